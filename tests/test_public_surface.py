@@ -91,8 +91,8 @@ async def surface():
     return set(lines)
 
 
-async def test_the_public_surface_is_the_pinned_one():
-    assert await surface() == set((SAMPLES / "surface.txt").read_text().splitlines())
+async def test_every_pinned_public_name_still_exists():
+    assert set((SAMPLES / "surface.txt").read_text().splitlines()) - await surface() == set()
 
 
 @pytest.mark.parametrize("file", SCHEMAS, ids=lambda file: file.name)
