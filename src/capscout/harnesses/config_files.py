@@ -7,21 +7,11 @@ from typing import Any
 from capscout.core.errors import ErrorKind, FormatError, SourceError
 from capscout.disk.files import cause_of, read_bytes
 from capscout.formats.documents import read_json, read_toml
-from capscout.harnesses.harness import project_folders, user_path
-from capscout.harnesses.known import CLAUDE_HOME, CODEX_HOME, GEMINI_HOME
+from capscout.harnesses.harness import project_folders, scope_of, user_path
+from capscout.harnesses.known import harness_named
 from capscout.settings import Settings
 
 Table = dict[str, Any]
-
-# The nearest first, since it has the last word.
-_SETTINGS = {
-    "claude-code": (
-        (".claude/settings.local.json", ".claude/settings.json"),
-        f"{CLAUDE_HOME}/settings.json",
-    ),
-    "codex": ((), f"{CODEX_HOME}/config.toml"),
-    "gemini-cli": ((".gemini/settings.json",), f"{GEMINI_HOME}/settings.json"),
-}
 
 
 class ConfigFiles:
@@ -30,6 +20,7 @@ class ConfigFiles:
         self.projects = project_folders(settings)
         self.errors: list[SourceError] = []
         self._tables: dict[str, Table] = {}
+        self._files: dict[str, list[str]] = {}
 
     def path(self, place: str) -> str:
         return user_path(place, self.settings)
@@ -46,15 +37,24 @@ class ConfigFiles:
         return self._tables[path]
 
     def setting(self, harness: str, *keys: str) -> Iterator[tuple[Any, str]]:
-        """Each value that it is given, with the file that gives it; the one that counts first."""
-        of_a_project, of_the_user = _SETTINGS[harness]
-        files = [os.path.join(folder, name) for folder in self.projects for name in of_a_project]
-        for path in (*files, self.path(of_the_user)):
+        """Yield each value of a setting with its file, the one that takes effect first."""
+        for path in self._settings_files(harness):
             value: Any = self.read(path)
             for key in keys:
                 value = as_table(value).get(key)
             if value is not None:
                 yield value, path
+
+    def _settings_files(self, harness: str) -> list[str]:
+        if harness not in self._files:
+            places = harness_named(harness).settings_files
+            self._files[harness] = [
+                os.path.join(folder, place)
+                for folder in self.projects
+                for place in places
+                if scope_of(place) == "project"
+            ] + [self.path(place) for place in places if scope_of(place) == "user"]
+        return self._files[harness]
 
     def refuse(self, path: str, cause: str) -> None:
         self.errors.append(SourceError(kind=ErrorKind.FILE, error=cause, path=path))

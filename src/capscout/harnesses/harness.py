@@ -26,6 +26,48 @@ class McpFile(NamedTuple):
         return _path(self.place, settings)
 
 
+class Hook(NamedTuple):
+    """Where a harness keeps its hooks, what it calls their events, and how it reads the output.
+
+    The `layout` is how the hook is written into its file: as a matcher "group" in a shared
+    settings file, as an "own-file" of hooks, as a JavaScript "plugin", or by the user ("manual").
+    The `output` is "text" for plain text, or else the JSON key under which the text goes.
+    """
+
+    place: str
+    prompt_event: str
+    start_event: str | None = None  # A conversation starts, resumes or has been compacted.
+    compaction_event: str | None = None  # Only where a compaction does not send `start_event`.
+    tool_event: str | None = None  # Only where a hook must do the job of ask-first rules.
+    layout: Literal["group", "own-file", "plugin", "manual"] = "group"
+    output: Literal["text", "hookSpecificOutput", "additionalContext", "context"] = "text"
+    timeout: int = 5  # This is five seconds, in the harness's unit.
+
+
+class Switch(NamedTuple):
+    """The setting that switches skills or agents off, and the form of its value.
+
+    | form | the value |
+    | --- | --- |
+    | states | a table from a name to "on", "off", "name-only" or "user-invocable-only" |
+    | names | a list of the names that are off |
+    | rules | a list of tables with `enabled`, and a `name` or a `path` |
+    | permissions | an action, or a table from a pattern to one; the last match wins |
+    | denials | a list of permission rules such as `Agent(NAME)` |
+    """
+
+    keys: tuple[str, ...]
+    form: Literal["states", "names", "rules", "permissions", "denials"]
+
+
+class Listing(NamedTuple):
+    """How a harness lists its skills in the model's context."""
+
+    descriptions: bool = True  # False if it sends only names and paths.
+    longest_description: int = 1024  # In characters.
+    share_of_context: float | None = None  # The budget, if it has one.
+
+
 class Harness(NamedTuple):
     """Of each kind of place, the first of a scope is where new things go."""
 
@@ -43,6 +85,11 @@ class Harness(NamedTuple):
     agents_are_folders: bool = False  # each with a SKILL.md that is its manifest
     mcp_files: tuple[McpFile, ...] = ()
     runs_hooks: bool = False  # those that a skill or an agent declares in its front matter
+    settings_files: tuple[str, ...] = ()  # The file that overrides the others comes first.
+    skill_switch: Switch | None = None
+    agent_switch: Switch | None = None
+    listing: Listing = Listing()
+    hook: Hook | None = None
 
     def skill_folder(self, scope: Scope, settings: Settings) -> Path | None:
         """Where to install a skill; None if the harness has no such place."""

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from capscout.core.errors import UsageError
-from capscout.harnesses.harness import Harness, McpFile
+from capscout.harnesses.harness import Harness, Hook, Listing, McpFile, Switch
 from capscout.harnesses.skill_folders import SKILL_FOLDERS
 from capscout.settings import Settings
 
@@ -35,6 +35,15 @@ HARNESSES = (
             McpFile("${CLAUDE_CONFIG_DIR:-~}/.claude.json", projects_key="projects"),
         ),
         runs_hooks=True,
+        settings_files=(
+            ".claude/settings.local.json",
+            ".claude/settings.json",
+            f"{CLAUDE_HOME}/settings.json",
+        ),
+        skill_switch=Switch(("skillOverrides",), "states"),
+        agent_switch=Switch(("permissions", "deny"), "denials"),
+        listing=Listing(longest_description=1536, share_of_context=0.01),
+        hook=Hook(f"{CLAUDE_HOME}/settings.json", "UserPromptSubmit", "SessionStart"),
     ),
     Harness(
         "codex",
@@ -50,6 +59,10 @@ HARNESSES = (
             McpFile(".codex/config.toml", "mcp_servers"),
             McpFile(f"{CODEX_HOME}/config.toml", "mcp_servers"),
         ),
+        settings_files=(f"{CODEX_HOME}/config.toml",),
+        skill_switch=Switch(("skills", "config"), "rules"),
+        listing=Listing(descriptions=False, share_of_context=0.02),
+        hook=Hook(f"{CODEX_HOME}/hooks.json", "UserPromptSubmit", "SessionStart"),
     ),
     Harness(
         "cursor",
@@ -77,6 +90,17 @@ HARNESSES = (
             McpFile(".github/mcp.json"),
             McpFile(f"{_COPILOT_HOME}/mcp-config.json"),
         ),
+        settings_files=(f"{_COPILOT_HOME}/settings.json",),
+        skill_switch=Switch(("disabledSkills",), "names"),
+        hook=Hook(
+            f"{_COPILOT_HOME}/hooks/capscout.json",
+            "userPromptSubmitted",
+            "sessionStart",
+            compaction_event="preCompact",
+            tool_event="preToolUse",
+            layout="own-file",
+            output="additionalContext",
+        ),
     ),
     Harness(
         "gemini-cli",
@@ -88,6 +112,16 @@ HARNESSES = (
         commands=(".gemini/commands", f"{GEMINI_HOME}/commands"),
         agents=(".gemini/agents", f"{GEMINI_HOME}/agents"),
         mcp_files=(McpFile(".gemini/settings.json"), McpFile(f"{GEMINI_HOME}/settings.json")),
+        settings_files=(".gemini/settings.json", f"{GEMINI_HOME}/settings.json"),
+        skill_switch=Switch(("skills", "disabled"), "names"),
+        hook=Hook(
+            f"{GEMINI_HOME}/settings.json",
+            "BeforeAgent",
+            "SessionStart",
+            compaction_event="PreCompress",
+            output="hookSpecificOutput",
+            timeout=5000,
+        ),
     ),
     Harness(
         "opencode",
@@ -109,6 +143,18 @@ HARNESSES = (
             McpFile(f"{folder}opencode.{suffix}", "mcp")
             for folder in ("", ".opencode/", f"{_OPENCODE_HOME}/")
             for suffix in ("json", "jsonc")
+        ),
+        settings_files=tuple(
+            f"{folder}opencode.{suffix}"
+            for folder in (".opencode/", "", f"{_OPENCODE_HOME}/")
+            for suffix in ("jsonc", "json")
+        ),
+        skill_switch=Switch(("permission", "skill"), "permissions"),
+        hook=Hook(
+            f"{_OPENCODE_HOME}/plugins/capscout.js",
+            "UserPromptSubmit",
+            "SessionStart",
+            layout="plugin",
         ),
     ),
     Harness(
@@ -132,6 +178,12 @@ HARNESSES = (
         "Hermes",
         aliases=("hermes-agent",),
         skills=(".hermes/skills", "${HERMES_HOME:-~/.hermes}/skills"),
+        hook=Hook(
+            "${HERMES_HOME:-~/.hermes}/config.yaml",
+            "pre_llm_call",
+            layout="manual",
+            output="context",
+        ),
     ),
     Harness(
         "dsh",
