@@ -22,10 +22,10 @@ from benchmarks.datasets import Task
 from capscout import Candidate, Settings
 from capscout.core import relevance
 from capscout.core.relevance.conflicts import KINDS, conflicts
-from capscout.core.relevance.need import need_of
-from capscout.core.relevance.offer import offer_of
+from capscout.core.relevance.document import document_of
 from capscout.core.relevance.overlap import Measures, overlap
 from capscout.core.relevance.scale import strengths
+from capscout.core.relevance.task import parse_task
 from capscout.index.term_index import TermIndexWriter, probe_for
 from capscout.semantic import semantic_matcher
 
@@ -87,10 +87,10 @@ def cases(nearest: Callable[..., list[int]] | None) -> Iterator[Case]:
 
 
 def table(case: Case, more: Sequence[Sequence[float]]) -> Table:
-    need = need_of(case.task.text)
+    need = parse_task(case.task.text)
     rows = [
         [*strengths(conflicts(need, offer)), *overlap(need, offer).measures, *own]
-        for offer, own in zip(map(offer_of, case.pool), more, strict=True)
+        for offer, own in zip(map(document_of, case.pool), more, strict=True)
     ]
     ids = [candidate.id for candidate in case.pool]
     marks = (np.isin(ids, list(chosen)) for chosen in (case.task.relevant, case.task.wrong))

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from attrs import frozen
 
 from capscout.core.candidate import Candidate
+from capscout.core.relevance.document import document_of
 from capscout.core.relevance.frame import effect_of
-from capscout.core.relevance.offer import offer_of
 from capscout.core.relevance.tables import rarity
 from capscout.core.relevance.text.terms import terms
 
@@ -78,7 +78,7 @@ class _Intent:
 
     def __init__(self, candidate: Candidate) -> None:
         self.candidate = candidate
-        self.actions = set(filter(None, map(effect_of, offer_of(candidate).claims().lead)))
+        self.actions = set(filter(None, map(effect_of, document_of(candidate).claims().lead)))
         description = candidate.description[:_DESCRIPTION_CHARACTERS]
         named, described = self._meanings(candidate.name), self._meanings(description)
         # A name's word that the description does not bear out is a label, such as a brand.

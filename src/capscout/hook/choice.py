@@ -2,8 +2,8 @@
 
 from capscout.core.candidate import Candidate
 from capscout.core.relevance.fit import Match
-from capscout.core.relevance.need import need_of
 from capscout.core.relevance.scale import odds_at
+from capscout.core.relevance.task import parse_task
 from capscout.core.report import Entry, Report, Strength
 from capscout.core.scoring import closeness_of
 from capscout.core.source import Stage
@@ -19,7 +19,7 @@ def worth_naming(report: Report) -> list[Candidate]:
     """The best for each step, and then those that are nearly as close as the first."""
     if report.best and report.best.stage is Stage.BUILTIN and report.match is Match.EXACT:
         return []
-    need = need_of(report.query)
+    need = parse_task(report.query)
     least = _LEAST_ODDS + _FOR_LEANING * need.leaning
     usable = [each for each in report.ranked if _is_usable(each, report.harness)]
     close = [e for e in usable if _odds(e) >= max(least, _odds(usable[0]) - _BEHIND_THE_FIRST)]

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from capscout.core.candidate import Candidate
 from capscout.core.protocols.abilities import can
+from capscout.core.relevance.document import document_of
 from capscout.core.relevance.fit import FindsNearest
-from capscout.core.relevance.offer import offer_of
 from capscout.core.source import Query
 from capscout.index.job import holding, keep_to
 from capscout.threads import run_blocking
@@ -52,7 +52,7 @@ class Listing:
                 for candidate in rest:
                     writer.add(candidate)
                     if len(self.candidates) <= _READ_AHEAD:
-                        offer_of(candidate).claims()
+                        document_of(candidate).claims()
                     keep_to(deadline)
             finally:
                 index = writer.finish()

@@ -15,7 +15,7 @@ import tantivy
 from tantivy import Occur, Query
 
 from capscout.core.candidate import Candidate
-from capscout.core.relevance.need import search_terms
+from capscout.core.relevance.task import search_terms
 from capscout.core.relevance.text.fields import fields
 from capscout.core.relevance.text.terms import term_line
 from capscout.core.search.filters import Filter

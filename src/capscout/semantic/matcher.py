@@ -18,8 +18,8 @@ from numpy.typing import NDArray
 from capscout.core.candidate import Candidate
 from capscout.core.relevance.fit import Fit, Fits
 from capscout.core.relevance.matcher import LexicalMatcher
-from capscout.core.relevance.need import Need, need_of, says_its_subject
-from capscout.core.relevance.scale import judge, scale_of
+from capscout.core.relevance.scale import judge, scale_of, with_chances
+from capscout.core.relevance.task import ParsedTask, parse_task, says_its_subject
 from capscout.core.relevance.text.fields import fields
 from capscout.core.relevance.text.negation import part_task
 from capscout.core.relevance.text.pasted import parts
@@ -73,7 +73,7 @@ class SemanticMatcher:
             return _lexical(task, candidates, _NOT_ENGLISH)
         if not (alike := self.likeness(task, candidates, deadline)):
             return _lexical(task, candidates, _OUT_OF_TIME)
-        fits = list(map(partial(_fit, need_of(task)), candidates, alike))
+        fits = with_chances(list(map(partial(_fit, parse_task(task)), candidates, alike)))
         with self._lock:
             cut_short = (hash(task), deadline) in self._cut_short
         return Fits(fits, _SHORTLISTED_BY_WORDS if cut_short else None)
@@ -142,7 +142,7 @@ class SemanticMatcher:
         return rows
 
 
-def _fit(need: Need, candidate: Candidate, likeness: Likeness) -> Fit:
+def _fit(need: ParsedTask, candidate: Candidate, likeness: Likeness) -> Fit:
     fit = judge(need, candidate, scale_of("semantic"), likeness)
     similarity = max(0.0, min(1.0, likeness.alike_passage / 10))
     shown = {

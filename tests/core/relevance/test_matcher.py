@@ -211,7 +211,13 @@ def test_a_fit_is_in_range_and_the_same_in_any_company(task, description, body):
     candidate = thing("x", description, body=body)
     alone = fit(task, candidate)
     assert 0 <= alone.closeness <= 1
-    assert fits(task, TABLES, candidate, candidate)[1:] == [alone, alone]
+    _, one, other = fits(task, TABLES, candidate, candidate)
+    assert one == other
+    assert (one.match, one.probability, one.reason) == (
+        alone.match,
+        alone.probability,
+        alone.reason,
+    )
 
 
 def test_fits_do_not_change_with_the_hash_seed(monkeypatch):

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from capscout.core.relevance.need import search_terms
 from capscout.core.relevance.tables import data, known_terms, rarity, related
+from capscout.core.relevance.task import search_terms
 from capscout.core.relevance.text.body import Body
 from capscout.core.relevance.text.terms import terms
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from capscout.core.candidate import Candidate
 from capscout.core.relevance import tables
+from capscout.core.relevance.document import Document, document_of
 from capscout.core.relevance.frame import Product, effect_of, is_light, likes_of
-from capscout.core.relevance.need import Need, Role, need_of
-from capscout.core.relevance.offer import Offer, offer_of
+from capscout.core.relevance.task import ParsedTask, Role, parse_task
 from capscout.core.relevance.text.terms import stem
 from capscout.core.values.text import listed
 
@@ -33,7 +33,7 @@ class Conflict(NamedTuple):
     reason: str
 
 
-def conflicts(need: Need, offer: Offer) -> list[Conflict]:
+def conflicts(need: ParsedTask, offer: Document) -> list[Conflict]:
     """The strongest first."""
     checks = (_ruled_out, _out_of_scope, _direction, _action, _product, _object)
     found = (max(check(need, offer), key=_strength, default=None) for check in checks)
@@ -52,7 +52,7 @@ def _strength(conflict: Conflict) -> float:
     return conflict.strength
 
 
-def _ruled_out(need: Need, offer: Offer) -> Iterator[Conflict]:
+def _ruled_out(need: ParsedTask, offer: Document) -> Iterator[Conflict]:
     if not need.ruled_out:
         return
     claims = offer.claims()
@@ -67,7 +67,7 @@ def _ruled_out(need: Need, offer: Offer) -> Iterator[Conflict]:
         yield Conflict("ruled_out", PLAIN, f"the task rules out {named}")
 
 
-def _out_of_scope(need: Need, offer: Offer) -> Iterator[Conflict]:
+def _out_of_scope(need: ParsedTask, offer: Document) -> Iterator[Conflict]:
     """Of a use that it rules out, only the words and phrases that it does not claim can tell."""
     for text, use in offer.ruled_out:
         phrases = (set(pairwise(use)) - offer.pairs) & need.pairs
@@ -86,7 +86,7 @@ def _weight(terms: Iterable[str]) -> float:
     return math.fsum(1.0 if term.isdigit() else tables.rarity(term) ** 2 for term in terms)
 
 
-def _direction(need: Need, offer: Offer) -> Iterator[Conflict]:
+def _direction(need: ParsedTask, offer: Document) -> Iterator[Conflict]:
     asked = need.frame
     if not (asked.sources or asked.targets):
         return
@@ -107,7 +107,7 @@ def _direction(need: Need, offer: Offer) -> Iterator[Conflict]:
                 yield Conflict("direction", PLAIN, f"it goes {own.way}, not {asked.way}")
 
 
-def _opposite(need: Need, offer: Offer) -> Iterator[Conflict]:
+def _opposite(need: ParsedTask, offer: Document) -> Iterator[Conflict]:
     claims, asked = offer.claims(), need.frame.actions
     # The telling word may be a noun, or not the first verb: "place an order to sell".
     theirs = {want.term: want.word for want in need.wants[: min(need.asked, _MOST_VERBS)]}
@@ -125,7 +125,7 @@ def _opposite(need: Need, offer: Offer) -> Iterator[Conflict]:
             yield Conflict("action", strength, _not_that([own_word], word))
 
 
-def _action(need: Need, offer: Offer) -> Iterator[Conflict]:
+def _action(need: ParsedTask, offer: Document) -> Iterator[Conflict]:
     yield from _opposite(need, offer)
     claims, asked = offer.claims(), need.frame.actions
     if not claims.lead or any(_are_alike(term, own) for term in asked for own in claims.actions):
@@ -167,7 +167,7 @@ def _otherness(action: str, own: Collection[str]) -> float:
     return _LIKELY if effect == "delete" or (verb and not verb.other.isdisjoint(own)) else 0.5
 
 
-def _goes_its_way(need: Need, offer: Offer) -> bool:
+def _goes_its_way(need: ParsedTask, offer: Document) -> bool:
     asked = need.frame
     return any(
         asked.targets.keys() & own.targets.keys() and asked.sources.keys() & own.sources.keys()
@@ -184,7 +184,7 @@ def _are_opposite(one: str, other: str) -> bool:
     return one == f"un{other}" or other == f"un{one}" or bool(verb and other in verb.opposite)
 
 
-def _product(need: Need, offer: Offer) -> Iterator[Conflict]:
+def _product(need: ParsedTask, offer: Document) -> Iterator[Conflict]:
     lacking = [each for each in need.frame.products if not _is_served(each, offer)]
     if not lacking:
         return
@@ -199,7 +199,7 @@ def _product(need: Need, offer: Offer) -> Iterator[Conflict]:
                 yield Conflict("product", min(PLAIN, strength), reason)
 
 
-def _object(need: Need, offer: Offer) -> Iterator[Conflict]:
+def _object(need: ParsedTask, offer: Document) -> Iterator[Conflict]:
     """The same verb, on a thing of which it says nothing: images, where it extracts tables."""
     own = {t: word for t, word in offer.claims().frames[0].objects.items() if t in offer.name}
     asked = [want for want in need.wants if want.role is Role.OBJECT]
@@ -212,7 +212,7 @@ def _object(need: Need, offer: Offer) -> Iterator[Conflict]:
             yield Conflict("object", _WEAK, f"it is for {' '.join(own.values())}, not {theirs}")
 
 
-def _is_served(asked: Product, offer: Offer) -> bool:
+def _is_served(asked: Product, offer: Document) -> bool:
     return all(term in offer.head or offer.body.mentions(term) for term in asked.terms)
 
 
@@ -225,4 +225,6 @@ def _rivalry(asked: Product, own: Product) -> float:
 
 def does_otherwise(task: str, candidate: Candidate) -> bool:
     """Too much so to be called without a person's look, even where it fits in part."""
-    return any(each.strength >= _LIKELY for each in conflicts(need_of(task), offer_of(candidate)))
+    return any(
+        each.strength >= _LIKELY for each in conflicts(parse_task(task), document_of(candidate))
+    )

@@ -24,6 +24,8 @@ class Fit:
     reason: str  # a short phrase, such as "covers spark, shuffle; not job"
     parts: Mapping[str, float] = field(factory=dict, hash=False)  # shown in the breakdown
     clash: float = 0.0  # how surely it does something else, from 0 to 1
+    probability: float = 0.0  # that it is right for the task, if it were the only candidate
+    chance: float = 0.0  # that it is the right one of those judged with it; these sum to under 1
 
 
 @frozen

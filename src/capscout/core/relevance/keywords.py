@@ -11,8 +11,8 @@ from functools import lru_cache
 from itertools import pairwise
 
 from capscout.core.relevance.frame import LIGHT_VERBS
-from capscout.core.relevance.need import Role, need_of, says_its_subject
 from capscout.core.relevance.tables import is_known, is_product, rarity, related, subject
+from capscout.core.relevance.task import Role, parse_task, says_its_subject
 from capscout.core.relevance.text.negation import part_task
 from capscout.core.relevance.text.pasted import parts
 from capscout.core.relevance.text.terms import terms
@@ -72,7 +72,7 @@ def topics(task: str) -> tuple[tuple[str, ...], ...]:
     """Words and phrases that an author might name the capability by, the likeliest first."""
     prose = part_task(parts(task).prose).kept
     text = prose if says_its_subject(prose) else task
-    roles = {want.term: want.role for want in need_of(task).wants}
+    roles = {want.term: want.role for want in parse_task(task).wants}
     said = [word for word in _safe_words(text) if word.lower() not in _OPERATORS]
     counts = Counter(terms(" ".join(said)))
     worth: dict[tuple[str, ...], float] = {}

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from capscout.core.candidate import Candidate
 from capscout.core.relevance.fit import Fits
-from capscout.core.relevance.need import need_of
-from capscout.core.relevance.scale import judge, scale_of
+from capscout.core.relevance.scale import judge, scale_of, with_chances
+from capscout.core.relevance.task import parse_task
 
 
 class LexicalMatcher:
     name = "lexical"
 
     def judge(self, task: str, candidates: Sequence[Candidate], deadline: float) -> Fits:
-        need, scale = need_of(task), scale_of(self.name)
-        return Fits([judge(need, candidate, scale) for candidate in candidates])
+        need, scale = parse_task(task), scale_of(self.name)
+        return Fits(with_chances([judge(need, candidate, scale) for candidate in candidates]))

@@ -4,8 +4,8 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from capscout.core.relevance.need import Need, Role
-from capscout.core.relevance.offer import Offer
+from capscout.core.relevance.document import Document
+from capscout.core.relevance.task import ParsedTask, Role
 
 _IN_BODY = 0.9
 _SUBJECT_OF_A_BODY = 5  # mentions
@@ -54,7 +54,7 @@ class Overlap(NamedTuple):
     direct: Mapping[int, float]  # the part of that from the very words
 
 
-def overlap(need: Need, offer: Offer) -> Overlap:
+def overlap(need: ParsedTask, offer: Document) -> Overlap:
     wants, head, body, name = need.wants, offer.head, offer.body, offer.name
     direct: dict[int, float] = {}
     in_bodies: dict[int, float] = {}
@@ -139,7 +139,7 @@ def overlap(need: Need, offer: Offer) -> Overlap:
 
 
 def _with_stand_ins(
-    need: Need, offer: Offer, direct: Mapping[int, float]
+    need: ParsedTask, offer: Document, direct: Mapping[int, float]
 ) -> tuple[dict[int, float], float]:
     """The evidence with that of related words; and the share of its name that those make."""
     evidence, near = dict(direct), 0.0
@@ -151,7 +151,7 @@ def _with_stand_ins(
     return evidence, near
 
 
-def _phrases(need: Need, passages: Mapping[str, Sequence[int]]) -> int:
+def _phrases(need: ParsedTask, passages: Mapping[str, Sequence[int]]) -> int:
     """How many of the task's pairs of words stand together in the body too."""
     count = 0
     for first, second in need.pairs if len(passages) > 1 else ():
@@ -161,7 +161,7 @@ def _phrases(need: Need, passages: Mapping[str, Sequence[int]]) -> int:
     return count
 
 
-def reason_for(need: Need, found: Overlap) -> str:
+def reason_for(need: ParsedTask, found: Overlap) -> str:
     if not found.evidence:
         return "shares no word with the task"
     groups: dict[str, list[str]] = {"covers": [], "is near": [], "lacks": []}

@@ -10,13 +10,15 @@ from functools import cache
 from operator import mul
 from typing import NamedTuple
 
+from attrs import evolve
+
 from capscout.core.candidate import Candidate
 from capscout.core.relevance import tables
 from capscout.core.relevance.conflicts import KINDS, PLAIN, Conflict, conflicts
+from capscout.core.relevance.document import Document, document_of
 from capscout.core.relevance.fit import Fit, Match
-from capscout.core.relevance.need import Need
-from capscout.core.relevance.offer import Offer, offer_of
 from capscout.core.relevance.overlap import overlap, reason_for
+from capscout.core.relevance.task import ParsedTask
 
 # Set by hand: the labelled sets have too little of these.
 _PADDING = 12.0
@@ -48,11 +50,13 @@ def scale_of(matcher: str) -> Scale:
     return Scale(*(tuple(weights()[f"{matcher} {part}"].values()) for part in Scale._fields))
 
 
-def judge(need: Need, candidate: Candidate, scale: Scale, more: Sequence[float] = ()) -> Fit:
-    offer = offer_of(candidate)
+def judge(need: ParsedTask, candidate: Candidate, scale: Scale, more: Sequence[float] = ()) -> Fit:
+    offer = document_of(candidate)
     found = overlap(need, offer)
     if need.is_named(candidate.name) and not offer.padding:
-        return Fit(Match.EXACT, closeness_at(_OWED_TO_THE_NAME), "the task is its name")
+        return Fit(
+            Match.EXACT, closeness_at(_OWED_TO_THE_NAME), "the task is its name", probability=1.0
+        )
     if need.is_a_remark:
         return _REMARK
     if not (found.evidence or more or need.ruled_out):
@@ -73,10 +77,23 @@ def judge(need: Need, candidate: Candidate, scale: Scale, more: Sequence[float] 
         match = Match.EXACT
     else:
         match = Match.PARTIAL
-    return Fit(match, closeness_at(close), reason, clash=strongest)
+    return Fit(
+        match,
+        closeness_at(close),
+        reason,
+        clash=strongest,
+        probability=closeness_at(odds * _SPREAD),
+    )
 
 
-def _odds(scale: Scale, row: Sequence[float], offer: Offer) -> tuple[float, float]:
+def with_chances(fits: Sequence[Fit]) -> list[Fit]:
+    """Share the chance of being right among these fits, and the case that none of them is."""
+    odds = [math.exp(odds_at(fit.closeness) / 1.5) for fit in fits]
+    whole = 1 + math.fsum(odds)
+    return [evolve(fit, chance=own / whole) for fit, own in zip(fits, odds, strict=True)]
+
+
+def _odds(scale: Scale, row: Sequence[float], offer: Document) -> tuple[float, float]:
     """Of its closeness, and that it fits."""
     close = _sum(scale.closeness, row) - _PADDING * offer.padding
     return close, _sum(scale.fits, [close, *row])

@@ -7,15 +7,13 @@ from typing import NamedTuple
 from capscout.core.candidate import Candidate
 from capscout.core.protocols.abilities import can
 from capscout.core.relevance import tables
+from capscout.core.relevance.document import document_of
 from capscout.core.relevance.fit import FindsNearest, Fit, Match
 from capscout.core.relevance.frame import Product
-from capscout.core.relevance.need import Need, need_of
-from capscout.core.relevance.offer import offer_of
-from capscout.core.relevance.scale import odds_at
+from capscout.core.relevance.task import ParsedTask, parse_task
 from capscout.tools.selecting.pool import Pool
 
 _JUDGED = 24
-_TEMPERATURE = 1.5
 _LEAST_SUBJECT = 0.5
 # "In Jira" is where the work is to be done, and "about Jira" is only its topic.
 _PLACING = frozenset({"", "in", "on", "to", "into", "from", "with", "via", "using", "through"})
@@ -36,16 +34,16 @@ def ranked(pool: Pool, text: str, count: int) -> list[Ranked]:
     tools = [pool.candidates[name] for name in dict.fromkeys(names)]
     judged = zip(tools, matcher.judge(text, tools, math.inf).fits, strict=True)
     fits = {tool.name: fit for tool, fit in judged}
-    if unserved := _unserved(need := need_of(text), pool):
+    if unserved := _unserved(need := parse_task(text), pool):
         others = (tool.name for tool in tools if _may_stand_in(tool, need, unserved))
         fits = {name: fits[name] for name in others if fits[name].match is not Match.NONE}
-    shares = {name: math.exp(odds_at(fit.closeness) / _TEMPERATURE) for name, fit in fits.items()}
-    whole = sum(shares.values())
+    shares = {name: fit.chance for name, fit in fits.items()}
+    whole = sum(shares.values()) or 1.0
     order = sorted(shares, key=lambda name: -shares[name])
     return [Ranked(name, shares[name] / whole, fits[name]) for name in order]
 
 
-def _unserved(need: Need, pool: Pool) -> Sequence[Product]:
+def _unserved(need: ParsedTask, pool: Pool) -> Sequence[Product]:
     """The products that the step is for, if no tool so much as mentions one of them."""
     # The table of products has people and cities too, but few things are described by those.
     named = (each for each in need.frame.products if each.known and each.after in _PLACING)
@@ -54,9 +52,9 @@ def _unserved(need: Need, pool: Pool) -> Sequence[Product]:
     return () if is_served else products
 
 
-def _may_stand_in(tool: Candidate, need: Need, products: Sequence[Product]) -> bool:
+def _may_stand_in(tool: Candidate, need: ParsedTask, products: Sequence[Product]) -> bool:
     """As `send_email` may for "an email in Gmail", but not for "a message in Slack"."""
-    offer = offer_of(tool)
+    offer = document_of(tool)
     things = offer.name.keys() - offer.claims().lead.keys()
     if things and things.isdisjoint(need.forms):
         return False

@@ -5,36 +5,15 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from capscout.core.relevance.frame import is_light
-from capscout.core.relevance.need import Role, need_of
+from capscout.core.relevance.task import Role, parse_task
 from capscout.core.relevance.text.clauses import clauses
-from capscout.core.relevance.text.terms import terms_of, words
-from capscout.core.relevance.text.wording import CONVERSATIONAL
+from capscout.core.relevance.text.remarks import is_remark, is_small_talk
 from capscout.tools.selecting.messages import Answered, Call, Event, Said
 
 _MOST_LEANED_ON = 4  # of the user's messages that have a subject
 _OF_A_FOLLOW_UP = 0.3  # "for two people" mostly gives arguments to the subject's tools
 _FADING = 0.8  # for each message further back
 _READ = 600  # characters, of a message whose manner is judged and of the model's offer
-_ASSENTS = """
-    yes yeah yep yup sure ahead proceed continue confirm confirmed approve approved retry again
-    please absolutely definitely correct si oui ja
-"""
-_COURTESIES = """
-    thanks thank thx cheers appreciate appreciated bye goodbye hello hi hey morning afternoon
-    evening night welcome lol haha no nope nah never nevermind stop
-"""
-_FILLERS = """
-    go going try carry sound exactly alright awesome amazing excellent wonderful brilliant lovely
-    lot bunch day today weekend help helpful helped see soon care take hope well thing things
-    everything nothing job work meet talk got understood makes sense idea plan like love
-"""
-_ASSENT, _COURTESY = frozenset(_ASSENTS.split()), frozenset(_COURTESIES.split())
-_SAY_NOTHING = CONVERSATIONAL | _ASSENT | _COURTESY | frozenset(_FILLERS.split())
-_ORDERS = re.compile(r"(?i)\b(?:do|try) (?:it|that|so|this)\b|\bgo (?:on|for)\b")
-_PLEASANTRY = re.compile(
-    r"(?i)\b(?:how|who)(?: are|['’]s| is| was| have) (?:you|it|thing)|what.?s up"
-    r"|\bhave a (?:nice|good|great)|\bto meet you|\bsee you|\byou(?:['’]re| are) \w+\W*$"
-)
 _GOES_ON = re.compile(
     r"(?i)^\W*(?:yes|yeah|yep|sure|(?:and|or) (?:in|for|on|at|the)|(?:and )?(?:what|how) about)\b"
     r"|\b(?:instead|the same|i meant?|that one|go ahead)\b|\bagain\W*$"
@@ -62,8 +41,8 @@ def turn_of(events: Sequence[Event], is_served: Callable[[str], bool]) -> Turn:
     for at in reversed(users):
         text, is_last = _text(events[at]), at == users[-1]
         offer = _offer_before(events, at)
-        if _says_nothing(text) and not is_served(text):
-            if is_last and _is_small_talk(text):
+        if is_remark(text) and not is_served(text):
+            if is_last and is_small_talk(text):
                 start = at
                 break
             leans = True
@@ -75,7 +54,7 @@ def turn_of(events: Sequence[Event], is_served: Callable[[str], bool]) -> Turn:
             )
             subjects += 1
         start = at
-        if leans and is_last and not _says_nothing(offer) and is_served(offer):
+        if leans and is_last and not is_remark(offer) and is_served(offer):
             asks.append(Ask(offer, _OF_A_FOLLOW_UP, "the last answer"))
         if not leans or subjects == _MOST_LEANED_ON:
             break
@@ -107,19 +86,6 @@ def _offer_before(events: Sequence[Event], at: int) -> str:
     return " ".join([each for each in sentences if each.endswith("?")] or sentences[-2:])
 
 
-def _says_nothing(text: str) -> bool:
-    return len(text) < _READ and all(
-        word.lower() in _SAY_NOTHING or not terms_of(word) for word in words(text)
-    )
-
-
-def _is_small_talk(text: str) -> bool:
-    said = {word.lower() for word in words(text)}
-    if _PLEASANTRY.search(text) or ({"no", "nope", "not"} & said and not {"again", "other"} & said):
-        return not _ORDERS.search(text) or bool({"not", "don"} & said)
-    return bool(said & _COURTESY) and not (said & _ASSENT or _ORDERS.search(text))
-
-
 def _leans(text: str, offer: str, is_served: Callable[[str], bool]) -> bool:
     """Whether it needs what was said before, as "and in Paris?" and "make it Friday" do."""
     text = text[:_READ]
@@ -128,7 +94,7 @@ def _leans(text: str, offer: str, is_served: Callable[[str], bool]) -> bool:
     requests = [each for each in clauses(text) if each.asks]
     if not requests:
         return offer.endswith("?") or not is_served(text)
-    need = need_of(text)
+    need = parse_task(text)
     has_a_subject = any(
         want.role in (Role.OBJECT, Role.PRODUCT, Role.DETAIL) or not is_light(want.term)
         for want in need.wants[: need.asked]

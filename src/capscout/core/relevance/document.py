@@ -46,7 +46,7 @@ class Claims(NamedTuple):
     avoids: frozenset[str]
 
 
-class Offer:
+class Document:
     def __init__(self, candidate: Candidate) -> None:
         self._schema = candidate.input_schema  # held, so that no other can take its id
         text = fields(candidate)
@@ -98,19 +98,19 @@ class Offer:
         return self._claims
 
 
-_offers: FIFOCache[object, Offer] = FIFOCache(
+_offers: FIFOCache[object, Document] = FIFOCache(
     _CACHED_TERMS, getsizeof=lambda offer: 100 + 5 * len(offer.head) + offer.body.words // 8
 )
 _lock = threading.Lock()
 
 
-def offer_of(candidate: Candidate) -> Offer:
+def document_of(candidate: Candidate) -> Document:
     c = candidate
     key = (c.name, c.description, c.body, c.tags, c.can, id(c.input_schema))
     try:
         return _offers[key]
     except KeyError:
-        offer = Offer(candidate)
+        offer = Document(candidate)
     with _lock:
         _offers[key] = offer
     return offer

@@ -67,7 +67,7 @@ class Role(IntEnum):
 _BEARING = (1.0, 1.0, 1.0, 1.0, 0.03, 0.25)  # by role: how much of its weight can be missed
 
 
-class Want(NamedTuple):
+class TaskTerm(NamedTuple):
     term: str
     word: str
     weight: float
@@ -77,10 +77,10 @@ class Want(NamedTuple):
     stake: float = 0.0  # its share of what an exact fit must answer
 
 
-class Need(NamedTuple):
+class ParsedTask(NamedTuple):
     # The first `asked` are the task's own, heaviest first. The rest, such as the words of a pasted
     # log, count for a candidate that has them and not against one that lacks them.
-    wants: Sequence[Want]
+    wants: Sequence[TaskTerm]
     asked: int
     weight: float  # of those asked
     shares: Sequence[float]  # by role
@@ -111,7 +111,7 @@ class Need(NamedTuple):
 
 
 @cached(LRUCache(64), lock=threading.Lock())
-def need_of(task: str) -> Need:
+def parse_task(task: str) -> ParsedTask:
     text = parts(task)
     prose, denied, manner = part_task(text.prose)
     typed, pasted, frame = _spelled(prose), _spelled(text.pasted), read_task(prose)
@@ -150,7 +150,7 @@ def need_of(task: str) -> Need:
             if term not in forms:
                 stand_ins[term].append((at, strength))
     spoken = [word.lower() for word in words(text.prose[:1000])]
-    return Need(
+    return ParsedTask(
         wants=wants,
         asked=len(asked),
         weight=sum(want.weight * _BEARING[want.role] ** 0.5 for want in wants[: len(asked)]),
@@ -185,7 +185,7 @@ def says_its_subject(prose: str) -> bool:
 
 def search_terms(task: str) -> dict[str, float]:
     """The terms to look for in an index, each with its weight."""
-    need = need_of(task)
+    need = parse_task(task)
     wants = need.wants
     forms = {
         form: sum(wants[at].weight for at in places)
@@ -225,13 +225,13 @@ def _roles(prose: str, frame: Frame) -> dict[str, Role]:
     }
 
 
-def _with_roles(asked: Sequence[Want], roles: Mapping[str, Role]) -> list[Want]:
+def _with_roles(asked: Sequence[TaskTerm], roles: Mapping[str, Role]) -> list[TaskTerm]:
     cast = [(want, roles.get(want.term, Role.DETAIL), subject(want.term)) for want in asked]
     squares = [want.weight**2 * _BEARING[role] for want, role, _ in cast]
     stakes = [square * (0.3 + topic) for square, (*_, topic) in zip(squares, cast, strict=True)]
     whole, staked = sum(squares), sum(stakes)
     return [
-        Want(*want[:3], square / whole, role, topic, stake / staked)
+        TaskTerm(*want[:3], square / whole, role, topic, stake / staked)
         for (want, role, topic), square, stake in zip(cast, squares, stakes, strict=True)
     ]
 
@@ -256,10 +256,12 @@ def _known(found: Sequence[Spelled]) -> Sequence[Spelled]:
     return [each for each in found if is_known(each[0])] or found
 
 
-def _heaviest(found: Sequence[Spelled], most: int, scale: float) -> list[Want]:
+def _heaviest(found: Sequence[Spelled], most: int, scale: float) -> list[TaskTerm]:
     word = dict(reversed(found))
     wants = (
-        Want(term, word[term], scale * rarity(term) * min(count, _MOST_REPEATS) ** _REPEAT_POWER)
+        TaskTerm(
+            term, word[term], scale * rarity(term) * min(count, _MOST_REPEATS) ** _REPEAT_POWER
+        )
         for term, count in Counter(term for term, _ in found).items()
     )
     return nlargest(most, wants, key=attrgetter("weight"))
