@@ -94,14 +94,7 @@ def scan_file(
         runs = each.place in BY_ITSELF and each.form is Form.CODE
         commands += [each] * runs
         matching.read(each, code if each.line <= last_line and (script or not runs) else None)
-    invisible = list(invisible_text(text))
-    for each in _revealed(chain(invisible, encoded_text(plain)), _MOST_LAYERS):
-        matching.read(each, None)
-
-    findings = list(_of_form("invisible-text", path, invisible))
-    if _ESCAPE in text or not text.isascii():
-        controls = ((line, match[0]) for line, match in numbered(_CONTROLS, text))
-        findings += _of_form("misleading-controls", path, controls)
+    findings = concealed_findings(path, text, plain, matching)
     own = [] if place else [each for each in commands if not has(_ONLY_STRUCTURE, each.text)]
     for own_place, rule in _ANNOUNCED.items():
         findings += _of_form(
@@ -111,6 +104,19 @@ def scan_file(
     return FileScan(
         [*matching.found, *((each, None) for each in findings)], unread, commands, script, blocks
     )
+
+
+def concealed_findings(path: str, text: bytes, plain: bytes, matching: Matching) -> list[Finding]:
+    """Report invisible text and controls, and give `matching` whatever can be decoded."""
+    invisible = list(invisible_text(text))
+    for each in _revealed(chain(invisible, encoded_text(plain)), _MOST_LAYERS):
+        matching.read(each, None)
+
+    findings = list(_of_form("invisible-text", path, invisible))
+    if _ESCAPE in text or not text.isascii():
+        controls = ((line, match[0]) for line, match in numbered(_CONTROLS, text))
+        findings += _of_form("misleading-controls", path, controls)
+    return findings
 
 
 def _like_a_shell(batch: bytes) -> bytes:

@@ -1,5 +1,7 @@
 """What a scan says."""
 
+from collections.abc import Iterable
+
 from attrs import frozen
 
 from capscout.core.values.choice import Choice
@@ -70,3 +72,13 @@ class ScanResult:
         if Severity.WARNING in severities or any(file.code for file in self.unread):
             return Verdict.CAUTION
         return Verdict.PASS
+
+
+def worst_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """Sort findings, and keep only the worst one for each rule and line."""
+    kept: dict[tuple[str, int | None, str], Finding] = {}
+    for finding in sorted(
+        findings, key=lambda f: (SEVERITY_ORDER[f.severity], f.path, f.line or 0, f.rule)
+    ):
+        kept.setdefault((finding.path, finding.line, finding.rule), finding)
+    return tuple(kept.values())

@@ -7,7 +7,7 @@ from capscout.core.risk.documents import npm, roles
 from capscout.core.risk.documents.autorun import called_files
 from capscout.core.risk.documents.passage import Place
 from capscout.core.risk.file_scan import FileScan, scan_file
-from capscout.core.risk.findings import SEVERITY_ORDER, Finding, ScanResult
+from capscout.core.risk.findings import ScanResult, worst_first
 from capscout.core.risk.flow.following import followed
 from capscout.core.risk.rule import Rule
 from capscout.core.risk.syntax.code import Code
@@ -51,14 +51,4 @@ def scan(
         found for each in scans for found, code in each.found if not code or not code.is_understood
     )
     unread = {each.path: each for each in (*unfollowed, *(each.unread for each in scans)) if each}
-    return ScanResult(_worst_first(compounded([*flows, *matched])), tuple(unread.values()))
-
-
-def _worst_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    """One finding for each rule and line: the worst, where a file was read twice."""
-    kept: dict[tuple[str, int | None, str], Finding] = {}
-    for finding in sorted(
-        findings, key=lambda f: (SEVERITY_ORDER[f.severity], f.path, f.line or 0, f.rule)
-    ):
-        kept.setdefault((finding.path, finding.line, finding.rule), finding)
-    return tuple(kept.values())
+    return ScanResult(worst_first(compounded([*flows, *matched])), tuple(unread.values()))
