@@ -24,7 +24,9 @@ from benchmarks.datasets import rows
 from capscout.sources import Toolbox
 
 PARTS = ("tuning", "held-out")
-TOOL = re.compile(r"(?ms)^#### Tool: \*\*`([^`]+)`\*\*\n(.*?)^(?:---\n)?(?=#### Tool: |## Use this)")
+TOOL = re.compile(
+    r"(?ms)^#### Tool: \*\*`([^`]+)`\*\*\n(.*?)^(?:---\n)?(?=#### Tool: |## Use this)"
+)
 PARAMETER = re.compile(r"(?m)^`([^`]+)`\|`([^`]*)`( \*optional\*)?\|(.*)")
 
 Servers = dict[str, dict[str, dict]]  # specs, by server and then by name
@@ -39,7 +41,9 @@ def spec(name: str, description: str, parameters: list[tuple[str, str, bool, str
     """Build an MCP spec from each parameter's name, type, whether it is optional, and note."""
     schema = {
         "type": "object",
-        "properties": {key: {"type": kind, "description": note} for key, kind, _, note in parameters},
+        "properties": {
+            key: {"type": kind, "description": note} for key, kind, _, note in parameters
+        },
         "required": [key for key, _, is_optional, _ in parameters if not is_optional],
     }
     return {"name": name, "description": description.strip(), "inputSchema": schema}

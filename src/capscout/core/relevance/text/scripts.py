@@ -21,7 +21,7 @@ def without_accents(text: str) -> str:
 
 def words_beyond_ascii(text: str) -> Iterator[str]:
     before = ""
-    for script, characters in groupby(re.sub(_CHINESE_PARTICLES, " ", text), _script):
+    for script, characters in groupby(re.sub(_CHINESE_PARTICLES, " ", text), script_of):
         run = "".join(characters)
         # After a word in another script, hiragana is its ending or a particle.
         if script in _PAIRED or (script == "HIRAGANA" and not before and len(run) > 2):
@@ -32,7 +32,8 @@ def words_beyond_ascii(text: str) -> Iterator[str]:
 
 
 @lru_cache(maxsize=1 << 14)  # in C, unlike cachetools, and it is asked for every character
-def _script(character: str) -> str:
+def script_of(character: str) -> str:
+    """Return Unicode's name for a letter's script, such as "GREEK", or "" for a non-letter."""
     if unicodedata.category(character)[0] not in "LM":
         return ""
     script = unicodedata.name(character, "").replace("-", " ").partition(" ")[0]

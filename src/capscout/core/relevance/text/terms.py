@@ -9,11 +9,15 @@ from itertools import chain
 from Stemmer import Stemmer
 
 from capscout.core.relevance.tables import is_known, is_product
-from capscout.core.relevance.text.scripts import without_accents, words_beyond_ascii
+from capscout.core.relevance.text.scripts import (
+    script_of,
+    without_accents,
+    words_beyond_ascii,
+)
 from capscout.core.relevance.text.wording import SPELLED_OUT, STOP_WORDS
 
 # Stored indexes are rebuilt when this changes. Raise it with any change to terms or fields.
-VERSION = 8
+VERSION = 9
 
 _LONGEST_WORD = 64
 _LONGEST_NUMBER = 5
@@ -32,6 +36,17 @@ _BRITISH_ENDINGS = (
 _KNOWN_TOKENS = 80_000
 _stemmer = Stemmer("english", 0)
 _stemmer_lock = threading.Lock()
+# The script chooses the stemmer, so a task and a description always agree on a word's stem.
+_STEMMERS_BY_SCRIPT = {
+    "ARABIC": Stemmer("arabic", 0),
+    "ARMENIAN": Stemmer("armenian", 0),
+    "CYRILLIC": Stemmer("russian", 0),
+    "DEVANAGARI": Stemmer("hindi", 0),
+    "GREEK": Stemmer("greek", 0),
+    "TAMIL": Stemmer("tamil", 0),
+}
+# Removing accents turns й into и, and the Russian stemmer needs it back to know an ending.
+_SHORT_I = re.compile("(?<=[аеиоуыэюя])и")
 
 
 def terms(text: str) -> list[str]:
@@ -97,13 +112,17 @@ def _word_terms(word: str) -> tuple[str, ...]:
 
 
 def stem(word: str) -> str:
-    if word.endswith(_BRITISH_ENDINGS):
+    stemmer = _stemmer
+    if not word.isascii():
+        stemmer = _STEMMERS_BY_SCRIPT.get(script_of(word[0]), _stemmer)
+        word = _SHORT_I.sub("й", word)
+    elif word.endswith(_BRITISH_ENDINGS):
         word = _BRITISH.sub(_american, word)
     elif word.endswith("s") and _PLURAL_INITIALS.fullmatch(word):
         return word[:-1]
     with _stemmer_lock:
-        term: str = _stemmer.stemWord(word)
-    return term
+        term: str = stemmer.stemWord(word)
+    return term or word
 
 
 def stems(spellings: Sequence[str]) -> list[str]:
