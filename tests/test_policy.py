@@ -28,7 +28,7 @@ def policy(text):
         ({"allow": "github:Acme/*"}, Judged(["github:acme/x/y"], None), []),
         ({"allow": "github:acme/x"}, Judged(["github:acme/xy"], None), ["allow"]),
         ({"allow": []}, Judged(["npm:a"], None), ["allow"]),
-        ({"allow": "npm:*"}, Judged(["file:a"], None, claimed=["npm:a"]), ["allow"]),
+        ({"allow": "npm:*"}, Judged(["file:a"], None, aliases=["npm:a"]), ["allow"]),
         (
             {"allow": "*", "deny": "github:a/b"},
             Judged(["git:git@github.com:A/b.git//c"], None),

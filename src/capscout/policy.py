@@ -1,6 +1,5 @@
 """What a team forbids: by id, by licence, or for not being in the project's lock file."""
 
-import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
@@ -10,15 +9,12 @@ from typing import Any, NamedTuple, Self
 
 from attrs import frozen
 
-from capscout.core.candidate import Candidate
 from capscout.core.errors import FormatError, SettingsError
-from capscout.core.values.identity import GitHubFolder, GitPlace, id_within, identity_of
-from capscout.core.values.origin import origin_of
+from capscout.core.values.identity import identity_of, location_of
 from capscout.core.values.text import listed, printable, shorten
 from capscout.disk.files import cause_of, read_bytes
 from capscout.formats.documents import read_json, read_toml, read_yaml
 from capscout.formats.licence import spdx_of
-from capscout.harnesses.harness import project_folders
 from capscout.settings import Settings
 
 _KEYS = ("allow", "deny", "licences", "require_lock")
@@ -28,6 +24,7 @@ _READERS: Mapping[str, Callable[[bytes], Any]] = {
     ".yaml": read_yaml,
     ".yml": read_yaml,
 }
+_NAMES_A_PLACE = re.compile(r"(?:git:|file:/)[^*?\[/]+/")
 _INNERMOST = re.compile(r"\(([^()]*)\)")
 
 
@@ -59,7 +56,8 @@ class Policy(NamedTuple):
         return cls(place, **values)
 
     def breaches(self, thing: "Judged") -> Iterator[Breach]:
-        denied = (p for p in self.deny if _matches(p, [*thing.ids, *thing.claimed]))
+        every = [*thing.ids, *thing.aliases]
+        denied = (p for p in self.deny if _matches(p, every) or _is_located_at(p, every))
         if pattern := next(denied, None):
             yield Breach("deny", f"{self.place} denies {pattern}")
         if self.allow is not None and not any(_matches(p, thing.ids) for p in self.allow):
@@ -74,9 +72,11 @@ class Policy(NamedTuple):
 
 
 class Judged(NamedTuple):
+    """What a policy needs to know of a candidate."""
+
     ids: Sequence[str]
     licence: str | None
-    claimed: Sequence[str] = ()  # ids that only its own files give it, which can earn it nothing
+    aliases: Sequence[str] = ()  # ids that may be its own; they can get it denied, never allowed
     is_unlocked: bool = False  # it is in the project, and not in the lock file
 
 
@@ -88,19 +88,6 @@ def policies_of(settings: Settings) -> list[Policy]:
 
 def breaches(policies: Iterable[Policy], thing: Judged) -> list[Breach]:
     return [breach for policy in policies for breach in policy.breaches(thing)]
-
-
-def ids_of(candidate: Candidate, folder: str, settings: Settings) -> list[str]:
-    """Of an outside thing: its own, and that of its files or of its host."""
-    files = None if candidate.endpoint else origin_of(candidate)
-    ids = [id_within(each.id, folder) for each in filter(None, (files, candidate))]
-    ids = [from_the_root(each, settings) for each in ids]
-    return list(dict.fromkeys([*ids, *filter(None, [candidate.endpoint])]))
-
-
-def from_the_root(candidate_id: str, settings: Settings) -> str:
-    """A path in the project is matched as it is in every clone."""
-    return candidate_id.replace(f":{project_folders(settings)[-1]}{os.sep}", ":", 1)
 
 
 def _read(path: Path) -> Policy:
@@ -130,19 +117,24 @@ def _checked(key: str, value: Any, place: str) -> list[str]:
     return [spdx_of(item) or "" for item in items] if key == "licences" else list(items)
 
 
-def _matches(pattern: str, ids: Iterable[str]) -> bool:
-    """A pattern for a repository or a folder is also for all that lies in it."""
-    pattern = identity_of(pattern.strip()).lower().rstrip("/")
-    spellings = (each.lower() for name in ids for each in _spellings(name))
+def _matches(pattern: str, ids: Sequence[str]) -> bool:
+    patterns = {pattern.strip(), identity_of(pattern.strip())}
+    return any(_covers(each, [*ids, *map(identity_of, ids)]) for each in patterns)
+
+
+def _is_located_at(pattern: str, ids: Sequence[str]) -> bool:
+    """Match by host and path alone. A pattern such as `git:http://*` is about the protocol."""
+    location = location_of(pattern.strip())
+    return bool(_NAMES_A_PLACE.match(location)) and _covers(location, map(location_of, ids))
+
+
+def _covers(pattern: str, ids: Iterable[str]) -> bool:
+    """A pattern for a repository or a folder also covers all that lies in it."""
+    pattern = pattern.lower().rstrip("/")
     return any(
-        fnmatchcase(each, pattern) or fnmatchcase(each, f"{pattern}/*") for each in spellings
+        fnmatchcase(each, pattern) or fnmatchcase(each, f"{pattern}/*")
+        for each in map(str.lower, ids)
     )
-
-
-def _spellings(name: str) -> Iterator[str]:
-    yield from (name, identity_of(name))
-    if (place := GitPlace.parse(name)) and (repository := GitHubFolder.from_url(place.shown)):
-        yield id_within(repository.id, place.path)
 
 
 def _is_on(licences: Sequence[str], stated: str | None) -> bool:

@@ -1,7 +1,7 @@
 """Scanning all that is installed, and comparing what capscout wrote with what was approved."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeVar
@@ -9,24 +9,25 @@ from typing import Any, TypeVar
 from attrs import evolve, field, frozen
 
 from capscout.audit.inventory import Item, inventory
-from capscout.audit.servers import address_of, scan_server
-from capscout.core.candidate import Answer, Kind, Pin
+from capscout.audit.servers import scan_server
+from capscout.core.candidate import Answer, Candidate, Kind, Pin
 from capscout.core.errors import CapscoutError
 from capscout.core.protocols.inspection import Fetched, RunsHere
 from capscout.core.risk.findings import Finding, ScanResult, Severity, Unread, Verdict
-from capscout.core.values.identity import id_within
 from capscout.core.values.jsonable import to_jsonable
+from capscout.formats.other_locks import Provenance
 from capscout.harnesses import Scope
 from capscout.inspection.accepted import acceptable, overrule, read_accepted
+from capscout.inspection.gate import Gate, licence_of
+from capscout.inspection.gate.rejections import Scan, server_digest
 from capscout.inspection.inspector import FileInspector
-from capscout.inspection.objections import as_installed, rejection, server_digest
 from capscout.inspection.reading import scan_fetched, with_entry
 from capscout.inspection.target import LIMITATIONS
 from capscout.install.contents import changes, is_litter
 from capscout.install.destinations import project_root
 from capscout.install.lock import settled
 from capscout.install.planning import DEADLINE
-from capscout.policy import Breach, Judged, breaches, policies_of
+from capscout.policy import Breach
 from capscout.scout import Scout, parts_of
 from capscout.scout.overview import installed
 from capscout.settings import Settings
@@ -67,7 +68,7 @@ class Audit:
     errors: tuple[str, ...]
     # For accepting what is reported: a line on each by its fingerprint, under the thing's name.
     acceptable: Mapping[str, Mapping[str, str]] = field(hash=False, repr=False)
-    rejections: Mapping[str, tuple[str, str] | None] = field(hash=False, repr=False)
+    scans: Sequence[Scan] = field(hash=False, repr=False)
 
     @property
     def verdict(self) -> Verdict:
@@ -105,7 +106,7 @@ async def audit(scout: Scout, scope: Scope | None = None) -> Audit:
                 audited.append(auditor.audited(item))
             except (CapscoutError, OSError) as error:
                 errors.append(f"{item.candidate.name} was not read: {error}")
-        return Audit(tuple(audited), tuple(errors), auditor.acceptable, auditor.rejections)
+        return Audit(tuple(audited), tuple(errors), auditor.acceptable, auditor.scans)
 
     return await run_blocking(look)
 
@@ -113,11 +114,11 @@ async def audit(scout: Scout, scope: Scope | None = None) -> Audit:
 class _Auditor:
     def __init__(self, inspector: FileInspector, scope: Scope | None) -> None:
         self._inspector, self._settings, self._scope = inspector, inspector.settings, scope
-        self._policies = policies_of(self._settings)
+        self._gate = Gate(self._settings)
         self._accepted = read_accepted(self._settings, datetime.now(UTC).date())
         self._seen: set[object] = set()
         self.acceptable: dict[str, dict[str, str]] = {}
-        self.rejections: dict[str, tuple[str, str] | None] = {}
+        self.scans: list[Scan] = []
 
     def audited(self, item: Item) -> Audited:
         thing, locked = item.candidate, item.locked
@@ -134,15 +135,15 @@ class _Auditor:
         whole = overrule(
             ScanResult((*scanned.findings, *edits), scanned.unread), files, self._accepted
         )
-        digest = server_digest(item.server) if item.server else fetched.pin
-        self.rejections[thing.id] = rejection(whole.findings, digest)
+        digest = server_digest(item.server) if item.server else str(fetched.pin)
+        self.scans.append(Scan.of(thing.id, digest, whole.findings, {} if item.server else files))
         self.acceptable.setdefault(thing.name, {}).update(acceptable(thing.name, whole, files))
         result = ScanResult(self._new(item, whole.findings), self._new(item, whole.unread))
         quiet = [
             *(f"{f.rule} in {f.path}: {f.overruled}" for f in whole.findings if f.overruled),
             *(f"unread {file.path}: {file.overruled}" for file in whole.unread if file.overruled),
         ]
-        judged = self._judged(item)
+        judged = _as_locked(item)
         shadowed = (
             note for note in thing.notes if item.server and note.startswith("it is shadowed")
         )
@@ -154,34 +155,19 @@ class _Auditor:
             source=locked.source if locked else thing.extra.get("origin"),
             installer="capscout" if locked else thing.extra.get("provenance", {}).get("installer"),
             pin=locked.pin if locked else None,
-            license=judged.licence,
+            license=licence_of(judged),
             verdict=result.verdict,
             findings=result.findings,
             unread=result.unread,
             accepted=len(quiet),
             overruled=tuple(quiet),
-            forbidden=tuple(breaches(self._policies, judged)) if thing.kind != Kind.TOOL else (),
+            forbidden=tuple(self._gate.breaches(judged)) if thing.kind != Kind.TOOL else (),
             changed=changed,
             shadowed_by=thing.extra.get("shadowed_by")
             or next((note.removeprefix("it is shadowed by ") for note in shadowed), None),
             runs_here=_NOT_JUDGED if self._scope == "project" else self._inspector.runs_here(thing),
             notes=thing.notes,
         )
-
-    def _judged(self, item: Item) -> Judged:
-        """A search knows a lock's entry by its name alone; here it must be for this very place."""
-        thing, locked = item.candidate, item.locked
-        if locked:
-            told = {"origin": id_within(locked.source, locked.folder), "origin_is_claimed": False}
-            thing = evolve(
-                thing, license=thing.license or locked.license, extra={**thing.extra, **told}
-            )
-        elif thing.extra.get("provenance", {}).get("installer") == "capscout":
-            thing = evolve(thing, extra={**thing.extra, "origin_is_claimed": True})
-        judged = as_installed(thing, self._settings)
-        if item.server and (address := address_of(item.server)):
-            judged = judged._replace(ids=[*judged.ids, address])  # last: only the first is shown
-        return judged._replace(is_unlocked=item.scope == "project" and not locked)
 
     def _scanned(self, item: Item) -> tuple[Fetched, ScanResult]:
         if item.server:
@@ -203,6 +189,18 @@ class _Auditor:
             kept += [] if found.overruled or key in self._seen else [found]
             self._seen.add(key)
         return tuple(kept)
+
+
+def _as_locked(item: Item) -> Candidate:
+    """Return its candidate. One that is missing or cannot be parsed has only its lock entry."""
+    thing, locked = item.candidate, item.locked
+    if thing.installed:
+        return thing
+    extra: dict[str, Any] = {"scope": item.scope}
+    if locked:
+        extra |= Provenance("capscout", locked.source, locked.folder).as_extra()
+    licence = locked.license if locked else None
+    return evolve(thing, installed=True, license=licence, extra=extra)
 
 
 def _as_finding(path: str, change: str) -> Finding:

@@ -72,12 +72,6 @@ def scan_server(server: ConfiguredServer, rules: Iterable[Rule]) -> tuple[Fetche
     return Fetched({file: content}), ScanResult(tuple(found))
 
 
-def address_of(server: ConfiguredServer) -> str | None:
-    """Of a hosted one, for a policy to match. Its host or path may hold a key, so never show it."""
-    url = None if server.written.command else server.written.url
-    return url and re.sub(r"(?<=://)[^/]*@", "", re.split("[?#]", url)[0], count=1)
-
-
 def _secrets(launch: Launch) -> Iterator[str]:
     """Where each is."""
     url, options = launch.url or "", (word.partition("=") for word in launch.args)

@@ -30,7 +30,7 @@ class Known:
 
 
 class LastKnown:
-    """Both readings raise StoreError if the store is down and there is no copy."""
+    """Every reading raises StoreError if the store is down and there is no copy."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -52,6 +52,14 @@ class LastKnown:
             raise StoreError(f"{self._outage}. This machine has no copy of its catalogue")
         staleness = f"using a copy of the catalogue that is {copy.age()}, as {self._outage}"
         return Known(copy.place, copy.identity, edition, copy.rows, staleness)
+
+    def read_copy(self) -> Known:
+        """Return the catalogue as this machine last saw it, without asking a team's store."""
+        if (copy := self._copy) is None:
+            return self.read()
+        if (edition := copy.edition()) is None:
+            raise StoreError(f"this machine has no copy of the catalogue in {copy.place}")
+        return Known(copy.place, copy.identity, edition, copy.rows)
 
     async def read_by(self, deadline: float | None = None) -> Known:
         """The store gets a quarter of the time left, as a search moves on after half of it."""

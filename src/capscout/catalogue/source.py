@@ -35,7 +35,7 @@ class CatalogueSource:
         judged, listing = _judged(known), self._listing(f"catalogue {known.identity}")
         found = await listing.shortlist(query, judged.stamps, judged.load, edition=known.edition)
         candidates = (_for_task(query.text, candidate) for candidate in found.candidates)
-        found = evolve(found, candidates=[_seen_from(query.harness, c) for c in candidates])
+        found = evolve(found, candidates=[seen_from(query.harness, c) for c in candidates])
         return _with_age(known, found)
 
     async def lookup(self, ids: Iterable[str], harness: str | None = None) -> list[Candidate]:
@@ -44,7 +44,7 @@ class CatalogueSource:
         found: list[Candidate] = await run_blocking(list, _judged(known).about(ids))
         if known.staleness:
             found = [evolve(each, notes=(*each.notes, known.staleness)) for each in found]
-        return [_seen_from(harness, candidate) for candidate in found]
+        return [seen_from(harness, candidate) for candidate in found]
 
     async def list_all(self) -> SourceResult:
         known = await self._read()
@@ -83,7 +83,7 @@ def _for_task(task: str, candidate: Candidate) -> Candidate:
     return evolve(candidate, tags=(*candidate.tags, task))
 
 
-def _seen_from(harness: str | None, candidate: Candidate) -> Candidate:
+def seen_from(harness: str | None, candidate: Candidate) -> Candidate:
     """Whether a thing runs in one harness says nothing about another."""
     judged_for = candidate.extra["harness"]
     if not (candidate.judgement and harness and judged_for) or judged_for == harness:

@@ -17,7 +17,7 @@ from capscout.core.risk.findings import Finding, Severity, Verdict
 from capscout.core.values.text import counted, listed
 from capscout.harnesses import Scope
 from capscout.inspection.accepted import Overruling, accept
-from capscout.inspection.objections import remember
+from capscout.inspection.gate.rejections import remember
 from capscout.inspection.target import LIMITATIONS
 from capscout.settings import Settings
 
@@ -92,7 +92,7 @@ def look(settings: Settings, scope: Scope | None = None) -> Audit:
         seen = project_alone(evolve(settings, roots=()), Path(empty)) if alone else settings
         result = options.with_scout(seen, lambda scout: audit(scout, scope))
     try:
-        remember(result.rejections, settings)
+        remember(result.scans, settings)
     except CapscoutError as error:
         say(f"warning: searches will not know these verdicts: {error}")
     return result

@@ -1,8 +1,6 @@
 """`capscout inspect`."""
 
-import os
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -15,10 +13,9 @@ from capscout.cli.output import print_json, print_line, progress, say
 from capscout.core.errors import CapscoutError, UsageError
 from capscout.core.risk.findings import Verdict
 from capscout.core.values.identity import GitPlace
-from capscout.inspection.objections import rejection, remember
+from capscout.inspection.gate.rejections import remember
 from capscout.inspection.target import LIMITATIONS, VERSION, InspectedTarget
 from capscout.scout import Scout
-from capscout.settings import Settings
 from capscout.wiring.terms import pinned_target
 
 
@@ -72,7 +69,10 @@ def command(
     with progress() as doing:
         results = options.with_scout(settings, inspect_all)
     read = [result for result in results if isinstance(result, InspectedTarget)]
-    _remember(read, settings)
+    try:
+        remember((each.scan for each in read), settings)
+    except CapscoutError as failure:
+        say(f"warning: searches will not know these verdicts: {failure}")
     errors = [result.error for result in results if isinstance(result, _Failed)]
     if as_json:
         documents = [result.to_dict() for result in results]
@@ -97,17 +97,6 @@ async def _inspect(
         return await scout.inspect(target)
     except CapscoutError as error:
         return _Failed(GitPlace(target).shown, error)
-
-
-def _remember(read: list[InspectedTarget], settings: Settings) -> None:
-    """So that a search passes over an installed thing that was rejected."""
-    verdicts = {
-        f"file:{os.path.realpath(path)}": rejection(each.findings, each.pin)
-        for each in read
-        if (path := each.candidate.path)
-    }
-    with suppress(CapscoutError):
-        remember(verdicts, settings)
 
 
 def _scanned(result: InspectedTarget, cwd: Path) -> Scanned:

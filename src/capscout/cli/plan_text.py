@@ -61,7 +61,7 @@ def _print_remarks(same: Sequence[Plan]) -> None:
             for each in same
             if (lost := [path for path in each.changes if path in each.replaces])
         ),
-        *(f"note: {note}" for note in plan.notes if note.startswith(("kept with", "this is not"))),
+        *(f"note: {note}" for note in plan.warnings),
     ]
     if not (found or unread or lines or plan.config or plan.command):
         return

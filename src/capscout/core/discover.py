@@ -13,6 +13,7 @@ from capscout.core.protocols.abilities import LooksUp, OffersKinds, SearchesOffl
 from capscout.core.protocols.http import Http
 from capscout.core.protocols.inspection import Inspection, Inspector
 from capscout.core.protocols.workers import Workers
+from capscout.core.refusal import refusal_of
 from capscout.core.relevance.fit import Matcher
 from capscout.core.relevance.steps import steps_of
 from capscout.core.report import Report, Status
@@ -22,7 +23,7 @@ from capscout.core.search.decision import ends_search, is_exact, next_to_inspect
 from capscout.core.search.judging import Judge
 from capscout.core.search.merge import Found
 from capscout.core.search.outcomes import Outcome
-from capscout.core.search.ranking import Key, Objector, Ranking, Reading, key_of, rank
+from capscout.core.search.ranking import Key, Ranking, Reading, Refuse, key_of, rank
 from capscout.core.search.request import Request
 from capscout.core.source import Query, Source, SourceResult, Stage
 
@@ -45,7 +46,7 @@ class Means:
     ends_at: float  # a `time.monotonic()` moment
     workers: Workers
     shortlist: Callable[[Sequence[Candidate], Query], Awaitable[Sequence[Candidate]]]
-    objection: Objector | None = None
+    refuse: Refuse = refusal_of
     outcomes: Sequence[Outcome] = ()
     setup_errors: Sequence[SourceError] = ()
 
@@ -206,7 +207,7 @@ class _Search:
                 dict(self.readings),
                 judge=self.judge,
                 runs_here=means.inspector.runs_here,
-                objection=means.objection,
+                refuse=means.refuse,
                 outcomes=means.outcomes,
             )
         )

@@ -102,6 +102,12 @@ class Entry:
     findings: tuple[Finding, ...] = ()
     unread: tuple[Unread, ...] = ()
     inspection_notes: tuple[str, ...] = ()
+    refusal: str | None = None  # why it may not be used: a switch, policy, hearing or rejection
+
+    @property
+    def is_offered(self) -> bool:
+        """Whether it fits, and nothing stands in the way of using it."""
+        return self.strength is not Strength.WEAK
 
 
 @frozen(kw_only=True)

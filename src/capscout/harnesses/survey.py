@@ -1,6 +1,5 @@
 """What lies in a set of places, each file once, and how each harness sees it."""
 
-import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import product
 from typing import Any
@@ -11,7 +10,7 @@ from capscout.core.candidate import Candidate, Kind
 from capscout.core.errors import SourceError
 from capscout.harnesses.config_files import ConfigFiles
 from capscout.harnesses.known import HARNESSES
-from capscout.harnesses.origins import Origins
+from capscout.harnesses.origins import Origins, name_on_disk
 from capscout.harnesses.places import Place
 from capscout.harnesses.switches import switch_for
 from capscout.harnesses.walk import is_skill_file, walk
@@ -74,7 +73,7 @@ class Survey:
         if plugin:
             extra["plugin"] = plugin
             notes.append(f"it comes with the plugin {plugin}, as {plugin}:{thing.name}")
-        if origin := self._origins.of(name_on_disk(file), {place.scope for place in places}):
+        if origin := self._origins.of_file(file, {place.scope for place in places}):
             extra |= origin.as_extra()
         shadowed = self._shadowed(file, thing.kind, namesakes, notes)
         if winner := shadowed.get(judge):
@@ -97,7 +96,7 @@ class Survey:
             thing,
             path=thing.id.removeprefix("file:"),
             installed=True,
-            license=thing.license or (origin.licence if origin else None),
+            license=thing.license or (origin.provenance.licence if origin else None),
             available_in=() if anywhere else _ALL if any(p.shared for p in places) else loaders,
             off=off.get(judge),
             person_only=thing.person_only or state == "user-invocable-only",
@@ -138,8 +137,3 @@ class Survey:
 
 def _loaders(places: Iterable[Place]) -> list[str]:
     return list(dict.fromkeys(name for place in places for name in place.harnesses))
-
-
-def name_on_disk(file: str) -> str:
-    folder, name = os.path.split(file)
-    return os.path.basename(folder) if is_skill_file(name) else name.partition(".")[0]

@@ -29,6 +29,9 @@ class Reading:
 
     inspection: Inspection
     fetched: Fetched = field(repr=False)
+    # An installer adds these, from the gate.
+    refusal: str | None = None
+    warnings: tuple[str, ...] = ()
 
 
 def scan_fetched(fetched: Fetched, rules: Iterable[Rule]) -> ScanResult:

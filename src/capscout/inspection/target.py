@@ -5,13 +5,14 @@ import re
 from pathlib import Path
 from typing import Any
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from capscout.core.candidate import Candidate, Pin, PinKind
 from capscout.core.errors import SourceFailure, UsageError
 from capscout.core.protocols.inspection import RunsHere
 from capscout.core.risk.findings import Finding, Unread, Verdict
 from capscout.core.values.identity import GitHubFolder, GitPlace, TypedAddress, id_within, scheme_of
+from capscout.inspection.gate.rejections import Scan
 from capscout.inspection.inspector import FileInspector
 from capscout.threads import run_blocking
 
@@ -38,6 +39,7 @@ class InspectedTarget:
     runs_here: RunsHere
     notes: tuple[str, ...]
     limitations: tuple[str, ...] = LIMITATIONS
+    scan: Scan = field(repr=False)  # for remembering a rejection
 
     @property
     def pin(self) -> Pin | None:
@@ -48,7 +50,7 @@ class InspectedTarget:
         from capscout.core.values.jsonable import to_jsonable
 
         data = to_jsonable(self)
-        candidate = data.pop("candidate")
+        candidate, _ = data.pop("candidate"), data.pop("scan")
         told = ("id", "name", "kind", "description", "license", "dependencies", "native", "pin")
         return {
             "version": VERSION,
@@ -64,13 +66,15 @@ async def inspect_target(
     """Raises SourceFailure if its files cannot be had, so that unread is never taken for clean."""
     candidate = candidate_named(target, inspector.settings.cwd)
     try:
-        inspection = (await inspector.read(candidate)).inspection
+        reading = await inspector.read(candidate)
     except SourceFailure as failure:
         raise SourceFailure(
             f"{_shown(target)}: inspection blocked: {failure}",
             kind=failure.kind,
             retry_after=failure.retry_after,
         ) from None
+    inspection = reading.inspection
+    pin = str(inspection.candidate.pin)
     return InspectedTarget(
         target=_shown(target),
         candidate=inspection.candidate,
@@ -79,6 +83,7 @@ async def inspect_target(
         unread=inspection.unread,
         runs_here=await run_blocking(inspector.runs_here, inspection.candidate),
         notes=inspection.notes,
+        scan=Scan.of(candidate.id, pin, inspection.findings, reading.fetched.files),
     )
 
 

@@ -40,6 +40,7 @@ class Plan:
     unread: tuple[Unread, ...]
     runs_here: RunsHere
     notes: tuple[str, ...]
+    warnings: tuple[str, ...] = ()  # the notes that a person must see, even in a long set
     refusal: str | None = None  # why it cannot be carried out
     destination: Path | None = None
     files: Contents = field(factory=dict, hash=False)

@@ -9,12 +9,12 @@ from attrs import evolve
 
 from capscout.core.candidate import Answer, Kind, strings
 from capscout.core.errors import UsageError
-from capscout.core.risk.findings import Verdict
 from capscout.core.values.text import listed, printable
 from capscout.formats.package import read_package
 from capscout.harnesses import Scope
 from capscout.harnesses.shelved import real_place
 from capscout.history.reports import saved_candidate
+from capscout.inspection.gate import Gate
 from capscout.inspection.inspector import FileInspector
 from capscout.inspection.reading import Reading
 from capscout.install.contents import state_of
@@ -26,13 +26,13 @@ from capscout.install.extracting import (
     read_whole,
     skills_in,
 )
-from capscout.install.heard import refusal_by_hearing, with_hearing
+from capscout.install.judging import judged
 from capscout.install.lock import Locked, settled
 from capscout.install.placing import Edits, entry_for, locked_as, on_the_shelf, with_files
 from capscout.install.plan import Plan, PlanSet
 from capscout.install.servers import entry_bytes, repinned
 from capscout.install.subject import Subject, subject_named
-from capscout.policy import Judged, breaches, ids_of, policies_of
+from capscout.policy import policies_of
 from capscout.scout import Scout, parts_of
 from capscout.threads import run_blocking
 from capscout.wiring import wiring_of
@@ -100,7 +100,7 @@ async def make_plans(
         raise UsageError("the shelf is the user's; leave out --scope project")
     edits, names = Edits.REPLACE if replace else Edits.REFUSE, strings(skills)
     async with borrowed(scout) as scout:
-        parts = parts_of(scout)
+        parts, gate = parts_of(scout), await run_blocking(Gate, scout.settings, ask_store=True)
         named = [*dict.fromkeys(map(parts.harness, strings(harnesses) or [None]))]
         wishes = [Wish(name, "user" if shelf else scope, edits, write) for name in named]
         wholes, plans = [], list[Plan]()
@@ -117,7 +117,7 @@ async def make_plans(
                 reading = await read_folder(whole, subject, folder, inspector)
                 for wish in wishes[: 1 if shelf else None]:
                     inspector = await parts.inspector(wish.harness, DEADLINE)
-                    heard = await with_hearing(reading, folder, inspector)
+                    heard = await run_blocking(judged, reading, folder, wish.harness, gate)
                     plans.append(
                         await run_blocking(plan_for, subject, heard, folder, inspector, wish)
                     )
@@ -182,14 +182,8 @@ def _outline(
     reading: Reading, folder: str, inspector: FileInspector, harness: str | None, scope: Scope
 ) -> Plan:
     inspection, candidate = reading.inspection, reading.inspection.candidate
-    runs_here, refusal = inspector.runs_here(candidate), refusal_by_hearing(candidate)
-    judged = Judged(ids_of(candidate, folder, inspector.settings), candidate.license)
-    if forbidden := breaches(policies_of(inspector.settings), judged):
-        refusal = f"it is forbidden by policy: {forbidden[0].why}"
-    elif inspection.verdict is Verdict.REJECT:
-        worst = inspection.findings[0]
-        refusal = f"it is rejected: {worst.rule} in {worst.path}: {worst.why}"
-    elif runs_here.answer is Answer.NO:
+    runs_here, refusal = inspector.runs_here(candidate), reading.refusal
+    if not refusal and runs_here.answer is Answer.NO:
         refusal = f"it cannot run here: {'; '.join(runs_here.reasons)}"
     return Plan(
         name=candidate.name,
@@ -202,7 +196,8 @@ def _outline(
         findings=inspection.findings,
         unread=inspection.unread,
         runs_here=runs_here,
-        notes=inspection.notes,
+        notes=(*reading.warnings, *inspection.notes),
+        warnings=reading.warnings,
         refusal=refusal and printable(refusal),
         settings=inspector.settings,
     )

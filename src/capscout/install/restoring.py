@@ -10,17 +10,17 @@ from attrs import evolve
 from capscout.core.errors import CapscoutError
 from capscout.core.values.text import listed, printable
 from capscout.harnesses import Scope
+from capscout.inspection.gate import Gate
 from capscout.inspection.reading import Reading
 from capscout.install.contents import changes
 from capscout.install.errors import InstallError
 from capscout.install.extracting import SeveralSkills, chosen_folders, read_folder, read_whole
-from capscout.install.heard import with_hearing
+from capscout.install.judging import judged, refusal_text
 from capscout.install.lock import Locked, read_lock
 from capscout.install.placing import Edits
 from capscout.install.plan import Plan, RestorePlan
 from capscout.install.planning import DEADLINE, Progress, Wish, borrowed, plan_for
 from capscout.install.subject import subject_locked
-from capscout.policy import Judged, breaches, ids_of, policies_of
 from capscout.scout import Scout, parts_of
 from capscout.threads import run_blocking
 
@@ -51,11 +51,11 @@ async def make_restore_plan(
                 edits = Edits.REPLACE if replace else Edits.REFUSE
                 return _as_locked(await planner.plan(entry, scope, edits, pinned=True), entry)
             source = (await subject_locked(entry, scout, pinned=True)).candidate
-            judged = Judged(ids_of(source, entry.folder, scout.settings), entry.license)
+            source = evolve(source, license=entry.license)
+            refusal = await run_blocking(planner.gate.refusal, source, None, entry.folder)
             # An entry of the first format has no licence: `audit` reads that from its files.
-            for breach in breaches(policies_of(scout.settings), judged):
-                if entry.license or breach.rule != "licences":
-                    raise InstallError(f"it is forbidden by policy: {breach.why}")
+            if refusal and (entry.license or not refusal.until_read):
+                raise InstallError(refusal_text(refusal))
             return entry.name
 
         results, errors = await for_each_entry(lock.entries, plan)
@@ -72,6 +72,7 @@ class Replanner:
 
     def __init__(self, scout: Scout, progress: Progress) -> None:
         self._scout, self._progress = scout, progress
+        self.gate = Gate(scout.settings, ask_store=True)
         self._wholes: dict[object, asyncio.Task[Reading]] = {}
 
     async def plan(self, entry: Locked, scope: Scope, edits: Edits, *, pinned: bool) -> Plan:
@@ -88,7 +89,7 @@ class Replanner:
         except SeveralSkills:
             raise InstallError(f"{entry.source} no longer holds it") from None
         reading = await read_folder(whole, subject, folder, inspector)
-        reading = reading if pinned else await with_hearing(reading, folder, inspector)
+        reading = await run_blocking(judged, reading, folder, entry.harness, self.gate)
         wish = Wish(entry.harness, scope, edits, entry.server is not None, entry)
         return await run_blocking(plan_for, subject, reading, folder, inspector, wish)
 

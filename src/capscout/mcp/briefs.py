@@ -79,7 +79,9 @@ def _entry_brief(rank: int, entry: Entry, is_best: bool) -> dict[str, Any]:
         "match": entry.match.value,
         "score": entry.score,
         "verdict": entry.verdict and entry.verdict.value,
-        "description": _text(candidate.description),
+        # What was refused is named, but its own words stay out of the model's context.
+        "description": None if entry.refusal else _text(candidate.description),
+        "refusal": entry.refusal and _text(entry.refusal),
     }
     if is_best:
         brief |= {

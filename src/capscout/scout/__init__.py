@@ -7,9 +7,12 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Self
 
+from attrs import evolve
+
 from capscout import threads
 from capscout.core import discover as core
 from capscout.core.candidate import Candidate, Kind, strings
+from capscout.core.refusal import refusal_of
 from capscout.core.report import Report
 from capscout.core.search.filters import Filter
 from capscout.core.search.outcomes import Outcome
@@ -17,8 +20,10 @@ from capscout.core.search.request import Request
 from capscout.core.source import Query, Source
 from capscout.core.values.identity import scheme_of
 from capscout.index import Listing
+from capscout.inspection.gate import Gate
 from capscout.scout.parts import Parts
 from capscout.settings import Settings
+from capscout.threads import run_blocking
 
 if TYPE_CHECKING:
     from capscout.inspection.target import InspectedTarget
@@ -90,9 +95,11 @@ class Scout:
         try:
             async with asyncio.timeout(deadline):
                 roster, judging = await parts.roster(), await parts.matcher(matcher)
-                objector = await parts.objector()
+                gate = await run_blocking(Gate, self.settings) if parts.reads_records else None
                 known, unreadable = (
-                    await parts.outcomes.current() if outcomes is None else (outcomes, [])
+                    await parts.outcomes.current()
+                    if outcomes is None and parts.reads_records
+                    else (outcomes or (), [])
                 )
         except TimeoutError:
             return core.timed_out(request, "loading the plugins and the matcher")
@@ -106,11 +113,18 @@ class Scout:
             ends_at=started + deadline,
             workers=threads,
             shortlist=_shortlist,
-            objection=objector,
+            refuse=gate.refusal if gate else refusal_of,
             outcomes=tuple(known),
             setup_errors=[*errors, *unreadable],
         )
-        return await core.discover(request, means)
+        report = await core.discover(request, means)
+        if (
+            gate
+            and gate.warnings
+            and not any(e.source == "catalogue" for e in report.source_errors)
+        ):
+            return evolve(report, notes=(*report.notes, *gate.warnings))
+        return report
 
     async def inspect(
         self, target: str | os.PathLike[str], *, harness: str | None = None, deadline: float = 60.0

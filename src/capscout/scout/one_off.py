@@ -71,7 +71,8 @@ async def discover(
     """
     started, sources = time.monotonic(), as_list(sources)
     if sources is not None and not any(isinstance(source, str) for source in sources):
-        scout, outcomes = Scout(Settings(cache_dir=None), plugins=[]), outcomes or ()
+        scout = Scout(Settings(cache_dir=None), plugins=[])
+        parts_of(scout).reads_records = False
     else:
         scout = await run_blocking(Scout)
     closing = CLOSING_SECONDS

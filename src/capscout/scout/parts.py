@@ -18,10 +18,8 @@ from capscout.core.relevance.fit import Matcher
 from capscout.core.relevance.matcher import LexicalMatcher
 from capscout.core.search.answers import SourceAnswer, ask
 from capscout.core.search.merge import Found, merge
-from capscout.core.search.ranking import Objector
 from capscout.core.source import Source, SourceResult, Stage
 from capscout.core.values.text import listed
-from capscout.disk.row_file import rejections_file
 from capscout.harnesses.known import harness_in_use
 from capscout.history.outcomes import OutcomeFile
 from capscout.http import HttpClient
@@ -38,6 +36,7 @@ class Parts:
     def __init__(self, settings: Settings, plugins: Sequence[object] | None) -> None:
         self.settings = settings
         self.outcomes = OutcomeFile(settings)
+        self.reads_records = True  # hearings, rejections and outcomes in the data folder
         self._plugins = plugins
         self._clients: dict[bool, HttpClient] = {}
         self._matchers: dict[str, Matcher] = {"lexical": LexicalMatcher()}
@@ -78,15 +77,6 @@ class Parts:
             rules=roster.rules,
             reviews=(lambda name: web.reviews(name, http)) if web else None,
         )
-
-    async def objector(self) -> Objector | None:
-        settings = self.settings
-        has_rejections = os.path.lexists(rejections_file(settings.data_dir).path)
-        if not (settings.policy or settings.policy_files or has_rejections):
-            return None
-        from capscout.inspection.objections import Objections
-
-        return await run_blocking(Objections, settings)
 
     async def installed(self, names: Iterable[Source | str] | None = None) -> SourceResult:
         """All that the local sources hold, or those named, merged and in a stable order."""

@@ -3,20 +3,21 @@
 from typing import Any
 
 from capscout.core.candidate import Kind
-from capscout.core.relevance.fit import Match
 from capscout.core.report import Entry, Recommendation, Report
 
 
 def agent_choice(report: Report) -> dict[str, Any]:
     """`{ranked_candidates, recommendation, confidence, needs_new_agent, reason}`.
 
-    `recommendation` is the name of an installed agent that fits, or None.
+    `recommendation` is the name of an installed agent that fits and may be used, or None.
     """
     agents = [e for e in report.ranked if e.candidate.kind is Kind.AGENT and e.candidate.installed]
+    agents = [entry for entry in agents if not entry.refusal]
     usable = [
         entry
         for entry in agents
-        if entry.match is not Match.NONE
+        if entry.is_offered
+        and not entry.candidate.person_only
         and (
             not report.harness
             or report.harness in (entry.candidate.available_in or [report.harness])

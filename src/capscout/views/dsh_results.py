@@ -3,8 +3,7 @@
 from typing import Any
 
 from capscout.core.relevance.fit import Match
-from capscout.core.report import Entry, Report, Status, Strength
-from capscout.core.risk.findings import Verdict
+from capscout.core.report import Entry, Report, Status
 from capscout.core.values.identity import GitHubFolder
 from capscout.disk.row_file import timestamp
 
@@ -30,8 +29,7 @@ def dsh(report: Report) -> dict[str, Any]:
 
 
 def _is_offer(entry: Entry) -> bool:
-    refused = entry.candidate.judgement is not None and entry.strength is Strength.WEAK
-    return entry.match is not Match.NONE and entry.verdict is not Verdict.REJECT and not refused
+    return entry.match is not Match.NONE and not entry.refusal
 
 
 def _result(entry: Entry) -> dict[str, Any]:

@@ -51,14 +51,6 @@ class Inspection:
     notes: tuple[str, ...] = ()
 
 
-@frozen
-class Objection:
-    """Why a thing must not be recommended here."""
-
-    why: str
-    until_read: bool = False  # its files may clear it
-
-
 class Inspector(Protocol):
     """Reads candidates for one search."""
 

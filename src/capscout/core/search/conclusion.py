@@ -214,9 +214,9 @@ def _built_in_check(ordered: Sequence[Assessment], harness: str | None) -> Built
 
 
 def entry_for(one: Assessment) -> Entry:
-    inspection = one.inspection
+    inspection, candidate = one.inspection, one.found.stamped()
     return Entry(
-        candidate=one.found.stamped(),
+        candidate=evolve(candidate, install_cmd=None) if one.refusal else candidate,
         stage=one.found.stage,
         match=one.fit.match,
         score=one.score,
@@ -229,19 +229,20 @@ def entry_for(one: Assessment) -> Entry:
         findings=inspection.findings if inspection else (),
         unread=inspection.unread if inspection else (),
         inspection_notes=inspection.notes if inspection else (),
+        refusal=one.refusal.why if one.refusal else None,
     )
 
 
 def standing(one: Assessment) -> str:
     """Where it stands apart from its fit, as a phrase."""
     candidate = one.candidate
-    if one.barred:
-        return one.barred
+    if one.refusal:
+        return one.refusal.why
     if one.at_hand and candidate.person_only:
         return "already installed, but only a person may call it"
     if one.at_hand:
         return "built in" if one.found.stage is Stage.BUILTIN else "already installed"
-    if (one.fits or one.refused or one.verdict is Verdict.REJECT) and one.obstacle:
+    if one.fits and one.obstacle:
         return one.obstacle
     if one.elsewhere:
         return f"installed for {listed(candidate.available_in)} only"

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 from attrs import evolve, field, fields, frozen
 
 from capscout.core import scoring
-from capscout.core.candidate import Answer, Candidate, Keep, Kind
-from capscout.core.protocols.inspection import Inspection, Objection, RunsHere
+from capscout.core.candidate import Answer, Candidate, Kind
+from capscout.core.protocols.inspection import Inspection, RunsHere
+from capscout.core.refusal import Refusal, refusal_of
 from capscout.core.relevance.fit import Fit, Match
 from capscout.core.report import Breakdown, Recommendation
-from capscout.core.risk.findings import Severity, Verdict
+from capscout.core.risk.findings import Verdict
 from capscout.core.search.judging import Judge
 from capscout.core.search.merge import Found, join_copies, merge
 from capscout.core.search.outcomes import Outcome, experience
@@ -21,8 +22,8 @@ from capscout.core.source import Stage
 from capscout.core.values.identity import identity_of, scheme_of
 
 MATCH_ORDER = {match: place for place, match in enumerate(Match)}
-# Why a candidate must not be recommended here. It is asked again once its files are read.
-Objector = Callable[[Candidate, Inspection | None], Objection | None]
+# Says why a candidate may not be used. It is asked again once the candidate's files are read.
+Refuse = Callable[[Candidate, Inspection | None], Refusal | None]
 Key = str | tuple[int, Candidate]
 
 
@@ -35,7 +36,7 @@ class Assessment:
     elsewhere: bool = False  # installed, but only for other harnesses than the one in use
     inspection: Inspection | None = None
     runs_here: RunsHere | None = None
-    objection: Objection | None = None
+    refusal: Refusal | None = None
 
     @property
     def candidate(self) -> Candidate:
@@ -67,15 +68,11 @@ class Assessment:
         )
 
     @property
-    def refused(self) -> bool:
-        judgement = self.candidate.judgement
-        return judgement is not None and judgement.keep is Keep.NO
-
-    @property
     def awaits_inspection(self) -> bool:
-        if self.at_hand or (self.heard and not self.objection) or self.refused or self.inspection:
+        if self.at_hand or self.inspection:
             return False
-        if self.candidate.off or (self.objection and not self.objection.until_read):
+        is_decided = not self.refusal.until_read if self.refusal else self.heard
+        if is_decided:
             return False
         if self.elsewhere and self.candidate.kind not in (Kind.SKILL, Kind.AGENT):
             return False  # another harness's config entry has no folder to install from
@@ -83,23 +80,12 @@ class Assessment:
         return self.fits or (not self.candidate.description and self.fit.closeness > 0)
 
     @property
-    def barred(self) -> str | None:
-        return self.candidate.off or (self.objection.why if self.objection else None)
-
-    @property
     def obstacle(self) -> str | None:
         """Why it cannot be recommended even if it fits."""
-        if self.barred:
-            return self.barred
+        if self.refusal:
+            return self.refusal.why
         if self.at_hand:
             return None
-        if self.refused and (judgement := self.candidate.judgement):
-            when = f" on {judgement.judged_at:%Y-%m-%d}" if judgement.judged_at else ""
-            return f"refused at a hearing{when}: {judgement.verdict}".rstrip(":. ")
-        if self.inspection and self.verdict is Verdict.REJECT:
-            critical = [f for f in self.inspection.findings if f.severity is Severity.CRITICAL]
-            causes = [f"{f.rule} in {f.path} ({f.why.rstrip('.')})" for f in critical[:1]]
-            return " for ".join(["rejected", *causes])
         if self.runs_here and self.runs_here.answer is Answer.NO:
             return f"cannot run here: {'; '.join(self.runs_here.reasons)}".rstrip(": ")
         if self.score < scoring.VIABLE:
@@ -169,7 +155,7 @@ def rank(
     *,
     judge: Judge,
     runs_here: Callable[[Candidate], RunsHere],
-    objection: Objector | None,
+    refuse: Refuse,
     outcomes: Iterable[Outcome] = (),
 ) -> Ranking:
     considered = (found for found in merge(finds) if request.filter.considers(found.candidate))
@@ -200,7 +186,10 @@ def rank(
             elsewhere=found.is_elsewhere(request.harness),
             inspection=inspection,
             runs_here=runs_here(candidate) if fitting else None,
-            objection=objection(found.stamped(), inspection) if objection and fitting else None,
+            # Stored records are slow to consult, and matter only for what could be recommended.
+            refusal=refuse(found.stamped(), inspection)
+            if fitting
+            else refusal_of(candidate, inspection),
         )
 
     def in_order(text: str, fits: Sequence[Fit]) -> list[Assessment]:

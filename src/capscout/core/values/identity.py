@@ -1,5 +1,6 @@
 """Ids: which are the same thing everywhere, and how a repository's address becomes one."""
 
+import posixpath
 import re
 from typing import NamedTuple, Self
 from urllib.parse import quote, unquote
@@ -13,6 +14,18 @@ _GIT_ADDRESS = re.compile(r"(?i)(?:https?|ssh|git|file)://(?!-)/?|\w[\w.-]*@\w[\
 _CREDENTIALS = re.compile(
     r"(?i)^((?:git[+:])?https?://)[^/]*@|^((?:git[+:])?\w+://[^/:@]*):[^/]*(?=@)"
 )
+_REMOTE = re.compile(
+    r"(?i)(?P<scheme>\w+)://(?:(?P<user>[^/@]*)@)?(?P<host>\[.*?\]|[^/:]*)(?::(?P<port>\d*))?"
+    r"(?P<path>/.*|)"
+)
+_SCP_FORM = re.compile(r"^([\w.-]+@[\w.*-]+):/?")
+# Each a scheme, a user and a port under which a forge serves one and the same repository.
+_USUAL_ACCESS = {
+    ("https", None, ""),
+    ("https", None, "443"),
+    ("ssh", "git", ""),
+    ("ssh", "git", "22"),
+}
 
 
 def scheme_of(candidate_id: str) -> str | None:
@@ -126,16 +139,56 @@ def id_within(candidate_id: str, folder: str) -> str:
 
 def repository_of(candidate_id: str) -> str:
     """The identity of the repository or package that holds it."""
-    if scheme_of(candidate_id) == "github":
-        return "/".join(identity_of(candidate_id).split("/")[:2])
+    if scheme_of(identity := identity_of(candidate_id)) == "github":
+        return "/".join(identity.split("/")[:2])
     place = GitPlace.parse(candidate_id)
     return identity_of(GitPlace(place.address).id) if place else candidate_id
 
 
 def identity_of(candidate_id: str) -> str:
-    """The form in which two spellings of one id are equal: GitHub ignores a name's letter case."""
+    """Return the form in which ids that surely name one thing are equal.
+
+    GitHub ignores the letter case of a repository's name, and a forge serves the same repository
+    over HTTPS and SSH.
+    """
     if candidate_id.startswith("github:") and (folder := GitHubFolder.parse(candidate_id)):
         return GitHubFolder(folder.owner.lower(), folder.repo.lower(), folder.path).id
-    if candidate_id.startswith("git:") and (place := GitPlace.parse(candidate_id)):
-        return place._replace(address=place.address.removesuffix(".git")).id
-    return candidate_id
+    if not (candidate_id.startswith("git:") and (place := GitPlace.parse(candidate_id))):
+        return candidate_id
+    address = place.shown.removesuffix(".git").rstrip("/")
+    if address.startswith("/"):
+        address = f"file://{address}"
+    remote = _remote(address)
+    if remote and (remote["scheme"].lower(), remote["user"], remote["port"] or "") in _USUAL_ACCESS:
+        address = f"https://{remote['host'].lower()}{remote['path']}"
+        if (repository := GitHubFolder.from_url(address)) and not repository.path:
+            return identity_of(id_within(repository.id, place.path))
+    return GitPlace(address, place.path).id
+
+
+def location_of(candidate_id: str) -> str:
+    """Return the form in which ids that may name one thing are equal: a host and a path.
+
+    It ignores the protocol, user, port and letter case of a repository's address, so it may be
+    used to refuse a candidate, but never to trust one. Wildcards pass through it.
+    """
+    scheme, _, rest = candidate_id.partition(":")
+    if scheme == "github":
+        owner, repo, path = [*rest.split("/", 2), "", ""][:3]
+        place: GitPlace | None = GitPlace(f"https://github.com/{owner}/{repo}", path)
+    else:
+        place = GitPlace.parse(candidate_id) if scheme == "git" else None
+    if place is None:
+        return f"file:{posixpath.normpath(rest)}" if scheme == "file" else candidate_id
+    address = place.shown.rstrip("/").removesuffix(".git")
+    remote = _remote(address)
+    if remote is None or remote["scheme"].lower() == "file":
+        root = unquote(remote["path"]) if remote else address
+        return f"file:{posixpath.normpath(f'{root}/{place.path}')}"
+    host = remote["host"].lower().removeprefix("www.").rstrip(".")
+    path = posixpath.normpath(f"{host}/{unquote(remote['path'])}/{place.path}").lower()
+    return f"git:{path.removesuffix('/skill.md')}"
+
+
+def _remote(address: str) -> re.Match[str] | None:
+    return _REMOTE.fullmatch(_SCP_FORM.sub(r"ssh://\1/", address))

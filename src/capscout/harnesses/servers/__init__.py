@@ -10,7 +10,11 @@ from capscout.core.source import Query, SourceResult, Stage
 from capscout.core.values.text import counted, listed
 from capscout.harnesses.config_files import ConfigFiles
 from capscout.harnesses.origins import Origins
-from capscout.harnesses.servers.configured import ConfiguredServer, configured_servers
+from capscout.harnesses.servers.configured import (
+    ConfiguredServer,
+    ConfiguredServers,
+    configured_servers,
+)
 from capscout.harnesses.servers.program import program_of
 from capscout.harnesses.servers.purposes import purpose_of, telling_words
 from capscout.settings import Settings
@@ -40,19 +44,26 @@ class McpConfig:
 
     def _read(self) -> SourceResult:
         found = configured_servers(self._settings)
-        namesakes: dict[str, list[ConfiguredServer]] = {}
-        for server in found.servers:
-            namesakes.setdefault(server.name, []).append(server)
-        origins = Origins(ConfigFiles(self._settings))
         off = [server.name for server in found.switched_off]
         return SourceResult(
-            [
-                *(_candidate(server, namesakes[server.name], origins) for server in found.servers),
-                *(_candidate(server, [server], origins) for server in found.switched_off),
-            ],
+            [candidate for candidate, _ in server_candidates(self._settings, found)],
             errors=[evolve(error, source=self.name) for error in found.errors],
             note=f"switched off: {listed(off)}" if off else None,
         )
+
+
+def server_candidates(
+    settings: Settings, found: ConfiguredServers | None = None
+) -> list[tuple[Candidate, ConfiguredServer]]:
+    """Return each configured server, switched off or not, after its candidate."""
+    found, origins = found or configured_servers(settings), Origins(ConfigFiles(settings))
+    namesakes: dict[str, list[ConfiguredServer]] = {}
+    for server in found.servers:
+        namesakes.setdefault(server.name, []).append(server)
+    return [
+        *((_candidate(each, namesakes[each.name], origins), each) for each in found.servers),
+        *((_candidate(each, [each], origins), each) for each in found.switched_off),
+    ]
 
 
 def _candidate(
@@ -71,7 +82,7 @@ def _candidate(
         for other in namesakes[: namesakes.index(server)]
         if not server.plugin and set(other.harnesses) & set(server.harnesses)
     ]
-    locked = origins.of(f"mcp:{server.name}", {server.scope})
+    locked = origins.of_server(server.name, server.scope, launch)
     runs = [f"npm:{program.runs}"] if program.is_npm else []
     runs += [f"https://{program.domain}"] if program.domain else []
     return Candidate(
@@ -86,7 +97,7 @@ def _candidate(
         npm_name=program.runs if program.is_npm else None,
         needs=None if needs == Needs() else needs,
         available_in=server.harnesses,
-        license=locked.licence if locked else None,
+        license=locked.provenance.licence if locked else None,
         off=server.off,
         notes=notes,
         extra={

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from capscout.core.errors import ErrorKind, SourceFailure
-from capscout.core.values.identity import GitPlace, repository_of
+from capscout.core.values.identity import GitPlace
 from capscout.disk.files import write_atomically
 from capscout.formats.filetree import MIB
 from capscout.formats.links import FULL_SHA
@@ -74,7 +74,7 @@ class Copies:
         options = ["credential.helper="] * (place.shown != address)
         options += ["http.followRedirects=false"] * (not trusted)
         self._git, self._address = Git(settings.env, deadline, options), address
-        key = hashlib.sha256(os.fsencode(repository_of(place.id))).hexdigest()[:24]
+        key = hashlib.sha256(os.fsencode(place.id.removesuffix(".git"))).hexdigest()[:24]
         self._home = Path(settings.cache_dir or _scratch().name, "git", key)
 
     def held(self, ref: str | None) -> Copy | None:

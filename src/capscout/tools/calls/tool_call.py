@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 from capscout.core.candidate import Candidate, Kind
@@ -38,6 +39,7 @@ def tool_call(
     except FormatError as error:
         raise UsageError(str(error)) from None
     tools = [e for e in report.ranked if e.candidate.kind is Kind.TOOL and e.candidate.installed]
+    tools = [entry for entry in tools if not entry.refusal]
     fitting = [entry for entry in tools if entry.match is not Match.NONE]
     entry = next((e for e in fitting if not does_otherwise(report.query, e.candidate)), None)
     if entry is None:
@@ -97,6 +99,8 @@ def _build(
 ) -> dict[str, Any]:
     name = close.candidate.name if close else None
     remarks = [f"The closest tool, {name}, {shortfall}." if name else "No tool here fits."]
+    refused = (e for e in report.ranked if e.refusal and e.match is not Match.NONE)
+    remarks += [f"Passed over {e.candidate.name}: {e.refusal}." for e in islice(refused, 1)]
     if report.best and report.best.candidate.kind is not Kind.TOOL:
         remarks.append(f"Before building one: {report.reason}")
     elif any(error.is_outage for error in report.source_errors):

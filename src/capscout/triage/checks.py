@@ -21,7 +21,7 @@ class Stop:
     """A find that fits but gets no hearing."""
 
     id: str
-    check: str  # installed, judged, unread, structure, size, risk, runs here or limit
+    check: str  # installed, judged, refused, unread, structure, size, risk, runs here or limit
     why: str
 
 
@@ -34,6 +34,8 @@ def stop_unread(entry: Entry) -> Stop | None:
         return Stop(candidate.id, "judged", " ".join([heard, *candidate.notes]))
     if entry.stage in (Stage.BUILTIN, Stage.LOCAL):
         return Stop(candidate.id, "installed", "it is already on this machine")
+    if entry.refusal and entry.verdict is not Verdict.REJECT:  # a risk has a check of its own
+        return Stop(candidate.id, "refused", entry.refusal)
     return None
 
 

@@ -9,8 +9,6 @@ from attrs import frozen
 
 from capscout.catalogue.queue import Queue
 from capscout.catalogue.task import Task, TaskStatus
-from capscout.catalogue.triage.checks import Stop, stop_read, stop_unread
-from capscout.catalogue.triage.dossier import Dossier
 from capscout.core.errors import CapscoutError, ErrorKind, SourceFailure, UsageError
 from capscout.core.protocols.abilities import Fetches, can
 from capscout.core.relevance.fit import Match
@@ -21,6 +19,8 @@ from capscout.core.values.text import counted
 from capscout.inspection.inspector import FileInspector
 from capscout.scout import Scout, as_list, parts_of
 from capscout.threads import run_blocking
+from capscout.triage.checks import Stop, stop_read, stop_unread
+from capscout.triage.dossier import Dossier
 
 VERSION = 1
 _MOST_FOUND = 100

@@ -1,1 +1,0 @@
-"""From a queued task to the few finds that deserve a hearing."""

@@ -1,0 +1,59 @@
+"""The one answer to "may this candidate be used?", from the evidence that its caller gathered."""
+
+from attrs import frozen
+
+from capscout.core.candidate import Candidate, Keep
+from capscout.core.protocols.inspection import Inspection
+from capscout.core.risk.findings import Finding, Severity, Verdict
+from capscout.core.values.choice import Choice
+from capscout.core.values.text import printable
+
+
+class Cause(Choice):
+    SWITCH = "switch"
+    POLICY = "policy"
+    HEARING = "hearing"
+    REJECTION = "rejection"
+
+
+@frozen
+class Refusal:
+    """Why a candidate must not be recommended, offered, called or installed."""
+
+    cause: Cause
+    why: str
+    until_read: bool = False  # its files may still show that the policy allows it
+
+
+def refusal_of(
+    candidate: Candidate,
+    inspection: Inspection | None = None,
+    *,
+    forbidden: Refusal | None = None,
+    rejected: str | None = None,
+) -> Refusal | None:
+    """Return the first reason that applies, or None if the candidate may be used.
+
+    Args:
+        inspection: what a scan of its files has just found, which outranks `rejected`.
+        forbidden: what the policy says against it.
+        rejected: why an earlier scan rejected the same content.
+    """
+    if candidate.off:
+        return Refusal(Cause.SWITCH, candidate.off)
+    if forbidden and not forbidden.until_read:
+        return forbidden
+    if (judgement := candidate.judgement) and judgement.keep is Keep.NO:
+        when = f" on {judgement.judged_at:%Y-%m-%d}" if judgement.judged_at else ""
+        why = f"refused at a hearing{when}: {judgement.verdict}".rstrip(":. ")
+        return Refusal(Cause.HEARING, why)
+    if inspection and inspection.verdict is Verdict.REJECT:
+        critical = (each for each in inspection.findings if each.severity is Severity.CRITICAL)
+        return Refusal(Cause.REJECTION, next(map(rejected_for, critical), "rejected"))
+    if rejected and not (inspection and inspection.verdict):
+        return Refusal(Cause.REJECTION, rejected)
+    return forbidden
+
+
+def rejected_for(finding: Finding) -> str:
+    return printable(f"rejected for {finding.rule} in {finding.path} ({finding.why.rstrip('.')})")

@@ -1,0 +1,116 @@
+"""Find the catalogue's entry for a candidate, however the two spell its source."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from threading import Lock
+from typing import TYPE_CHECKING
+
+from cachetools import LRUCache, cached
+
+from capscout.catalogue.last_known import Known, LastKnown
+from capscout.catalogue.things import candidate_id_of
+from capscout.core.candidate import Candidate, Keep, PinKind
+from capscout.core.errors import CapscoutError
+from capscout.disk.row_file import Row, objects
+from capscout.inspection.gate.ids import real_location
+from capscout.settings import Settings
+
+if TYPE_CHECKING:
+    from capscout.catalogue.entry import CatalogueEntry
+
+
+class Hearings:
+    def __init__(self, settings: Settings, *, ask_store: bool) -> None:
+        self._settings = settings
+        self._ask_store = ask_store
+        self.warnings: list[str] = []
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._rows
+
+    def about(
+        self, candidate: Candidate, folder: str, ids: Iterable[str]
+    ) -> "CatalogueEntry | None":
+        """Return the latest entry for the candidate itself, else for what holds it.
+
+        The same bytes under another address, as in a copy or a fork, inherit only a refusal.
+        """
+        names = {candidate.name.lower(), folder.rpartition("/")[2].lower()} - {""}
+        for location in dict.fromkeys(real_location(each, self._settings) for each in ids):
+            # A package has one id for all of its skills.
+            if folder and not location.lower().endswith(f"/{folder.lower()}"):
+                location = f"{location}/{folder}"
+            if entry := self._nearest(location, names):
+                return entry
+        pin = candidate.pin
+        if pin is None or pin.kind is PinKind.VERSION:
+            return None
+        copies = self._latest(pin.value)
+        return next((e for e in copies if e.keep is Keep.NO and e.name.lower() in names), None)
+
+    def _nearest(self, location: str, names: set[str]) -> "CatalogueEntry | None":
+        if exact := self._latest(location):
+            return next((entry for entry in exact if entry.name.lower() in names), exact[0])
+        names = {*names, location.rpartition("/")[2].lower()}
+        for parent in _parents(location):
+            entries = self._latest(parent)
+            # An entry with no path is for the skill of its name, anywhere in its repository.
+            named = (entry for entry in entries if entry.name.lower() in names and not entry.path)
+            whole = (entry for entry in entries if _refuses_all_in(parent, entry))
+            if entry := next(named, None) or next(whole, None):
+                return entry
+        return None
+
+    def _latest(self, key: str) -> "list[CatalogueEntry]":
+        """Return the latest readable entry of each name under the key, the newest first."""
+        if key not in self._rows:
+            return []
+        from capscout.catalogue.entry import read_entry
+        from capscout.disk.rows import from_rows
+
+        contents = from_rows(self._rows[key], read_entry)
+        self.warnings += [f"a hearing could not be read: {each}" for each in contents.problems]
+        latest: dict[str, CatalogueEntry] = {}
+        for entry in contents.items:
+            if latest.setdefault(entry.name, entry).judged_before(entry):
+                latest[entry.name] = entry
+        return sorted(latest.values(), key=_age)
+
+    @cached_property
+    def _rows(self) -> Mapping[str, list[Row]]:
+        catalogue = LastKnown(self._settings)
+        try:
+            known = catalogue.read() if self._ask_store else catalogue.read_copy()
+            self.warnings += filter(None, [known.staleness])
+            return {} if known.edition is None else _by_location_and_pin(known, self._settings)
+        except CapscoutError as error:
+            self.warnings.append(f"whether it had a hearing is not known: {error}")
+            return {}
+
+
+@cached(LRUCache(2), key=lambda known, s: (known.identity, known.edition, s.cwd), lock=Lock())
+def _by_location_and_pin(known: Known, settings: Settings) -> Mapping[str, list[Row]]:
+    index = defaultdict(list)
+    for row in objects(known.rows()):
+        index[real_location(candidate_id_of(row), settings)].append(row)
+        if isinstance(pin := row.get("pin"), dict):
+            index[str(pin.get("value"))].append(row)
+    return dict(index)
+
+
+def _parents(location: str) -> Iterator[str]:
+    while location := location.rpartition("/")[0]:
+        yield location
+
+
+def _refuses_all_in(location: str, entry: "CatalogueEntry") -> bool:
+    """Whether the entry refuses the folder or repository itself, and not one skill in it."""
+    own_name = entry.name.lower().removesuffix(".git").replace(":", "/").rpartition("/")[2]
+    is_whole = bool(entry.path) or location.lower().replace(":", "/").endswith(f"/{own_name}")
+    return is_whole and entry.keep is Keep.NO
+
+
+def _age(entry: "CatalogueEntry") -> float:
+    return -entry.judged_at.timestamp() if entry.judged_at else float("inf")
