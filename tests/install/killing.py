@@ -52,7 +52,7 @@ def _run(arguments, number, stop, in_one_step):
         transaction._exchanged = counted(
             transaction._exchanged if in_one_step else lambda *_: False
         )
-        capscout(*arguments)
+        arguments() if callable(arguments) else capscout(*arguments)
     finally:
         os._exit(int(next(calls) > number))
 

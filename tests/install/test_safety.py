@@ -68,14 +68,16 @@ def test_an_approval_to_replace_still_holds_after_any_kill(tmp_path):
         write(SKILL, {"SKILL.md": "Mine."})
 
 
-def test_an_edit_made_after_a_kill_outlasts_the_undoing(tmp_path):
+def test_an_edit_made_after_a_kill_stays_and_leaves_no_second_copy(tmp_path):
     install(write(tmp_path, FILES))
     write(tmp_path, {"SKILL.md": PDF + "Two."})
     command = ["update", "--approve", json_of("update")["digest"]]
     next(n for n in stopped_at_each_write(command) if "Two." in tree(SKILL)["SKILL.md"])
     write(SKILL, {"SKILL.md": "Edited."})
     capscout("remove", "nothing")
-    assert {"Edited.", PDF} <= set(tree(SKILL.parent).values())
+    assert tree(SKILL)["SKILL.md"] == "Edited."
+    assert os.listdir(SKILL.parent) == [SKILL.name]
+    assert json_of("outdated")["updates"] == []  # the lock has the version that was edited
 
 
 def test_a_journal_that_came_with_a_clone_moves_nothing():

@@ -44,6 +44,11 @@ def write_atomically(path: Path, content: bytes, *, durable: bool = False) -> No
             os.close(folder)
 
 
+def real_place(path: Path) -> str:
+    """Return the path with every link resolved, except a link at the path itself."""
+    return os.path.join(os.path.realpath(path.parent), path.name)
+
+
 def edition_of(path: str | Path) -> str | None:
     """Changes whenever the file does; None if there is no file."""
     try:

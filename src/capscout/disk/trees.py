@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -25,20 +26,32 @@ def leaves(path: Path) -> Iterator[Path]:
 
 
 def copy_tree(source: Path, target: Path) -> None:
-    """With modes and times, and on the disk before it returns."""
+    """Copy durably, with modes, times, owners where permitted, and hard links within the tree."""
     every = [source, *(within(source) if is_folder(source) else ())]
     pairs = [(path, target / path.relative_to(source)) for path in every]
+    copies: dict[tuple[int, int], Path] = {}
     for path, copy in pairs:
+        status = path.lstat()
         if is_folder(path):
             copy.mkdir()
-            continue
-        shutil.copy2(path, copy, follow_symlinks=False)
-        if not copy.is_symlink():
-            with open(copy, "rb") as file:
+        elif path.is_symlink():
+            copy.symlink_to(os.readlink(path))
+        elif (first := copies.setdefault((status.st_dev, status.st_ino), copy)) != copy:
+            copy.hardlink_to(first)
+        else:
+            shutil.copyfile(path, copy)
+            with open(copy, "r+b") as file:
                 os.fsync(file.fileno())
     for path, copy in reversed(pairs):
-        if is_folder(path):
-            shutil.copystat(path, copy)
+        with suppress(PermissionError):
+            copy_owner(path, copy)
+        shutil.copystat(path, copy, follow_symlinks=False)
+
+
+def copy_owner(source: Path, target: Path) -> None:
+    if sys.platform != "win32":
+        status = source.lstat()
+        os.chown(target, status.st_uid, status.st_gid, follow_symlinks=False)
 
 
 def discard(path: Path) -> None:

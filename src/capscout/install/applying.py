@@ -1,6 +1,6 @@
 """Carrying out a plan that was approved, and no other; all of it, or none."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import partial
@@ -9,7 +9,7 @@ from pathlib import Path
 from attrs import evolve
 
 from capscout.core.errors import CapscoutError
-from capscout.disk.transaction import Make, commit, file_of, guarded
+from capscout.disk.transaction import Change, Edit, commit, file_of, guarded
 from capscout.disk.trees import copy_tree
 from capscout.harnesses import Scope
 from capscout.harnesses.shelved import Shelved, read_shelf, real_place, shelf_bytes, shelf_file
@@ -59,18 +59,24 @@ class Changes:
     """All that one command changes, gathered so that each shared file is written once."""
 
     def __init__(self, settings: Settings) -> None:
-        self.places: dict[Path, Make] = {}
+        self.places: dict[Path, Change] = {}
         self.entries: dict[Scope, dict[Path, Locked | None]] = {}
         self.shelved: list[Shelved] = []
-        self._configs: dict[Path, bytes] = {}
         self._settings = settings
 
-    def set_server(self, place: ServerPlace, entry: Mapping[str, object] | None) -> None:
-        file = place.file.resolve()  # a link, as into a dotfiles folder, stays a link
-        self._configs[file] = place.edited(self._configs.get(file, place.read()), entry)
+    def edit(self, path: Path, rewrite: Callable[[bytes | None], bytes | None]) -> None:
+        """Add an `Edit` of the file, after any that it already has."""
+        path = path.resolve()
+        if isinstance(earlier := self.places.get(path), Edit):
+            self.places[path] = Edit(lambda data: rewrite(earlier.rewrite(data)))
+        else:
+            self.places[path] = Edit(rewrite)
 
-    def whole(self) -> dict[Path, Make]:
-        settings, files = self._settings, dict(self._configs)
+    def set_server(self, place: ServerPlace, entry: Mapping[str, object] | None) -> None:
+        self.edit(place.file, lambda data: place.edited(data or b"", entry))
+
+    def whole(self) -> dict[Path, Change]:
+        settings, files = self._settings, {}
         if self.shelved:
             files[shelf_file(settings).path] = shelf_bytes([*read_shelf(settings), *self.shelved])
         for scope, entries in self.entries.items():
