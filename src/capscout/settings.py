@@ -11,6 +11,7 @@ from capscout.core.candidate import strings
 from capscout.core.errors import FormatError, SettingsError
 from capscout.core.search.filters import FOUNDATIONAL_AGENTS
 from capscout.disk.files import cause_of, read_bytes
+from capscout.disk.private import protect_existing_folder
 
 T = TypeVar("T")
 PathLike = str | os.PathLike[str]
@@ -129,6 +130,10 @@ class Settings:
         default=Factory(_cache_dir, takes_self=True), converter=_path_or_none
     )
     file: Path | None = field(default=None, converter=_path_or_none)  # where these were read from
+
+    def __attrs_post_init__(self) -> None:
+        for folder in filter(None, (self.data_dir, self.cache_dir)):
+            protect_existing_folder(folder, never=(self.home, self.cwd))
 
     @classmethod
     def load(cls, file: PathLike | None = None) -> Self:

@@ -1,26 +1,36 @@
 import json
 import re
+import stat
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from attrs import evolve
 
 from capscout import CapscoutError, Report, Settings, discover
-from capscout.history.reports import saved_candidate, slug
+from capscout.history.reports import saved_candidate
 from capscout.store import record_outcome, save_report
 from tests.making import EXACT, TASK, here, outside, popular, search, thing, write_skill
 
 
-@given(st.text(st.characters(), max_size=300), st.sampled_from([" ", "?", "A", "字"]))
-def test_a_slug_is_safe_and_tells_near_tasks_apart(task, more):
-    assert re.fullmatch(r"[a-z0-9][a-z0-9-]{0,79}", slug(task))
-    assert slug(task) != slug(task + more)
+async def test_a_report_is_private_and_its_name_has_no_word_of_the_task():
+    report = await search(outside(popular()))
+    path = save_report(evolve(report, query="connect with password hunter2"))
+    assert re.fullmatch(r"[0-9a-f]{16}\.json", path.name)
+    assert path != save_report(evolve(report, query="connect with password hunter2?"))
+    modes = [stat.S_IMODE(each.stat().st_mode) for each in (path, *path.parents[:2])]
+    assert modes == [0o600, 0o700, 0o700]
+
+
+async def test_a_report_under_its_old_name_opens_until_the_task_is_saved_again():
+    report = await search(outside(popular()))
+    path = save_report(report)
+    path.rename(path.with_name(f"extract-tables-from-a-pdf-{path.name}"))
+    assert saved_candidate(report.best.candidate.id, Settings()).pin == report.best.candidate.pin
+    assert [save_report(report)] == list(path.parent.iterdir())
 
 
 async def test_a_saved_report_is_the_report_and_gives_back_its_candidates():
     report = await search(outside(popular()))
     path = save_report(report)
-    assert (path.parent.name, path.name[:25]) == ("discovers", "extract-tables-from-a-pdf")
     assert Report.from_dict(json.loads(path.read_text())) == report
     assert (
         saved_candidate("github:ACME/skills/pdf-tables", Settings()).pin

@@ -1,9 +1,7 @@
-"""Saved reports: `discovers/{slug}.json` in the data folder."""
+"""Saves reports as `discovers/DIGEST.json` in the data folder, and finds candidates in them."""
 
 import hashlib
 import json
-import re
-import unicodedata
 from pathlib import Path
 
 from capscout.core.candidate import Candidate
@@ -11,32 +9,36 @@ from capscout.core.errors import CapscoutError, FormatError
 from capscout.core.report import Report
 from capscout.core.values.identity import identity_of
 from capscout.disk.files import cause_of, read_bytes, write_atomically
+from capscout.disk.private import make_private_folder
 from capscout.settings import Settings
 
-_SLUG_WORDS_LENGTH = 60
 _MAX_REPORT_BYTES = 64 * 1024 * 1024
 
 
-def slug(task: str) -> str:
-    """A safe file name. The digest keeps apart tasks whose first words are the same."""
-    plain = unicodedata.normalize("NFKD", task[:1000]).encode("ascii", "ignore").decode()
-    words = "-".join(re.findall(r"[a-z0-9]+", plain.lower()))[:_SLUG_WORDS_LENGTH].rstrip("-")
-    digest = hashlib.sha256(task.encode(errors="surrogatepass")).hexdigest()[:16]
-    return f"{words or 'task'}-{digest}"
-
-
 def save_report(report: Report, *, settings: Settings | None = None) -> Path:
-    """Write it whole or not at all, over any earlier report on the same task."""
-    path = _folder(settings or Settings.load()) / f"{slug(report.query)}.json"
+    """Save the report for its owner only, replacing any earlier one on the same task.
+
+    Returns the file's path. Its name is a digest, because a task can contain a password.
+    """
+    digest = hashlib.sha256(report.query.encode(errors="surrogatepass")).hexdigest()[:16]
+    path = _folder(settings or Settings.load()) / f"{digest}.json"
     try:
+        make_private_folder(path.parent)
         write_atomically(path, json.dumps(report.to_dict()).encode() + b"\n")
+        path.chmod(0o600)
+        # Earlier releases put the task's first words before the digest.
+        for superseded in path.parent.glob(f"*-{path.name}"):
+            superseded.unlink(missing_ok=True)
     except OSError as error:
         raise CapscoutError(f"{path}: cannot be written: {cause_of(error)}") from None
     return path
 
 
 def saved_candidate(candidate_id: str, settings: Settings) -> Candidate | None:
-    """From the newest saved report that lists it. Raises FormatError if that one is damaged."""
+    """Return the candidate from the newest saved report that lists it.
+
+    Raises FormatError if that report is damaged.
+    """
     wanted = identity_of(candidate_id)
     needle = json.dumps(wanted).lower().encode()
     paths = sorted(_folder(settings).glob("*.json"), key=lambda path: -path.stat().st_mtime_ns)

@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 from capscout.catalogue.postgres.database import Database
 from capscout.catalogue.postgres.tables import Changes, Entries, Mark
 from capscout.core.values.text import counted
+from capscout.disk.private import make_private_folder
 from capscout.disk.row_file import LOCK_SECONDS, StoreError
 
 T = TypeVar("T")
@@ -64,7 +65,7 @@ class Copy:
         with self._lock:
             if self._path:
                 try:
-                    self._path.parent.mkdir(parents=True, exist_ok=True)
+                    make_private_folder(self._path.parent)
                     with closing(_opened(self._path)) as copy, copy:
                         return work(copy)
                 except (OSError, sqlite3.OperationalError):

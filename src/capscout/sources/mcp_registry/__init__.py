@@ -16,6 +16,7 @@ from capscout.core.relevance.fit import Match
 from capscout.core.source import Query, Source, SourceResult, Stage
 from capscout.core.values.text import counted
 from capscout.disk.files import cause_of
+from capscout.disk.private import make_private_folder
 from capscout.index import Listing, StoredListing
 from capscout.settings import Settings
 from capscout.sources import published
@@ -66,7 +67,7 @@ class McpRegistrySource:
         if not (copy := self._copy):
             raise UsageError("a copy of the registry needs a cache folder; set `cache_dir`")
         try:
-            copy.path.parent.mkdir(parents=True, exist_ok=True)
+            make_private_folder(copy.path.parent)
             with FileLock(copy.path.with_suffix(".lock"), timeout=0):
                 state, line = await update(copy, http, self._url, lambda done: progress(done, None))
                 await self._index.prepare(copy.stamps, _loader(copy), edition=state.edition)

@@ -1,0 +1,79 @@
+"""Keeps the data and cache folders, which hold tasks and private skills, to their owner."""
+
+import os
+import stat
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+_OTHER_USERS = stat.S_IRWXG | stat.S_IRWXO
+# What capscout keeps in the two folders, under names that nobody else is likely to use.
+_OUR_NAMES = (
+    "discovers",
+    "shelf",
+    "outcomes.json*",
+    "mcp-tools.json*",
+    "skill-scout-queue.json*",
+    "skill-catalogue.json*",
+    "git-hosts.json*",
+    "accepted.json*",
+    "rejected.json*",
+    "shelf.json*",
+    "mcp-registry",
+)
+# What it also keeps there, under names that prove nothing in a folder that has other uses.
+_COMMON_NAMES = (
+    *("capscout.lock*", "setup.json*", "config.toml", ".capscout*", ".*.tmp", ".DS_Store"),
+    *("git", "hook", "http", "index", "models", "repos", "store", "vectors"),
+)
+
+
+def make_private_folder(path: str | Path) -> None:
+    """Create the folder and its missing parents, each accessible to its owner only."""
+    folder = Path(path)
+    if not folder.parent.exists():
+        make_private_folder(folder.parent)
+    folder.mkdir(mode=0o700, exist_ok=True)
+
+
+def protect_existing_folder(folder: Path, *, never: tuple[Path, ...] = ()) -> None:
+    """Take other users' access away from a data or cache folder, if it exists.
+
+    A folder that has other uses keeps its mode, and only capscout's entries in it are restricted:
+    one of `never`, a temporary folder, or one with other files in it. A set-group-ID folder was
+    shared on purpose and is left alone. A folder that cannot be changed is not an error.
+    """
+    with suppress(OSError):
+        mode = folder.stat().st_mode
+        if os.name != "posix" or not mode & _OTHER_USERS or _is_shared_with_group(mode):
+            return
+        names = os.listdir(folder)
+        is_reserved = mode & stat.S_ISVTX or folder.resolve() in map(Path.resolve, never)
+        if not is_reserved and _is_ours(folder, names):
+            _restrict(folder.resolve())
+            return
+        for name in names:
+            if _matches(name, _OUR_NAMES):
+                _restrict(folder / name)
+
+
+def _is_shared_with_group(mode: int) -> bool:
+    return bool(mode & stat.S_ISGID and mode & stat.S_IWGRP)
+
+
+def _is_ours(folder: Path, names: list[str]) -> bool:
+    if folder.name == "capscout" and ".git" not in names:
+        return True
+    return all(_matches(name, _OUR_NAMES + _COMMON_NAMES) for name in names)
+
+
+def _matches(name: str, patterns: tuple[str, ...]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)
+
+
+def _restrict(path: Path) -> None:
+    with suppress(OSError):
+        status = path.lstat()
+        is_own = status.st_uid == os.geteuid() and not stat.S_ISLNK(status.st_mode)
+        if is_own and status.st_mode & _OTHER_USERS:
+            path.chmod(stat.S_IMODE(status.st_mode) & ~_OTHER_USERS)
