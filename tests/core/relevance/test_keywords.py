@@ -81,3 +81,70 @@ def test_the_capability_leads_and_people_and_places_stay_here(task, first, unsen
 
 def test_languages_keep_their_names():
     assert set(keywords("port C++ and C#, on .NET, to R")) >= {"cpp", "csharp", "dotnet", "r"}
+
+
+@pytest.mark.parametrize("secret", ["hunter2", "Summer24", "tr0ub", "swordfish", "sunshine"])
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "with password {}",
+        "(password {})",
+        "Password - {}",
+        "pw {}",
+        'with password "blue {}"',
+        "the password for grafana is {}",
+        "the password of the admin user was {}.",
+        "my password's {}",
+        "the password is now {}",
+        "the password, which is {}",
+        "I forgot the password, it's {}",
+        "change the root password to {}",
+        "change the password from {0} to x{0}",
+        "{} is the password",
+        "use {} as my admin password",
+        "the passphrase is correct horse {} staple",
+        "log in as admin with {}",
+        "login admin / {}",
+        "the credentials are admin and {}",
+        "with api key {}",
+        "using token {}",
+        "password {0}, and then type {0} again",
+        "password:\n{}",
+        "das Passwort ist {}",
+        "密码是{}",
+        "mysql -u root -p {}",
+        "mysql -uroot -p{}",
+        "redis-cli -a {}",
+        "--db-pass {}",
+        "--client-secret '{} x'",
+        "-Password {}",
+        'PGPASSWORD="a {} b" psql',
+        "echo {} | docker login --password-stdin",
+        "CREATE USER ann IDENTIFIED BY '{}'",
+    ],
+)
+def test_a_stated_password_is_never_a_keyword(statement, secret):
+    sent = keywords(f"connect to postgres, {statement.format(secret)}")
+    assert "postgres" in sent
+    assert secret.lower() not in " ".join(sent)
+
+
+@pytest.mark.parametrize("task", ["sign in to jira, try Winter25", "unlock the pdf with qwerty"])
+def test_a_task_about_logging_in_sends_only_familiar_words(task):
+    assert {"jira", "pdf"} & set(keywords(task))
+    assert not {"winter25", "qwerty"} & set(keywords(task))
+
+
+@pytest.mark.parametrize(
+    ("task", "kept"),
+    [
+        ("find a password manager like bitwarden", {"password", "manager", "bitwarden"}),
+        ("add a password reset flow with oauth2", {"password", "reset", "oauth2"}),
+        ("hash passwords with bcrypt", {"passwords", "bcrypt"}),
+        ("remove the password from report.pdf", {"password", "pdf"}),
+        ("chart key metrics and token usage", {"metrics", "token", "usage"}),
+        ("set up secret scanning on github", {"secret", "scanning", "github"}),
+    ],
+)
+def test_a_task_about_passwords_keeps_its_keywords(task, kept):
+    assert kept <= set(keywords(task))

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from itertools import pairwise
 
+from capscout.core.relevance.credentials import without_credentials
 from capscout.core.relevance.frame import LIGHT_VERBS
 from capscout.core.relevance.tables import is_known, is_product, rarity, related, subject
 from capscout.core.relevance.task import Role, parse_task, says_its_subject
@@ -25,10 +26,6 @@ _LONGEST_COMPOUND = 32
 _QUOTED_PATH = re.compile(r"""(?<!\w)(["'`])[^"'`\n/\\]{0,300}[/\\][^"'`\n]{0,300}\1""")
 # A path may hold spaces: "/home/a/My Tax Papers/2026".
 _SPACED_PATH = re.compile(r"(?<=[/\\])[^\s/\\]{1,80}(?: [^\s/\\]{1,80}){1,4}(?=(?<!:)[/\\]\S)")
-_NAMED_SECRET = re.compile(
-    r"(?i)(?:(password|passphrase|passwd|pwd|secret|token|key)[\"']?(?: is |\s{0,3}[:=]\s{0,3})"
-    r"|(bearer|--password|--token) )(?:\"[^\"\n]{0,200}\"|'[^'\n]{0,200}'|\S+)"
-)
 _CHUNK = re.compile(r"[^\s，。、；！？（）「」]+")
 _EDGES = "\"'`“”‘’()[]{}<>,;:!?*.-–—…"
 _INITIALS = re.compile(r"[A-Z]{1,4}/[A-Z]{1,4}")  # such as CI/CD
@@ -70,6 +67,7 @@ def keywords(task: str) -> tuple[str, ...]:
 @lru_cache(maxsize=64)
 def topics(task: str) -> tuple[tuple[str, ...], ...]:
     """Words and phrases that an author might name the capability by, the likeliest first."""
+    task = without_credentials(task)
     prose = part_task(parts(task).prose).kept
     text = prose if says_its_subject(prose) else task
     roles = {want.term: want.role for want in parse_task(task).wants}
@@ -126,7 +124,7 @@ def _is_a_phrase(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
 
 
 def _safe_words(task: str) -> Iterator[str]:
-    text = _NAMED_SECRET.sub(r"\1\2 ", _SPACED_PATH.sub("_", _QUOTED_PATH.sub(" ", task)))
+    text = _SPACED_PATH.sub("_", _QUOTED_PATH.sub(" ", task))
     for chunk in _CHUNK.findall(text)[:_MOST_CHUNKS]:
         if language := _LANGUAGES.get(chunk.lower().rstrip(_EDGES).lstrip("(\"'")):
             yield language
