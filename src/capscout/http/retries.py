@@ -1,62 +1,48 @@
-"""When a failed request is worth sending again."""
+"""Decides when a failed request is sent again.
 
+This does not use stamina, whose retry hooks and testing switch belong to the whole process: by
+default it logs each retry, in some programs to standard output, which would break JSON and MCP.
+"""
+
+import asyncio
 import random
 import time
 from collections.abc import Awaitable, Callable
-from typing import Any, TypeVar
-
-import stamina
-from stamina.instrumentation import RetryDetails, RetryHook, get_on_retry_hooks, set_on_retry_hooks
+from typing import TypeVar
 
 from capscout.core.errors import ErrorKind
 from capscout.core.protocols.http import HttpFailure
 
 T = TypeVar("T")
 
-_ATTEMPTS = 3
-_PASSING_STATUSES = (429, 502, 503, 504)
-_FIRST_WAIT = 0.1
-_JITTER = 0.1
-_TIME_TO_ANSWER = 0.25  # a retry with less than this left would only turn into a timeout
-_LONGEST_WAIT = 120.0  # for callers with no deadline to speak of
+_BACKOFF_SECONDS = (0.1, 0.2)  # The wait before each retry, unless the service names one.
+_JITTER_SECONDS = 0.1
+_TRANSIENT_STATUSES = (429, 502, 503, 504)
+_SECONDS_TO_ANSWER = 0.25  # A retry with less time left would only turn into a timeout.
+_MAX_WAIT_SECONDS = 120.0  # This applies when the deadline is far off.
 
 
 class Unreachable(HttpFailure):
-    """A network failure that may pass, as a certificate that is not trusted will not."""
+    """A network failure that may be transient, unlike an untrusted certificate."""
 
 
 async def with_retries(request: Callable[[], Awaitable[T]], deadline: float) -> T:
-    def backoff(failure: BaseException) -> bool | float:
-        if not isinstance(failure, HttpFailure) or not _may_pass(failure):
-            return False
-        wait = _FIRST_WAIT * 2 if failure.retry_after is None else failure.retry_after
-        if wait + _JITTER > min(deadline - time.monotonic() - _TIME_TO_ANSWER, _LONGEST_WAIT):
-            return False
-        return failure.retry_after is None or wait + random.uniform(_JITTER / 10, _JITTER)
-
-    async for attempt in stamina.retry_context(
-        on=backoff, attempts=_ATTEMPTS, timeout=None, wait_initial=_FIRST_WAIT, wait_jitter=_JITTER
-    ):
-        with attempt:
-            answer = await request()
-    return answer
+    """Return the request's result, retrying transient failures while the deadline allows."""
+    for backoff in _BACKOFF_SECONDS:
+        try:
+            return await request()
+        except HttpFailure as failure:
+            wait = backoff if failure.retry_after is None else failure.retry_after
+            available = min(deadline - time.monotonic() - _SECONDS_TO_ANSWER, _MAX_WAIT_SECONDS)
+            if not _is_transient(failure) or wait + _JITTER_SECONDS > available:
+                raise
+        await asyncio.sleep(wait + random.uniform(_JITTER_SECONDS / 10, _JITTER_SECONDS))
+    return await request()
 
 
-def _may_pass(failure: HttpFailure) -> bool:
+def _is_transient(failure: HttpFailure) -> bool:
     return (
         isinstance(failure, Unreachable)
-        or failure.status in _PASSING_STATUSES
+        or failure.status in _TRANSIENT_STATUSES
         or (failure.kind is ErrorKind.RATE_LIMIT and failure.status == 403)
     )
-
-
-def _for_others_only(hook: RetryHook) -> RetryHook:
-    def filtered(details: RetryDetails) -> Any:
-        return None if isinstance(details.caused_by, HttpFailure) else hook(details)
-
-    return filtered
-
-
-# stamina announces each retry: on stderr, or on stdout where structlog is installed, which would
-# break JSON output and MCP. The host program's own retries are announced as before.
-set_on_retry_hooks([_for_others_only(hook) for hook in get_on_retry_hooks()])
