@@ -212,3 +212,23 @@ def test_a_pull_keeps_a_file_that_has_what_the_store_lacks(tmp_path):
 def test_moving_needs_a_store(monkeypatch):
     monkeypatch.delenv("CAPSCOUT_STORE")
     assert "no store is set" in cli("store", "pull").stderr
+
+
+@pytest.mark.parametrize(
+    "mistyped",
+    [
+        "postgresql://{host}/postgres&password=SECRET",
+        "postgresql://{host}/postgres password=SECRET",
+        "postgresql://{host}/postgres?user=me;password=SECRET",
+        "postgresql://{host}/postgres?sslmode=disable;password=SECRET",
+        "postgresql://me;SECRET@{host}/postgres",
+        "postgresql://meSECRET@{host}/postgres",
+        "postgresql:///me:SECRET%40{host}/postgres",
+        "postgresql:/me:SECRET@{host}/postgres",
+    ],
+)
+def test_a_mistyped_address_is_never_quoted(postgres, mistyped):
+    address = mistyped.format(host=f"127.0.0.1:{postgres.port}")
+    with pytest.raises(StoreError) as refused:
+        Catalogue(Settings(store=address, env={})).list()
+    assert "SECRET" not in str(refused.value)

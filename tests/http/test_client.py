@@ -211,8 +211,15 @@ async def test_work_done_once_outlives_the_first_who_asked(http, server):
 def test_aiohttp_is_not_imported_before_a_request():
     sources = ", ".join(f"capscout.sources.{name}" for name in _LIVE)
     code = f"import sys, capscout.http, {sources}; capscout.http.HttpClient().until(0); "
-    code += "print(*{'aiohttp', 'stamina', 'yaml'} & set(sys.modules))"
+    code += "print(*{'aiohttp', 'yaml'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
+
+
+def test_importing_the_client_leaves_staminas_retry_hooks_alone():
+    pytest.importorskip("stamina")
+    code = "from stamina.instrumentation import *; set_on_retry_hooks([print]); "
+    code += "import capscout.http.transport; assert get_on_retry_hooks() == (print,)"
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 _LIVE = ("github", "npm", "skills_sh", "clawhub", "web")
@@ -223,7 +230,7 @@ _WAITS = st.text() | st.floats().map(str) | st.datetimes().map("{:%a, %d %b %Y %
 def test_any_refusal_is_one_printable_line(status, retry_after, reset, body):
     headers = {"Retry-After": retry_after, "X-RateLimit-Reset": reset, "X-RateLimit-Remaining": "0"}
     headers = CIMultiDict(headers | {"Content-Type": "text/plain"})
-    failure = refusal(Answer(status=status, url="http://h/", headers=headers, body=body), None)
+    failure = refusal(Answer(status=status, url="http://h/", headers=headers, body=body), ())
     assert str(failure).isprintable()
     assert failure.retry_after is None or failure.retry_after >= 0
 

@@ -78,7 +78,9 @@ def database_of(settings: Settings) -> "Database | None":
     if not settings.store_address:
         return None
     if find_spec("psycopg") is None:
-        raise StoreError("a PostgreSQL store needs an extra: pip install 'capscout[postgres]'")
+        raise StoreError(
+            "a PostgreSQL store needs an extra; in capscout's clone, run: pip install '.[postgres]'"
+        )
     from capscout.catalogue.postgres.database import database_at
 
     return database_at(settings.store_address)

@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from capscout.core.errors import CapscoutError, UsageError
+from capscout.core.values.addresses import redact_text
 from capscout.core.values.text import printable
 
 _MODULES = {
@@ -58,8 +59,13 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly
+        except click.UsageError as error:
+            # It may quote a misplaced address.
+            if (message := redact_text(error.format_message())) != error.format_message():
+                raise click.UsageError(message, error.ctx) from None
+            raise
         except (CapscoutError, OSError) as error:
-            click.echo(f"capscout: {printable(str(error))}", err=True)
+            click.echo(f"capscout: {printable(redact_text(str(error)))}", err=True)
             ctx.exit(2 if isinstance(error, UsageError) else 1)
 
 

@@ -1,5 +1,6 @@
 """`capscout store`."""
 
+import re
 from pathlib import Path
 
 import click
@@ -13,7 +14,19 @@ from capscout.core.values.jsonable import to_jsonable
 from capscout.core.values.text import counted
 from capscout.settings import Settings
 
-_folder = click.argument("folder", type=click.Path(file_okay=False, path_type=Path), required=False)
+
+def _refuse_address(_context: object, _parameter: object, folder: Path | None) -> Path | None:
+    if folder and re.match(r"(?i)postgres(ql)?:", str(folder)):
+        raise click.BadParameter("give a folder here, and the store's address in CAPSCOUT_STORE")
+    return folder
+
+
+_folder = click.argument(
+    "folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    required=False,
+    callback=_refuse_address,
+)
 
 
 @click.group("store")

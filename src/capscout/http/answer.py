@@ -3,7 +3,7 @@
 import json
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from http.client import responses
@@ -15,6 +15,7 @@ from yarl import URL
 from capscout.core.candidate import aware
 from capscout.core.errors import ErrorKind
 from capscout.core.protocols.http import HttpFailure
+from capscout.core.values.addresses import redact, redact_text
 from capscout.core.values.text import counted, printable, shorten
 from capscout.threads import checkpoint
 
@@ -80,8 +81,10 @@ def _between_objects(parsed: object) -> object:
 
 
 def place_of(url: URL) -> str:
-    """For messages: without the credentials and the query, either of which can hold a secret."""
-    return printable(shorten(f"{url.host_port_subcomponent}{url.raw_path}".rstrip("/"), 160))
+    """Return the host and path of a URL, for a message."""
+    return printable(
+        shorten(redact(str(url.with_fragment(None))).partition("://")[2].rstrip("/"), 160)
+    )
 
 
 def span(seconds: float) -> str:
@@ -91,11 +94,13 @@ def span(seconds: float) -> str:
     return counted(math.ceil(seconds), "second")
 
 
-def refusal(answer: Answer, secret: str | None) -> HttpFailure:
-    """The failure that a status other than 2xx stands for."""
+def refusal(answer: Answer, secrets: Iterable[str]) -> HttpFailure:
+    """Return the failure for a status other than 2xx, hiding any `secrets` that it echoes."""
     url, status, headers = URL(answer.url), answer.status, answer.headers
     reason = _reason(answer)
-    reason = printable(shorten(reason.replace(secret, "…") if secret else reason, 200))
+    for secret in secrets:
+        reason = reason.replace(secret, "…")
+    reason = printable(shorten(redact_text(reason), 200))
     spent = headers.get("X-RateLimit-Remaining") == "0"
     wait = _retry_after(headers.get("Retry-After", ""))
     limited = status == 429 or (

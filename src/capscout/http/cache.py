@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -15,8 +16,10 @@ from multidict import CIMultiDict
 
 from capscout.core.errors import ErrorKind, SourceFailure
 from capscout.core.protocols.http import MAX_BODY_BYTES, Options
+from capscout.core.values.addresses import redact
 from capscout.core.values.jsonable import from_jsonable, to_jsonable
 from capscout.disk.files import write_atomically
+from capscout.disk.private import make_private_folder
 from capscout.http.answer import Answer, span
 from capscout.threads import run_blocking
 
@@ -110,19 +113,20 @@ class ListingCache:
         return held if held or not self._folder else (self._folder / key).read_bytes()
 
     def _store(self, key: str, answer: Answer) -> None:
+        headers = {name: answer.headers[name] for name in _KEPT_HEADERS if name in answer.headers}
+        if "Link" in headers:  # Its addresses repeat the query. Callers only read `rel`.
+            headers["Link"] = re.sub(r"(?<=<)[^>]*", lambda url: redact(url[0]), headers["Link"])
         label = _Label(
             version=_VERSION,
             checked_at=time.time(),
-            url=answer.url.partition("?")[0],  # a signed address has its secret in the query
-            headers={
-                name: answer.headers[name] for name in _KEPT_HEADERS if name in answer.headers
-            },
+            url=redact(answer.url),
+            headers=headers,
             digest=hashlib.sha256(answer.body).hexdigest(),
         )
         content = json.dumps(to_jsonable(label)).encode() + b"\n" + answer.body
         if self._folder:
             with suppress(OSError):  # on a full or read-only disk, memory takes its place
-                self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                make_private_folder(self._folder)
                 write_atomically(self._folder / key, content)
                 with self._memory_lock:
                     self._memory.pop(key, None)

@@ -8,6 +8,7 @@ from yarl import URL
 
 from capscout.core.errors import ErrorKind
 from capscout.core.protocols.http import HttpFailure
+from capscout.core.values.addresses import quote_credentials
 from capscout.disk.files import cause_of
 from capscout.http.addresses import is_loopback
 
@@ -22,7 +23,7 @@ def proxy_for(url: URL) -> URL | None:
     if not named or is_loopback(url.host or "") or proxy_bypass(f"{url.host}:{url.port}"):
         return None
     try:
-        proxy = URL(named if "://" in named else f"http://{named}")
+        proxy = URL(quote_credentials(named if "://" in named else f"http://{named}"))
     except ValueError:
         proxy = URL()
     if proxy.scheme not in ("http", "https") or not proxy.host:

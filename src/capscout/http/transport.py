@@ -1,6 +1,7 @@
 """Requests on aiohttp: redirects followed one by one, so that each is judged anew."""
 
 import asyncio
+import re
 import ssl
 import time
 from importlib.metadata import version
@@ -12,6 +13,8 @@ from yarl import URL
 
 from capscout.core.errors import ErrorKind, SourceFailure
 from capscout.core.protocols.http import MAX_BODY_BYTES, HttpFailure, Options
+from capscout.core.values.addresses import has_ambiguous_host, redact
+from capscout.core.values.text import printable
 from capscout.http.addresses import (
     PrivateAddress,
     Resolver,
@@ -31,6 +34,7 @@ MAX_REDIRECTS = 5
 _REDIRECTS = (301, 302, 303, 307, 308)
 _ERROR_BODY_BYTES = 8 * 1024
 _CONNECTIONS_PER_HOST = 32
+_SHORTEST_QUERY_SECRET = 6
 # For callers whose deadline is far off; a search's own deadline comes first.
 _TIMEOUT = aiohttp.ClientTimeout(total=None, sock_connect=30, sock_read=90)
 _USER_AGENT = f"capscout/{version('capscout')}"
@@ -79,7 +83,7 @@ class Transport:
             ) from None
 
     async def _follow(self, first: URL, body: bytes | None, options: Options) -> Answer:
-        url, token = first, options.get("token")
+        url = first
         for _ in range(MAX_REDIRECTS + 1):
             headers = _headers(url, first, body, options)
             guarded = await _is_guarded(url, first, options.get("listed_by"))
@@ -91,7 +95,7 @@ class Transport:
             if answer.status < 300 or (answer.status == 304 and "If-None-Match" in headers):
                 return answer
             if answer.status not in _REDIRECTS or "Location" not in answer.headers:
-                raise refusal(answer, token.secret if token else url.password)
+                raise refusal(answer, _secrets(first, options))
             url = _parsed(answer.headers["Location"], base=url)
             if answer.url.startswith("https:") and url.scheme != "https":
                 raise answer.invalid("a redirect from https to plain http")
@@ -167,12 +171,28 @@ async def _once_only(
         raise aiohttp.ClientConnectionError from None
 
 
+def _secrets(url: URL, options: Options) -> list[str]:
+    """Return the values in a request that may be secret, both decoded and as they were sent."""
+    token, params = options.get("token"), options.get("params") or {}
+    in_query = [value for name, value in url.query.items() if name not in params]
+    in_query += re.findall(r"=([^&]+)", url.raw_query_string) if in_query else []
+    values = [token.secret if token else None, url.password or url.user]
+    values += [value for value in in_query if len(value) >= _SHORTEST_QUERY_SECRET]
+    return [value for value in values if value]
+
+
 def _meter(options: Options) -> None:
     if meter := options.get("meter"):
         meter()
 
 
 def _parsed(text: str, *, params: aiohttp.typedefs.Query = None, base: URL | None = None) -> URL:
+    if base is None and has_ambiguous_host(text):
+        raise HttpFailure(
+            f"the password for {printable(redact(text))} has a /, ? or #; "
+            "write these as %2F, %3F and %23",
+            kind=ErrorKind.INVALID,
+        )
     try:
         url = base.join(URL(text, encoded=text.isascii())) if base else URL(text)
         if url.scheme in ("http", "https") and url.host and url.port:

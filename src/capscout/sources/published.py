@@ -15,6 +15,7 @@ from capscout.core.errors import ErrorKind, FormatError, SettingsError, SourceFa
 from capscout.core.protocols.http import Http, Response
 from capscout.core.search.ranking import MATCH_ORDER
 from capscout.core.source import Query, SourceResult
+from capscout.core.values.addresses import redact
 from capscout.core.values.identity import identity_of
 from capscout.core.values.text import listed, printable
 from capscout.index import Listing
@@ -50,8 +51,8 @@ def address(place: str, expected: str = "a site or a URL") -> str:
 
 
 def shown(place: str) -> str:
-    """Without the password and the query, either of which can hold a secret."""
-    return printable(re.sub(r"//[^/]*@", "//", place.partition("?")[0], count=1))
+    """Return a configured address in a form that is safe to print."""
+    return printable(redact(place))
 
 
 def names_file(url: str) -> bool:

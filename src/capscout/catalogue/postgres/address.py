@@ -12,7 +12,14 @@ from capscout.disk.row_file import StoreError
 
 # libpq would read part of a password that has a bare @ or / as the host, and quote it in errors.
 _FORM = re.compile(r"postgres(ql)?://([^@/?\0]*@)?[^@\0]*")
-_PORTS = re.compile(r"[0-9,]*")
+# After a wrong or missing separator, a password ends up inside one of these, which messages quote.
+_PLAIN_OPTIONS = {
+    "host": r"[\w.,-]*|[0-9A-Fa-f:.,]*:[0-9A-Fa-f:.,]*(%\w+)?|[/@][^=;&]*",
+    "port": r"[0-9]{0,5}(,[0-9]{0,5})*",
+    "dbname": r"[^=:;&@]*",
+    "user": r"[^=;&]*",
+}
+_MAY_HOLD_ANYTHING = ("password", "sslpassword", "options")
 
 
 @frozen
@@ -31,11 +38,17 @@ class Address:
         return " ".join([self.shown, *filter(None, rest)])
 
 
+def _is_plain(option: str, value: str) -> bool:
+    form = _PLAIN_OPTIONS.get(option, "[^=]*")
+    return option in _MAY_HOLD_ANYTHING or re.fullmatch(form, value) is not None
+
+
 def read_address(text: str) -> Address:
+    """Parse the address. Raises StoreError, without quoting it, if it looks mistyped."""
     if _FORM.fullmatch(text := text.strip()):
         with suppress(psycopg.Error, UnicodeError):
             options = conninfo_to_dict(text)
-            if _PORTS.fullmatch(str(options.get("port", ""))):
+            if all(_is_plain(name, str(value)) for name, value in options.items()):
                 return Address(dict(options))
     raise StoreError(
         "the store's address (CAPSCOUT_STORE, or the setting `store`) is not of the form "

@@ -160,6 +160,8 @@ class Database:
     def _failure(self, error: psycopg.Error, outcome: str) -> StoreError:
         line = (error.diag.message_primary or str(error)).strip().partition("\n")[0]
         cause = " ".join(line.rpartition(" failed: ")[2].removeprefix("FATAL:").split())
+        if user := self.address.options.get("user"):  # Without its colon, it holds the password.
+            cause = cause.replace(f'"{user}"', '"…"')
         return StoreError(f"the store {self.address.shown} cannot be used: {cause}. {outcome}")
 
 

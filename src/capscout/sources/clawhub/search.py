@@ -9,6 +9,7 @@ from attrs import evolve
 
 from capscout.core.candidate import Candidate
 from capscout.core.errors import FormatError
+from capscout.core.values.addresses import redact
 from capscout.formats.records import Record, count, required, table, text
 from capscout.sources.clawhub.client import SLUG, ClawHub
 from capscout.sources.live_search import PAGE, LiveSearch
@@ -47,7 +48,7 @@ def _read_hit(record: Record, url: str) -> Candidate:
         name=slug,
         description=text(record.get("summary")),
         tags=filter(None, [text(record.get("displayName"))]),
-        url=f"{url}/{quote(owner, safe='')}/skills/{slug}" if owner else f"{url}/skills/{slug}",
+        url=redact(url) + (f"/{quote(owner, safe='')}" if owner else "") + f"/skills/{slug}",
         version=text(record.get("version")),
         downloads=count(record.get("downloads")),
         updated_at=_from_milliseconds(record.get("updatedAt")),
