@@ -8,6 +8,7 @@ from capscout.core.hooks import hookimpl
 from capscout.disk.files import read_bytes
 from capscout.formats.agent import find_agent, is_card_name
 from capscout.harnesses.installed import InstalledFiles
+from capscout.harnesses.known import harness_named
 from capscout.harnesses.places import agent_places
 from capscout.harnesses.plugins.stores import installed_plugins
 from capscout.harnesses.survey import Survey
@@ -40,8 +41,8 @@ class Agents(InstalledFiles):
                 errors = survey.add(place, AGENT_SUFFIXES, _IN_A_ROOT)
                 survey.errors += errors if alone else []
             else:
-                suffixes = (".toml",) if place.harnesses == ("codex",) else AGENT_SUFFIXES
-                survey.errors += survey.add(place, suffixes)
+                is_toml = harness_named(place.harnesses[0]).agent_suffix == ".toml"
+                survey.errors += survey.add(place, (".toml",) if is_toml else AGENT_SUFFIXES)
 
     def _id_of(self, file: str) -> str:
         return f"file:{file}"

@@ -5,12 +5,27 @@ A place that starts with `~` or `$` is the user's; any other lies in a project.
 """
 
 import os
+from enum import StrEnum
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from capscout.settings import Settings
 
 Scope = Literal["project", "user"]
+
+
+class Obstacle(StrEnum):
+    """A trait of a skill that keeps some harnesses from offering it to the model."""
+
+    CATEGORY = "it lies in a category folder"
+    FILE_NAME = "its file's name is not SKILL.md, in that letter case"
+    BYTE_ORDER_MARK = "its file starts with a byte-order mark"
+    NO_FRONT_MATTER = "its file does not start with front matter"
+    INVALID_YAML = "its front matter is not valid YAML"
+    NO_NAME = "it has no name"
+    NO_DESCRIPTION = "it has no description"
+    LONG_DESCRIPTION = "its description is over 1,024 characters"
+    PATHS = "it waits until a file that matches its `paths` is touched"
 
 
 class McpFile(NamedTuple):
@@ -38,6 +53,7 @@ class Hook(NamedTuple):
     prompt_event: str
     start_event: str | None = None  # A conversation starts, resumes or has been compacted.
     compaction_event: str | None = None  # Only where a compaction does not send `start_event`.
+    compaction_mark: str | None = None  # With no event, this text in the transcript tells of one.
     tool_event: str | None = None  # Only where a hook must do the job of ask-first rules.
     layout: Literal["group", "own-file", "plugin", "manual"] = "group"
     output: Literal["text", "hookSpecificOutput", "additionalContext", "context"] = "text"
@@ -77,8 +93,14 @@ class Harness(NamedTuple):
     signs: tuple[str, ...] = ()  # variables that it sets for the commands that it runs
     skills: tuple[str, ...] = ()
     also_skills: tuple[str, ...] = ()  # places of other harnesses, or shared ones, that it loads
+    nested_skills: str | None = None  # A place that it also seeks below the working folder.
+    skips: tuple[Obstacle, ...] = ()
+    # Of skills with one name, it loads that of the first of these places or scopes; or all, if ().
+    precedence: tuple[str, ...] = ("project", "user")
+    skill_command: str = "/{name}"  # What a person types to call a skill.
     commands: tuple[str, ...] = ()
-    skill_that_wins: Scope | None = "project"  # of two with one name; None if both are loaded
+    command_suffix: str = ".md"
+    model_runs_commands: bool = False
     agents: tuple[str, ...] = ()
     also_agents: tuple[str, ...] = ()
     agent_suffix: str = ".md"
@@ -86,10 +108,11 @@ class Harness(NamedTuple):
     mcp_files: tuple[McpFile, ...] = ()
     runs_hooks: bool = False  # those that a skill or an agent declares in its front matter
     settings_files: tuple[str, ...] = ()  # The file that overrides the others comes first.
-    skill_switch: Switch | None = None
-    agent_switch: Switch | None = None
+    skill_switches: tuple[Switch, ...] = ()  # The first that names a skill decides.
+    agent_switches: tuple[Switch, ...] = ()
     listing: Listing = Listing()
     hook: Hook | None = None
+    reads_shelf_with_cat: bool = False  # Its file tool refuses a path outside the workspace.
 
     def skill_folder(self, scope: Scope, settings: Settings) -> Path | None:
         """Where to install a skill; None if the harness has no such place."""

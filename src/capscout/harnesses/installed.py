@@ -49,12 +49,12 @@ class InstalledFiles(ABC):
         live = [each for each in answer.candidates if each.extra.get("shadowed_by") not in files]
         return evolve(answer, candidates=live)
 
-    async def list_all(self) -> SourceResult:
+    async def list_all(self, scope: str | None = None) -> SourceResult:
+        """Read every file, or only those in the places of one scope."""
+
         def read_all() -> SourceResult:
             survey = self._survey(None, harness_in_use(self._settings))
-            return self._answer(
-                survey, (self._load(survey, file) for file in sorted(survey.stamps))
-            )
+            return self._answer(survey, (self._load(survey, f) for f in survey.files_in(scope)))
 
         return await run_blocking(read_all)
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from capscout.core.errors import UsageError
-from capscout.harnesses.harness import Harness, Hook, Listing, McpFile, Switch
+from capscout.harnesses.harness import Harness, Hook, Listing, McpFile, Obstacle, Switch
 from capscout.harnesses.skill_folders import SKILL_FOLDERS
 from capscout.settings import Settings
 
@@ -19,6 +19,13 @@ _OPENCLAW_HOME = "${OPENCLAW_STATE_DIR:-~/.openclaw}"
 SHARED_SKILLS = (".agents/skills", "skills", "~/.agents/skills", "~/.config/agents/skills")
 _COMMON = (".agents/skills", "~/.agents/skills")
 _CLAUDES = (".claude/skills", "~/.claude/skills")
+_MALFORMED = (Obstacle.FILE_NAME, Obstacle.NO_FRONT_MATTER)
+
+
+def _in_opencode_folders(*names: str) -> tuple[str, ...]:
+    folders = (".opencode", _OPENCODE_HOME, "~/.opencode")
+    return tuple(f"{folder}/{name}" for folder in folders for name in names)
+
 
 HARNESSES = (
     Harness(
@@ -28,7 +35,10 @@ HARNESSES = (
         signs=("CLAUDECODE",),
         skills=(".claude/skills", f"{CLAUDE_HOME}/skills"),
         commands=(".claude/commands", f"{CLAUDE_HOME}/commands"),
-        skill_that_wins="user",
+        model_runs_commands=True,
+        nested_skills=".claude/skills",
+        skips=(Obstacle.CATEGORY, Obstacle.FILE_NAME, Obstacle.PATHS),
+        precedence=("user", "project"),
         agents=(".claude/agents", f"{CLAUDE_HOME}/agents"),
         mcp_files=(
             McpFile(".mcp.json"),
@@ -40,8 +50,11 @@ HARNESSES = (
             ".claude/settings.json",
             f"{CLAUDE_HOME}/settings.json",
         ),
-        skill_switch=Switch(("skillOverrides",), "states"),
-        agent_switch=Switch(("permissions", "deny"), "denials"),
+        skill_switches=(
+            Switch(("permissions", "deny"), "denials"),
+            Switch(("skillOverrides",), "states"),
+        ),
+        agent_switches=(Switch(("permissions", "deny"), "denials"),),
         listing=Listing(longest_description=1536, share_of_context=0.01),
         hook=Hook(f"{CLAUDE_HOME}/settings.json", "UserPromptSubmit", "SessionStart"),
     ),
@@ -52,7 +65,10 @@ HARNESSES = (
         signs=("CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"),
         skills=(".agents/skills", ".codex/skills", f"{CODEX_HOME}/skills"),
         also_skills=_COMMON,
-        skill_that_wins=None,
+        skips=(*_MALFORMED, Obstacle.BYTE_ORDER_MARK, Obstacle.NO_DESCRIPTION),
+        precedence=(),
+        skill_command="${name}",
+        model_runs_commands=True,  # Only its plugins have commands.
         agents=(".codex/agents", f"{CODEX_HOME}/agents"),
         agent_suffix=".toml",
         mcp_files=(
@@ -60,7 +76,7 @@ HARNESSES = (
             McpFile(f"{CODEX_HOME}/config.toml", "mcp_servers"),
         ),
         settings_files=(f"{CODEX_HOME}/config.toml",),
-        skill_switch=Switch(("skills", "config"), "rules"),
+        skill_switches=(Switch(("skills", "config"), "rules"),),
         listing=Listing(descriptions=False, share_of_context=0.02),
         hook=Hook(f"{CODEX_HOME}/hooks.json", "UserPromptSubmit", "SessionStart"),
     ),
@@ -81,7 +97,17 @@ HARNESSES = (
         aliases=("copilot",),
         signs=("COPILOT_CLI", "COPILOT_AGENT"),
         skills=(".github/skills", f"{_COPILOT_HOME}/skills"),
-        also_skills=(*_COMMON, *_CLAUDES),
+        also_skills=(*_COMMON, ".claude/skills"),
+        skips=(*_MALFORMED, Obstacle.INVALID_YAML, Obstacle.LONG_DESCRIPTION),
+        precedence=(
+            ".github/skills",
+            ".agents/skills",
+            "project",
+            f"{_COPILOT_HOME}/skills",
+            "user",
+        ),
+        commands=(".claude/commands",),
+        model_runs_commands=True,
         agents=(".github/agents", f"{_COPILOT_HOME}/agents"),
         also_agents=(".claude/agents",),
         agent_suffix=".agent.md",
@@ -91,7 +117,7 @@ HARNESSES = (
             McpFile(f"{_COPILOT_HOME}/mcp-config.json"),
         ),
         settings_files=(f"{_COPILOT_HOME}/settings.json",),
-        skill_switch=Switch(("disabledSkills",), "names"),
+        skill_switches=(Switch(("disabledSkills",), "names"),),
         hook=Hook(
             f"{_COPILOT_HOME}/hooks/capscout.json",
             "userPromptSubmitted",
@@ -109,36 +135,41 @@ HARNESSES = (
         signs=("GEMINI_CLI",),
         skills=(".gemini/skills", f"{GEMINI_HOME}/skills"),
         also_skills=_COMMON,
+        skips=(*_MALFORMED, Obstacle.CATEGORY, Obstacle.NO_NAME, Obstacle.NO_DESCRIPTION),
+        precedence=(".agents/skills", "project", "~/.agents/skills", "user"),
         commands=(".gemini/commands", f"{GEMINI_HOME}/commands"),
+        command_suffix=".toml",
         agents=(".gemini/agents", f"{GEMINI_HOME}/agents"),
         mcp_files=(McpFile(".gemini/settings.json"), McpFile(f"{GEMINI_HOME}/settings.json")),
         settings_files=(".gemini/settings.json", f"{GEMINI_HOME}/settings.json"),
-        skill_switch=Switch(("skills", "disabled"), "names"),
+        skill_switches=(Switch(("skills", "disabled"), "names"),),
         hook=Hook(
             f"{GEMINI_HOME}/settings.json",
             "BeforeAgent",
             "SessionStart",
-            compaction_event="PreCompress",
+            # Its PreCompress event fires before every request, compacted or not.
+            compaction_mark="<state_snapshot>",
             output="hookSpecificOutput",
             timeout=5000,
         ),
+        reads_shelf_with_cat=True,
     ),
     Harness(
         "opencode",
         "OpenCode",
         signs=("OPENCODE",),
-        skills=tuple(
-            f"{home}/{name}"
-            for home in (".opencode", _OPENCODE_HOME)
-            for name in ("skills", "skill")
-        ),
+        skills=_in_opencode_folders("skills", "skill"),
         also_skills=(*_COMMON, *_CLAUDES),
-        commands=(".opencode/commands", f"{_OPENCODE_HOME}/commands"),
-        agents=tuple(
-            f"{home}/{name}"
-            for home in (".opencode", _OPENCODE_HOME)
-            for name in ("agents", "agent")
+        skips=(*_MALFORMED, Obstacle.NO_NAME, Obstacle.NO_DESCRIPTION),
+        precedence=(
+            "~/.opencode/skills",
+            ".opencode/skills",
+            f"{_OPENCODE_HOME}/skills",
+            "project",
+            "user",
         ),
+        commands=_in_opencode_folders("commands"),
+        agents=_in_opencode_folders("agents", "agent"),
         mcp_files=tuple(
             McpFile(f"{folder}opencode.{suffix}", "mcp")
             for folder in ("", ".opencode/", f"{_OPENCODE_HOME}/")
@@ -149,11 +180,12 @@ HARNESSES = (
             for folder in (".opencode/", "", f"{_OPENCODE_HOME}/")
             for suffix in ("jsonc", "json")
         ),
-        skill_switch=Switch(("permission", "skill"), "permissions"),
+        skill_switches=(Switch(("permission", "skill"), "permissions"),),
+        agent_switches=(Switch(("permission", "task"), "permissions"),),
         hook=Hook(
             f"{_OPENCODE_HOME}/plugins/capscout.js",
             "UserPromptSubmit",
-            "SessionStart",
+            compaction_event="PostCompact",
             layout="plugin",
         ),
     ),
@@ -196,11 +228,13 @@ HARNESSES = (
 )
 
 
+_BY_NAME = {name: harness for harness in HARNESSES for name in (harness.name, *harness.aliases)}
+
+
 def harness_named(name: str) -> Harness:
-    wanted = "-".join(name.lower().replace("_", " ").split())
-    for harness in HARNESSES:
-        if wanted == harness.name or wanted in harness.aliases:
-            return harness
+    """Return the row for a name or an alias, as people type it."""
+    if harness := _BY_NAME.get("-".join(name.lower().replace("_", " ").split())):
+        return harness
     names = ", ".join(harness.name for harness in HARNESSES)
     raise UsageError(f"unknown harness {name!r}; choose from {names}")
 

@@ -22,6 +22,7 @@ class Place(NamedTuple):
     off: str | None = None  # why its plugin is not loaded
     shared: bool = False
     only_manifests: bool = False  # of its files, only autonoetic's SKILL.md is an agent
+    spelling: str = ""  # As the table of harnesses writes it.
 
 
 def shelf_folder(settings: Settings) -> str:
@@ -69,6 +70,7 @@ def _rows(places_of: Callable[[Harness], tuple[str, ...]]) -> list[Place]:
             place,
             scope_of(place),
             tuple(harness.name for harness in harnesses),
+            spelling=place,
             shared=place in SHARED_SKILLS,
             only_manifests=any(harness.agents_are_folders for harness in harnesses),
         )
@@ -95,14 +97,16 @@ def _roots(settings: Settings) -> list[Place]:
 
 
 def _nested(settings: Settings) -> Iterator[Place]:
-    """Claude Code loads `.claude/skills` below the working folder, once it works there."""
+    """Yield the skill folders below the working folder, which load once the agent works there."""
+    sought = [(each.name, each.nested_skills) for each in HARNESSES if each.nested_skills]
     folders = [] if settings.home.is_relative_to(settings.cwd) else [str(settings.cwd)]
     for number, folder in enumerate(folders):
         with suppress(OSError), os.scandir(folder) as listing:
             inner = sorted(each.name for each in listing if each.is_dir(follow_symlinks=False))
-            skills = os.path.join(folder, ".claude", "skills")
-            if number and ".claude" in inner and os.path.isdir(skills):
-                yield Place(skills, "nested", ("claude-code",))
+            for harness, place in sought if number else ():
+                skills = os.path.normpath(os.path.join(folder, place))
+                if place.partition("/")[0] in inner and os.path.isdir(skills):
+                    yield Place(skills, "nested", (harness,))
             names = [name for name in inner if name[0] != "." and name not in _BUILT]
             room = MOST_SEARCHED_FOR_NESTED - len(folders)
             folders += [os.path.join(folder, name) for name in names[:room]]

@@ -9,6 +9,8 @@ from capscout.core.hooks import hookimpl
 from capscout.disk.files import read_bytes
 from capscout.formats.skill import read_command, read_skill
 from capscout.harnesses.installed import InstalledFiles
+from capscout.harnesses.known import harness_named
+from capscout.harnesses.obstacles import with_obstacles
 from capscout.harnesses.places import command_places, skill_places
 from capscout.harnesses.plugins.stores import installed_plugins
 from capscout.harnesses.survey import Survey
@@ -29,10 +31,9 @@ class Skills(InstalledFiles):
             survey.errors += survey.add(place, mark=_IN_A_ROOT if place.scope == "root" else "")
         of_plugins = [place for plugin in plugins for place in plugin.places("commands")]
         for place in command_places(self._settings) + of_plugins:
-            suffix = ".toml" if "gemini-cli" in place.harnesses else ".md"
-            # Elsewhere a model cannot call a command.
-            mark = _TYPED_ONLY if {"claude-code", "codex"}.isdisjoint(place.harnesses) else ""
-            survey.errors += survey.add(place, (suffix,), mark)
+            harnesses = list(map(harness_named, place.harnesses))
+            mark = "" if any(each.model_runs_commands for each in harnesses) else _TYPED_ONLY
+            survey.errors += survey.add(place, (harnesses[0].command_suffix,), mark)
 
     def _id_of(self, file: str) -> str:
         return f"file:{file.rpartition(os.sep)[0] if is_skill_file(file) else file}"
@@ -42,7 +43,10 @@ class Skills(InstalledFiles):
         if not is_skill_file(file):
             command = read_command(read_bytes(file), id=self._id_of(file), file_name=file_name)
             return evolve(command, person_only=True) if stamp.startswith(_TYPED_ONLY) else command
-        skill = read_skill(read_bytes(file), id=self._id_of(file), folder_name=folder_name)
+        data = read_bytes(file)
+        skill = with_obstacles(
+            read_skill(data, id=self._id_of(file), folder_name=folder_name), data
+        )
         # The source of agents reads the roots too.
         return None if skill.kind is Kind.AGENT and stamp.startswith(_IN_A_ROOT) else skill
 

@@ -1,15 +1,16 @@
 """What lies in a set of places, each file once, and how each harness sees it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 from attrs import evolve
 
 from capscout.core.candidate import Candidate, Kind
 from capscout.core.errors import SourceError
 from capscout.harnesses.config_files import ConfigFiles
-from capscout.harnesses.known import HARNESSES
+from capscout.harnesses.harness import Obstacle
+from capscout.harnesses.known import HARNESSES, harness_named
+from capscout.harnesses.obstacles import OBSTACLES, is_explicit_only, is_misnamed
 from capscout.harnesses.origins import Origins, name_on_disk
 from capscout.harnesses.places import Place
 from capscout.harnesses.switches import switch_for
@@ -17,8 +18,15 @@ from capscout.harnesses.walk import is_skill_file, walk
 from capscout.settings import Settings
 
 _ALL = tuple(harness.name for harness in HARNESSES)
-_WINNERS = {harness.name: harness.skill_that_wins for harness in HARNESSES}
 _WHOSE = {"project": "project's", "user": "user's"}
+
+
+class _Rank(NamedTuple):
+    """Of several things with one name, a harness loads the one with the lowest rank."""
+
+    is_command: bool
+    position: int  # In the harness's order of precedence.
+    scope: str
 
 
 class Survey:
@@ -32,18 +40,24 @@ class Survey:
         self._harness = harness
         self._origins = Origins(self.files)
         self._reached: list[tuple[Place, Mapping[str, str]]] = []
+        self._top_level: dict[Place, set[str]] = {}
 
     def add(
         self, place: Place, suffixes: tuple[str, ...] = (), mark: str = ""
     ) -> list[SourceError]:
         """Walk a place and give its errors. `mark` starts the stamps of the files new here."""
-        stamps, errors = walk(place, suffixes)
+        stamps, errors, self._top_level[place] = walk(place, suffixes)
         if mark:
             stamps = {file: mark + stamp for file, stamp in stamps.items()}
         self.stamps = stamps | self.stamps
         self.places.append(place)
         self._reached.append((place, stamps))
         return errors
+
+    def files_in(self, scope: str | None) -> list[str]:
+        """Return the files in the places of one scope, or all files."""
+        reached = (stamps for place, stamps in self._reached if scope in (None, place.scope))
+        return sorted({file for stamps in reached for file in stamps})
 
     def placed(
         self, files: Mapping[str, Candidate], load: Callable[[str], Iterable[Candidate]]
@@ -52,30 +66,31 @@ class Survey:
 
         A namesake outside `files` is sought by the name of its folder or file, then loaded.
         """
-        namesakes: dict[str, list[str]] = {}
+        namesakes: dict[str, dict[str, Candidate]] = {}
         if len({p.path for p, stamps in self._reached if stamps and p.scope in _WHOSE}) > 1:
             for file, candidate in files.items():
-                namesakes.setdefault(candidate.name, []).append(file)
+                namesakes.setdefault(candidate.name, {})[file] = candidate
             for file in self.stamps.keys() - files.keys():
                 if name_on_disk(file) in namesakes:
                     for candidate in load(file):
-                        namesakes.setdefault(candidate.name, []).append(file)
+                        namesakes.setdefault(candidate.name, {})[file] = candidate
         return [
-            self._placed(file, candidate, sorted(namesakes.get(candidate.name, ())))
+            self._placed(file, candidate, namesakes.get(candidate.name, {}))
             for file, candidate in files.items()
         ]
 
-    def _placed(self, file: str, thing: Candidate, namesakes: Sequence[str]) -> Candidate:
+    def _placed(self, file: str, thing: Candidate, namesakes: Mapping[str, Candidate]) -> Candidate:
         places = self._places_of(file)
         loaders, plugin = _loaders(places), places[0].plugin
         extra: dict[str, Any] = {**thing.extra, "file": file, "scope": places[0].scope}
+        extra.pop(OBSTACLES, None)
         notes, judge = list(thing.notes), self._judge(loaders)
         if plugin:
             extra["plugin"] = plugin
             notes.append(f"it comes with the plugin {plugin}, as {plugin}:{thing.name}")
         if origin := self._origins.of_file(file, {place.scope for place in places}):
             extra |= origin.as_extra()
-        shadowed = self._shadowed(file, thing.kind, namesakes, notes)
+        shadowed = self._shadowed(file, thing, namesakes, notes)
         if winner := shadowed.get(judge):
             extra["shadowed_by"] = winner
         switches = {
@@ -89,7 +104,9 @@ class Survey:
         off |= {name: place.off for place in places if place.off for name in place.harnesses}
         state = switches[judge].state if judge in switches else "on"
         extra |= {"name_only": True} if state == "name-only" else {}
-        extra["loaded_by"] = [name for name in loaders if name not in off and name not in shadowed]
+        skipped = {name: why for name in loaders if (why := self._obstacle(file, thing, name))}
+        extra |= {"skipped_by": skipped} if skipped else {}
+        extra["loaded_by"] = [name for name in loaders if name not in off | shadowed | skipped]
         # A root is the user's word that its things are at hand in any harness.
         anywhere = any(place.scope in ("root", "shelf") for place in places)
         return evolve(
@@ -99,33 +116,62 @@ class Survey:
             license=thing.license or (origin.provenance.licence if origin else None),
             available_in=() if anywhere else _ALL if any(p.shared for p in places) else loaders,
             off=off.get(judge),
-            person_only=thing.person_only or state == "user-invocable-only",
+            person_only=thing.person_only
+            or state == "user-invocable-only"
+            or is_explicit_only(file),
             notes=dict.fromkeys(notes),
             extra=extra,
         )
 
+    def _obstacle(self, file: str, thing: Candidate, harness: str) -> str | None:
+        """Return why a harness does not offer a skill that lies in one of its places."""
+        skips = harness_named(harness).skips
+        if not (skips and thing.kind is Kind.SKILL and is_skill_file(file)):
+            return None
+        found = set(thing.extra.get(OBSTACLES, ()))
+        places = [place for place in self._places_of(file) if harness in place.harnesses]
+        if not any(place.plugin or file in self._top_level[place] for place in places):
+            found.add(Obstacle.CATEGORY.name)
+        if is_misnamed(file):
+            found.add(Obstacle.FILE_NAME.name)
+        return next((obstacle.value for obstacle in skips if obstacle.name in found), None)
+
     def _shadowed(
-        self, file: str, kind: Kind, namesakes: Sequence[str], notes: list[str]
+        self, file: str, thing: Candidate, namesakes: Mapping[str, Candidate], notes: list[str]
     ) -> dict[str, str]:
-        """What each harness loads in its place, if anything. Adds to the notes."""
-        winners, loaders = {}, _loaders(self._places_of(file))
-        for other, name in product(namesakes, loaders):
-            (ours, _), (theirs, scope) = (self._rank(each, kind, name) for each in (file, other))
-            if ours and theirs and ours != theirs and name == self._judge(loaders):
-                verb = "shadows" if ours > theirs else "is shadowed by"
-                notes.append(f"it {verb} the {_WHOSE[scope]} {kind} of this name, {other}")
-            if 0 < ours < theirs:
-                winners[name] = other
+        """Return the file that each harness loads in place of this one, and add to the notes."""
+        winners: dict[str, str] = {}
+        loaders = _loaders(self._places_of(file))
+        for harness in loaders if len(namesakes) > 1 else ():
+            ranks = {
+                other: rank
+                for other, namesake in sorted(namesakes.items())
+                if (rank := self._rank(other, namesake, harness))
+            }
+            if file not in ranks:
+                continue
+            if ranks[first := min(ranks, key=ranks.__getitem__)] < ranks[file]:
+                winners[harness] = first
+            for other, rank in ranks.items():
+                if rank != ranks[file] and harness == self._judge(loaders):
+                    verb = "shadows" if ranks[file] < rank else "is shadowed by"
+                    whose = _WHOSE[rank.scope]
+                    notes.append(f"it {verb} the {whose} {thing.kind} of this name, {other}")
         return winners
 
-    def _rank(self, file: str, kind: Kind, harness: str) -> tuple[int, str]:
-        """With its scope. The higher is loaded; 0 is in no contest. A skill outranks a command."""
-        wins = _WINNERS[harness] if kind is Kind.SKILL else "project"
-        scopes = {p.scope for p in self._places_of(file) if harness in p.harnesses} & _WHOSE.keys()
-        if not (wins and scopes):
-            return 0, ""
-        scope = wins if wins in scopes else min(scopes)
-        return 1 + (scope == wins) + 2 * is_skill_file(file), scope
+    def _rank(self, file: str, thing: Candidate, harness: str) -> _Rank | None:
+        """Return a file's rank among its namesakes, or None if it competes with none."""
+        if self._obstacle(file, thing, harness):
+            return None
+        order = harness_named(harness).precedence if thing.kind is Kind.SKILL else tuple(_WHOSE)
+        ranks = (
+            _Rank(not is_skill_file(file), position, place.scope)
+            for place in self._places_of(file)
+            if harness in place.harnesses
+            for position, wanted in enumerate(order)
+            if wanted in (place.spelling, place.scope)
+        )
+        return min(ranks, default=None)
 
     def _judge(self, loaders: Sequence[str]) -> str:
         """The harness in use; or else the first, whose own place it is."""

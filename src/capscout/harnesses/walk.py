@@ -17,7 +17,7 @@ MAX_FOLDER_DEPTH = 32
 AGENT_SUFFIXES = (".md", ".json")
 
 _SKILL_FILE = "SKILL.md"
-_PASSED_OVER = frozenset(
+PASSED_OVER = frozenset(
     (".git", ".hg", ".svn", "node_modules", "__pycache__", "__MACOSX", ".venv", "site-packages")
 ) | {".hub", ".archive", ".trash"}  # where harnesses put what is quarantined or retired
 _LINK_FAULTS = {
@@ -29,6 +29,7 @@ _LINK_FAULTS = {
 class Walked(NamedTuple):
     stamps: dict[str, str]  # by each file's real path; a stamp changes when its file does
     errors: list[SourceError]
+    top_level: set[str]  # The files that lie in no category folder.
 
 
 def is_skill_file(path: str) -> bool:
@@ -46,18 +47,19 @@ def walk(place: Place, suffixes: tuple[str, ...] = ()) -> Walked:
         elif stat.S_ISDIR(os.stat(place.path).st_mode):
             walker.folder(os.path.realpath(place.path), 0, may_be_a_skill=may_be_a_skill)
         elif walker.wants(os.path.basename(place.path)):
-            walker.file(os.path.realpath(place.path))
+            walker.file(os.path.realpath(place.path), 0)
         elif place.scope == "root" and not place.path.lower().endswith(AGENT_SUFFIXES):
             walker.refuse(place.path, "not a folder, a SKILL.md or an agent's file")
     except OSError as error:
         walker.fail(place.path, error)
-    return Walked(walker.stamps, walker.errors)
+    return Walked(walker.stamps, walker.errors, walker.top_level)
 
 
 class _Walker:
     def __init__(self, suffixes: tuple[str, ...]) -> None:
         self.stamps: dict[str, str] = {}
         self.errors: list[SourceError] = []
+        self.top_level: set[str] = set()
         self._suffixes = suffixes
         self._listed: set[str] = set()
 
@@ -70,7 +72,7 @@ class _Walker:
         """`path` is a real path, so that the paths below it are real unless they are links."""
         if may_be_a_skill:
             try:
-                return self.file(f"{path}{os.sep}{_SKILL_FILE}")
+                return self.file(f"{path}{os.sep}{_SKILL_FILE}", depth)
             except OSError:
                 pass  # The listing below tells another letter case from a fault.
         if path in self._listed:
@@ -79,7 +81,7 @@ class _Walker:
         checkpoint()
         with os.scandir(path) as listing:
             entries = {entry.name: entry for entry in listing}
-        names = sorted(entries.keys() - _PASSED_OVER)
+        names = sorted(entries.keys() - PASSED_OVER)
         if may_be_a_skill:
             names = [name for name in names if name.lower() == "skill.md"][:1] or names
         for name in names:
@@ -99,13 +101,14 @@ class _Walker:
                     return  # It leads back up.
         if not entry.is_dir() or entry.name == _SKILL_FILE:
             if self.wants(entry.name):
-                self.file(entry.path)
+                self.file(entry.path, depth - 1)
         elif depth > MAX_FOLDER_DEPTH:
             self.refuse(entry.path, f"more than {MAX_FOLDER_DEPTH} folders deep; not searched")
         else:
             self.folder(path, depth)
 
-    def file(self, path: str) -> None:
+    def file(self, path: str, depth: int) -> None:
+        """Stamp a file whose folder is `depth` folders below the place."""
         status = os.lstat(path)
         if stat.S_ISLNK(status.st_mode):
             status, target = os.stat(path), os.path.realpath(path)
@@ -115,6 +118,8 @@ class _Walker:
             ):
                 path = target
         self.stamps[path] = f"{status.st_mtime_ns}-{status.st_ctime_ns}-{status.st_size}"
+        if depth <= 1:
+            self.top_level.add(path)
 
     def fail(self, path: str, error: OSError) -> None:
         fault = _LINK_FAULTS.get(error.errno or 0) if os.path.islink(path) else None
