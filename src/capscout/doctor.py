@@ -133,7 +133,12 @@ async def _server(harness: Harness, settings: Settings) -> list[Check]:
         tools = await list_tools(server.launch, _PATIENCE_SECONDS)
     except CapscoutError as error:
         return [
-            Check("server", False, f"no answer: {error}", f"pip install 'capscout[mcp]'; {mend}")
+            Check(
+                "server",
+                False,
+                f"no answer: {error}",
+                f"in capscout's clone, run pip install '.[mcp]'; {mend}",
+            )
         ]
     return [Check("server", True, f"answers, with {len(tools)} tools")]
 

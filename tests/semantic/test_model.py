@@ -99,5 +99,5 @@ def test_files_that_are_no_model_are_refused(tmp_path):
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    with pytest.raises(UsageError, match=r"capscout\[semantic\]"):
+    with pytest.raises(UsageError, match=r"pip install '\.\[semantic\]'"):
         semantic_matcher(Settings())

@@ -98,7 +98,7 @@ def _print(steps: list[Step]) -> None:
     ]
     for number, part in enumerate(parts, 1):
         print_line(
-            f"{number}. {part}" + (", which needs capscout[mcp]" * (part == SERVER)), bold=True
+            f"{number}. {part}" + (", which needs the mcp extra" * (part == SERVER)), bold=True
         )
         for _, title, text in (step for step in steps if step[0] == part):
             print_line(title)

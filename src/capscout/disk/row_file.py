@@ -12,6 +12,7 @@ from attrs import frozen
 
 from capscout.core.errors import CapscoutError, FormatError
 from capscout.disk.files import cause_of, edition_of, read_bytes, write_atomically
+from capscout.disk.private import make_private_folder
 
 VERSION = 1
 LOCK_SECONDS = 30
@@ -73,7 +74,7 @@ class RowFile:
 
         try:
             path = self.path.resolve()
-            path.parent.mkdir(parents=True, exist_ok=True)
+            make_private_folder(path.parent)
             with FileLock(f"{path}.lock").acquire(LOCK_SECONDS, poll_interval=0.005):
                 document = self._read()
                 yield document[self.key]

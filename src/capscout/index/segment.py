@@ -21,6 +21,7 @@ from capscout.core.candidate import Candidate
 from capscout.core.errors import ErrorKind, SourceError
 from capscout.core.source import SourceResult
 from capscout.core.values.jsonable import to_jsonable
+from capscout.disk.private import make_private_folder
 from capscout.index.cache_files import Damaged, Unwritable, load, remove, save
 from capscout.index.packing import decode, encode
 from capscout.index.term_index import TermIndex, TermIndexWriter
@@ -94,7 +95,7 @@ class SegmentWriter:
         with self._writing():
             if folder and self._staged:
                 for path in (folder.parent, folder, self._staged):  # each for its owner only
-                    path.mkdir(mode=0o700, parents=True, exist_ok=True)
+                    make_private_folder(path)
             self._writer = TermIndexWriter(self._staged)
 
     def add(self, key: str, stamp: str, loaded: SourceResult) -> None:

@@ -11,6 +11,7 @@ from capscout.core.candidate import Candidate, Pin, PinKind
 from capscout.core.errors import SourceFailure, UsageError
 from capscout.core.protocols.inspection import RunsHere
 from capscout.core.risk.findings import Finding, Unread, Verdict
+from capscout.core.values.addresses import redact
 from capscout.core.values.identity import GitHubFolder, GitPlace, TypedAddress, id_within, scheme_of
 from capscout.inspection.gate.rejections import Scan
 from capscout.inspection.inspector import FileInspector
@@ -88,14 +89,14 @@ async def inspect_target(
 
 
 def _shown(target: str | os.PathLike[str]) -> str:
-    return GitPlace(os.fspath(target)).shown
+    return redact(os.fspath(target))
 
 
 def candidate_named(target: str | os.PathLike[str], cwd: Path) -> Candidate:
     """All that a target says. A branch, tag or range, which is no pin, goes in `extra["ref"]`."""
     text = os.fspath(target)
     if not text.strip() or "\0" in text:
-        raise UsageError(f"{text!r} is not {_FORMS}")
+        raise UsageError(f"{redact(text)!r} is not {_FORMS}")
     if not isinstance(target, str):
         return _on_disk(text, cwd)
     on_github = GitHubFolder.from_url(text)
@@ -106,6 +107,8 @@ def candidate_named(target: str | os.PathLike[str], cwd: Path) -> Candidate:
         return at_ref(Candidate(id=id_within(on_github.id, place.path), name=place.name), place.ref)
     if not scheme_of(text) and os.path.lexists(cwd / os.path.expanduser(text)):
         return _on_disk(text, cwd)
+    if redact(text) != text and not on_github:  # A mistyped address must not become an id.
+        raise UsageError(f"{redact(text)!r} is not {_FORMS}")
     name, ref = split_ref(text)
     if name.startswith(("file:", ".", "/", "~")) or os.path.isabs(name):
         name, ref = (name, ref) if ref and ref.startswith("sha256:") else (text, None)
@@ -118,7 +121,7 @@ def candidate_named(target: str | os.PathLike[str], cwd: Path) -> Candidate:
         title = folder.path.rpartition("/")[2] or folder.repo
         return at_ref(Candidate(id=folder.id, name=title), ref or folder.ref)
     if scheme in (None, "github") or "://" in name:
-        raise UsageError(f"{text!r} is not {_FORMS}; there is no such file either")
+        raise UsageError(f"{redact(text)!r} is not {_FORMS}; there is no such file either")
     return at_ref(Candidate(id=name, name=name.partition(":")[2]), ref)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from capscout.core.errors import ErrorKind, SourceFailure, UsageError
+from capscout.disk.private import make_private_folder
 from capscout.settings import Settings
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
@@ -26,7 +27,7 @@ def require_extra() -> None:
     if missing := [name for name in _EXTRA_MODULES if find_spec(name) is None]:
         raise UsageError(
             f"the semantic matcher needs {', '.join(missing)}: "
-            "run `pip install 'capscout[semantic]'`, then `capscout sync --model`"
+            "in capscout's clone, run `pip install '.[semantic]'`, then `capscout sync --model`"
         )
 
 
@@ -67,6 +68,7 @@ def download_model(settings: Settings) -> Path:
         from huggingface_hub import hf_hub_download
 
         try:
+            make_private_folder(folder)
             hf_hub_download(
                 REPOSITORY,
                 name,

@@ -7,6 +7,8 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
+from capscout.disk.private import make_private_folder
+
 _VERSION = 1
 _BUSY_SECONDS = 0.5
 _KEYS_A_QUERY = 500
@@ -38,7 +40,7 @@ class VectorFile:
 
     def _run(self, statements: Iterable[tuple[str, Sequence[object]]]) -> list[Any]:
         try:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
+            make_private_folder(self._path.parent)
             with closing(sqlite3.connect(self._path, timeout=_BUSY_SECONDS)) as database, database:
                 database.execute("PRAGMA synchronous = OFF")  # each row has its own check
                 database.execute(_TABLE)

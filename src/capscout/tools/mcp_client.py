@@ -21,7 +21,7 @@ _SHORTEST_SECRET = 6
 
 def require_sdk() -> None:
     if find_spec("mcp") is None:
-        raise UsageError("this needs the MCP SDK; install capscout with its extra, capscout[mcp]")
+        raise UsageError("this needs the MCP SDK; in capscout's clone, run: pip install '.[mcp]'")
 
 
 async def list_tools(launch: Launch, timeout: float) -> list[dict[str, Any]]:

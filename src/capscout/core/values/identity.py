@@ -5,15 +5,14 @@ import re
 from typing import NamedTuple, Self
 from urllib.parse import quote, unquote
 
+from capscout.core.values.addresses import quote_credentials, redact
+
 _SCHEME = re.compile(r"([a-z][a-z0-9+-]*):[^\s:]")
 _REPOSITORY = re.compile(r"([A-Za-z0-9][\w-]{0,38})/([\w.-]{1,100})", re.ASCII)
 _GITHUB_URL = re.compile(
     r"(?:git\+)?(?:(?:https?|git|ssh)://)?(?:git@|www\.)?github\.com[/:]([^?#]*)", re.IGNORECASE
 )
 _GIT_ADDRESS = re.compile(r"(?i)(?:https?|ssh|git|file)://(?!-)/?|\w[\w.-]*@\w[\w.-]*:/?(?=[^-\s])")
-_CREDENTIALS = re.compile(
-    r"(?i)^((?:git[+:])?https?://)[^/]*@|^((?:git[+:])?\w+://[^/:@]*):[^/]*(?=@)"
-)
 _REMOTE = re.compile(
     r"(?i)(?P<scheme>\w+)://(?:(?P<user>[^/@]*)@)?(?P<host>\[.*?\]|[^/:]*)(?::(?P<port>\d*))?"
     r"(?P<path>/.*|)"
@@ -26,6 +25,7 @@ _USUAL_ACCESS = {
     ("ssh", "git", ""),
     ("ssh", "git", "22"),
 }
+_QUERY = re.compile(r"(?:\?|&(?=\w+=))(?:(?!//)[^#])*")
 
 
 def scheme_of(candidate_id: str) -> str | None:
@@ -94,19 +94,23 @@ class GitPlace(NamedTuple):
         """A path on this machine counts only after `git:`, or if it is `surely` a repository."""
         if text.startswith("git:") and not text.startswith("git://"):
             text, surely = text[4:], True
-        text, _, ref = text.removeprefix("git+").partition("#")
+        text, query = quote_credentials(text.removeprefix("git+")), ""
+        if text.lower().startswith("http") and (in_url := _QUERY.search(text)):
+            # It may hold a token, and belongs to the address even if typed after a folder or ref.
+            text, query = text[: in_url.start()] + text[in_url.end() :], in_url[0]
+        text, _, ref = text.partition("#")
         start = found.end() if (found := _GIT_ADDRESS.match(text)) else 0
         if not (found or (surely and text.startswith(("/", ".")))) or not text.isprintable():
             return None
         end, _, path = text[start:].partition("//")
         parts = [part for part in path.split("/") if part not in ("", ".")]
-        address = text[:start] + end.rstrip("/")
+        address = text[:start] + end.rstrip("/") + query
         return None if ".." in parts else cls(address, "/".join(parts), ref or None)
 
     @property
     def shown(self) -> str:
-        """Its address with no password. Over HTTP a user's name is often a token, and goes too."""
-        return _CREDENTIALS.sub(lambda found: found[1] or found[2], self.address)
+        """The address without its credentials and query, which is safe to print and store."""
+        return redact(self.address)
 
     @property
     def id(self) -> str:

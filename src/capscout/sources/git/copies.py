@@ -16,6 +16,7 @@ from typing import NamedTuple
 from capscout.core.errors import ErrorKind, SourceFailure
 from capscout.core.values.identity import GitPlace
 from capscout.disk.files import write_atomically
+from capscout.disk.private import make_private_folder
 from capscout.formats.filetree import MIB
 from capscout.formats.links import FULL_SHA
 from capscout.settings import Settings
@@ -100,7 +101,7 @@ class Copies:
             raise SourceFailure(
                 f"{ref!r:.80} is not a branch, tag or commit", kind=ErrorKind.INVALID
             )
-        self._home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_private_folder(self._home)
         with tempfile.TemporaryDirectory(dir=self._home, ignore_cleanup_errors=True) as scratch:
             staged = Path(scratch, "bare")
             staged.mkdir()

@@ -14,6 +14,7 @@ from tempfile import TemporaryFile
 from typing import NamedTuple
 
 from capscout.core.errors import ErrorKind, SourceFailure
+from capscout.core.values.addresses import redact_text
 from capscout.core.values.text import printable, shorten
 from capscout.formats.filetree import MIB
 from capscout.threads import checkpoint
@@ -118,7 +119,7 @@ def _stop(process: subprocess.Popen[bytes]) -> None:
 
 
 def _failure(said: str) -> SourceFailure:
-    plain = re.sub(r"://[^/\s]*@", "://", said.partition("\nPlease make sure")[0])
+    plain = redact_text(said.partition("\nPlease make sure")[0])
     kind = next(
         (kind for kind, signs in _KINDS if re.search(signs, plain.lower())), ErrorKind.ERROR
     )

@@ -9,6 +9,7 @@ from attrs import field, frozen
 
 from capscout.core.values.jsonable import from_jsonable, to_jsonable
 from capscout.disk.files import write_atomically
+from capscout.disk.private import make_private_folder
 
 VERSION = 1
 
@@ -41,5 +42,5 @@ class SkillFileStore:
         self._held = files
         if self._path:
             with suppress(OSError):
-                self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                make_private_folder(self._path.parent)
                 write_atomically(self._path, json.dumps(to_jsonable(files)).encode())
