@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Set
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from capscout.core.errors import CapscoutError, FormatError
 from capscout.disk.files import cause_of, read_bytes
@@ -18,8 +18,10 @@ from capscout.formats.other_locks import PROJECT_LOCK, Provenance, read_other_lo
 from capscout.harnesses.config_files import ConfigFiles, as_items, as_table
 from capscout.harnesses.harness import Harness, Scope
 from capscout.harnesses.known import HARNESSES, SHARED_SKILLS
-from capscout.harnesses.servers.launch import Launch, read_launch
 from capscout.harnesses.walk import is_skill_file
+
+if TYPE_CHECKING:
+    from capscout.harnesses.servers.launch import Launch
 
 OURS = "capscout"
 LOCK_NAME = "capscout.lock"
@@ -67,8 +69,10 @@ class Origins:
             return best
         return self._of_another_installer(file, scopes) or best
 
-    def of_server(self, name: str, scope: str, launch: Launch) -> Origin | None:
+    def of_server(self, name: str, scope: str, launch: "Launch") -> Origin | None:
         """Return the origin of a server that starts, or reaches, what its namesake's entry does."""
+        from capscout.harnesses.servers.launch import read_launch  # Its package imports this file.
+
         for entry in self._entries:
             if (entry.scope, entry.row.get("name")) == (scope, name):
                 with suppress(FormatError):
