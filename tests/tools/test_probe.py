@@ -43,7 +43,7 @@ async def test_approved_tools_are_remembered_searched_and_invoked_until_the_comm
 ):
     configure(mark := tmp_path / "started")
     result = cli("sync", "--probe", input="y\n")
-    assert (result.stdout, "left out" in result.stderr) == ("adder: 1 tool\n", True)
+    assert result.stdout == "adder: 1 tool\n"
     assert SECRET not in (Settings().data_dir / "mcp-tools.json").read_text()
 
     mark.unlink()

@@ -1,23 +1,31 @@
 """Scanning all that is installed, and comparing what capscout wrote with what was approved."""
 
 import os
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from attrs import evolve, field, frozen
 
 from capscout.audit.inventory import Item, inventory
-from capscout.audit.servers import scan_server
+from capscout.audit.scripts import read_scripts, scan_scripts
+from capscout.audit.servers import scan_server, started_package
+from capscout.audit.tool_lists import TOOL_CHANGED, scan_probe
 from capscout.core.candidate import Answer, Candidate, Kind, Pin
 from capscout.core.errors import CapscoutError
+from capscout.core.protocols.http import Http
 from capscout.core.protocols.inspection import Fetched, RunsHere
 from capscout.core.risk.findings import Finding, ScanResult, Severity, Unread, Verdict
 from capscout.core.values.jsonable import to_jsonable
 from capscout.formats.other_locks import Provenance
 from capscout.harnesses import Scope
+from capscout.harnesses.servers.configured import ConfiguredServer
+from capscout.http import HttpClient
 from capscout.inspection.accepted import acceptable, overrule, read_accepted
+from capscout.inspection.advisories import Advisories, check_installed
 from capscout.inspection.gate import Gate, licence_of
 from capscout.inspection.gate.rejections import Scan, server_digest
 from capscout.inspection.inspector import FileInspector
@@ -33,10 +41,12 @@ from capscout.scout.overview import installed
 from capscout.settings import Settings
 from capscout.sources.folder.fetcher import read_path
 from capscout.threads import run_blocking
+from capscout.tools.probed import Probe, read_probes
 
 T = TypeVar("T", Finding, Unread)
 
 VERSION = 1
+_OSV_SECONDS, _OSV_SECONDS_AFTER_A_FAILURE = 120.0, 4.0
 _NOT_JUDGED = RunsHere(Answer.UNKNOWN, ("this machine is no part of the project",))
 
 
@@ -60,6 +70,7 @@ class Audited:
     shadowed_by: str | None
     runs_here: RunsHere
     notes: tuple[str, ...]
+    unchecked: tuple[str, ...]  # the packages that `--online` did not check, and why
 
 
 @frozen
@@ -74,6 +85,11 @@ class Audit:
     def verdict(self) -> Verdict:
         verdicts = (each.verdict for each in self.installed)
         return max(verdicts, key=list(Verdict).index, default=Verdict.PASS)
+
+    @property
+    def has_changed_tools(self) -> bool:
+        """Whether a server lists tools that no person has approved."""
+        return any(f.rule == TOOL_CHANGED for each in self.installed for f in each.findings)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -93,22 +109,52 @@ def project_alone(settings: Settings, empty: Path) -> Settings:
     return evolve(alone, cwd=project_root(settings), home=empty, data_dir=empty)
 
 
-async def audit(scout: Scout, scope: Scope | None = None) -> Audit:
+async def audit(
+    scout: Scout,
+    scope: Scope | None = None,
+    *,
+    only: Collection[str] | None = None,
+    online: Settings | None = None,
+) -> Audit:
+    """Audit what is installed in the scope, or `only` what has one of these ids.
+
+    With `online`, the user's own settings, it asks OSV about packages. Otherwise it asks nobody.
+    """
     await run_blocking(settled, scout.settings)
     found = await installed(scout)
     auditor = await run_blocking(_Auditor, await parts_of(scout).inspector(None, DEADLINE), scope)
-
-    def look() -> Audit:
-        items, errors = inventory(found, scout.settings)
-        audited = []
-        for item in (item for item in items if scope in (None, item.scope)):
+    items, errors = await run_blocking(inventory, found, scout.settings)
+    items = [each for each in items if scope in (None, each.scope)]
+    audited, seconds = [], _OSV_SECONDS
+    async with HttpClient(
+        scout.settings.cache_dir, not online or online.network_forbidden
+    ) as client:
+        for item in (each for each in items if only is None or each.candidate.id in only):
             try:
-                audited.append(auditor.audited(item))
+                scanned, advisories = await run_blocking(auditor.scanned, item), Advisories()
+                if online:
+                    http = client.until(time.monotonic() + seconds)
+                    advisories = await _advisories(item, scanned, online, http)
+                if advisories.has_failed:
+                    errors += (f"{item.candidate.name} was {gap}" for gap in advisories.gaps)
+                    seconds = _OSV_SECONDS_AFTER_A_FAILURE
+                audited.append(await run_blocking(auditor.audited, item, scanned, advisories))
             except (CapscoutError, OSError) as error:
                 errors.append(f"{item.candidate.name} was not read: {error}")
-        return Audit(tuple(audited), tuple(errors), auditor.acceptable, auditor.scans)
+    return Audit(tuple(audited), (*errors, *auditor.errors), auditor.acceptable, auditor.scans)
 
-    return await run_blocking(look)
+
+class _Scanned(NamedTuple):
+    result: ScanResult
+    files: Mapping[str, bytes]  # all that the findings are about
+    on_disk: Mapping[str, bytes]  # without a server's command and tools, which are no files
+    digest: str
+
+
+async def _advisories(item: Item, scanned: _Scanned, settings: Settings, http: Http) -> Advisories:
+    started = started_package(item.server) if item.server else []
+    origin = _as_locked(item).extra.get("origin")
+    return await check_installed(origin, scanned.on_disk, started, settings, http)
 
 
 class _Auditor:
@@ -119,10 +165,10 @@ class _Auditor:
         self._seen: set[object] = set()
         self.acceptable: dict[str, dict[str, str]] = {}
         self.scans: list[Scan] = []
+        self.errors: list[str] = []
 
-    def audited(self, item: Item) -> Audited:
+    def audited(self, item: Item, scanned: _Scanned, advisories: Advisories) -> Audited:
         thing, locked = item.candidate, item.locked
-        fetched, scanned = self._scanned(item)
         changed = (
             changes(locked.files, locked.present(item.scope, self._settings)) if locked else {}
         )
@@ -130,13 +176,12 @@ class _Auditor:
         edits = [_as_finding(item.path.name if item.server else p, c) for p, c in changed.items()]
         files = {
             **{path: b"" for path, how in changed.items() if how == "removed"},
-            **fetched.files,
+            **scanned.files,
         }
-        whole = overrule(
-            ScanResult((*scanned.findings, *edits), scanned.unread), files, self._accepted
-        )
-        digest = server_digest(item.server) if item.server else str(fetched.pin)
-        self.scans.append(Scan.of(thing.id, digest, whole.findings, {} if item.server else files))
+        content = Scan.of(thing.id, scanned.digest, (), scanned.on_disk)
+        found = advisories.added_to(scanned.result, content, self._settings)
+        whole = overrule(ScanResult((*found.findings, *edits), found.unread), files, self._accepted)
+        self.scans.append(Scan.of(thing.id, scanned.digest, whole.findings, scanned.on_disk))
         self.acceptable.setdefault(thing.name, {}).update(acceptable(thing.name, whole, files))
         result = ScanResult(self._new(item, whole.findings), self._new(item, whole.unread))
         quiet = [
@@ -167,19 +212,46 @@ class _Auditor:
             or next((note.removeprefix("it is shadowed by ") for note in shadowed), None),
             runs_here=_NOT_JUDGED if self._scope == "project" else self._inspector.runs_here(thing),
             notes=thing.notes,
+            unchecked=advisories.gaps,
         )
 
-    def _scanned(self, item: Item) -> tuple[Fetched, ScanResult]:
+    def scanned(self, item: Item) -> _Scanned:
         if item.server:
-            return scan_server(item.server, self._inspector.rules)
+            return self._scanned_server(item.server)
         is_there = os.path.exists(item.path) and item.candidate.kind != Kind.MCP
         fetched = with_entry(read_path(item.path) if is_there else Fetched({}), item.entry)
-        return fetched, scan_fetched(fetched, self._inspector.rules)
+        result = scan_fetched(fetched, self._inspector.rules)
+        return _Scanned(result, fetched.files, fetched.files, str(fetched.pin))
+
+    def _scanned_server(self, server: ConfiguredServer) -> _Scanned:
+        """Scan its configuration, its script, and what it listed when it was last probed."""
+        rules, project = self._inspector.rules, project_root(self._settings)
+        scripts = read_scripts(server, project, only_in_project=self._scope == "project")
+        parts = [scan_server(server, rules), (scripts, scan_scripts(scripts, rules))]
+        for probe in self._probes:
+            if probe.server == server.id and probe.is_of(server.written):
+                parts.append(scan_probe(probe, self._probes, rules))
+        result = ScanResult(
+            tuple(finding for _, each in parts for finding in each.findings),
+            tuple(file for _, each in parts for file in each.unread),
+        )
+        files = {path: content for each, _ in parts for path, content in each.files.items()}
+        return _Scanned(result, files, scripts.files, server_digest(server))
+
+    @cached_property
+    def _probes(self) -> Sequence[Probe]:
+        try:
+            probes = read_probes(self._settings)
+        except CapscoutError as error:
+            self.errors.append(f"no server's tools were audited: {error}")
+            return ()
+        self.errors += (f"a server's tools were not audited: {each}" for each in probes.problems)
+        return probes.items
 
     def _new(self, item: Item, every: tuple[T, ...]) -> tuple[T, ...]:
         kept = []
         for found in every:
-            place = item.path / found.path if item.path.is_dir() else item.path
+            place = item.path / found.path if item.path.is_dir() or item.server else item.path
             what = (
                 (found.rule, found.line, found.excerpt)
                 if isinstance(found, Finding)

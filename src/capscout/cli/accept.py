@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 import click
 
+from capscout.audit.tool_lists import update_offers
 from capscout.cli import options
 from capscout.cli.audit import look
 from capscout.cli.output import print_line
@@ -25,6 +26,7 @@ from capscout.scout.overview import installed
 )
 @click.option("--rule", "rules", multiple=True, metavar="ID", help="Only this rule's. Repeatable.")
 @click.option("--until", type=click.DateTime(["%Y-%m-%d"]), metavar="DATE", help="Its last day.")
+@click.option("--online", is_flag=True, help="Also those that `audit --online` reports.")
 @options.accepted_option
 @options.offline_option
 def command(
@@ -32,6 +34,7 @@ def command(
     reason: str,
     rules: tuple[str, ...],
     until: datetime | None,
+    online: bool,
     accepted: str | None,
     offline: bool,
 ) -> None:
@@ -46,7 +49,7 @@ def command(
     settings = options.load_settings(offline=offline, accepted=accepted)
     names = {each.name for each in options.with_scout(settings, installed).candidates}
     if target in names:
-        labels = dict(look(settings).acceptable.get(target, {}))
+        labels = dict(look(settings, online=online).acceptable.get(target, {}))
     else:
         labels = options.with_scout(settings, lambda scout: _of_target(target, scout))
     labels = {
@@ -60,6 +63,7 @@ def command(
         print_line(f"overruled: {line}")
     print_line(f"{word}; kept in {accepted_file(settings)}")
     if names:
+        update_offers(settings)
         look(settings)
 
 

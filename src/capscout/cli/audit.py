@@ -1,6 +1,8 @@
 """`capscout audit`."""
 
 from collections import Counter
+from collections.abc import Collection
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -9,6 +11,7 @@ from attrs import evolve
 
 from capscout.audit.auditing import Audit, Audited, audit, project_alone
 from capscout.audit.sarif import Scanned, sarif_log
+from capscout.audit.tool_lists import update_offers
 from capscout.cli import findings, options
 from capscout.cli.output import print_json, print_line, say
 from capscout.core.candidate import Answer
@@ -17,6 +20,7 @@ from capscout.core.risk.findings import Finding, Severity, Verdict
 from capscout.core.values.text import counted, listed
 from capscout.harnesses import Scope
 from capscout.inspection.accepted import Overruling, accept
+from capscout.inspection.advisories import osv_url
 from capscout.inspection.gate.rejections import remember
 from capscout.inspection.target import LIMITATIONS
 from capscout.settings import Settings
@@ -35,6 +39,7 @@ from capscout.settings import Settings
     metavar="NAME",
     help="As `capscout accept NAME`, with no reason. Repeatable.",
 )
+@click.option("--online", is_flag=True, help="Also ask OSV about pinned packages.")
 @options.accepted_option
 @options.root_option
 @options.harness_option
@@ -45,26 +50,32 @@ def command(
     scope: Scope | None,
     policies: tuple[str, ...],
     names: tuple[str, ...],
+    online: bool,
     accepted: str | None,
     roots: tuple[str, ...],
     harness: str | None,
 ) -> None:
-    """Scan everything that is installed, by whatever tool. It makes no request.
+    """Scan everything that is installed, by whatever tool. Only --online makes a request.
 
-    It exits 1 on what a policy forbids. With --scope project nothing of this machine counts. This
-    is triage, not a sandbox or a proof of safety.
+    It exits 1 on what a policy forbids, and on a server whose tools have changed. With --scope
+    project nothing of this machine counts. This is triage, not a sandbox or a proof of safety.
     """
     findings.check_formats(as_json, as_sarif)
     settings = options.load_settings(
-        roots=roots, harness=harness, offline=True, policies=policies, accepted=accepted
+        roots=roots, harness=harness, offline=not online, policies=policies, accepted=accepted
     )
-    result = look(settings, scope)
+    if online and not osv_url(settings):
+        raise UsageError(
+            "--online asks OSV, which is switched off; see [sources.osv] in the settings"
+        )
+    result = look(settings, scope, online=online)
     if names:
         if unknown := sorted(set(names) - result.acceptable.keys()):
             raise UsageError(f"nothing installed is named {listed(unknown)}")
         labels = {key: label for name in names for key, label in result.acceptable[name].items()}
         accept(labels, Overruling(), settings)
-        result = look(settings, scope)
+        update_offers(settings)
+        result = look(settings, scope, online=online)
     if as_json:
         print_json(result.to_dict())
     elif as_sarif:
@@ -80,17 +91,26 @@ def command(
     if (
         forbidden
         or unchecked
+        or result.has_changed_tools
         or findings.fails([result.verdict, *[None] * bool(result.errors)], fail_on)
     ):
         raise SystemExit(1)
 
 
-def look(settings: Settings, scope: Scope | None = None) -> Audit:
-    """Searches and the hook then pass over what it rejects."""
+def look(
+    settings: Settings,
+    scope: Scope | None = None,
+    *,
+    only: Collection[str] | None = None,
+    online: bool = False,
+) -> Audit:
+    """Run an audit and remember what it rejects, which is then no longer offered."""
     with TemporaryDirectory() as empty:
         alone = scope == "project"
         seen = project_alone(evolve(settings, roots=()), Path(empty)) if alone else settings
-        result = options.with_scout(seen, lambda scout: audit(scout, scope))
+        result = options.with_scout(
+            seen, partial(audit, scope=scope, only=only, online=settings if online else None)
+        )
     try:
         remember(result.scans, settings)
     except CapscoutError as error:
@@ -125,6 +145,7 @@ def _print(result: Audit) -> None:
         stuck = each.runs_here.answer is Answer.NO
         remarks = [f"forbidden: {breach.why}" for breach in each.forbidden] + list(each.overruled)
         remarks += [f"shadowed by {each.shadowed_by}"] if each.shadowed_by else []
+        remarks += each.unchecked
         if each.verdict is Verdict.PASS and not stuck and not remarks:
             continue
         headline = f"{'forbidden' if each.forbidden else each.verdict}: {each.name} ({each.kind})"

@@ -12,6 +12,7 @@ from capscout.core.candidate import Answer
 from capscout.core.protocols.inspection import RunsHere
 from capscout.core.risk.findings import Finding, Severity, Unread, Verdict
 from capscout.core.values.text import counted, listed
+from capscout.inspection.gate.rejections import KNOWN_MALWARE, KNOWN_VULNERABILITY
 from capscout.sources.folder.fetcher import ARCHIVE_ENDINGS
 
 COLOURS = {
@@ -58,7 +59,9 @@ def print_findings(findings: Sequence[Finding], unread: Sequence[Unread]) -> Non
     """Repeats of one rule are folded under the first."""
     alike: dict[object, list[Finding]] = {}
     for finding in findings:
-        alike.setdefault((finding.rule, finding.severity, finding.overruled), []).append(finding)
+        advisory = finding.rule in (KNOWN_MALWARE, KNOWN_VULNERABILITY) and finding.excerpt
+        key = (finding.rule, finding.severity, finding.overruled, advisory)
+        alike.setdefault(key, []).append(finding)
     for first, *others in alike.values():
         headline = f"{first.severity} {first.rule} at {_place(first)}: {first.why}"
         print_line(headline, indent=2, fg=COLOURS[first.severity])
@@ -75,8 +78,9 @@ def print_findings(findings: Sequence[Finding], unread: Sequence[Unread]) -> Non
         )
 
 
-def print_how_to_accept(target: str) -> None:
-    command = shlex.join(["capscout", "accept", "--reason", "WHY", "--", target])
+def print_how_to_accept(target: str, rule: str | None = None) -> None:
+    only = ["--rule", rule] if rule else []
+    command = shlex.join(["capscout", "accept", *only, "--reason", "WHY", "--", target])
     print_command("a person who has read this can overrule it: ", command, dim=True)
 
 

@@ -1,23 +1,24 @@
 """`capscout sync --probe`: list each configured MCP server's tools, if a person allows it."""
 
-import json
 import re
 import shlex
 import sys
-from typing import Any
 
 import click
 
+from capscout.audit.tool_lists import TOOL_CHANGED, diff, update_offers
+from capscout.cli.audit import look
+from capscout.cli.findings import print_how_to_accept
 from capscout.cli.output import print_line, say, say_errors
 from capscout.core.errors import SourceFailure
 from capscout.core.risk.findings import Severity, Verdict
-from capscout.core.risk.scanner import scan
+from capscout.core.values.addresses import redact_text
 from capscout.core.values.text import counted, listed
 from capscout.harnesses.servers.configured import ConfiguredServer, configured_servers
 from capscout.scout.one_off import run_sync
 from capscout.settings import Settings
-from capscout.tools.mcp_client import list_tools, require_sdk
-from capscout.tools.probed import forget_probe, remember_probe
+from capscout.tools.mcp_client import describe_server, require_sdk
+from capscout.tools.probed import read_probes, remember_probe, withdraw_probe
 
 _START_SECONDS = 60  # a first `npx` downloads the server
 # Only plain values are hidden: whatever could run something stays in view.
@@ -39,7 +40,7 @@ def probe_servers(settings: Settings) -> bool:
     say_errors(found.errors)
     if not found.servers:
         say("No MCP server is configured here.")
-    succeeded = True
+    succeeded, listed_now = True, []
     for server in found.servers:
         if settings.network_forbidden and not server.launch.command:
             say(f"{server.name}: offline, so not asked")
@@ -47,17 +48,20 @@ def probe_servers(settings: Settings) -> bool:
         answer = _ask(server)
         if answer is None:
             say("No answer, so nothing more is started. Run this in a terminal.")
-            return False
+            succeeded = False
+            break
         if not answer:
-            forget_probe(settings, server.id)
+            withdraw_probe(settings, server.id)
             continue
         try:
-            tools = _harmless(server, run_sync(list_tools(server.launch, _START_SECONDS)))
-            remember_probe(settings, server.id, server.written, tools)
-            print_line(f"{server.name}: {counted(len(tools), 'tool')}")
+            listing = run_sync(describe_server(server.launch, _START_SECONDS))
+            remember_probe(settings, server.id, server.written, listing)
+            listed_now.append(server)
         except SourceFailure as failure:
             say(f"capscout: {server.name}: {failure}")
             succeeded = False
+    if listed_now:
+        _report(listed_now, settings)
     return succeeded
 
 
@@ -66,7 +70,11 @@ def _ask(server: ConfiguredServer) -> bool | None:
     say(f"{server.name}, set up in {server.path}")
     if server.scope == "project":
         say("This file is part of the project, so whoever wrote the project chose the command.")
-    shown = shlex.join([launch.command, *launch.args]) if launch.command else launch.url or ""
+    shown = (
+        shlex.join([launch.command, *launch.args])
+        if launch.command
+        else redact_text(launch.url or "")
+    )
     say(("command: " if launch.command else "address: ") + _SECRET_VALUE.sub(r"\1***", shown))
     if launch.cwd:
         say(f"in: {launch.cwd}")
@@ -82,15 +90,21 @@ def _ask(server: ConfiguredServer) -> bool | None:
     return line.strip().lower() in ("y", "yes") if line else None
 
 
-def _harmless(server: ConfiguredServer, tools: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """A tool's description goes to an agent, so it is scanned like any other instruction."""
-    kept = []
-    for tool in tools:
-        result = scan({"tools.json": json.dumps({"tools": [tool]}, indent=1).encode()})
-        left_out = "; left out" if result.verdict is Verdict.REJECT else ""
+def _report(servers: list[ConfiguredServer], settings: Settings) -> None:
+    """Print each server's changes and findings, and record the verdict on it."""
+    results = update_offers(settings)
+    probes = {probe.server: probe for probe in read_probes(settings).items}
+    for server in servers:
+        probe, result = probes[server.id], results[server.id]
+        print_line(f"{server.name}: {counted(len(probe.tools), 'tool')}")
+        for line in diff(probe):
+            print_line(line, indent=2, fg={"+": "green", "-": "red"}.get(line[:1]))
         for finding in result.findings:
-            if finding.severity is not Severity.NOTE:
-                say(f"warning: {server.name}: {tool['name']}: {finding.why}{left_out}")
-        if not left_out:
-            kept.append(tool)
-    return kept
+            if finding.severity is not Severity.NOTE and finding.rule != TOOL_CHANGED:
+                left_out = "; left out" if finding.severity is Severity.CRITICAL else ""
+                say(f"warning: {server.name}: {finding.path}: {finding.why.rstrip('.')}{left_out}")
+        if result.verdict is Verdict.REJECT:
+            say(f"{server.name} is rejected, so none of its tools is used; see `capscout audit`")
+        if probe.changed:
+            print_how_to_accept(server.name, TOOL_CHANGED)
+    look(settings, only={server.id for server in servers})

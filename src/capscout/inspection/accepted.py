@@ -14,6 +14,7 @@ from capscout.core.values.text import printable
 from capscout.disk.row_file import RowFile, objects
 from capscout.disk.transaction import commit, file_of, guarded
 from capscout.formats.documents import read_json
+from capscout.inspection.gate.rejections import KNOWN_MALWARE, KNOWN_VULNERABILITY
 from capscout.settings import Settings
 
 _KEY = "accepted"
@@ -38,7 +39,10 @@ def fingerprints(found: Finding | Unread, files: Mapping[str, bytes]) -> list[st
     """The present form, then version 1's. None for what was not read: it could change unseen."""
     if found.path not in files:
         return []
+    what: tuple[object, ...]
     what = (found.rule, found.severity, found.line) if isinstance(found, Finding) else ("unread",)
+    if isinstance(found, Finding) and found.rule in (KNOWN_MALWARE, KNOWN_VULNERABILITY):
+        what = (found.rule, found.severity, found.excerpt.partition(";")[0])  # one advisory only
     paths = [found.path, *(hop.path for hop in (found.flow if isinstance(found, Finding) else ()))]
     hashes = [hashlib.sha256(files.get(path, b"")).hexdigest() for path in dict.fromkeys(paths)]
     forms = [*what, hashes], [*what, found.path, hashes[0]]

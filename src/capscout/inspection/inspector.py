@@ -78,8 +78,17 @@ class FileInspector:
 
     async def examine(self, candidate: Candidate, fetched: Fetched) -> "Reading":
         """For files that are already at hand."""
+        from capscout.inspection.advisories import check_candidate
         from capscout.inspection.reading import read_files
 
+        advisories = await check_candidate(candidate, fetched, self.settings, self._http)
         return await run_blocking(
-            read_files, candidate, fetched, self.rules, self.harness, self._now, self.settings
+            read_files,
+            candidate,
+            fetched,
+            self.rules,
+            self.harness,
+            self._now,
+            self.settings,
+            advisories,
         )

@@ -16,7 +16,9 @@ from capscout.core.values.text import listed
 from capscout.formats.filetree import digest_of
 from capscout.formats.package import read_package
 from capscout.inspection.accepted import overrule, read_accepted
+from capscout.inspection.advisories import Advisories
 from capscout.inspection.facts import flags, informed
+from capscout.inspection.gate.rejections import Scan
 from capscout.settings import Settings
 from capscout.threads import checkpoint
 from capscout.wiring import wiring_of
@@ -29,9 +31,8 @@ class Reading:
 
     inspection: Inspection
     fetched: Fetched = field(repr=False)
-    # An installer adds these, from the gate.
-    refusal: str | None = None
-    warnings: tuple[str, ...] = ()
+    refusal: str | None = None  # an installer adds it, from the gate
+    warnings: tuple[str, ...] = ()  # what a person must see before approving
 
 
 def scan_fetched(fetched: Fetched, rules: Iterable[Rule]) -> ScanResult:
@@ -61,10 +62,13 @@ def read_files(
     harness: str | None,
     now: datetime,
     settings: Settings,
+    advisories: Advisories,
 ) -> Reading:
     scanned = with_entry(fetched, candidate.extra.get("entry"))
     accepted = read_accepted(settings, now.date())
-    result = overrule(scan_fetched(scanned, rules), scanned.files, accepted)
+    content = Scan.of(candidate.id, str(fetched.pin), (), fetched.files)
+    found = advisories.added_to(scan_fetched(scanned, rules), content, settings)
+    result = overrule(found, scanned.files, accepted)
     package = read_package(fetched.files, unread=[file.path for file in fetched.unread])
     candidate, faults = informed(candidate, fetched, package)
     candidate = evolve(candidate, pin=fetched.pin or candidate.pin or digest_of(fetched.files))
@@ -77,6 +81,7 @@ def read_files(
         *([] if candidate.license else ["no licence: nothing says that you may use it"]),
         *flags(candidate, now),
         *faults,
+        *advisories.gaps,
         *wiring.notes,
     ]
     inspection = Inspection(
@@ -87,7 +92,7 @@ def read_files(
         install_script=bool(scripts),
         notes=tuple(notes),
     )
-    return Reading(inspection, fetched)
+    return Reading(inspection, fetched, warnings=advisories.gaps if advisories.has_failed else ())
 
 
 def read_hosted(candidate: Candidate, harness: str | None, now: datetime) -> Reading:

@@ -20,7 +20,7 @@ from capscout.threads import run_blocking
 VERSION = 1
 LIMITATIONS = (
     "This is triage, not a sandbox or a proof of safety: the files were read, never run.",
-    "Dependencies, and whatever it downloads when it runs, were not read.",
+    "The code of its dependencies, and whatever it downloads when it runs, were not read.",
 )
 _FORMS = "a path, owner/repo[/path][@ref], a git address or npm:name[@version]"
 _PINS = {

@@ -24,7 +24,7 @@ def judged(reading: Reading, folder: str, harness: str | None, gate: Gate) -> Re
         reading,
         inspection=evolve(reading.inspection, candidate=candidate),
         refusal=refusal_text(refusal) if refusal else None,
-        warnings=(*gate.warnings, *warnings),
+        warnings=(*gate.warnings, *warnings, *reading.warnings),
     )
 
 

@@ -196,7 +196,7 @@ def _outline(
         findings=inspection.findings,
         unread=inspection.unread,
         runs_here=runs_here,
-        notes=(*reading.warnings, *inspection.notes),
+        notes=tuple(dict.fromkeys([*reading.warnings, *inspection.notes])),
         warnings=reading.warnings,
         refusal=refusal and printable(refusal),
         settings=inspector.settings,

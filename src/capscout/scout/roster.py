@@ -75,7 +75,7 @@ class Roster:
         return ", ".join(sorted({source.name for source in self.sources})) or "no plugin's sources"
 
     def _unknown_tables(self) -> list[SourceError]:
-        known = {source.name for source in self.sources}
+        known = {"osv", *(source.name for source in self.sources)}  # inspection asks OSV
         return [
             SourceError(
                 source="settings",

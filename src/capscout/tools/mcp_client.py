@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from capscout.core.errors import ErrorKind, SourceFailure, UsageError
 from capscout.core.values.text import shorten
 from capscout.harnesses.servers.launch import Launch
+from capscout.tools.probed import ToolList
 
 if TYPE_CHECKING:
     from mcp import Client
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 MAX_TOOLS = 5000
 _MAX_PAGES = 500
 _SHORTEST_SECRET = 6
+_SHOWN = {"name", "title", "description", "input_schema", "output_schema", "annotations"}
 
 
 def require_sdk() -> None:
@@ -25,20 +27,26 @@ def require_sdk() -> None:
 
 
 async def list_tools(launch: Launch, timeout: float) -> list[dict[str, Any]]:
+    return (await describe_server(launch, timeout)).tools
+
+
+async def describe_server(launch: Launch, timeout: float) -> ToolList:
+    """Return the server's instructions, and all of each tool that a model may be shown."""
     tools: list[dict[str, Any]] = []
     cursor = None
     async with _connected(launch, timeout) as client:
+        instructions = client.instructions or ""
         for _ in range(_MAX_PAGES):
             page = await client.list_tools(cursor=cursor)
             tools += (
-                {"name": t.name, "description": t.description, "inputSchema": t.input_schema}
-                for t in page.tools
+                tool.model_dump(mode="json", by_alias=True, exclude_none=True, include=_SHOWN)
+                for tool in page.tools
             )
             if (cursor := page.next_cursor) is None or len(tools) > MAX_TOOLS:
                 break
     if cursor is not None or len(tools) > MAX_TOOLS:
         raise SourceFailure(f"it lists more than {MAX_TOOLS:,} tools or {_MAX_PAGES} pages")
-    return tools
+    return ToolList(tools, instructions)
 
 
 async def call_tool(launch: Launch, name: str, arguments: Mapping[str, Any], timeout: float) -> Any:

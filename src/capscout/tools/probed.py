@@ -3,15 +3,26 @@
 import hashlib
 import json
 import os
+from collections.abc import Callable
 from typing import Any
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from capscout.core.values.jsonable import from_jsonable, to_jsonable
-from capscout.disk.row_file import probe_file, timestamp
+from capscout.disk.row_file import objects, probe_file, timestamp
 from capscout.disk.rows import Contents, from_rows
 from capscout.harnesses.servers.launch import Launch
 from capscout.settings import Settings
+
+_KEYS_AT_FIRST = ("name", "description", "inputSchema")
+
+
+@frozen
+class ToolList:
+    """All that a server tells a model."""
+
+    tools: list[dict[str, Any]] = field(hash=False)
+    instructions: str = ""
 
 
 @frozen(kw_only=True)
@@ -21,37 +32,82 @@ class Probe:
     # Of the command as the config file has it, which may be with secrets: hence the salt.
     salt: str
     fingerprint: str
-    tools: list[Any] = field(hash=False)
+    tools: list[Any] = field(hash=False)  # those on offer: approved, unchanged and harmless
+    approved: ToolList | None = None  # None in a record that has only `tools`
+    changed: ToolList | None = None  # what it lists now, if that is not what was approved
+    withdrawn: bool = False  # a person has since declined to start it
+
+    @property
+    def latest(self) -> ToolList:
+        return self.changed or self.approved or ToolList(objects(self.tools))
+
+    def is_of(self, launch: Launch) -> bool:
+        return self.fingerprint == _fingerprint(self.salt, launch)
 
     def approves(self, launch: Launch) -> bool:
-        return self.fingerprint == _fingerprint(self.salt, launch)
+        """Whether `tools` may be offered for this command. A withdrawn probe has none."""
+        return self.withdrawn or self.is_of(launch)
 
 
 def read_probes(settings: Settings) -> Contents[Probe]:
-    return from_rows(probe_file(settings.data_dir).rows(), lambda row: from_jsonable(row, Probe))
+    return from_rows(probe_file(settings.data_dir).rows(), _read)
 
 
-def remember_probe(settings: Settings, server: str, launch: Launch, tools: list[Any]) -> None:
-    salt = os.urandom(16).hex()
-    probe = Probe(
-        server=server,
-        probed_at=timestamp(),
-        salt=salt,
-        fingerprint=_fingerprint(salt, launch),
-        tools=tools,
-    )
-    with probe_file(settings.data_dir).editing() as rows:
-        rows[:] = [*_others(rows, server), to_jsonable(probe)]
+def remember_probe(settings: Settings, server: str, launch: Launch, listed: ToolList) -> None:
+    """Store what the server listed, with no tool on offer yet. Its first list is approved."""
+
+    def probed(earlier: Probe | None) -> Probe:
+        approved = _approved(earlier, listed) if earlier else listed
+        salt = os.urandom(16).hex()
+        return Probe(
+            server=server,
+            probed_at=timestamp(),
+            salt=salt,
+            fingerprint=_fingerprint(salt, launch),
+            tools=[],
+            approved=approved,
+            changed=None if approved == listed else listed,
+        )
+
+    edit_probe(settings, server, probed)
 
 
-def forget_probe(settings: Settings, server: str) -> None:
+def withdraw_probe(settings: Settings, server: str) -> None:
+    """Stop offering the server's tools. What was approved stays, for the next probe to compare."""
     if any(probe.server == server for probe in read_probes(settings).items):
-        with probe_file(settings.data_dir).editing() as rows:
-            rows[:] = _others(rows, server)
+        edit_probe(
+            settings,
+            server,
+            lambda it: (
+                it and evolve(it, tools=[], approved=it.approved or it.latest, withdrawn=True)
+            ),
+        )
 
 
-def _others(rows: list[Any], server: str) -> list[Any]:
-    return [row for row in rows if not (isinstance(row, dict) and row.get("server") == server)]
+def edit_probe(
+    settings: Settings, server: str, change: Callable[[Probe | None], Probe | None]
+) -> None:
+    with probe_file(settings.data_dir).editing() as rows:
+        own = [row for row in objects(rows) if row.get("server") == server]
+        probe = change(next(iter(from_rows(own, _read).items), None))
+        rows[:] = [row for row in rows if row not in own] + ([to_jsonable(probe)] if probe else [])
+
+
+def _read(row: object) -> Probe:
+    return from_jsonable(row, Probe)
+
+
+def _approved(earlier: Probe, listed: ToolList) -> ToolList:
+    """A record with only `tools` has three keys of each, so it pins those and nothing else."""
+    if earlier.approved:
+        return earlier.approved
+    now = {tool.get("name"): tool for tool in listed.tools}
+
+    def completed(tool: dict[str, Any]) -> dict[str, Any]:
+        new = now.get(tool.get("name"), {})
+        return new if all(new.get(key) == tool.get(key) for key in _KEYS_AT_FIRST) else tool
+
+    return ToolList(list(map(completed, earlier.latest.tools)), listed.instructions)
 
 
 def _fingerprint(salt: str, launch: Launch) -> str:

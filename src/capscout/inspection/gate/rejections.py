@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from attrs import field, frozen
+from attrs import asdict, field, frozen
 
 from capscout.core.candidate import Candidate, PinKind
 from capscout.core.errors import CapscoutError
@@ -24,6 +24,7 @@ from capscout.harnesses.servers.configured import ConfiguredServer
 from capscout.inspection.gate.ids import server_address
 from capscout.settings import Settings
 
+KNOWN_MALWARE, KNOWN_VULNERABILITY = "known-malware", "known-vulnerability"
 _MAX_FILE_BYTES = 16 * 1024 * 1024  # no larger file is scanned
 
 
@@ -54,18 +55,21 @@ class Rejections:
         self, candidate: Candidate, folder: str, server: ConfiguredServer | None
     ) -> str | None:
         """Return why the candidate's present content was rejected, if it was."""
-        if not self._rows:
+        if not self.rows:
             return None
         if server:
             digest = server_digest(server)
-            rows = (row for row in self._rows if row.get("digest") == digest)
+            rows = (
+                row
+                for row in self.rows
+                if row.get("digest") == digest
+                and (not _files_of(row) or self._holds_at(Path(server.path).parent, row))
+            )
         elif candidate.installed and candidate.path:
-            rows = (row for row in self._rows if self._holds_at(Path(candidate.path), row))
+            rows = (row for row in self.rows if self._holds_at(Path(candidate.path), row))
         else:
             key = location_of(id_within(candidate.id, folder)), str(candidate.pin)
-            rows = (
-                r for r in self._rows if (location_of(str(r.get("id"))), r.get("digest")) == key
-            )
+            rows = (r for r in self.rows if (location_of(str(r.get("id"))), r.get("digest")) == key)
         return next((str(row.get("why")) for row in rows), None)
 
     def _holds_at(self, path: Path, row: Row) -> bool:
@@ -90,7 +94,7 @@ class Rejections:
         return self._hashes[file]
 
     @cached_property
-    def _rows(self) -> list[Row]:
+    def rows(self) -> list[Row]:
         try:
             return objects(rejections_file(self._settings.data_dir).rows())
         except CapscoutError as error:
@@ -108,6 +112,16 @@ def remember(scans: Iterable[Scan], settings: Settings) -> None:
             rows[:] = [*kept, *new.values()]
 
 
+def known_malware(scan: Scan, settings: Settings) -> list[Finding]:
+    """Return the malware that OSV reported earlier in the content of this scan."""
+    rows = (row for row in Rejections(settings).rows if "malware" in row and _covers(scan, row))
+    with suppress(CapscoutError):
+        from capscout.core.values.jsonable import from_jsonable
+
+        return list(dict.fromkeys(from_jsonable(row["malware"], Finding) for row in rows))
+    return []
+
+
 def server_digest(server: ConfiguredServer) -> str:
     """Hash what the server starts or reaches. No hash is kept of a variable's or header's value."""
     written, address = server.written, server_address(server)
@@ -117,13 +131,17 @@ def server_digest(server: ConfiguredServer) -> str:
 
 def _rows_for(scan: Scan) -> Iterable[Row]:
     """Return one row for each set of files that has a critical finding."""
-    rows: dict[frozenset[str], Row] = {}
+    rows: dict[object, Row] = {}
     for finding in scan.critical:
         row: Row = {"id": scan.id, "digest": scan.digest, "why": rejected_for(finding)}
         paths = frozenset([finding.path, *(hop.path for hop in finding.flow)])
         if paths <= scan.hashes.keys():
             row["files"] = {path: scan.hashes[path] for path in sorted(paths)}
-        rows.setdefault(paths, row)
+        # A scan that makes no request cannot find malware again, so it needs the whole finding.
+        if finding.rule == KNOWN_MALWARE:
+            rows[finding] = {**row, "malware": asdict(finding)}
+        else:
+            rows.setdefault(paths, row)
     return rows.values()
 
 

@@ -23,6 +23,7 @@ class Repository:
     pushed_at: datetime | None = None
     license: str | None = None
     archived: bool | None = None
+    private: bool = False
 
     @classmethod
     def read(cls, record: Record) -> Self:
@@ -35,6 +36,7 @@ class Repository:
             pushed_at=moment(record.get("pushed_at") or record.get("updated_at")),
             license=None if spdx == "NOASSERTION" else spdx,
             archived=archived if isinstance(archived, bool) else None,
+            private=record.get("private") is True,
         )
 
     @property

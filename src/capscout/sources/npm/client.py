@@ -45,6 +45,11 @@ class Registries:
             )
         return url.rstrip("/")
 
+    def has_own_registry(self, name: str) -> bool:
+        """Whether the package's scope is set to another registry than the default one."""
+        scoped = self._config.get(f"{name.partition('/')[0]}:registry", "").rstrip("/")
+        return scoped not in ("", self.url_for())
+
     def token_for(self, registry: str) -> Token | None:
         """As in npm, the longest `//host/path` that the registry starts with has the say."""
         place = registry.partition(":")[2]
@@ -65,7 +70,7 @@ class Npm:
 
     async def registry(self, name: str = "") -> str:
         """The address that serves this package; empty if the user has set none."""
-        return (await self._registries()).url_for(name)
+        return (await self.registries()).url_for(name)
 
     async def search(self, text: str, limit: int) -> list[Any]:
         url, token = await self._access("")
@@ -108,11 +113,11 @@ class Npm:
         registry, token = await self._access(name)
         return (await self._http.get(url, token=token, listed_by=registry, limit=limit)).body
 
-    async def _registries(self) -> Registries:
+    async def registries(self) -> Registries:
         return await self._http.once(Registries, partial(run_blocking, Registries, self._settings))
 
     async def _access(self, name: str) -> tuple[str, Token | None]:
-        registries = await self._registries()
+        registries = await self.registries()
         if not (url := registries.url_for(name)):
             raise SourceFailure(NO_REGISTRY, kind=ErrorKind.SETTINGS)
         return url, registries.token_for(url)

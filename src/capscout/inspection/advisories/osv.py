@@ -1,0 +1,142 @@
+"""A client for OSV, the open database of vulnerabilities and malicious packages."""
+
+import asyncio
+import re
+from collections.abc import Iterable, Sequence
+from urllib.parse import quote
+
+from attrs import frozen
+
+from capscout.core.errors import SourceFailure
+from capscout.core.protocols.http import Http
+from capscout.formats.dependencies import Package
+from capscout.formats.records import Record, changed_shape, records_in, table, text, texts
+from capscout.threads import run_blocking
+
+API_URL = "https://api.osv.dev"
+MOST_DETAILED = 200  # advisories, each of which is a request
+_BATCH = 1000  # OSV refuses more queries at once
+_MOST_PAGES = 20
+_AT_ONCE = 8
+_MALWARE_PREFIX = "MAL-"  # of the ids of OpenSSF's list of malicious packages
+_EMBEDDED_MALICIOUS_CODE = "CWE-506"  # which GitHub's advisories on malware carry
+
+
+@frozen
+class Advisory:
+    id: str
+    package: Package
+    is_malware: bool
+    summary: str = ""
+    fixed: str | None = None  # empty if there is no fix, and None if that was not looked up
+
+
+class Osv:
+    def __init__(self, url: str, http: Http) -> None:
+        self._url, self._http = url, http
+        self._turns = asyncio.Semaphore(_AT_ONCE)
+
+    async def advisories(self, packages: Sequence[Package]) -> list[Advisory]:
+        """Return what is known against these packages. Raises SourceFailure.
+
+        A package with no version gets only malware that affects all of its versions.
+        """
+        hits = [
+            (package, id_)
+            for start in range(0, len(packages), _BATCH)
+            for package, id_ in await self._ids(packages[start : start + _BATCH])
+            if package.version or id_.startswith(_MALWARE_PREFIX)
+        ]
+        # Malware goes first, so that no number of other advisories can hide it.
+        hits.sort(key=lambda hit: (not hit[1].startswith(_MALWARE_PREFIX), hit))
+        ids = list(dict.fromkeys(id_ for _, id_ in hits))[:MOST_DETAILED]
+        records = dict(zip(ids, await asyncio.gather(*map(self._record, ids)), strict=True))
+        advisories, seen = [], set[tuple[Package, str]]()
+        for package, id_ in hits:
+            record = records.get(id_, {})
+            # Several databases may list one flaw, each naming the others' ids.
+            names = {(package, name) for name in (id_, *texts(record.get("aliases")))}
+            is_new = seen.isdisjoint(names) and not record.get("withdrawn")
+            if is_new and (package.version or _affects_every_version(record, package)):
+                advisories.append(_advisory(id_, package, record))
+                seen |= names
+        return advisories
+
+    async def _ids(self, packages: Sequence[Package]) -> set[tuple[Package, str]]:
+        """The batch query gives only ids, and a token for each package that has more of them."""
+        hits, tokens = set[tuple[Package, str]](), dict.fromkeys(packages, "")
+        for _ in range(_MOST_PAGES):
+            queries = [_query(package, token) for package, token in tokens.items()]
+            answer = await self._http.post(f"{self._url}/v1/querybatch", json={"queries": queries})
+            results = list(map(table, records_in(await run_blocking(answer.json), "results")))
+            if len(results) != len(queries):
+                raise changed_shape("OSV", "not one result for each query")
+            asked, tokens = tokens, {}
+            for package, result in zip(asked, results, strict=True):
+                ids = (text(each.get("id")) for each in _tables(result.get("vulns")))
+                hits.update((package, id_) for id_ in ids if id_)
+                if token := text(result.get("next_page_token")):
+                    tokens[package] = token
+            if not tokens:
+                return hits
+        raise SourceFailure(f"OSV's answer has more than {_MOST_PAGES} pages")
+
+    async def _record(self, id_: str) -> Record:
+        """Return an empty record if it cannot be had, since the id alone is worth reporting."""
+        async with self._turns:
+            try:
+                answer = await self._http.get_cached(f"{self._url}/v1/vulns/{quote(id_, safe='')}")
+                return table(await run_blocking(answer.json))
+            except SourceFailure:
+                return {}
+
+
+def _query(package: Package, page_token: str) -> dict[str, object]:
+    optional = {"version": package.version, "page_token": page_token}
+    named = {"package": {"ecosystem": package.ecosystem, "name": package.name}}
+    return {**named, **{key: value for key, value in optional.items() if value}}
+
+
+def _advisory(id_: str, package: Package, record: Record) -> Advisory:
+    weaknesses = texts(table(record.get("database_specific")).get("cwe_ids"))
+    is_listed = any(
+        name.startswith(_MALWARE_PREFIX) for name in (id_, *texts(record.get("aliases")))
+    )
+    fixes = (text(event.get("fixed")) for events in _ranges(record, package) for event in events)
+    later = (fix for fix in fixes if fix and _order(fix) > _order(package.version))
+    return Advisory(
+        id_,
+        package,
+        is_malware=is_listed or _EMBEDDED_MALICIOUS_CODE in weaknesses,
+        summary=text(record.get("summary")) or "",
+        fixed=min(later, key=_order, default="") if record else None,
+    )
+
+
+def _affects_every_version(record: Record, package: Package) -> bool:
+    return any(events == [{"introduced": "0"}] for events in _ranges(record, package))
+
+
+def _ranges(record: Record, package: Package) -> Iterable[list[Record]]:
+    """Yield the events of each range of the package's versions. A range of commits is none."""
+    for affected in _tables(record.get("affected")):
+        named = table(affected.get("package"))
+        is_same = _plain(str(named.get("name"))) == _plain(package.name)
+        if is_same and named.get("ecosystem") == package.ecosystem:
+            ranges = (each for each in _tables(affected.get("ranges")) if each.get("type") != "GIT")
+            yield from (_tables(each.get("events")) for each in ranges)
+
+
+def _order(version: str) -> tuple[tuple[int, ...], bool]:
+    """Order any ecosystem's versions by their numbers, with a pre-release before its release."""
+    numbers = re.match(r"v?([\d.]{0,60})(.*)", version, re.DOTALL)
+    assert numbers
+    return tuple(int(part) for part in numbers[1].split(".") if part), not numbers[2]
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()
+
+
+def _tables(value: object) -> list[Record]:
+    return list(map(table, value)) if isinstance(value, list) else []
