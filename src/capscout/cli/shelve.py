@@ -5,7 +5,8 @@ import click
 from capscout.cli import options
 from capscout.cli.output import print_line, say
 from capscout.install.lock import settled
-from capscout.install.shelf import shelve
+from capscout.install.shelf.in_place import shelve_in_place
+from capscout.install.shelf.moving import shelve
 from capscout.scout.overview import installed
 from capscout.settings import Settings
 from capscout.setup.additions import HOOKS
@@ -14,13 +15,31 @@ from capscout.setup.wired import wired_hook, wired_servers
 
 @click.command("shelve")
 @click.argument("names", metavar="NAME...", nargs=-1, required=True)
-def command(names: tuple[str, ...]) -> None:
-    """Move your skills to where they cost no context, and capscout still offers them."""
+@click.option(
+    "--in-place", is_flag=True, help="Move nothing; have Claude Code list only the skill's name."
+)
+def command(names: tuple[str, ...], in_place: bool) -> None:
+    """Take skills' descriptions out of the context; capscout still offers them.
+
+    Without --in-place, they move to capscout's data folder, which then holds the only copy.
+    """
     settings = options.load_settings(offline=True)
     settled(settings)
-    places = shelve(names, options.with_scout(settings, installed).candidates, settings)
-    for line in [f"Shelved at {place}" for place in places] or ["Already on the shelf."]:
+    skills = options.with_scout(settings, installed).candidates
+    if in_place:
+        for line in shelve_in_place(names, skills, settings):
+            print_line(line)
+        return
+    moved = shelve(names, skills, settings)
+    for line in [f"Shelved at {path}" for path in moved.paths] or ["Already on the shelf."]:
         print_line(line)
+    for note in moved.notes:
+        say(f"note: {note}")
+    if not all(path.is_symlink() for path in moved.paths):
+        say(
+            f"note: the shelf holds the only copy. Back up {settings.data_dir}, and run"
+            " `capscout unshelve --all` before you delete it"
+        )
     warn_unless_offered(settings)
 
 

@@ -13,6 +13,7 @@ from capscout.harnesses.known import HARNESSES, harness_named
 from capscout.harnesses.obstacles import OBSTACLES, is_explicit_only, is_misnamed
 from capscout.harnesses.origins import Origins, name_on_disk
 from capscout.harnesses.places import Place
+from capscout.harnesses.shelved import ShelfView
 from capscout.harnesses.switches import switch_for
 from capscout.harnesses.walk import is_skill_file, walk
 from capscout.settings import Settings
@@ -41,6 +42,7 @@ class Survey:
         self._origins = Origins(self.files)
         self._reached: list[tuple[Place, Mapping[str, str]]] = []
         self._top_level: dict[Place, set[str]] = {}
+        self._shelf = ShelfView(self.files, harness, self._reached)
 
     def add(
         self, place: Place, suffixes: tuple[str, ...] = (), mark: str = ""
@@ -109,7 +111,7 @@ class Survey:
         extra["loaded_by"] = [name for name in loaders if name not in off | shadowed | skipped]
         # A root is the user's word that its things are at hand in any harness.
         anywhere = any(place.scope in ("root", "shelf") for place in places)
-        return evolve(
+        placed = evolve(
             thing,
             path=thing.id.removeprefix("file:"),
             installed=True,
@@ -122,6 +124,7 @@ class Survey:
             notes=dict.fromkeys(notes),
             extra=extra,
         )
+        return self._shelf.apply(placed, file) if places[0].scope == "shelf" else placed
 
     def _obstacle(self, file: str, thing: Candidate, harness: str) -> str | None:
         """Return why a harness does not offer a skill that lies in one of its places."""

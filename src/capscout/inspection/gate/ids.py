@@ -9,7 +9,6 @@ from capscout.core.values.identity import id_within, location_of
 from capscout.core.values.origin import origin_of
 from capscout.harnesses.harness import project_folders
 from capscout.harnesses.servers.configured import ConfiguredServer
-from capscout.harnesses.shelved import read_shelf
 from capscout.policy import Judged
 from capscout.settings import Settings
 
@@ -28,7 +27,7 @@ def installed_ids(
     """Return where the candidate came from, what it runs, and where it lies."""
     extra = candidate.extra
     origin = str(extra.get("origin") or "")
-    places = [candidate.id, *_place_before_shelving(candidate, settings)]
+    places = [candidate.id, *([f"file:{extra['shelved_from']}"] if "shelved_from" in extra else [])]
     ids = [
         None if extra.get("origin_is_claimed") else origin,
         *extra.get("runs", ()),
@@ -59,12 +58,6 @@ def real_location(candidate_id: str, settings: Settings) -> str:
 def _aliases(ids: list[str], settings: Settings) -> list[str]:
     real = [real_location(each, settings) for each in ids if each]
     return _unique([*ids, *real, *(_from_project_root(each, settings) for each in real)])
-
-
-def _place_before_shelving(candidate: Candidate, settings: Settings) -> list[str]:
-    rows = read_shelf(settings) if candidate.extra.get("scope") == "shelf" else ()
-    here = (row for row in rows if os.path.realpath(row.place(settings)) == candidate.path)
-    return [f"file:{row.origin}" for row in here if row.origin]
 
 
 def _from_project_root(candidate_id: str, settings: Settings) -> str:

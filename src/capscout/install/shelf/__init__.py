@@ -1,0 +1,1 @@
+"""Taking a user's skills out of the model's context, and putting them back."""

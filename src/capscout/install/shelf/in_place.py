@@ -1,0 +1,141 @@
+"""Shelving in place: a harness's own setting lists a skill by its name, with no description."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from capscout.core.candidate import Candidate, Kind
+from capscout.core.errors import FormatError
+from capscout.core.values.jsonable import to_jsonable
+from capscout.core.values.text import listed
+from capscout.disk.files import read_bytes
+from capscout.disk.transaction import file_of
+from capscout.formats.editing import remove_value, set_value, value_at
+from capscout.harnesses import HARNESSES, Harness
+from capscout.harnesses.config_files import ConfigFiles
+from capscout.harnesses.harness import user_path
+from capscout.harnesses.origins import name_on_disk
+from capscout.harnesses.shelved import NameOnly, in_place_file, read_in_place
+from capscout.harnesses.switches import switch_for
+from capscout.install.applying import Changes, changing
+from capscout.install.errors import InstallError
+from capscout.install.shelf.moving import named_skills, plugin_refusal
+from capscout.settings import Settings
+
+_NAME_ONLY = "name-only"
+_KEYS_BY_HARNESS = {
+    harness: switch.keys
+    for harness in HARNESSES
+    for switch in harness.skill_switches
+    if switch.form == "states"
+}
+
+
+def shelve_in_place(
+    names: Sequence[str], installed: Iterable[Candidate], settings: Settings
+) -> list[str]:
+    """List these skills by name alone, in the user's settings. Return a line on each."""
+    skills = [each for each in installed if each.kind is Kind.SKILL]
+    files, lines = ConfigFiles(settings), []
+    wanted: dict[tuple[str, tuple[str, ...]], str] = {}
+    for harness, skill in (pair for name in names for pair in _loaders(name, skills)):
+        switch = switch_for(harness.name, skill, skill.extra["file"], None, files)
+        file = user_path(harness.settings_files[-1], settings)
+        if switch and (switch.state != "on" or switch.file != file):
+            lines.append(f'{skill.name} stays "{switch.state}", as {switch.file} has it.')
+        else:
+            keys = (*_KEYS_BY_HARNESS[harness], name_on_disk(skill.extra["file"]))
+            wanted[file, keys] = skill.name
+            lines.append(f"{harness.title} now lists {skill.name} by name alone; see {file}")
+    if wanted:
+        with changing(settings, [("user", Path(file)) for file, _ in wanted]) as changes:
+            rows = [row for row in read_in_place(settings) if (row.file, row.keys) not in wanted]
+            for (file, keys), name in wanted.items():
+                rows.append(_record_of(name, file, keys, rows))
+                changes.edit(Path(file), partial(_with_switch, rows[-1]))
+            _write_record(rows, changes, settings)
+    return list(dict.fromkeys(lines))
+
+
+def unshelve_in_place(names: Sequence[str] | None, settings: Settings) -> list[NameOnly]:
+    """Restore the settings of the named skills, or of all if `names` is None, and return them."""
+    chosen = [row for row in read_in_place(settings) if names is None or row.is_one_of(names)]
+    if chosen:
+        with changing(settings, [("user", Path(row.file)) for row in chosen]) as changes:
+            for row in reversed(chosen):
+                changes.edit(Path(row.file), partial(_without_switch, row))
+            _write_record(
+                [r for r in read_in_place(settings) if r not in chosen], changes, settings
+            )
+    return chosen
+
+
+def _loaders(name: str, skills: Sequence[Candidate]) -> list[tuple[Harness, Candidate]]:
+    """Return each skill of this name with each harness that could list it by name alone."""
+    named = named_skills(name, skills)
+    pairs = [
+        (harness, skill)
+        for skill in named
+        for harness in _KEYS_BY_HARNESS
+        if harness.name in skill.extra.get("loaded_by", ()) or skill.off
+        if skill.extra.get("scope") not in ("plugin", "shelf", "root")
+    ]
+    if pairs:
+        return pairs
+    if plugins := [skill for skill in named if skill.extra.get("scope") == "plugin"]:
+        raise plugin_refusal(plugins[0])
+    titles = listed(harness.title for harness in _KEYS_BY_HARNESS)
+    raise InstallError(
+        f"only {titles} can list a skill by name alone, and it does not load {name};"
+        " `capscout shelve` without --in-place moves a skill in any harness"
+    )
+
+
+def _record_of(name: str, file: str, keys: tuple[str, ...], rows: Sequence[NameOnly]) -> NameOnly:
+    """Return what must be known to undo the switch, whichever of a file's switches goes last."""
+    data = read_bytes(file) if os.path.exists(file) else b""
+    earlier = [row for row in rows if row.file == file]
+    with _naming(file):
+        return NameOnly(
+            name=name,
+            file=file,
+            keys=keys,
+            previous=value_at(data, keys),
+            made_table=value_at(data, keys[:-1]) is None or any(r.made_table for r in earlier),
+            made_file=not os.path.exists(file) or any(row.made_file for row in earlier),
+        )
+
+
+def _with_switch(row: NameOnly, data: bytes | None) -> bytes:
+    with _naming(row.file):
+        return set_value(data or b"", row.keys, _NAME_ONLY)
+
+
+def _without_switch(row: NameOnly, data: bytes | None) -> bytes | None:
+    """Return the file as it was. A switch that the user has changed since is theirs, and stays."""
+    with _naming(row.file):
+        if data is None or value_at(data, row.keys) != _NAME_ONLY:
+            return data
+        if row.previous is not None:
+            return set_value(data, row.keys, row.previous)
+        data = remove_value(data, row.keys)
+        if row.made_table and value_at(data, row.keys[:-1]) == {}:
+            data = remove_value(data, row.keys[:-1])
+    return None if row.made_file and data.strip() == b"{}" else data
+
+
+def _write_record(rows: Sequence[NameOnly], changes: Changes, settings: Settings) -> None:
+    record = in_place_file(settings)
+    text = json.dumps({"version": 1, record.key: to_jsonable(rows)}, indent=2)
+    changes.places[record.path] = file_of(f"{text}\n".encode(), like=record.path)
+
+
+@contextmanager
+def _naming(file: str) -> Iterator[None]:
+    try:
+        yield
+    except FormatError as error:
+        raise InstallError(f"{file}: {error}; nothing was changed") from None
