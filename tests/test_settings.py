@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 
 from capscout import Settings, UsageError, discover
+from capscout.catalogue.queue import Queue
+from tests.harnesses.machine import skill, write
+from tests.making import cli, cli_json
 
 
 def configure(text, encoding="utf-8"):
@@ -49,6 +52,53 @@ def test_no_file_in_the_working_folder_is_read(monkeypatch):
     assert Settings.load().sources == {}
 
 
-def test_the_data_folder_follows_the_environment():
-    assert Settings(env={"CLAUDE_PLUGIN_DATA": "/p"}).data_dir == Path("/p")
-    assert Settings(env={"CLAUDE_PLUGIN_DATA": "/p", "CAPSCOUT_HOME": "/h"}).data_dir == Path("/h")
+@pytest.fixture
+def as_a_plugin(monkeypatch, tmp_path):
+    """Return a function that makes commands run with CLAUDE_PLUGIN_DATA, or as in a terminal."""
+
+    def switch(is_plugin):
+        monkeypatch.delenv("CAPSCOUT_HOME", raising=False)
+        monkeypatch.setenv("CLAUDE_PLUGIN_DATA", str(tmp_path) if is_plugin else "")
+
+    return switch
+
+
+def test_a_plugins_folder_gets_only_the_saved_reports(as_a_plugin, tmp_path):
+    as_a_plugin(True)
+    skill("~/.claude/skills/tidy")
+    for command in (["shelve", "tidy"], ["search", "--offline", "a job"], ["queue", "add", "x y"]):
+        assert cli(*command).exit_code == 0
+    assert os.listdir(tmp_path) == ["discovers"]
+    as_a_plugin(False)
+    assert cli("unshelve", "tidy").stdout.startswith("Back at")
+
+
+def test_a_data_folder_that_the_user_names_gets_the_reports_too():
+    env = {"CLAUDE_PLUGIN_DATA": "/p"}
+    assert Settings(env=env | {"CAPSCOUT_HOME": "/h"}).reports_dir == Path("/h/discovers")
+    assert Settings(env=env, data_dir="/d").reports_dir == Path("/d/discovers")
+
+
+def test_what_an_earlier_release_left_with_a_plugin_is_merged_once(
+    as_a_plugin, tmp_path, monkeypatch
+):
+    def store(home, task):
+        skill(f"~/.{home}/skills/tidy", task)
+        assert cli("shelve", "tidy").exit_code == cli("queue", "add", task).exit_code == 0
+
+    def tasks():
+        return {task["text"]: task["id"] for task in cli_json("queue", "list", "--json")["tasks"]}
+
+    monkeypatch.setenv("CAPSCOUT_HOME", str(tmp_path))
+    store("claude", "from the plugin")
+    write(tmp_path / "outcomes.json", "{damaged")
+    as_a_plugin(False)
+    store("codex", "from the terminal")
+    as_a_plugin(True)
+    assert set(tasks()) == {"from the plugin", "from the terminal"}
+    Queue(Settings.load()).dismiss(tasks()["from the plugin"])
+    assert set(tasks()) == {"from the terminal"}
+    as_a_plugin(False)
+    assert cli("unshelve", "--all").exit_code == 0
+    assert "from the plugin" in (Path.home() / ".claude/skills/tidy/SKILL.md").read_text()
+    assert "from the terminal" in (Path.home() / ".codex/skills/tidy/SKILL.md").read_text()

@@ -56,8 +56,7 @@ def _platform_folder(purpose: str) -> Path:
 
 
 def _data_dir(settings: "Settings") -> Path:
-    named = settings.env.get("CAPSCOUT_HOME") or settings.env.get("CLAUDE_PLUGIN_DATA")
-    return Path(named or _platform_folder("data"))
+    return Path(settings.env.get("CAPSCOUT_HOME") or _platform_folder("data"))
 
 
 def _cache_dir(settings: "Settings") -> Path:
@@ -144,13 +143,37 @@ class Settings:
         path = _path(
             file or os.environ.get("CAPSCOUT_CONFIG") or _platform_folder("config") / "config.toml"
         )
-        if not file and not os.path.lexists(path):
-            return cls(file=path)
-        values = _read_file(path)
+        values = _read_file(path) if file or os.path.lexists(path) else {}
         roots = [path.parent / os.path.expanduser(root) for root in values.pop("roots", ())]
         if model := values.get("model"):
             values["model"] = path.parent / os.path.expanduser(model)
-        return cls(file=path, roots=roots, **values)
+        return cls(file=path, roots=roots, **values)._with_earlier_data()
+
+    def _with_earlier_data(self) -> Self:
+        """Merge in what an earlier release, which kept all its data there, left with a plugin."""
+        if self._plugin_dir is None:
+            return self
+        from capscout.disk.merging import merge_once
+        from capscout.disk.row_file import StoreError
+
+        try:
+            merge_once(self._plugin_dir, self.data_dir)
+        except (OSError, StoreError):  # In a read-only sandbox, the data is read where it is.
+            return evolve(self, data_dir=self._plugin_dir)
+        return self
+
+    @property
+    def _plugin_dir(self) -> Path | None:
+        """The folder that a harness gives its plugin, unless the user has named a data folder."""
+        named = self.env.get("CLAUDE_PLUGIN_DATA")
+        if not named or self.env.get("CAPSCOUT_HOME") or self.data_dir != _platform_folder("data"):
+            return None
+        return _path(named)
+
+    @property
+    def reports_dir(self) -> Path:
+        """Where reports are saved. All else is in the data folder, which a terminal sees too."""
+        return (self._plugin_dir or self.data_dir) / "discovers"
 
     @property
     def network_forbidden(self) -> bool:

@@ -1,4 +1,4 @@
-"""Saves reports as `discovers/DIGEST.json` in the data folder, and finds candidates in them."""
+"""Saves reports as `discovers/DIGEST.json`, and finds candidates in them."""
 
 import hashlib
 import json
@@ -21,7 +21,7 @@ def save_report(report: Report, *, settings: Settings | None = None) -> Path:
     Returns the file's path. Its name is a digest, because a task can contain a password.
     """
     digest = hashlib.sha256(report.query.encode(errors="surrogatepass")).hexdigest()[:16]
-    path = _folder(settings or Settings.load()) / f"{digest}.json"
+    path = (settings or Settings.load()).reports_dir / f"{digest}.json"
     try:
         make_private_folder(path.parent)
         write_atomically(path, json.dumps(report.to_dict()).encode() + b"\n")
@@ -41,8 +41,9 @@ def saved_candidate(candidate_id: str, settings: Settings) -> Candidate | None:
     """
     wanted = identity_of(candidate_id)
     needle = json.dumps(wanted).lower().encode()
-    paths = sorted(_folder(settings).glob("*.json"), key=lambda path: -path.stat().st_mtime_ns)
-    for path in paths:
+    folders = {settings.reports_dir, settings.data_dir / "discovers"}
+    paths = (path for folder in folders for path in folder.glob("*.json"))
+    for path in sorted(paths, key=lambda path: -path.stat().st_mtime_ns):
         try:
             content = read_bytes(path, _MAX_REPORT_BYTES)
             if needle not in content.lower():
@@ -54,7 +55,3 @@ def saved_candidate(candidate_id: str, settings: Settings) -> Candidate | None:
             if identity_of(entry.candidate.id) == wanted:
                 return entry.candidate
     return None
-
-
-def _folder(settings: Settings) -> Path:
-    return settings.data_dir / "discovers"
