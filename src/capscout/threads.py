@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import socket
 import threading
 import time
 from collections.abc import Callable
@@ -9,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import ParamSpec, TypeVar
+from weakref import WeakSet
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -20,6 +22,7 @@ _GRACE_SECONDS = 0.1
 _TURN_SECONDS = 0.02
 # Work that has neither begun nor reached a checkpoint for this long is waiting, not computing.
 _IDLE_SECONDS = 0.5
+_POLL_SECONDS = 0.005
 
 
 class _Job:
@@ -44,6 +47,7 @@ class _Job:
 
 
 _running: set[_Job] = set()
+_polling: WeakSet[asyncio.AbstractEventLoop] = WeakSet()
 _current: ContextVar[_Job | None] = ContextVar("capscout_job", default=None)
 
 
@@ -53,8 +57,37 @@ def _pool(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(_MOST_THREADS, thread_name_prefix="capscout")
 
 
+@cache
+def _threads_can_wake_loops() -> bool:
+    """Return whether a thread can send() on a socket pair, which is how asyncio wakes a loop."""
+    try:
+        sender, receiver = socket.socketpair()
+        with sender, receiver:
+            sender.send(b"\0")
+    except OSError:
+        return False
+    return True
+
+
+def keep_awake() -> None:
+    """Make the running loop poll for the rest of its life, if no thread can wake it.
+
+    Codex's Linux sandbox refuses send(), and asyncio hides the error. The loop would then sleep
+    through the end of every thread, name lookup and subprocess.
+    """
+    loop = asyncio.get_running_loop()
+
+    def poll() -> None:
+        loop.call_later(_POLL_SECONDS, poll)
+
+    if not (_threads_can_wake_loops() or loop in _polling):
+        _polling.add(loop)
+        poll()
+
+
 async def run_blocking(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Run `work` on a thread. Long loops in it call `checkpoint()`."""
+    keep_awake()
     job = _Job()
 
     def stoppable() -> T:

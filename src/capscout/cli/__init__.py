@@ -1,5 +1,6 @@
 """The command line. Each command is a module that defines `command`, loaded when it is used."""
 
+import errno
 import gc
 import io
 import os
@@ -42,6 +43,7 @@ _MODULES = {
     "hook": "hook",
 }
 _EXIT_GRACE_SECONDS = 1.0
+_SANDBOX_ADVICE = "; in a harness's sandbox, use capscout's MCP tools or ask to run this outside it"
 
 
 class _Commands(click.Group):
@@ -65,7 +67,10 @@ class _Commands(click.Group):
                 raise click.UsageError(message, error.ctx) from None
             raise
         except (CapscoutError, OSError) as error:
-            click.echo(f"capscout: {printable(redact_text(str(error)))}", err=True)
+            message = printable(redact_text(str(error)))
+            if os.strerror(errno.EROFS) in message:
+                message += _SANDBOX_ADVICE
+            click.echo(f"capscout: {message}", err=True)
             ctx.exit(2 if isinstance(error, UsageError) else 1)
 
 
