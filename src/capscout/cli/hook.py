@@ -2,11 +2,17 @@
 
 import click
 
-from capscout.hook import answer
+from capscout.hook import TIMEOUT_SECONDS, answer
 
 
 @click.command("hook", context_settings={"ignore_unknown_options": True, "allow_extra_args": True})
 @click.option("--harness", metavar="NAME", help="The harness that runs it, if not Claude Code.")
+@click.option(
+    "--timeout",
+    metavar="SECONDS",
+    expose_value=False,
+    help=f"How long a prompt may wait for it; {TIMEOUT_SECONDS:g} by default.",
+)
 def command(harness: str | None) -> None:
     """Name the installed things that fit a prompt (a harness's hook)."""
-    answer(["--harness", harness] if harness else [])
+    answer(harness)

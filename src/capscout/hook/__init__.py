@@ -1,45 +1,48 @@
-"""`capscout hook`: a harness runs it on each prompt, and adds what it prints to the context.
+"""`capscout hook`: a harness runs it on its events, and adds what it prints to the context.
 
 Exit code 2 would block the prompt, so whatever goes wrong, it exits 0 in silence.
 """
 
-import json
-import os
 import sys
-import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import pairwise
 
-PROBE = "capscout_probe"  # an event with this key asks only whether the hook works
-_GIVE_UP_SECONDS = 4.0
+from capscout.hook.conversation import Reply, remember
+from capscout.hook.worker import best_in_time
+
+PROBE = "capscout_probe"  # An event with this key asks only whether the hook works.
+TIMEOUT_SECONDS = 4.0
 _MAX_INPUT_BYTES = 16 * 1024 * 1024
-_HARNESS_BY_EVENT = {"BeforeAgent": "gemini-cli", "pre_llm_call": "hermes"}
 
 
-def answer(arguments: Sequence[str]) -> None:
-    watchdog = threading.Timer(_GIVE_UP_SECONDS, os._exit, [0])
-    watchdog.daemon = True
-    watchdog.start()
+def run(arguments: Sequence[str]) -> None:
+    """Answer the event on standard input within the time limit. The caller must then exit."""
     with suppress(Exception):
-        from capscout.hook.advice import advice
-
-        event = json.loads(sys.stdin.buffer.read(_MAX_INPUT_BYTES))
-        name, words = event.get("hook_event_name"), "=".join(arguments).split("=")
-        harness = dict(pairwise(words)).get("--harness") or _HARNESS_BY_EVENT.get(
-            name, "claude-code"
-        )
-        prompt = event["extra"]["user_message"] if name == "pre_llm_call" else event["prompt"]
-        text = advice(prompt, harness, event.get("cwd"), event.get("session_id"))
-        if text := "capscout: the hook answers" if event.get(PROBE) else text:
-            sys.stdout.buffer.write(f"{_as_read_after(name, text)}\n".encode(errors="replace"))
-            sys.stdout.flush()
-    watchdog.cancel()
+        options = dict(pairwise("=".join(arguments).split("=")))
+        seconds = float(options.get("--timeout", TIMEOUT_SECONDS))
+        if reply := best_in_time(_replies(options.get("--harness")), seconds):
+            _send(reply)
 
 
-def _as_read_after(event: str | None, text: str) -> str:
-    if event == "BeforeAgent":
-        return json.dumps(
-            {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
-        )
-    return json.dumps({"context": text}) if event == "pre_llm_call" else text
+def answer(harness: str | None) -> None:
+    """Answer the event on standard input in this process, however long that takes."""
+    with suppress(Exception):
+        *_, best = _replies(harness)
+        _send(best)
+
+
+def _replies(harness: str | None) -> Iterator[Reply]:
+    """Yield ever better replies. A failure ends them, and the last one stands."""
+    with suppress(Exception):
+        from capscout.hook.events import read_event
+        from capscout.hook.replies import replies_to
+
+        yield from replies_to(read_event(sys.stdin.buffer.read(_MAX_INPUT_BYTES), harness))
+
+
+def _send(reply: Reply) -> None:
+    if reply.output:
+        sys.stdout.buffer.write(f"{reply.output}\n".encode(errors="replace"))
+        sys.stdout.flush()
+    remember(reply)

@@ -1,0 +1,92 @@
+"""What the hook replies to each kind of event.
+
+The search is imported only where it is needed, since most events need none of it.
+"""
+
+import json
+import os
+from collections.abc import Iterator
+
+from attrs import evolve
+
+from capscout.harnesses.approval import needs_approval
+from capscout.harnesses.places import shelf_folder
+from capscout.hook.conversation import Conversation, Reply
+from capscout.hook.events import Event, EventKind
+from capscout.settings import Settings
+
+_STARTED, _LISTED = "the context is new", "the shelf was listed"
+
+
+def replies_to(event: Event) -> Iterator[Reply]:
+    """Yield the quickest reply first. Each later one is better, and takes its place."""
+    if event.kind is EventKind.TOOL and not event.is_probe:
+        yield from _permission(event)
+        return
+    settings = Settings.load()
+    cwd = event.fields.get("cwd") or settings.cwd
+    settings = evolve(settings, harness=event.harness.name, offline=True, cwd=cwd)
+    conversation = _conversation(event, settings)
+    if event.is_probe:
+        from capscout.hook.advice import advice
+
+        next(advice(event.prompt, settings, Conversation(None, None)))
+        yield Reply(event.output("capscout: the hook answers"))
+    elif event.kind is EventKind.PROMPT:
+        yield from _replies_to_prompt(event, settings, conversation)
+    elif event.kind is EventKind.COMPACTION:
+        conversation.note(_STARTED, forget_the_rest=True)
+    elif event.kind is EventKind.START:
+        source = event.fields.get("source")
+        if not (source == "resume" and conversation.has(_LISTED)):
+            # A start with the source "new" can come after the conversation's first prompt.
+            conversation.note(_STARTED, forget_the_rest=source not in ("resume", "new"))
+            yield conversation.reply(event.output(_listing(settings)), _LISTED)
+
+
+def _permission(event: Event) -> Iterator[Reply]:
+    """Ask before a command that needs a person, and allow reading the shelf.
+
+    This reads no settings file, so that a broken one cannot switch the question off.
+    """
+    if needs_approval(event.tool_argument(("bash", "powershell"), "command")):
+        reason = "capscout: only a person may approve this command"
+        yield Reply(json.dumps({"permissionDecision": "ask", "permissionDecisionReason": reason}))
+    elif os.path.isabs(path := event.tool_argument(("view",), "path")):
+        shelf = os.path.realpath(shelf_folder(Settings()))
+        if os.path.commonpath([shelf, os.path.realpath(path)]) == shelf:
+            yield Reply(json.dumps({"permissionDecision": "allow"}))
+
+
+def _replies_to_prompt(
+    event: Event, settings: Settings, conversation: Conversation
+) -> Iterator[Reply]:
+    """Name what fits. The shelf's listing goes first if no start event has delivered it."""
+    from capscout.hook.advice import advice
+
+    has_start_event = event.hook.start_event and event.last_compaction() is None
+    is_new = conversation.has(_STARTED) if has_start_event else conversation.is_remembered
+    listing, keys = "", []
+    if is_new and not conversation.has(_LISTED):
+        listing, keys = _listing(settings), [_LISTED]
+        if listing:
+            yield conversation.reply(event.output(listing), *keys)
+    for text, ids in advice(event.prompt, settings, conversation):
+        output = event.output("\n".join(filter(None, [listing, text])))
+        yield conversation.reply(output, *keys, *ids)
+
+
+def _conversation(event: Event, settings: Settings) -> Conversation:
+    """Return the conversation's memory, which a compaction in the transcript starts afresh."""
+    folder = os.path.join(settings.cache_dir, "hook") if settings.cache_dir else None
+    name, compaction = event.conversation_id, event.last_compaction()
+    return Conversation(folder, f"{name} {compaction}" if name and compaction else name)
+
+
+def _listing(settings: Settings) -> str:
+    shelf = shelf_folder(settings)
+    if not (os.path.isdir(shelf) and os.listdir(shelf)):
+        return ""
+    from capscout.hook.listing import shelf_listing
+
+    return shelf_listing(settings)
