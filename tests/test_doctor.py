@@ -30,9 +30,10 @@ def test_it_starts_the_users_own_hook_and_server_and_never_a_projects(tmp_path):
 
 def test_its_command_brings_the_skills_within_the_budget():
     for number in range(30):
-        skill(f"~/.claude/skills/s{number}", f"Job{number} " * (40 + number))
+        skill(f"~/.claude/skills/s{number}", f"Job{number} " * (140 + number))
     [over] = checks("budget")
-    assert (over["ok"], "of about 8,000; most: s29" in over["says"]) == (False, True)
+    assert (over["ok"], "of about 30,000" in over["says"]) == (False, True)
+    assert over["mend"].startswith("capscout shelve --in-place s29 s28 ")
     cli(*shlex.split(over["mend"])[1:])
     assert checks("budget")[0]["ok"]
 

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from capscout.core.errors import FormatError
+from capscout.formats import editing
 from capscout.formats.documents import read_json, read_toml
 from capscout.formats.editing import remove_value, set_value, value_at
 
@@ -27,7 +28,14 @@ TOML_FILES = [
     b'[servers.old]\ncommand = "y"\n\n# about b\n[b]\nc = 1\n',
     b'[servers.old]\ncommand = "y"\n[b]\nc = 1\n[servers.older]\ncommand = "z"\n',
     b'servers = { old = { command = "y" } }\n',
+    b'servers.old.command = "y"\nmodel = "x"\nsandbox_mode = "read-only"\n',
+    b'model = "x"\nservers.a.b = 1\nlimit = nan\nservers.c.d = 2\n[t]\nu = 1979-05-27\n',
+    b'[servers]\nold.command = "y"\nother = 1\n',
 ]
+
+
+def written(document):
+    return json.dumps(document, sort_keys=True, default=str)
 
 
 @pytest.mark.parametrize("before", JSON_FILES)
@@ -45,7 +53,7 @@ def test_a_toml_value_is_set_and_removed_with_every_comment_kept(before):
     after = set_value(before, ["servers", "new"], SERVER, toml=True)
     expected = read_toml(before)
     expected.setdefault("servers", {})["new"] = SERVER
-    assert read_toml(after) == expected
+    assert written(read_toml(after)) == written(expected)
     undone = remove_value(after, ["servers", "new"], toml=True, prune=True)
     assert undone.split() == before.split()
 
@@ -107,3 +115,47 @@ def test_edits_agree_with_those_of_a_dictionary(document, key, value, indent):
     assert json.loads(set_value(data, [key], value)) == document | {key: value}
     document.pop(key, None)
     assert json.loads(remove_value(data, [key])) == document
+
+
+def test_a_new_json_key_can_go_in_front_of_another():
+    assert set_value(b'{"a": 1, "c": 3}', ["b"], 2, before="c") == b'{"a": 1, "b": 2, "c": 3}'
+    assert set_value(b'{\n "c": 3\n}', ["b"], 2, before="c") == b'{\n "b": 2,\n "c": 3\n}'
+
+
+def test_an_edit_that_would_change_anything_else_is_refused(monkeypatch):
+    monkeypatch.setattr(editing, "_set_in_json", lambda *_: '{"b": 2}')
+    monkeypatch.setattr(editing, "_remove_in_json", lambda *_: "{}")
+    with pytest.raises(FormatError, match="cannot be changed safely"):
+        set_value(b'{"a": 1}', ["b"], 2)
+    with pytest.raises(FormatError, match="cannot be changed safely"):
+        remove_value(b'{"a": 1, "b": 2}', ["b"])
+
+
+TOP_LINES = [
+    "m = 1",
+    "# c",
+    "servers.a.x = 1",
+    "servers.a.y = [1]",
+    "servers.b = {x = 1}",
+    "t.u = 1",
+]
+TABLES = ["[z]\nv = 1", "[servers.c]\nx = 1\n# c", "[servers.a.env]\nA = '1'", "[[r]]\nw = 1"]
+
+
+@given(
+    st.lists(st.sampled_from(TOP_LINES), unique=True),
+    st.lists(st.sampled_from(TABLES), unique=True),
+    st.sampled_from(["new", "a", "b", "c"]),
+)
+@settings(max_examples=80)
+def test_toml_edits_agree_with_those_of_a_dictionary_in_any_layout(lines, tables, name):
+    before = "\n".join([*lines, *tables, ""]).encode()
+    expected = read_toml(before)
+    expected.setdefault("servers", {})[name] = SERVER
+    after = set_value(before, ["servers", name], SERVER, toml=True)
+    assert read_toml(after) == expected
+    del expected["servers"][name]
+    for data in (before, after):
+        assert {"servers": {}} | read_toml(
+            remove_value(data, ["servers", name], toml=True)
+        ) == expected

@@ -15,9 +15,14 @@ _MOST_ALIKE = 3
 
 @click.command("doctor")
 @click.option("--harness", metavar="NAME", help="Only this one.")
-@click.option("--context", default=200_000, metavar="TOKENS", help="The model's context.  [200000]")
+@click.option(
+    "--context",
+    type=click.IntRange(1),
+    metavar="TOKENS",
+    help="The model's context, if not the usual one.",
+)
 @options.json_option
-def command(harness: str | None, context: int, as_json: bool) -> None:
+def command(harness: str | None, context: int | None, as_json: bool) -> None:
     """Check each harness: capscout's wiring, what its skills cost, and what does not load.
 
     It starts capscout's own hook and server, as your settings have them, and nothing else.
@@ -29,7 +34,11 @@ def command(harness: str | None, context: int, as_json: bool) -> None:
         print_line("No harness was found here; name one with --harness.")
     shown: set[Check] = set()  # harnesses that read the same folders have the same doubles
     for title, checks in found.items():
-        new = [each for each in checks if each not in shown or each.topic in ("hook", "server")]
+        new = [
+            each
+            for each in checks
+            if each not in shown or each.topic in ("hook", "server", "setup")
+        ]
         shown.update(new)
         if new:
             print_line(title, bold=True)

@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 from typing import Any
 
@@ -12,25 +12,17 @@ import tomlkit
 from capscout.cli import approval, options
 from capscout.cli.output import print_line, say
 from capscout.core.errors import UsageError
+from capscout.core.values.text import counted
 from capscout.harnesses import Harness, harness_named
+from capscout.harnesses.shelved import read_shelf
 from capscout.install import InstallError, Plan, make_plans
+from capscout.install.lock import settled
 from capscout.settings import Settings
-from capscout.setup.additions import (
-    ASKING,
-    HOOK,
-    SERVER,
-    SHELF,
-    SKILLS,
-    Addition,
-    additions,
-    by_hand,
-    own_server,
-)
-from capscout.setup.applying import installed_skills, rewire, rewiring
-from capscout.wiring.servers import add_server
+from capscout.setup.addition import ASKING, HOOK, SERVER, SHELF, Addition, Step
+from capscout.setup.additions import SKILLS, additions, manual_steps, server_steps
+from capscout.setup.applying import apply_settings, installed_skills, plan_settings
 
 _SKILLS = "The skills"
-Step = tuple[str, str, str]  # its part, what to do, and a text for that
 
 
 @click.command("setup")
@@ -49,7 +41,8 @@ def command(harness: str, apply: bool, undo: bool, approve: str | None) -> None:
     if approve:
         raise UsageError("--approve goes with --apply or --undo")
     wanted = [each for each in additions(named, settings) if each.part != SERVER]
-    _print([*_server(named), *_merges(wanted, "Merge this into"), *_skills(named), *by_hand(named)])
+    steps = [*server_steps(named), *_merges(wanted, "Merge this into"), _skills(named)]
+    _print(dict.fromkeys([*steps, *manual_steps(named, settings)]))
     print_line("A plan's digest proves which bytes get installed, not who agreed to them.")
     print_line("The rule above is what makes the agent ask. It matches the command's usual")
     print_line("spelling, so it stops a hasty agent and not a hostile one.")
@@ -59,7 +52,8 @@ def command(harness: str, apply: bool, undo: bool, approve: str | None) -> None:
 
 
 def _change(harness: Harness, settings: Settings, undo: bool, approve: str | None) -> None:
-    shown = rewiring(harness, settings, undo=undo)
+    settled(settings)
+    shown = plan_settings(harness, settings, undo=undo)
     gone = installed_skills(harness, settings) if undo else []
     plans: tuple[Plan, ...] = ()
     if harness.skill_folder("user", settings) and not undo:
@@ -70,43 +64,45 @@ def _change(harness: Harness, settings: Settings, undo: bool, approve: str | Non
     skills = [plan for plan in plans if plan.changes and not plan.refusal]
     for remark in (*shown.left, *(plan.refusal for plan in plans if plan.refusal)):
         say(f"left alone: {remark}")
-    if not (shown.files or skills or gone):
-        return print_line("Nothing to change.")
-    steps = [*_merges(shown.removed, "Take this out of"), *_merges(shown.added, "Add this to")]
-    steps += [(_SKILLS, f"Install {plan.destination}", "") for plan in skills]
-    _print([*steps, *((_SKILLS, f"Remove {place}", "") for place in gone)])
-    digest = shown.digest(skills, gone)
-    if (
-        approval.ask(digest, False, undone="changed") if approve is None else approve.strip()
-    ) != digest:
-        raise InstallError("the approved digest is not this change's, so nothing was changed")
-    rewire(harness, settings, shown, skills, gone, undo=undo)
-    if undo:
-        return print_line("Undone. What is on the shelf stays there.", bold=True, fg="green")
-    print_line(
-        f"Done. Restart {harness.title}; `capscout doctor` checks it, and --undo takes it out.",
-        bold=True,
-        fg="green",
-    )
-    rest = [*([] if harness.mcp_files else _server(harness)), *by_hand(harness)]
-    return _print(rest)
+    if shown.edits or skills or gone:
+        steps = [*_merges(shown.removed, "Take this out of"), *_merges(shown.added, "Add this to")]
+        steps += [Step(_SKILLS, f"Install {plan.destination}") for plan in skills]
+        _print([*steps, *(Step(_SKILLS, f"Remove {place}") for place in gone)])
+        digest = shown.digest(skills, gone)
+        if approve is None:
+            approve = approval.ask(digest, False, undone="changed")
+        if approve.strip() != digest:
+            raise InstallError("the approved digest is not this change's, so nothing was changed")
+        apply_settings(harness, settings, shown, skills, gone, undo=undo)
+        _print_success(harness, settings, undo)
+    else:
+        print_line("Nothing to change.")
+    if undo and (shelved := read_shelf(settings)):
+        print_line(f"{counted(len(shelved), 'skill')} on the shelf, out of {harness.title}'s view.")
+        print_line("`capscout unshelve --all` puts them back.", bold=True)
 
 
-def _print(steps: list[Step]) -> None:
-    parts = [
-        part for part in (SERVER, HOOK, _SKILLS, ASKING, SHELF) if any(s[0] == part for s in steps)
-    ]
+def _print_success(harness: Harness, settings: Settings, undo: bool) -> None:
+    checking = f"Restart {harness.title}; `capscout doctor` checks it, and --undo takes it out."
+    print_line("Undone." if undo else f"Done. {checking}", bold=True, fg="green")
+    if not undo:
+        _print(list(manual_steps(harness, settings)))
+
+
+def _print(steps: Collection[Step]) -> None:
+    present = {step.part for step in steps}
+    parts = [part for part in (SERVER, HOOK, _SKILLS, ASKING, SHELF) if part in present]
     for number, part in enumerate(parts, 1):
-        print_line(
-            f"{number}. {part}" + (", which needs the mcp extra" * (part == SERVER)), bold=True
-        )
-        for _, title, text in (step for step in steps if step[0] == part):
-            print_line(title)
+        needs = ", which needs capscout's mcp extra" if part == SERVER else ""
+        print_line(f"{number}. {part}{needs}", bold=True)
+        for _, instruction, text in (step for step in steps if step.part == part):
+            print_line(instruction)
             click.echo(f"\n{text.strip()}\n\n" if text else "", nl=False)
         click.echo("" if text else "\n", nl=False)
 
 
 def _merges(changes: Iterable[Addition], verb: str) -> Iterator[Step]:
+    """Yield one block of settings for each part and file."""
     blocks: dict[tuple[str, str], Any] = {}
     for each in changes:
         table = blocks.setdefault((each.part, each.file), {} if each.keys else each.value)
@@ -118,35 +114,14 @@ def _merges(changes: Iterable[Addition], verb: str) -> Iterator[Step]:
             table[each.keys[-1]] = each.value
     for (part, file), block in blocks.items():
         written = tomlkit.dumps if file.endswith(".toml") else partial(json.dumps, indent=2)
-        yield part, f"{verb} {file}:", block if isinstance(block, str) else written(block)
+        yield Step(part, f"{verb} {file}:", block if isinstance(block, str) else written(block))
 
 
-def _server(harness: Harness) -> Iterator[Step]:
-    command = add_server("capscout", own_server(harness), harness.name, "user").command
-    if harness.mcp_files and (not command or harness.name == "github-copilot"):
-        file = harness.mcp_files[0]
-        config = add_server("capscout", own_server(harness), harness.name, file.scope).config
-        yield SERVER, f"Merge this into {file.place}:", config or ""
-    if command:
-        yield (
-            SERVER,
-            "For Copilot CLI, run:" if harness.name == "github-copilot" else "Run:",
-            command,
-        )
-
-
-def _skills(harness: Harness) -> Iterator[Step]:
+def _skills(harness: Harness) -> Step:
     if not harness.skills:
         files = "\n".join(f"{folder}/SKILL.md" for folder in SKILLS)
-        yield _SKILLS, "Give these files to the agent as instructions:", files
-    else:
-        words = [
-            "capscout",
-            "install",
-            *map(str, SKILLS),
-            "--harness",
-            harness.name,
-            "--scope",
-            "user",
-        ]
-        yield _SKILLS, "Run:", shlex.join(words)
+        return Step(_SKILLS, "Give these files to the agent as instructions:", files)
+    folders = shlex.join(map(str, SKILLS))
+    return Step(
+        _SKILLS, "Run:", f"capscout install {folders} --harness {harness.name} --scope user"
+    )

@@ -49,7 +49,8 @@ def read_json(data: bytes) -> Any:
     import pyjson5
 
     # A script that shortens a text can cut an emoji in half, which should spoil only that.
-    text = _LONE_SURROGATE.sub(lambda escape: escape[1] or r"\ufffd", read_text(data))
+    if re.search(r"\\u[dD]", text := read_text(data)):
+        text = _LONE_SURROGATE.sub(lambda escape: escape[1] or r"\ufffd", text)
     try:
         return pyjson5.decode(text, maxdepth=MAX_NESTING)
     except pyjson5.Json5NestingTooDeep:

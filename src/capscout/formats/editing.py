@@ -1,16 +1,20 @@
 """Changing one value in a settings file, while the rest stays as its owner wrote it.
 
 Bytes go in and come out; a missing file is `b""`. A byte-order mark, the line endings and the
-comments are kept. Every function raises FormatError for a file that does not parse.
+comments are kept. Every function raises FormatError for a file that does not parse. An edit is
+returned only if it parses to the old document plus the change, and is refused otherwise.
 """
 
 import json
 import re
 from codecs import BOM_UTF8
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 import tomlkit
+from tomlkit.exceptions import TOMLKitError
 
 from capscout.core.errors import FormatError
 from capscout.formats.documents import read_json, read_text, read_toml
@@ -26,44 +30,70 @@ _TOKEN = re.compile(
 
 
 def value_at(data: bytes, keys: Keys, *, toml: bool = False) -> Any:
-    """None if there is none."""
-    value = _read(data, toml)
-    for key in keys:
-        if not _holds(value, key):
-            return None
-        value = value[key]
-    return value
+    """Return the value at these keys, or None if there is none."""
+    return _inside(_read(data, toml), keys)
 
 
-def set_value(data: bytes, keys: Keys, value: Any, *, toml: bool = False) -> bytes:
-    """Tables and lists on the way are made. The same value again changes nothing."""
-    document, depth = _read(data, toml), 0
-    while depth < len(keys) and _holds(document, keys[depth]):
-        document, depth = document[keys[depth]], depth + 1
+def set_value(
+    data: bytes, keys: Keys, value: Any, *, toml: bool = False, before: str | None = None
+) -> bytes:
+    """Set a value, making the tables and lists on the way. The same value again changes nothing.
+
+    In JSON, a new key goes in front of the key `before`, and otherwise last.
+    """
+    document = there = _read(data, toml)
+    depth = 0
+    while depth < len(keys) and _holds(there, keys[depth]):
+        there, depth = there[keys[depth]], depth + 1
     if depth == len(keys):
-        if document == value:
+        if _same(there, value):
             return data
-    elif document is not None:
+    elif there is not None or not depth:
         expected = dict if isinstance(keys[depth], str) else list
-        if not isinstance(document, expected):
+        if not isinstance(there, expected):
             place = ".".join(map(str, keys[:depth])) or "the file"
             raise FormatError(f"{place} is not a {'table' if expected is dict else 'list'}")
         depth += 1
     for key in reversed(keys[depth:]):
         value = {key: value} if isinstance(key, str) else [value]
-    edit = _set_in_toml if toml else _set_in_json
-    return _encoded(edit(read_text(data), keys[:depth], value), data, toml)
+    keys, text = keys[:depth], read_text(data)
+    _put(_inside(document, keys[:-1]), keys[-1], value)
+    edits = _set_in_toml(text, keys, value) if toml else [_set_in_json(text, keys, value, before)]
+    return _first_faithful(edits, document, data, toml)
 
 
 def remove_value(data: bytes, keys: Keys, *, toml: bool = False, prune: bool = False) -> bytes:
-    """With `prune`, the tables and lists that it leaves empty go too."""
-    if not _holds(value_at(data, keys[:-1], toml=toml), keys[-1]):
+    """Remove a value. With `prune`, the tables and lists that it leaves empty go too."""
+    document = _read(data, toml)
+    if not _holds(parent := _inside(document, keys[:-1]), keys[-1]):
         return data
-    edit = _remove_in_toml if toml else _remove_in_json
-    data = _encoded(edit(read_text(data), keys), data, toml)
-    if prune and len(keys) > 1 and not value_at(data, keys[:-1], toml=toml):
+    del parent[keys[-1]]
+    if prune and len(keys) > 1 and not parent:
         return remove_value(data, keys[:-1], toml=toml, prune=True)
-    return data
+    edited = (_remove_in_toml if toml else _remove_in_json)(read_text(data), keys)
+    # A TOML table with no header of its own exists only while it has a key.
+    while toml and not parent and (keys := keys[:-1]):
+        if _inside(read_toml(edited.encode()), keys) is None:
+            del (parent := _inside(document, keys[:-1]))[keys[-1]]
+    return _first_faithful([edited], document, data, toml)
+
+
+def _first_faithful(edits: Iterable[str], expected: Any, original: bytes, toml: bool) -> bytes:
+    """Return the first edit that parses to the expected document, encoded like the original."""
+    for text in edits:
+        if original.count(b"\r\n") == original.count(b"\n") > 0:
+            text = re.sub(r"\r?\n", "\r\n", text)
+        data = (BOM_UTF8 if original.startswith(BOM_UTF8) else b"") + text.encode()
+        with suppress(FormatError):
+            if (document := _read(data, toml)) == expected or _same(document, expected):
+                return data
+    raise FormatError("its layout cannot be changed safely; edit it by hand")
+
+
+def _same(one: Any, other: Any) -> bool:
+    """Compare as JSON, since `==` takes True for 1 and never NaN for NaN."""
+    written = partial(json.dumps, sort_keys=True, default=repr)
+    return written(one) == written(other)
 
 
 def _read(data: bytes, toml: bool) -> Any:
@@ -78,30 +108,43 @@ def _holds(value: Any, key: str | int) -> bool:
     return isinstance(value, list) and key < len(value)
 
 
-def _encoded(text: str, original: bytes, toml: bool) -> bytes:
-    if original.count(b"\r\n") == original.count(b"\n") > 0:
-        text = re.sub(r"\r?\n", "\r\n", text)
-    data = (BOM_UTF8 if original.startswith(BOM_UTF8) else b"") + text.encode()
-    try:
-        _read(data, toml)
-    except FormatError:
-        raise FormatError("its layout cannot be changed safely; edit it by hand") from None
-    return data
+def _inside(value: Any, keys: Keys) -> Any:
+    for key in keys:
+        if not _holds(value, key):
+            return None
+        value = value[key]
+    return value
 
 
-def _set_in_toml(text: str, keys: Keys, value: Any) -> str:
-    document = tomlkit.parse(text)
-    parent = _toml_item(document, keys[:-1])
-    if isinstance(keys[-1], int) and keys[-1] >= len(parent):
+def _put(parent: Any, key: str | int, value: Any) -> None:
+    if isinstance(key, int) and key >= len(parent):
         parent.append(value)
     else:
-        parent[keys[-1]] = value
-    return tomlkit.dumps(document)
+        parent[key] = value
+
+
+def _set_in_toml(text: str, keys: Keys, value: Any) -> Iterator[str]:
+    """Yield ways to write the change, the most natural first.
+
+    Among dotted keys, tomlkit starts a new table in place, where it swallows the keys below.
+    """
+    with suppress(TOMLKitError, ValueError):
+        document = tomlkit.parse(text)
+        _put(_inside(document, keys[:-1]), keys[-1], value)
+        yield tomlkit.dumps(document)
+    if isinstance(value, dict) and all(isinstance(key, str) for key in keys):
+        rest = remove_value(text.encode(), keys, toml=True).decode()
+        for key in reversed(keys):
+            value = {key: value}
+        yield f"{rest}\n{tomlkit.dumps(value)}"
 
 
 def _remove_in_toml(text: str, keys: Keys) -> str:
-    document = tomlkit.parse(text)
-    parent = _toml_item(document, keys[:-1])
+    try:
+        document = tomlkit.parse(text)
+    except TOMLKitError:
+        return text  # The caller refuses an edit that did not happen.
+    parent = _inside(document, keys[:-1])
     # tomlkit counts the comments above the next table as part of this one.
     written = getattr(parent[keys[-1]], "as_string", str)()
     comments = re.search(r"(?m)(?:^[ \t]*(?:#.*)?\r?\n)*\Z", written)
@@ -112,12 +155,6 @@ def _remove_in_toml(text: str, keys: Keys) -> str:
         if after.endswith(rest):
             return after.removesuffix(rest) + comments[0].lstrip("\r\n") + rest
     return after if text.endswith("\n\n") else re.sub(r"(\r?\n)(?:\r?\n)+\Z", r"\1", after)
-
-
-def _toml_item(item: Any, keys: Keys) -> Any:
-    for key in keys:
-        item = item[key]
-    return item
 
 
 class _Member(NamedTuple):
@@ -143,9 +180,9 @@ def _tokens(text: str, start: int) -> Iterator[re.Match[str]]:
 
 
 def _container(text: str, keys: Keys, start: int = 0) -> _Container:
-    """Where the members of the object or list at `keys` stand in a valid document."""
-    tokens, members = _tokens(text, start), list[_Member]()
-    opening = next(tokens)
+    """Locate the members of the object or list at `keys` in a valid document."""
+    opening, members = next(_tokens(text, start)), list[_Member]()
+    tokens = _tokens(text, opening.end())
     while (first := next(tokens))[0] not in ("}", "]"):
         if first[0] == ",":
             members[-1] = members[-1]._replace(comma=first.start())
@@ -154,17 +191,28 @@ def _container(text: str, keys: Keys, start: int = 0) -> _Container:
         if opening[0] == "{":
             [key] = read_json(f"{{{first[0]}:0}}".encode())
             _colon, value = next(tokens), next(tokens)
-        last, depth = value, int(value[0] in ("{", "["))
-        while depth:
-            last = next(tokens)
-            depth += (last[0] in ("{", "[")) - (last[0] in ("}", "]"))
-        members.append(_Member(key, first.start(), value.start(), last.end()))
+        end = _end_of_value(text, value.start())
+        members.append(_Member(key, first.start(), value.start(), end))
+        tokens = _tokens(text, end)
     found = _Container(opening.start(), first.start(), members)
     inner = found.member(keys[0]) if keys else None
     return _container(text, keys[1:], inner.value_start) if inner else found
 
 
-def _set_in_json(text: str, keys: Keys, value: Any) -> str:
+def _end_of_value(text: str, start: int) -> int:
+    """Plain JSON is skipped quickly, so that an edit fits between two of a harness's own saves."""
+    if text[start] in "{[":
+        with suppress(ValueError):
+            return json.JSONDecoder().raw_decode(text, start)[1]
+    depth, tokens = 0, _tokens(text, start)
+    while True:
+        token = next(tokens)
+        depth += (token[0] in ("{", "[")) - (token[0] in ("}", "]"))
+        if not depth:
+            return token.end()
+
+
+def _set_in_json(text: str, keys: Keys, value: Any, before: str | None) -> str:
     if not next(_tokens(text, 0), None):
         text = f"{text.rstrip()}\n{{}}\n".lstrip()
     parent = _container(text, keys[:-1])
@@ -178,6 +226,9 @@ def _set_in_json(text: str, keys: Keys, value: Any) -> str:
         return text[: old.value_start] + written + text[old.end :]
     if isinstance(keys[-1], str):
         written = f"{json.dumps(keys[-1], ensure_ascii=False)}: {written}"
+    if before is not None and (following := parent.member(before)):
+        gap = " " if one_line else f"\n{indent}"
+        return f"{text[: following.start]}{written},{gap}{text[following.start :]}"
     if last and one_line:
         return f"{text[: last.end]}, {written}{text[last.end :]}"
     # After the comments, so that each stays beside what it is about.

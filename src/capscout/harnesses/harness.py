@@ -5,6 +5,7 @@ A place that starts with `~` or `$` is the user's; any other lies in a project.
 """
 
 import os
+from collections.abc import Mapping
 from enum import StrEnum
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -41,6 +42,40 @@ class McpFile(NamedTuple):
         return _path(self.place, settings)
 
 
+class McpDialect(NamedTuple):
+    """How a harness writes an MCP server in its config, and on its command line.
+
+    An entry's `shape` is the "usual" `command` and `args`, one "command-list", or Codex's "toml".
+    After `add_command` come the "usual" arguments, the same with "options-first", or "flags".
+    """
+
+    table: str = "mcpServers"
+    shape: Literal["usual", "command-list", "toml"] = "usual"
+    reference: str = r"${\1}"  # How an entry refers to an environment variable.
+    url: str = "url"
+    sse: Mapping[str, str] = {}  # What marks the older transport, where `typed` does not.
+    typed: bool = False
+    add_command: str = ""
+    arguments: Literal["usual", "options-first", "flags"] = "usual"
+    withholds: Literal["nothing", "secrets", "most"] = "nothing"  # Of a server's environment.
+    note: str = ""
+
+
+class AskRules(NamedTuple):
+    """The form of a harness's ask-first rules, and their file if capscout can write it."""
+
+    form: Literal[
+        "permission-lists",
+        "prefix-rules",
+        "policy",
+        "patterns",
+        "instructions",
+        "auto-approve",
+        "deny-list",
+    ]
+    place: str | None = None
+
+
 class Hook(NamedTuple):
     """Where a harness keeps its hooks, what it calls their events, and how it reads the output.
 
@@ -58,6 +93,15 @@ class Hook(NamedTuple):
     layout: Literal["group", "own-file", "plugin", "manual"] = "group"
     output: Literal["text", "hookSpecificOutput", "additionalContext", "context"] = "text"
     timeout: int = 5  # This is five seconds, in the harness's unit.
+    off_when: tuple[tuple[str, bool], ...] = ()  # Each is a dotted setting and its value.
+    disabled_list: str | None = None  # The dotted setting that lists the hooks that are off.
+    needs_trust: bool = False
+
+    @property
+    def events(self) -> list[str]:
+        """All the events that capscout's hook serves in this harness."""
+        events = (self.prompt_event, self.start_event, self.compaction_event, self.tool_event)
+        return [event for event in events if event]
 
 
 class Switch(NamedTuple):
@@ -77,11 +121,22 @@ class Switch(NamedTuple):
 
 
 class Listing(NamedTuple):
-    """How a harness lists its skills in the model's context."""
+    """How a harness lists its skills in the model's context. Lengths are in characters."""
 
-    descriptions: bool = True  # False if it sends only names and paths.
-    longest_description: int = 1024  # In characters.
-    share_of_context: float | None = None  # The budget, if it has one.
+    entry: str = "- {name}: {description}\n"
+    longest_description: int = 1024
+    own_skills: int = 0  # What its bundled skills take of the budget.
+    budget: int | None = None  # This holds for its default model and settings.
+    budget_variable: str | None = None
+    share_of_context: float | None = None  # Only where the budget follows the model's context.
+    share_setting: str | None = None
+    context_setting: str | None = None
+    model_variable: str | None = None
+    small_models: str | None = None  # A pattern for those with a context of 200,000 tokens.
+
+    @property
+    def descriptions(self) -> bool:
+        return "{description}" in self.entry
 
 
 class Harness(NamedTuple):
@@ -106,12 +161,15 @@ class Harness(NamedTuple):
     agent_suffix: str = ".md"
     agents_are_folders: bool = False  # each with a SKILL.md that is its manifest
     mcp_files: tuple[McpFile, ...] = ()
+    mcp: McpDialect = McpDialect(sse={"type": "sse"})
+    user_mcp: McpDialect | None = None  # Only where the user's file has another dialect.
     runs_hooks: bool = False  # those that a skill or an agent declares in its front matter
     settings_files: tuple[str, ...] = ()  # The file that overrides the others comes first.
     skill_switches: tuple[Switch, ...] = ()  # The first that names a skill decides.
     agent_switches: tuple[Switch, ...] = ()
     listing: Listing = Listing()
     hook: Hook | None = None
+    ask_rules: AskRules | None = None
     reads_shelf_with_cat: bool = False  # Its file tool refuses a path outside the workspace.
 
     def skill_folder(self, scope: Scope, settings: Settings) -> Path | None:

@@ -3,7 +3,16 @@
 from collections.abc import Mapping
 
 from capscout.core.errors import UsageError
-from capscout.harnesses.harness import Harness, Hook, Listing, McpFile, Obstacle, Switch
+from capscout.harnesses.harness import (
+    AskRules,
+    Harness,
+    Hook,
+    Listing,
+    McpDialect,
+    McpFile,
+    Obstacle,
+    Switch,
+)
 from capscout.harnesses.skill_folders import SKILL_FOLDERS
 from capscout.settings import Settings
 
@@ -19,6 +28,10 @@ _OPENCLAW_HOME = "${OPENCLAW_STATE_DIR:-~/.openclaw}"
 SHARED_SKILLS = (".agents/skills", "skills", "~/.agents/skills", "~/.config/agents/skills")
 _COMMON = (".agents/skills", "~/.agents/skills")
 _CLAUDES = (".claude/skills", "~/.claude/skills")
+_XML_ENTRY = (
+    "<skill>\n  <name>{name}</name>\n  <description>{description}</description>\n"
+    "  <location>project</location>\n</skill>\n"
+)
 _MALFORMED = (Obstacle.FILE_NAME, Obstacle.NO_FRONT_MATTER)
 
 
@@ -44,6 +57,7 @@ HARNESSES = (
             McpFile(".mcp.json"),
             McpFile("${CLAUDE_CONFIG_DIR:-~}/.claude.json", projects_key="projects"),
         ),
+        mcp=McpDialect(typed=True, add_command="claude mcp add --scope {scope}"),
         runs_hooks=True,
         settings_files=(
             ".claude/settings.local.json",
@@ -55,8 +69,23 @@ HARNESSES = (
             Switch(("skillOverrides",), "states"),
         ),
         agent_switches=(Switch(("permissions", "deny"), "denials"),),
-        listing=Listing(longest_description=1536, share_of_context=0.01),
-        hook=Hook(f"{CLAUDE_HOME}/settings.json", "UserPromptSubmit", "SessionStart"),
+        listing=Listing(
+            longest_description=1536,
+            own_skills=6_300,
+            budget=30_000,
+            budget_variable="SLASH_COMMAND_TOOL_CHAR_BUDGET",
+            share_of_context=0.01,
+            share_setting="skillListingBudgetFraction",
+            model_variable="ANTHROPIC_MODEL",
+            small_models=r"claude-(3|[a-z]+-4(?!-[7-9]))(?!.*\[1m])",
+        ),
+        hook=Hook(
+            f"{CLAUDE_HOME}/settings.json",
+            "UserPromptSubmit",
+            "SessionStart",
+            off_when=(("disableAllHooks", True),),
+        ),
+        ask_rules=AskRules("permission-lists", f"{CLAUDE_HOME}/settings.json"),
     ),
     Harness(
         "codex",
@@ -75,10 +104,30 @@ HARNESSES = (
             McpFile(".codex/config.toml", "mcp_servers"),
             McpFile(f"{CODEX_HOME}/config.toml", "mcp_servers"),
         ),
+        mcp=McpDialect(
+            "mcp_servers",
+            "toml",
+            add_command="codex mcp add",
+            withholds="most",
+            note="`codex mcp add` adds a server for the user, so in every project",
+        ),
         settings_files=(f"{CODEX_HOME}/config.toml",),
         skill_switches=(Switch(("skills", "config"), "rules"),),
-        listing=Listing(descriptions=False, share_of_context=0.02),
-        hook=Hook(f"{CODEX_HOME}/hooks.json", "UserPromptSubmit", "SessionStart"),
+        listing=Listing(
+            "- {name}: (file: r0/{name}/SKILL.md)\n",
+            own_skills=900,
+            budget=21_760,
+            share_of_context=0.02,
+            context_setting="model_context_window",
+        ),
+        hook=Hook(
+            f"{CODEX_HOME}/hooks.json",
+            "UserPromptSubmit",
+            "SessionStart",
+            off_when=(("features.hooks", False), ("features.codex_hooks", False)),
+            needs_trust=True,
+        ),
+        ask_rules=AskRules("prefix-rules", f"{CODEX_HOME}/rules/capscout.rules"),
     ),
     Harness(
         "cursor",
@@ -90,6 +139,8 @@ HARNESSES = (
         agents=(".cursor/agents", "~/.cursor/agents"),
         also_agents=(".claude/agents", "~/.claude/agents"),
         mcp_files=(McpFile(".cursor/mcp.json"), McpFile("~/.cursor/mcp.json")),
+        mcp=McpDialect(reference=r"${env:\1}"),
+        ask_rules=AskRules("instructions", "~/.cursor/permissions.json"),
     ),
     Harness(
         "github-copilot",
@@ -116,8 +167,20 @@ HARNESSES = (
             McpFile(".github/mcp.json"),
             McpFile(f"{_COPILOT_HOME}/mcp-config.json"),
         ),
-        settings_files=(f"{_COPILOT_HOME}/settings.json",),
+        mcp=McpDialect(
+            "servers",
+            reference=r"${env:\1}",
+            typed=True,
+            note="the project scope sets it up for VS Code, the user scope for Copilot CLI",
+        ),
+        user_mcp=McpDialect(typed=True, add_command="copilot mcp add"),
+        settings_files=(
+            ".github/copilot/settings.local.json",
+            ".github/copilot/settings.json",
+            f"{_COPILOT_HOME}/settings.json",
+        ),
         skill_switches=(Switch(("disabledSkills",), "names"),),
+        listing=Listing(_XML_ENTRY, budget=15_000, budget_variable="SKILL_CHAR_BUDGET"),
         hook=Hook(
             f"{_COPILOT_HOME}/hooks/capscout.json",
             "userPromptSubmitted",
@@ -126,7 +189,9 @@ HARNESSES = (
             tool_event="preToolUse",
             layout="own-file",
             output="additionalContext",
+            off_when=(("disableAllHooks", True),),
         ),
+        ask_rules=AskRules("auto-approve"),  # These are VS Code's. In the CLI, the hook asks.
     ),
     Harness(
         "gemini-cli",
@@ -141,8 +206,15 @@ HARNESSES = (
         command_suffix=".toml",
         agents=(".gemini/agents", f"{GEMINI_HOME}/agents"),
         mcp_files=(McpFile(".gemini/settings.json"), McpFile(f"{GEMINI_HOME}/settings.json")),
+        mcp=McpDialect(
+            url="httpUrl",
+            add_command="gemini mcp add --scope {scope}",
+            arguments="options-first",
+            withholds="secrets",
+        ),
         settings_files=(".gemini/settings.json", f"{GEMINI_HOME}/settings.json"),
         skill_switches=(Switch(("skills", "disabled"), "names"),),
+        listing=Listing(_XML_ENTRY),
         hook=Hook(
             f"{GEMINI_HOME}/settings.json",
             "BeforeAgent",
@@ -151,7 +223,10 @@ HARNESSES = (
             compaction_mark="<state_snapshot>",
             output="hookSpecificOutput",
             timeout=5000,
+            off_when=(("hooksConfig.enabled", False),),
+            disabled_list="hooksConfig.disabled",
         ),
+        ask_rules=AskRules("policy", f"{GEMINI_HOME}/policies/capscout.toml"),
         reads_shelf_with_cat=True,
     ),
     Harness(
@@ -175,19 +250,25 @@ HARNESSES = (
             for folder in ("", ".opencode/", f"{_OPENCODE_HOME}/")
             for suffix in ("json", "jsonc")
         ),
-        settings_files=tuple(
-            f"{folder}opencode.{suffix}"
-            for folder in (".opencode/", "", f"{_OPENCODE_HOME}/")
-            for suffix in ("jsonc", "json")
+        mcp=McpDialect("mcp", "command-list", reference=r"{env:\1}"),
+        settings_files=(
+            *(
+                f"{folder}opencode.{suffix}"
+                for folder in (".opencode/", "", f"{_OPENCODE_HOME}/")
+                for suffix in ("jsonc", "json")
+            ),
+            f"{_OPENCODE_HOME}/config.json",
         ),
         skill_switches=(Switch(("permission", "skill"), "permissions"),),
         agent_switches=(Switch(("permission", "task"), "permissions"),),
+        listing=Listing(_XML_ENTRY),
         hook=Hook(
             f"{_OPENCODE_HOME}/plugins/capscout.js",
             "UserPromptSubmit",
             compaction_event="PostCompact",
             layout="plugin",
         ),
+        ask_rules=AskRules("patterns", f"{_OPENCODE_HOME}/opencode.json"),
     ),
     Harness(
         "windsurf",
@@ -198,6 +279,8 @@ HARNESSES = (
             McpFile("~/.codeium/windsurf/mcp_config.json"),
             McpFile("~/.codeium/mcp_config.json"),  # of its plugins for other editors
         ),
+        mcp=McpDialect(reference=r"${env:\1}", url="serverUrl"),
+        ask_rules=AskRules("deny-list"),
     ),
     Harness(
         "openclaw",
@@ -210,6 +293,13 @@ HARNESSES = (
         "Hermes",
         aliases=("hermes-agent",),
         skills=(".hermes/skills", "${HERMES_HOME:-~/.hermes}/skills"),
+        mcp=McpDialect(
+            "mcp_servers",
+            sse={"transport": "sse"},
+            add_command="hermes mcp add",
+            arguments="flags",
+            note="`hermes mcp add` starts the server to list its tools, and adds it for the user",
+        ),
         hook=Hook(
             "${HERMES_HOME:-~/.hermes}/config.yaml",
             "pre_llm_call",

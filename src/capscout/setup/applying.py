@@ -1,21 +1,23 @@
-"""Making the additions, and undoing those that capscout made. All else stays as it is written."""
+"""Planning a setup or its undoing, and carrying out the plan that was approved."""
 
 import hashlib
 import json
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial, reduce
 from pathlib import Path
-from typing import Any
 
 from attrs import field, frozen
 
 from capscout.core.errors import FormatError
 from capscout.core.values.jsonable import from_jsonable, to_jsonable
+from capscout.disk.changes import check_writable
 from capscout.disk.files import read_bytes
 from capscout.disk.row_file import VERSION, RowFile
-from capscout.disk.transaction import file_of
-from capscout.formats.editing import remove_value, set_value, value_at
 from capscout.harnesses import Harness
-from capscout.harnesses.places import shelf_folder
+from capscout.harnesses.config_files import as_items
+from capscout.harnesses.harness import scope_of, user_path
 from capscout.harnesses.servers.configured import MAX_STATE_BYTES
 from capscout.install import InstallError, Plan
 from capscout.install.applying import add_plan, changing
@@ -23,140 +25,176 @@ from capscout.install.errors import on_disk
 from capscout.install.lock import read_lock
 from capscout.install.removing import add_removal
 from capscout.settings import Settings
-from capscout.setup.additions import HOOK, SKILLS, Addition, additions
+from capscout.setup.addition import HOOK, Addition, Recorded
+from capscout.setup.additions import SKILLS, additions
+from capscout.setup.wired import is_our_hook
 
+Rewrite = Callable[[bytes | None], bytes | None]
 
-@frozen
-class Made:
-    harness: str
-    addition: Addition
-    found: int  # how many of its keys were there already; -1 if not even its file was
+_IN_USE_SECONDS = 10
+_SAVE_SECONDS = 0.5
+_MOST_WRITES = 10
 
 
 @frozen(kw_only=True)
-class Rewiring:
+class SettingsPlan:
+    """The edits that bring a harness's settings in line with what capscout needs."""
+
     added: list[Addition] = field(factory=list)
     removed: list[Addition] = field(factory=list)
-    left: list[str] = field(factory=list)  # what was not touched, and why
-    files: dict[Path, bytes | None] = field(factory=dict)  # None is a file to delete
-    record: list[Made] = field(factory=list)
+    left: list[str] = field(factory=list)  # Each says what stays untouched, and why.
+    edits: list[tuple[Path, Rewrite]] = field(factory=list)
+    record: list[Recorded] = field(factory=list)  # The whole setup record afterwards.
+    _contents: dict[Path, bytes | None] = field(factory=dict, init=False)
 
     def digest(self, skills: Sequence[Plan], gone: Sequence[Path]) -> str:
-        told = to_jsonable([self.added, self.removed, [plan.digest for plan in skills], gone])
-        return f"sha256:{hashlib.sha256(json.dumps(told).encode()).hexdigest()}"
+        shown = to_jsonable([self.added, self.removed, [plan.digest for plan in skills], gone])
+        return f"sha256:{hashlib.sha256(json.dumps(shown).encode()).hexdigest()}"
+
+    def add(self, harness: str, addition: Addition) -> None:
+        data = self._content(addition)
+        there = addition.current_value(data)
+        is_hook_list = addition.part == HOOK and addition.is_item
+        if is_hook_list and any(is_our_hook(json.dumps(each)) for each in as_items(there)):
+            return
+        if self._edit(addition, addition.added_to):
+            self.added.append(addition)
+            self.record[:] = [each for each in self.record if each.addition != addition]
+            self.record.append(Recorded.before_adding(harness, addition, data))
+        elif not addition.is_in(data):
+            self.left.append(f"{addition.file} has its own {_what(addition)}")
+
+    def remove(self, recorded: Recorded) -> None:
+        addition = recorded.addition
+        data = self._content(addition)
+        if self._edit(addition, recorded.removed_from):
+            self.removed.append(addition)
+        there = addition.current_value(data)
+        if addition.is_item:
+            is_changed = addition.part == HOOK and is_our_hook(json.dumps(there))
+        else:
+            is_changed = there is not None
+        if is_changed and not addition.is_in(data):
+            self.left.append(f"{_what(addition)} in {addition.file} was changed after the setup")
+
+    def _content(self, addition: Addition) -> bytes | None:
+        """Return the addition's file as the edits so far would leave it."""
+        if (path := Path(addition.file).resolve()) not in self._contents:
+            self._contents[path] = _read(path)
+        return self._contents[path]
+
+    def _edit(self, addition: Addition, rewrite: Rewrite) -> bool:
+        """Plan an edit of the addition's file, and say whether it changes anything."""
+        before, path = self._content(addition), Path(addition.file).resolve()
+        if (after := rewrite(before)) == before:
+            return False
+        check_writable(path)
+        self._contents[path] = after
+        self.edits.append((path, partial(_rewritten, addition.file, rewrite)))
+        return True
 
 
-def rewiring(harness: Harness, settings: Settings, *, undo: bool) -> Rewiring:
-    wanted, result = [] if undo else list(additions(harness, settings)), Rewiring()
+def plan_settings(harness: Harness, settings: Settings, *, undo: bool) -> SettingsPlan:
+    """Plan a setup, which also takes out what an older one added and is no longer needed."""
+    wanted, plan = [] if undo else list(additions(harness, settings)), SettingsPlan()
+    own_files = _files_of_profile(harness, settings)
     with on_disk():
-        earlier = from_jsonable(_record_file(settings).rows(), list[Made])
-        for made in reversed(earlier):
-            if made.harness != harness.name or made.addition in wanted:
-                result.record.insert(0, made)
-            elif (after := _without(made, before := _now(made.addition, result))) != before:
-                result.files[Path(made.addition.file).resolve()] = after
-                result.removed.append(made.addition)
+        for recorded in reversed(from_jsonable(_record_file(settings).rows(), list[Recorded])):
+            is_ours = Path(recorded.addition.file).resolve() in own_files
+            if is_ours and recorded.harness == harness.name and recorded.addition not in wanted:
+                with _naming(recorded.addition.file):
+                    plan.remove(recorded)
+            else:
+                plan.record.insert(0, recorded)
         for addition in wanted:
-            try:
-                _add(harness.name, addition, result)
-            except FormatError as error:
-                raise InstallError(f"{addition.file}: {error}; nothing was changed") from None
-    return result
+            with _naming(addition.file):
+                plan.add(harness.name, addition)
+    return plan
 
 
 def installed_skills(harness: Harness, settings: Settings) -> list[Path]:
+    """Return where capscout's own skills are installed for this harness's profile."""
+    folder = harness.skill_folder("user", settings)
+    places = {folder / skill.name for skill in SKILLS if folder}
     entries = read_lock("user", settings).entries.items()
-    names = {folder.name for folder in SKILLS}
-    return [place for place, e in entries if e.harness == harness.name and e.name in names]
+    return [place for place, entry in entries if entry.harness == harness.name and place in places]
 
 
-def rewire(
+def apply_settings(
     harness: Harness,
     settings: Settings,
-    shown: Rewiring,
+    shown: SettingsPlan,
     skills: Sequence[Plan],
     gone: Sequence[Path],
     *,
     undo: bool,
 ) -> None:
-    """The files are read again, since a harness may have written to them in the meantime."""
-    places = [*shown.files, *gone, *(plan.destination for plan in skills if plan.destination)]
+    """Make the edits that were shown, in the files as they are at the moment of writing."""
+    # A harness keeps saving the file that holds its state, for as long as it runs.
+    states = [file.path(settings).resolve() for file in harness.mcp_files if file.projects_key]
+    in_use = [p for p in states if p.exists() and time.time() - p.stat().st_mtime < _IN_USE_SECONDS]
+    places = [path for path, _ in shown.edits]
+    places += [*gone, *(plan.destination for plan in skills if plan.destination)]
     with changing(settings, [("user", place) for place in places]) as changes:
-        now = rewiring(harness, settings, undo=undo)
+        now = plan_settings(harness, settings, undo=undo)
         if (now.added, now.removed) != (shown.added, shown.removed):
             raise InstallError("the settings have changed since they were shown; look again")
+        for path, rewrite in now.edits:
+            changes.edit(path, rewrite)
         record = json.dumps({"version": VERSION, "made": to_jsonable(now.record)}, indent=2)
-        files = {**now.files, _record_file(settings).path: record.encode()}
-        changes.places |= {
-            p: None if data is None else file_of(data, like=p) for p, data in files.items()
-        }
+        changes.edit(_record_file(settings).path, lambda _: record.encode())
         for plan in skills:
             add_plan(plan, changes)
         for place in gone:
-            add_removal(
-                "user", place, read_lock("user", settings).entries[place], settings, changes
-            )
-        Path(shelf_folder(settings)).mkdir(exist_ok=True)  # a harness may warn of a missing folder
+            entry = read_lock("user", settings).entries[place]
+            add_removal("user", place, entry, settings, changes)
+    for path in in_use:
+        if rewrites := [rewrite for edited, rewrite in now.edits if edited == path]:
+            _repeat_until_kept(path, rewrites, settings)
+
+
+def _repeat_until_kept(path: Path, rewrites: Sequence[Rewrite], settings: Settings) -> None:
+    """Edit again if a harness that had read the file before the edit then saves its old copy."""
+
+    def rewrite(data: bytes | None) -> bytes | None:
+        return reduce(lambda data, each: each(data), rewrites, data)
+
+    for _ in range(_MOST_WRITES):
+        time.sleep(_SAVE_SECONDS)
+        with changing(settings, [("user", path)]) as changes:
+            if rewrite(saved := _read(path)) == saved:
+                return
+            changes.edit(path, rewrite)
+    raise InstallError(f"another program keeps overwriting {path}; close it, and run this again")
+
+
+def _read(path: Path) -> bytes | None:
+    return read_bytes(path, MAX_STATE_BYTES) if path.exists() else None
+
+
+def _files_of_profile(harness: Harness, settings: Settings) -> set[Path]:
+    """Return the user's files of a harness. Each profile, such as a CODEX_HOME, has its own."""
+    places = [*harness.settings_files, *(file.place for file in harness.mcp_files)]
+    places += [each.place for each in (harness.hook, harness.ask_rules) if each and each.place]
+    return {Path(user_path(p, settings)).resolve() for p in places if scope_of(p) == "user"}
 
 
 def _record_file(settings: Settings) -> RowFile:
     return RowFile(settings.data_dir / "setup.json", "made")
 
 
-def _now(addition: Addition, result: Rewiring) -> bytes | None:
-    path = Path(addition.file).resolve()
-    if path in result.files:
-        return result.files[path]
-    return read_bytes(path, MAX_STATE_BYTES) if path.exists() else None
+def _what(addition: Addition) -> str:
+    return ".".join(addition.keys) or "text"
 
 
-def _add(harness: str, addition: Addition, result: Rewiring) -> None:
-    before, keys, toml = _now(addition, result), addition.keys, addition.file.endswith(".toml")
-    data = before or b""
-    there: Any = (
-        value_at(data, keys, toml=toml) if keys else before and before.decode(errors="replace")
-    )
-    if addition.is_item:
-        items = there if isinstance(there, list) else []
-        is_wired = addition.part == HOOK and any(map(is_our_hook, map(json.dumps, items)))
-        if addition.value in items or is_wired:
-            return
-        after = set_value(data, (*keys, len(items)), addition.value, toml=toml)
-    elif there is None:
-        after = (
-            set_value(data, keys, addition.value, toml=toml) if keys else addition.value.encode()
-        )
-    else:
-        if there != addition.value:
-            result.left.append(
-                f"{addition.file} has its own {'.'.join(keys) or 'text'}, which stays"
-            )
-        return
-    found = sum(value_at(data, keys[: n + 1], toml=toml) is not None for n in range(len(keys)))
-    result.files[Path(addition.file).resolve()] = after
-    result.added.append(addition)
-    result.record.append(Made(harness, addition, -1 if before is None else found))
+def _rewritten(file: str, rewrite: Rewrite, data: bytes | None) -> bytes | None:
+    with _naming(file):
+        return rewrite(data)
 
 
-def is_our_hook(command: str) -> bool:
-    return "capscout" in command and " hook" in command
-
-
-def _without(made: Made, data: bytes | None) -> bytes | None:
-    """What has been changed since is the user's, and stays."""
-    addition, toml = made.addition, made.addition.file.endswith(".toml")
-    keys = addition.keys
-    if data is None or not keys:
-        return None if data == str(addition.value).encode() else data
+@contextmanager
+def _naming(file: str) -> Iterator[None]:
     try:
-        there = value_at(data, keys, toml=toml)
-        if addition.is_item and isinstance(there, list) and addition.value in there:
-            data = remove_value(data, (*keys, there.index(addition.value)), toml=toml)
-        elif there == addition.value:
-            data = remove_value(data, keys, toml=toml)
-        for depth in range(len(keys), max(0, made.found), -1):
-            if value_at(data, keys[:depth], toml=toml) in ({}, []):
-                data = remove_value(data, keys[:depth], toml=toml)
+        yield
     except FormatError as error:
-        raise InstallError(f"{addition.file}: {error}; nothing was changed") from None
-    return None if made.found < 0 and data.strip() in (b"", b"{}") else data
+        raise InstallError(f"{file}: {error}; nothing was changed") from None

@@ -3,8 +3,7 @@
 import json
 import re
 import shlex
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import tomlkit
 from attrs import evolve
@@ -12,37 +11,11 @@ from attrs import evolve
 from capscout.core.candidate import Candidate
 from capscout.core.values.text import listed
 from capscout.formats.package import Package
-from capscout.harnesses import Scope
+from capscout.harnesses import Harness, Scope, harness_named
+from capscout.harnesses.harness import McpDialect
 from capscout.wiring.listed import Server, hosted, packaged, why_no_command
 from capscout.wiring.terms import WORD, Wiring, npm_spec, pinned_place, slug_of
 
-
-class _Dialect(NamedTuple):
-    table: str = "mcpServers"
-    reference: str = r"${\1}"  # to an environment variable
-    url: str = "url"
-    sse: Mapping[str, str] = {}  # what marks the older transport, where `typed` does not
-    typed: bool = False
-
-
-_DIALECTS: Mapping[str | None, _Dialect] = {
-    None: _Dialect(sse={"type": "sse"}),
-    "claude-code": _Dialect(typed=True),
-    "codex": _Dialect("mcp_servers"),
-    "cursor": _Dialect(reference=r"${env:\1}"),
-    "github-copilot": _Dialect("servers", r"${env:\1}", typed=True),
-    "gemini-cli": _Dialect(url="httpUrl"),
-    "windsurf": _Dialect(reference=r"${env:\1}", url="serverUrl"),
-    "opencode": _Dialect("mcp", r"{env:\1}"),
-    "hermes": _Dialect("mcp_servers", sse={"transport": "sse"}),
-}
-# Copilot's user file is its CLI's, which refuses VS Code's dialect.
-_COPILOT_CLI = _Dialect(typed=True)
-_NOTES: Mapping[str | None, tuple[str, ...]] = {
-    "codex": ("`codex mcp add` adds a server for the user, so in every project",),
-    "hermes": ("`hermes mcp add` starts the server to list its tools, and adds it for the user",),
-    "github-copilot": ("the project scope sets it up for VS Code, the user scope for Copilot CLI",),
-}
 _REFERENCE = re.compile(r"\$\{(\w+)\}")
 
 
@@ -60,18 +33,24 @@ def mcp_server(candidate: Candidate, package: Package, harness: str | None, scop
     if server.launch and server.url:
         env = [key + "=" + _REFERENCE.sub(r"<\1>", value) for key, value in server.env.items()]
         lacks.append(f"no harness starts it; run: {shlex.join(['env', *env, *server.launch])}")
-    return evolve(wiring, notes=_NOTES.get(harness, ()), lacks=tuple(lacks))
+    note = _row(harness).mcp.note
+    return evolve(wiring, notes=(note,) if note else (), lacks=tuple(lacks))
+
+
+def _row(harness: str | None) -> Harness:
+    return harness_named(harness) if harness else Harness("", "")
 
 
 def add_server(name: str, server: Server, harness: str | None, scope: Scope) -> Wiring:
-    if harness == "codex":
-        return _for_codex(name, server)
-    copilot_cli = (harness, scope) == ("github-copilot", "user")
-    dialect = _COPILOT_CLI if copilot_cli else _DIALECTS.get(harness, _DIALECTS[None])
+    """Return the config entry and, if there is one, the command that add a server."""
+    row = _row(harness)
+    dialect = row.user_mcp if row.user_mcp and scope == "user" else row.mcp
+    if dialect.shape == "toml":
+        return _as_toml(dialect, name, server)
     key, values = ("headers", server.headers) if server.url else ("env", server.env)
     values = {k: _REFERENCE.sub(dialect.reference, value) for k, value in values.items()}
     entry: dict[str, Any] = {"type": server.transport} if dialect.typed else {}
-    if harness == "opencode":
+    if dialect.shape == "command-list":
         local = {"type": "local", "command": list(server.launch)}
         entry = {"type": "remote", "url": server.url} if server.url else local
         key = key.replace("env", "environment")
@@ -82,49 +61,36 @@ def add_server(name: str, server: Server, harness: str | None, scope: Scope) -> 
     else:
         entry |= {"command": server.launch[0], "args": list(server.launch[1:])}
     entry |= {key: values} if values else {}
-    words = _command(harness, scope, name, server)
+    words = _arguments(dialect, name, server) if dialect.add_command else None
     return Wiring(
-        command=shlex.join(words) if words else None,
+        command=f"{dialect.add_command.format(scope=scope)} {shlex.join(words)}" if words else None,
         config=json.dumps({dialect.table: {name: entry}}, indent=2),
         entry=(name, entry),
         secrets=server.variables,
     )
 
 
-def _command(harness: str | None, scope: Scope, name: str, server: Server) -> list[str] | None:
+def _arguments(dialect: McpDialect, name: str, server: Server) -> list[str] | None:
+    """Return the arguments of the harness's `mcp add`, or None if it cannot add this server."""
     launch, pairs = server.launch, [f"{key}={value}" for key, value in server.env.items()]
     env = [f"--env={pair}" for pair in pairs]
     headers = [f"--header={key}: {value}" for key, value in server.headers.items()]
     remote = ["--transport", server.transport, name, server.url, *headers] if server.url else []
-    plain = remote or [name, *env, "--", *launch]
-    match harness, scope:
-        case "claude-code", _:
-            return ["claude", "mcp", "add", "--scope", scope, *plain]
-        case "github-copilot", "user":
-            return ["copilot", "mcp", "add", *plain]
-        case "gemini-cli", _:
-            rest = remote or [*env, name, launch[0], "--", *launch[1:]]
-            return ["gemini", "mcp", "add", "--scope", scope, *rest]
-        case "hermes", _ if not remote:
+    match dialect.arguments:
+        case "usual":
+            return remote or [name, *env, "--", *launch]
+        case "options-first":
+            return remote or [*env, name, launch[0], "--", *launch[1:]]
+        case "flags" if not remote:
             env = ["--env", *pairs] if pairs else []
-            return [
-                "hermes",
-                "mcp",
-                "add",
-                name,
-                *env,
-                "--command",
-                launch[0],
-                "--args",
-                *launch[1:],
-            ]
-        case "hermes", _ if not headers and server.transport == "http":
-            return ["hermes", "mcp", "add", name, "--url", server.url]
+            return [name, *env, "--command", launch[0], "--args", *launch[1:]]
+        case "flags" if not headers and server.transport == "http":
+            return [name, "--url", server.url]
     return None
 
 
-def _for_codex(name: str, server: Server) -> Wiring:
-    """Its file has no references: a variable is passed on whole, or as a bearer token."""
+def _as_toml(dialect: McpDialect, name: str, server: Server) -> Wiring:
+    """Codex's file has no references: a variable is passed on whole, or as a bearer token."""
     if server.transport == "sse":
         return Wiring(lacks=("it speaks only SSE, which Codex does not",))
     entry: dict[str, Any] = {"url": server.url}
@@ -147,8 +113,8 @@ def _for_codex(name: str, server: Server) -> Wiring:
     start = ["--url", server.url] if server.url else ["--", *server.launch]
     is_plain = entry.keys() <= {"url", "command", "args"}  # the command could only write values
     return Wiring(
-        command=shlex.join(["codex", "mcp", "add", name, *start]) if is_plain else None,
-        config=tomlkit.dumps({"mcp_servers": {name: entry}}).strip(),
+        command=f"{dialect.add_command} {shlex.join([name, *start])}" if is_plain else None,
+        config=tomlkit.dumps({dialect.table: {name: entry}}).strip(),
         entry=(name, entry),
         secrets=tuple(secrets),
         lacks=tuple(lacks),
@@ -156,7 +122,7 @@ def _for_codex(name: str, server: Server) -> Wiring:
 
 
 def _start(candidate: Candidate, package: Package) -> list[str]:
-    """The command that starts exactly what was read."""
+    """Return the command that starts exactly what was read."""
     name, folder = pinned_place(candidate)
     spec = npm_spec(candidate, subfolders=False)
     if spec and (name or package.npm_program):
