@@ -5,7 +5,6 @@ A place that starts with `~` or `$` is the user's; any other lies in a project.
 """
 
 import os
-from collections.abc import Mapping
 from enum import StrEnum
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -53,7 +52,7 @@ class McpDialect(NamedTuple):
     shape: Literal["usual", "command-list", "toml"] = "usual"
     reference: str = r"${\1}"  # How an entry refers to an environment variable.
     url: str = "url"
-    sse: Mapping[str, str] = {}  # What marks the older transport, where `typed` does not.
+    sse_key: str | None = None  # The key that marks the older transport, where `typed` does not.
     typed: bool = False
     add_command: str = ""
     arguments: Literal["usual", "options-first", "flags"] = "usual"
@@ -161,7 +160,7 @@ class Harness(NamedTuple):
     agent_suffix: str = ".md"
     agents_are_folders: bool = False  # each with a SKILL.md that is its manifest
     mcp_files: tuple[McpFile, ...] = ()
-    mcp: McpDialect = McpDialect(sse={"type": "sse"})
+    mcp: McpDialect = McpDialect(sse_key="type")
     user_mcp: McpDialect | None = None  # Only where the user's file has another dialect.
     runs_hooks: bool = False  # those that a skill or an agent declares in its front matter
     settings_files: tuple[str, ...] = ()  # The file that overrides the others comes first.

@@ -295,7 +295,7 @@ HARNESSES = (
         skills=(".hermes/skills", "${HERMES_HOME:-~/.hermes}/skills"),
         mcp=McpDialect(
             "mcp_servers",
-            sse={"transport": "sse"},
+            sse_key="transport",
             add_command="hermes mcp add",
             arguments="flags",
             note="`hermes mcp add` starts the server to list its tools, and adds it for the user",

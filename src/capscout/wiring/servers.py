@@ -55,7 +55,8 @@ def add_server(name: str, server: Server, harness: str | None, scope: Scope) -> 
         entry = {"type": "remote", "url": server.url} if server.url else local
         key = key.replace("env", "environment")
     elif server.transport == "sse":
-        entry |= {dialect.url.replace("httpUrl", "url"): server.url, **dialect.sse}
+        entry |= {dialect.url.replace("httpUrl", "url"): server.url}
+        entry |= {dialect.sse_key: "sse"} if dialect.sse_key else {}
     elif server.url:
         entry[dialect.url] = server.url
     else:
