@@ -26,10 +26,6 @@ def require_sdk() -> None:
         raise UsageError("this needs the MCP SDK; in capscout's clone, run: pip install '.[mcp]'")
 
 
-async def list_tools(launch: Launch, timeout: float) -> list[dict[str, Any]]:
-    return (await describe_server(launch, timeout)).tools
-
-
 async def describe_server(launch: Launch, timeout: float) -> ToolList:
     """Return the server's instructions, and all of each tool that a model may be shown."""
     tools: list[dict[str, Any]] = []
