@@ -48,6 +48,11 @@ def page(browser, address):
     faults = []
     permissions = ["clipboard-read", "clipboard-write"]
     with browser.new_context(permissions=permissions, timezone_id="America/Los_Angeles") as context:
+        # A notice stays, so that a slow machine cannot miss it.
+        context.add_init_script(
+            "const later = setTimeout;"
+            "window.setTimeout = (act, ms, ...rest) => ms === 6000 || later(act, ms, ...rest);"
+        )
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda said: "Security" in said.text and faults.append(said.text))

@@ -73,7 +73,7 @@ async def test_a_bad_task_is_refused(board, body, status):
 async def test_adopting_is_refused_for_a_pin_that_the_page_did_not_show(board):
     seen = Catalogue().record(heard(pin=COMMIT))
     Catalogue().record(heard(pin=LATER_COMMIT))
-    decision = {"id": seen.id, "adopted": True, "seen": seen.target}
+    decision = {"id": seen.id, "adopted": True, "version": seen.version}
     assert (await board.post("/api/adoptions", json=decision)).status == 409
     assert not Catalogue().show(seen.id).adopted
 
@@ -133,13 +133,37 @@ async def test_a_second_try_is_one_task_and_asking_again_later_is_two(board):
 
 
 async def test_only_what_the_board_removed_is_put_back_and_never_over_a_new_hearing(board):
-    named = {"id": Catalogue().record(heard()).id}
+    entry = Catalogue().record(heard())
+    named = {"id": entry.id, "version": entry.version}
     assert (await board.post("/api/entries/put-back", json=named)).status == 409
-    assert (await board.post("/api/entries/remove", json={"id": "csv-merge"})).status == 409
     assert (await board.post("/api/entries/remove", json=named)).status == 204
     again = Catalogue().record(heard(rating=1))
     assert (await board.post("/api/entries/put-back", json=named)).status == 409
     assert Catalogue().list().items == (again,)
+
+
+async def test_an_entry_is_not_put_back_beside_a_later_hearing_under_another_id(board):
+    store(Catalogue()._table, [heard(id="imported", adopted=True)])
+    named = {"id": "imported", "version": Catalogue().show("imported").version}
+    assert (await board.post("/api/entries/remove", json=named)).status == 204
+    refusal = Catalogue().record(heard(keep="no"))
+    assert (await board.post("/api/entries/put-back", json=named)).status == 409
+    assert Catalogue().list().items == (refusal,)
+
+
+async def test_a_task_that_was_claimed_since_it_was_shown_is_not_dismissed(board):
+    seen = Queue().add("merge CSV files")
+    claimed = Queue().claim()
+    named = {"id": seen.id, "version": seen.version}
+    assert (await board.post("/api/tasks/remove", json=named)).status == 409
+    assert Queue().list().items == (claimed,)
+
+
+@pytest.mark.parametrize("path", ["adoptions", "entries/remove", "tasks/remove"])
+async def test_a_write_that_names_no_version_is_refused(board, path):
+    entry = Catalogue().record(heard())
+    answer = await board.post(f"/api/{path}", json={"id": entry.id, "adopted": True})
+    assert (answer.status, Catalogue().list().items) == (400, (entry,))
 
 
 @pytest.mark.parametrize("zone", ["Mars/Olympus", "../x", "America"])

@@ -40,6 +40,12 @@ def test_a_dismissed_task_is_put_back_with_its_claim(page, address):
     task = Queue().claim(agent="ada")
     page.goto(address)
     button(page, "Dismiss").dblclick()
+    expect(page.get_by_role("dialog")).to_contain_text("The agent ada is working on")
+    button(page, "Keep the task").click()
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    assert texts() == ["merge CSV files"]
+    button(page, "Dismiss").click()
+    button(page, "Dismiss anyway").click()
     expect(page.locator("#tasks")).to_contain_text("Dismissed")
     assert texts() == []
     ask(page, "another")
@@ -85,6 +91,7 @@ def test_nothing_that_arrives_moves_the_button_under_the_pointer(page, address, 
     with Catalogue()._table.editing() as rows:
         rows.append({"id": "faulty"})
     expect(page.locator("#trouble")).to_contain_text("faulty")
+    expect(page.locator("#trouble")).to_be_visible()
     expect(page.locator("#news")).to_have_text("Show 1 new entry and 1 new task")
     assert adopt.bounding_box() == box
     assert page.evaluate("document.documentElement.scrollWidth") == screen["width"]
@@ -136,6 +143,57 @@ def test_a_task_asked_of_a_suspended_board_is_kept_and_queued_once(page, running
     expect(page.get_by_role("searchbox")).to_have_value("")
     expect(page.locator("#live")).to_have_text("Live")
     assert texts() == ["merge CSV files"]
+
+
+@pytest.mark.skipif(not hasattr(signal, "SIGSTOP"), reason="needs signals")
+def test_a_second_task_asked_of_a_suspended_board_is_queued_too(page, running):
+    page.goto(running.address)
+    expect(page.locator("#live")).to_have_text("Live")
+    running.process.send_signal(signal.SIGSTOP)
+    ask(page, "first")
+    ask(page, "second")
+    expect(page.locator("#unsent")).to_have_text("Waiting to queue “first”")
+    running.process.send_signal(signal.SIGCONT)
+    expect(page.locator("#tasks li")).to_have_count(2)
+    expect(page.locator("#unsent")).to_be_hidden()
+    assert sorted(texts()) == ["first", "second"]
+
+
+def test_tasks_asked_while_the_store_is_down_are_kept(database, postgres, page, address):
+    page.goto(address)
+    with postgres.stopped():
+        ask(page, "first")
+        ask(page, "second")
+        expect(page.locator("#unsent")).to_contain_text("Not queued: “first”")
+        page.get_by_role("searchbox").fill("third")
+        expect(page.locator("#unsent")).to_contain_text("Not queued: “second”")
+    page.reload()
+    button(page, "Try again").last.click()
+    expect(page.locator("#notice")).to_have_text("Queued “second”.")
+    button(page, "Discard").click()
+    expect(page.locator("#unsent")).to_be_hidden()
+    page.get_by_role("searchbox").press("Escape")
+    expect(page.get_by_role("searchbox")).to_have_value("third")
+    assert texts() == ["second"]
+
+
+def test_undo_outlasts_links_and_filters_and_buries_no_result(page, address):
+    many(3)
+    task = Queue().finish(Queue().add("merge CSV files").id)
+    Catalogue().record(heard(foundBy=task.id))
+    page.goto(address)
+    for name in ("skill-0", "skill-1"):
+        button(card(page, name), "Forget").click()
+    expect(page.locator(".removed")).to_have_count(2)
+    page.get_by_label("Filter").fill("skill-2")
+    expect(page.locator("#entries > *")).to_have_count(1)
+    page.get_by_role("link", name="Show 1 find").click()
+    page.get_by_role("link", name="Show all entries").click()
+    page.get_by_text("Undo removals (2)").click()
+    button(page.get_by_role("listitem").filter(has_text="Forgot skill-0"), "Undo").click()
+    expect(card(page, "skill-0")).to_be_visible()
+    expect(page.get_by_text("Undo removals (1)")).to_be_visible()
+    assert {entry.name for entry in Catalogue().list().items} == {"skill-0", "skill-2", "csv-merge"}
 
 
 def test_an_open_tab_recovers_from_a_restart(page, running):
@@ -242,9 +300,11 @@ def test_the_cards_outlast_an_outage_of_the_store(database, postgres, page, addr
     expect(card(page)).to_be_visible()
     with postgres.stopped():
         expect(page.locator("#trouble")).to_contain_text("cannot be used")
+        expect(page.locator("#live")).to_have_text("Store unavailable")
         button(page, "Adopt").click()
         expect(page.locator("#notice")).to_contain_text("Not saved")
         assert PASSWORD not in page.content()
     expect(page.locator("#trouble")).to_be_hidden()
+    expect(page.locator("#live")).to_have_text("Live")
     button(page, "Adopt").click()
     expect(card(page).locator("code")).to_be_visible()

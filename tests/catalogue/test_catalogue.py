@@ -143,11 +143,12 @@ def test_recording_neither_sets_nor_clears_an_adoption(key):
 def test_an_adoption_does_not_pass_to_what_the_person_did_not_see(change):
     catalogue = Catalogue()
     store(catalogue._table, [heard(id="x", adopted=True)])
+    seen = catalogue.show("x")
     entry = catalogue.record(heard(id="x", adoptedAs="forged", **change))
     assert (entry.adoption_stands, entry.adopted_as) == (False, f"{THING}@{COMMIT}")
     with pytest.raises(StoreError, match="look at it again"):
-        catalogue.adopt("x", seen=f"{THING}@{COMMIT}")
-    assert catalogue.adopt("x", seen=entry.target).adoption_stands
+        catalogue.adopt("x", version=seen.version)
+    assert catalogue.adopt("x", version=entry.version).adoption_stands
 
 
 def test_the_install_command_is_ours_and_quoted():
@@ -281,9 +282,9 @@ def test_a_forgotten_entry_is_put_back_whole_and_once():
 
 def test_an_adoption_is_undone_after_a_hearing_of_another_pin():
     catalogue = Catalogue()
-    seen = catalogue.adopt(catalogue.record(heard()).id).target
+    catalogue.adopt(catalogue.record(heard()).id)
     catalogue.record(heard(pin=LATER_COMMIT))
-    assert not catalogue.adopt(THING, adopted=False, seen=seen).adopted
+    assert not catalogue.adopt(THING, adopted=False).adopted
 
 
 def test_each_hearing_and_the_adoption_say_who_made_them():

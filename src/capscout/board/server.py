@@ -7,27 +7,30 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import datetime
 from importlib.resources import files
+from typing import TypeVar
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 from attrs import frozen
 
-from capscout.board.bodies import body_of
-from capscout.board.cards import entry_card
 from capscout.board.collection import Collection, Selection
 from capscout.board.guard import add_headers, own_page_only
-from capscout.board.removals import Removals
+from capscout.board.removals import ListName, Removals
 from capscout.catalogue.catalogue import Catalogue
 from capscout.catalogue.queue import Queue
 from capscout.catalogue.task import Task
-from capscout.core.errors import CapscoutError
+from capscout.core.errors import CapscoutError, FormatError
 from capscout.core.values.jsonable import from_jsonable
-from capscout.disk.row_file import Row, StoreError
+from capscout.disk.row_file import StoreError
+from capscout.formats.documents import read_json
 from capscout.settings import Settings
 from capscout.threads import run_blocking
 
+T = TypeVar("T")
+
 _ASSETS = {
     "/": ("index.html", "text/html"),
+    "/ask.js": ("ask.js", "text/javascript"),
     "/board.css": ("board.css", "text/css"),
     "/board.js": ("board.js", "text/javascript"),
     "/cards.js": ("cards.js", "text/javascript"),
@@ -40,25 +43,34 @@ _ASSETS = {
 @frozen
 class _Question:
     text: str
-    since: datetime | None = None  # when the page first tried to send it
+    since: datetime | None = None  # When the page first tried to send it.
 
 
 @frozen
-class _Wanted:
-    id: str
+class _CardsRequest:
+    ids: tuple[str, ...]
     zone: str = ""
 
 
 @frozen
-class _Decision:
+class _Seen:
+    """A row, and the version of it that the person saw."""
+
     id: str
+    version: str
+
+
+@frozen
+class _Decision(_Seen):
     adopted: bool
-    seen: str
 
 
 @asynccontextmanager
 async def serving(settings: Settings, port: int | None = 0) -> AsyncIterator[str]:
-    """Serve the board on loopback, and give its address. Port 0 is any; None, the usual one."""
+    """Serve the board on loopback and yield its address.
+
+    Port 0 is any free port, and None is the usual one for this data folder.
+    """
     runner = web.AppRunner(_Board(settings).application(), access_log=None)
     await runner.setup()
     try:
@@ -69,7 +81,7 @@ async def serving(settings: Settings, port: int | None = 0) -> AsyncIterator[str
 
 
 def _usual_ports(settings: Settings) -> list[int]:
-    """The same at each start, so that an open tab recovers; below those that systems hand out."""
+    """Return the ports to try. They are the same at each start, so that an open tab recovers."""
     first = 20_000 + zlib.crc32(os.fsencode(settings.data_dir.absolute())) % 10_000
     return [*range(first, first + 10), 0]
 
@@ -89,7 +101,8 @@ class _Board:
     def __init__(self, settings: Settings) -> None:
         self._queue, self._catalogue = Queue(settings), Catalogue(settings)
         self._collection = Collection(settings)
-        self._reading = asyncio.Lock()  # so that several tabs share one reading of a change
+        self._removals = Removals(self._queue, self._catalogue)
+        self._reading = asyncio.Lock()  # Several tabs share one reading of a change.
         self._asking = asyncio.Lock()
 
     def application(self) -> web.Application:
@@ -101,36 +114,38 @@ class _Board:
         app.router.add_get("/api/collection", self._show)
         app.router.add_post("/api/tasks", self._ask)
         app.router.add_post("/api/adoptions", self._adopt)
-        app.router.add_get("/api/entry", self._show_entry)
-        for name, removals in {
-            "tasks": Removals(self._queue.dismiss, self._queue.put_back),
-            "entries": Removals(self._forget, self._catalogue.put_back),
-        }.items():
-            app.router.add_post(f"/api/{name}/remove", removals.remove)
-            app.router.add_post(f"/api/{name}/put-back", removals.put_back)
+        app.router.add_post("/api/{list:tasks|entries}/cards", self._show_cards)
+        app.router.add_post("/api/{list:tasks|entries}/remove", self._remove)
+        app.router.add_post("/api/{list:tasks|entries}/put-back", self._put_back)
         return app
 
     async def _show(self, request: web.Request) -> web.Response:
-        """The page asks every second; while it has the latest edition, no row is read."""
+        """Answer the page's poll. While it has the latest edition, no row is read."""
         selection = from_jsonable(dict(request.query), Selection)
         known = request.query.get("edition")
         async with self._reading:
             page = await run_blocking(self._collection.page, selection, known)
-        return web.Response(status=204) if page is None else web.json_response(page)
+        if page is None:
+            return web.Response(status=204)
+        return web.json_response(page | {"removed": self._removals.undoable()})
 
-    async def _show_entry(self, request: web.Request) -> web.Response:
-        wanted = from_jsonable(dict(request.query), _Wanted)
-        entry = await run_blocking(self._catalogue.show, wanted.id)
-        return web.json_response(entry_card(entry, wanted.zone))
+    async def _show_cards(self, request: web.Request) -> web.Response:
+        """Answer with the current cards for some ids. It is a POST because there can be many."""
+        wanted = await _body(request, _CardsRequest)
+        async with self._reading:
+            cards = await run_blocking(
+                self._collection.cards, _list_name(request), wanted.ids, wanted.zone
+            )
+        return web.json_response(cards)
 
     async def _ask(self, request: web.Request) -> web.Response:
-        question = await body_of(request, _Question)
+        question = await _body(request, _Question)
         async with self._asking:
             task = await run_blocking(self._queue_once, question)
         return web.json_response({"id": task.id}, status=201)
 
     def _queue_once(self, question: _Question) -> Task:
-        """An earlier try may have been saved, though its answer never reached the page."""
+        """Queue the task, unless an earlier try was saved and its answer never reached the page."""
         text = question.text.strip()
         if since := question.since:
             for task in self._queue.list().items:
@@ -138,18 +153,33 @@ class _Board:
                     return task
         return self._queue.add(text)
 
-    def _forget(self, entry_id: str) -> Row:
-        """The id on a card that is out of date may be another entry's name."""
-        if self._catalogue.show(entry_id).id != entry_id:
-            raise StoreError(f"no entry {entry_id!r:.200}; it was forgotten already")
-        return self._catalogue.forget(entry_id)
-
     async def _adopt(self, request: web.Request) -> web.Response:
-        decision = await body_of(request, _Decision)
+        decision = await _body(request, _Decision)
         await run_blocking(
-            self._catalogue.adopt, decision.id, adopted=decision.adopted, seen=decision.seen
+            self._catalogue.adopt, decision.id, adopted=decision.adopted, version=decision.version
         )
         return web.Response(status=204)
+
+    async def _remove(self, request: web.Request) -> web.Response:
+        seen = await _body(request, _Seen)
+        await run_blocking(self._removals.remove, _list_name(request), seen.id, seen.version)
+        return web.Response(status=204)
+
+    async def _put_back(self, request: web.Request) -> web.Response:
+        seen = await _body(request, _Seen)
+        await run_blocking(self._removals.put_back, _list_name(request), seen.id, seen.version)
+        return web.Response(status=204)
+
+
+def _list_name(request: web.Request) -> ListName:
+    return "tasks" if request.match_info["list"] == "tasks" else "entries"
+
+
+async def _body(request: web.Request, cls: type[T]) -> T:
+    data = read_json(await request.read())
+    if not isinstance(data, dict):
+        raise FormatError("expected a JSON object")
+    return from_jsonable(data, cls)
 
 
 async def _asset(request: web.Request) -> web.Response:

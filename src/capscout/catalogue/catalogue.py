@@ -10,7 +10,8 @@ from typing import Any
 from capscout.catalogue import hearings
 from capscout.catalogue.entry import CatalogueEntry, read_entry
 from capscout.catalogue.tables import Table, entry_table
-from capscout.catalogue.things import keys_heard, keys_named, row_heard_again, row_named
+from capscout.catalogue.things import keys_heard, keys_named, row_heard_again, row_named, thing_of
+from capscout.catalogue.versions import check_version
 from capscout.core.errors import FormatError, UsageError
 from capscout.disk.row_file import Row, StoreError, objects, timestamp
 from capscout.disk.rows import Contents, from_rows
@@ -57,16 +58,15 @@ class Catalogue:
             return new
 
     def adopt(
-        self, entry_id: str, *, adopted: bool = True, seen: str | None = None
+        self, entry_id: str, *, adopted: bool = True, version: str | None = None
     ) -> CatalogueEntry:
         """Record a person's decision; never offer this to an agent. It installs nothing.
 
-        `seen` is the entry's `target` as the person saw it: if that has changed, it is not adopted.
+        With the `version` that the person saw, it raises StoreError if the entry has changed.
         """
         with self._table.editing(keys_named(entry_id)) as rows:
             entry = _readable(_existing(rows, entry_id))
-            if adopted and seen not in (None, entry.target):
-                raise StoreError(f"{entry.name} is now judged as {entry.target}; look at it again")
+            check_version(entry.row, version)
             if not adopted:
                 entry.row.update(adopted=False, adoptedAt=None, adoptedAs=None)
                 entry.row.pop("adoptedBy", None)
@@ -75,18 +75,24 @@ class Catalogue:
                 entry.row["adoptedBy"] = self._person()
             return read_entry(entry.row)
 
-    def forget(self, entry_id: str) -> Row:
-        """Remove an entry, even one that cannot be read, and return its row."""
+    def forget(self, entry_id: str, *, version: str | None = None) -> Row:
+        """Remove an entry, even one that cannot be read, and return its row.
+
+        With the `version` that the person saw, it raises StoreError if the entry has changed.
+        """
         with self._table.editing(keys_named(entry_id)) as rows:
-            rows.remove(row := _existing(rows, entry_id))
+            check_version(row := _existing(rows, entry_id), version)
+            rows.remove(row)
         return row
 
     def put_back(self, entry: CatalogueEntry | Row) -> None:
         """Undo a forgetting, given what `forget` returned. Never offer this to an agent."""
         row = entry.row if isinstance(entry, CatalogueEntry) else entry
-        with self._table.editing([str(row.get("id"))]) as rows:
-            if any(str(other.get("id")) == str(row.get("id")) for other in objects(rows)):
-                raise StoreError(f"{row.get('id')!s:.200} is in the catalogue again; look at it")
+        own_id, thing = str(row.get("id")), thing_of(row)
+        with self._table.editing([own_id, thing[0]]) as rows:
+            for other in objects(rows):
+                if str(other.get("id")) == own_id or _is_later_entry(other, row):
+                    raise StoreError(f"{own_id:.200} is in the catalogue again; look at it")
             rows.insert(0, row)
 
     def _row(self, entry_id: str) -> Row:
@@ -111,6 +117,12 @@ def _existing(rows: list[Any], entry_id: str) -> Row:
     if (row := row_named(rows, entry_id)) is None:
         raise StoreError(f"no entry {entry_id!r:.200}; see `capscout catalogue list`")
     return row
+
+
+def _is_later_entry(other: Row, row: Row) -> bool:
+    """Return whether `other` is about the same thing as `row`, and was judged after it."""
+    is_later = str(other.get("checkedAt") or "") > str(row.get("checkedAt") or "")
+    return is_later and thing_of(other) == thing_of(row)
 
 
 def _readable(row: Row) -> CatalogueEntry:

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from attrs import Factory, field, frozen
 
 from capscout.catalogue.things import candidate_id_of
+from capscout.catalogue.versions import version_of
 from capscout.core.candidate import Answer, Candidate, Judgement, Keep, Kind, Pin
 from capscout.core.errors import FormatError
 from capscout.core.values.identity import GitHubFolder, scheme_of
@@ -83,6 +84,11 @@ class CatalogueEntry(Stored):
     adopted_at: datetime | None = None
     adopted_by: str | None = None
     adopted_as: str | None = None  # the `target` that the person saw
+
+    @property
+    def version(self) -> str:
+        """A digest of the stored row, for a write that must fail if the row has changed."""
+        return version_of(self.row)
 
     @property
     def candidate_id(self) -> str:

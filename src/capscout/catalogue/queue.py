@@ -6,6 +6,7 @@ from typing import Any
 
 from capscout.catalogue.tables import Next, Table, task_table
 from capscout.catalogue.task import COUNTS, Asker, Task, TaskStatus, read_task, waiting_since
+from capscout.catalogue.versions import check_version
 from capscout.core.errors import UsageError
 from capscout.disk.row_file import Row, StoreError, objects, timestamp
 from capscout.disk.rows import Contents, from_rows
@@ -112,10 +113,14 @@ class Queue:
             task.row.update(changes)
             return read_task(task.row)
 
-    def dismiss(self, task_id: str) -> Row:
-        """Take a task off the queue, even one that cannot be read, and return its row."""
+    def dismiss(self, task_id: str, *, version: str | None = None) -> Row:
+        """Take a task off the queue, even one that cannot be read, and return its row.
+
+        With the `version` that the person saw, it raises StoreError if the task has changed.
+        """
         with self._table.editing([task_id]) as rows:
-            rows.remove(row := _find(rows, task_id))
+            check_version(row := _find(rows, task_id), version)
+            rows.remove(row)
         return row
 
     def put_back(self, task: Task | Row) -> None:

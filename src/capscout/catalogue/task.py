@@ -7,6 +7,7 @@ from typing import ClassVar
 
 from attrs import evolve, frozen
 
+from capscout.catalogue.versions import version_of
 from capscout.core.values.choice import Choice
 from capscout.disk.row_file import Row
 from capscout.disk.rows import Stored, from_row
@@ -44,6 +45,11 @@ class Task(Stored):
     judged: int = 0
     added: int = 0
     note: str = ""
+
+    @property
+    def version(self) -> str:
+        """A digest of the stored row, for a write that must fail if the row has changed."""
+        return version_of(self.row)
 
     def to_dict(self) -> Row:
         return {**self.row, "status": self.status.value}

@@ -13,6 +13,7 @@ from capscout.catalogue.hearings import MAX_ENTRY_BYTES
 from capscout.catalogue.markdown import export_catalogue
 from capscout.catalogue.merging import Imported
 from capscout.catalogue.plugin_import import import_catalogue
+from capscout.catalogue.versions import version_of
 from capscout.cli.erasing import confirm, should_ask, yes_option
 from capscout.cli.options import json_option
 from capscout.cli.output import print_json, print_line, print_table, say
@@ -113,10 +114,11 @@ def adopt(entry_id: str, undo: bool, as_json: bool) -> None:
 @json_option
 def forget(entry_id: str, yes: bool, as_json: bool) -> None:
     """Remove an entry and its hearings; on a terminal, it asks first. An installed copy stays."""
-    catalogue = Catalogue()
+    catalogue, version = Catalogue(), None
     if should_ask(yes, as_json):
-        confirm(f"Forget {_loss(catalogue._row(entry_id))}?")
-    row = catalogue.forget(entry_id)
+        version = version_of(seen := catalogue._row(entry_id))
+        confirm(f"Forget {_loss(seen)}?")
+    row = catalogue.forget(entry_id, version=version)
     if as_json:
         print_json(row)
     else:

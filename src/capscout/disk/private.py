@@ -19,11 +19,20 @@ _OUR_NAMES = (
     "accepted.json*",
     "rejected.json*",
     "shelf.json*",
+    "shelf-in-place.json*",
     "mcp-registry",
 )
 # What it also keeps there, under names that prove nothing in a folder that has other uses.
 _COMMON_NAMES = (
-    *("capscout.lock*", "setup.json*", "config.toml", ".capscout*", ".*.tmp", ".DS_Store"),
+    *(
+        "capscout.lock*",
+        "setup.json*",
+        "merged.json*",
+        "config.toml",
+        ".capscout*",
+        ".*.tmp",
+        ".DS_Store",
+    ),
     *("git", "hook", "http", "index", "models", "repos", "store", "vectors"),
 )
 

@@ -1,8 +1,9 @@
 // Keeps the page in step with the queue and the catalogue, and carries out what the reader does.
 
-import { el, entryCard, number, taskCard } from "./cards.js";
+import { setUpAsking } from "./ask.js";
+import { button, el, entryCard, flag, number, taskCard } from "./cards.js";
 import { CardList } from "./lists.js";
-import { recall, remember, returnTo, savedPlace, savePlace } from "./place.js";
+import { returnTo, savedPlace, savePlace } from "./place.js";
 
 const POLL_MS = 1000;
 const PATIENCE_MS = 3000;
@@ -33,13 +34,15 @@ async function refresh(always = true) {
   reading?.abort();
   const { signal } = (reading = new AbortController());
   if (always) edition = "";
-  const wanted = { tasks: lists.tasks.wanted, entries: lists.entries.wanted, zone, edition };
+  const wanted = { ...lists.tasks.query("tasks"), ...lists.entries.query("entries"), zone, edition };
   const late = setTimeout(drawTrouble, PATIENCE_MS, "The board is not answering. Is it suspended?");
   try {
     const answer = await call(`/api/collection?${chosen()}&${new URLSearchParams(wanted)}`, { signal });
     if (answer) draw(answer);
     drawTrouble();
+    if (answer) await Promise.all(Object.keys(lists).map((name) => updateInPlace(name, signal)));
   } catch (error) {
+    edition = "";
     if (!signal.aborted) drawTrouble(causeOf(error));
   }
   clearTimeout(late);
@@ -53,45 +56,71 @@ async function call(path, options) {
   throw new Error(refusal.error);
 }
 
+const post = (path, body, signal) =>
+  call(path, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body), signal });
+
 const causeOf = (error) =>
   (error instanceof TypeError ? "The board is not running. Start it with capscout board." : error.message);
 
+// Returns a map from id to current card, whatever the filters. A removed row is not in it.
+async function currentCards(name, ids, signal) {
+  const cards = await post(`/api/${name}/cards`, { ids, zone }, signal);
+  return new Map(cards.map((card) => [card.id, card]));
+}
+
 // A write is never given up, since a suspended server would still carry it out when it wakes.
 async function write(path, body, done, then) {
-  const act = `${path} ${body.id}`;
+  const act = JSON.stringify([path, body.id ?? body.text]);
   if (writing.has(act)) return;
   writing.add(act);
   const late = setTimeout(announce, PATIENCE_MS, "Not saved yet: waiting for the board.", true);
-  const headers = { "Content-Type": "application/json" };
-  const failure = await call(path, { method: "POST", headers, body: JSON.stringify(body) })
-    .then(() => null, causeOf);
+  const failure = await post(path, body).then(() => null, causeOf);
   clearTimeout(late);
-  announce(failure ? `Not saved: ${failure}` : done);
+  announce(failure ? `Not saved: ${failure}` : done());
   await then(!failure);
   writing.delete(act);
   refresh();
 }
 
-function remove(name, card, text) {
-  const undo = () => write(`/api/${name}/put-back`, { id: card.id }, "Put back.",
-    (saved) => saved && lists[name].redraw(card));
-  write(`/api/${name}/remove`, { id: card.id }, text,
-    (saved) => saved && lists[name].strike(card, text, undo));
+// Shows a card as it is now, after the reader's own write or after the refusal of one.
+async function redraw(name, id) {
+  const card = await currentCards(name, [id]).then((cards) => cards.get(id), () => null);
+  const node = card && lists[name].redraw(card);
+  if (node && name === "entries" && filters.elements.adopted.value === (card.adopted ? "no" : "yes")) {
+    node.dataset.left = true;
+  }
 }
 
-// Also after a refusal, which is usually for a pin that has changed.
-async function redrawEntry(id) {
-  const entry = await call(`/api/entry?${new URLSearchParams({ id, zone })}`).catch(() => null);
-  const node = entry && lists.entries.redraw(entry);
-  if (node && filters.elements.adopted.value === (entry.adopted ? "no" : "yes")) node.dataset.left = true;
+function remove(name, { id, version }, text) {
+  write(`/api/${name}/remove`, { id, version }, () => text, (saved) =>
+    (saved ? lists[name].strike(id, text, () => putBack(name, { id, version })) : redraw(name, id)));
+}
+
+function putBack(name, { id, version }) {
+  write(`/api/${name}/put-back`, { id, version }, () => "Put back.", (saved) => {
+    if (saved && !lists[name].find(id)) due.set(name, show);
+    return redraw(name, id);
+  });
+}
+
+function dismiss(task) {
+  const title = `“${task.text.slice(0, 60)}”`;
+  const go = () => remove("tasks", task, `Dismissed ${title}.`);
+  if (task.status !== "taken") return go();
+  const holder = task.holder ? `The agent ${task.holder.slice(0, 60)}` : "An agent";
+  $("warning-text").replaceChildren(el("span", {},
+    `${holder} is working on ${title}. Dismissing it does not stop the agent, which then cannot finish it.`));
+  $("warning").returnValue = "";
+  $("warning").onclose = () => $("warning").returnValue && go();
+  $("warning").showModal();
 }
 
 const actions = {
-  decide: (entry, adopted) =>
-    write("/api/adoptions", { id: entry.id, adopted, seen: entry.target },
-      adopted ? `Adopted ${entry.name}. Nothing was installed.` : `${entry.name} is no longer adopted.`,
-      () => redrawEntry(entry.id)),
-  dismiss: (task) => remove("tasks", task, `Dismissed “${task.text.slice(0, 60)}”.`),
+  decide: ({ id, version, name }, adopted) =>
+    write("/api/adoptions", { id, version, adopted },
+      () => (adopted ? `Adopted ${name}. Nothing was installed.` : `${name} is no longer adopted.`),
+      () => redraw("entries", id)),
+  dismiss,
   forget: (entry) => remove("entries", entry, `Forgot ${entry.name} and its hearings.`),
   copy: (command) =>
     navigator.clipboard.writeText(command.textContent).then(
@@ -111,8 +140,9 @@ function setText(id, text) {
 }
 
 function drawTrouble(silence) {
-  $("live").dataset.live = !silence;
-  setText("live", silence ? "Not connected" : "Live");
+  const unreadable = page.queue === null || page.catalogue === null;
+  $("live").dataset.live = !silence && !unreadable;
+  setText("live", silence ? "Not connected" : unreadable ? "Store unavailable" : "Live");
   const problems = [silence, ...page.problems].filter(Boolean);
   $("trouble").hidden = !problems.length;
   setText("first-problem", problems.length > 1 ? `${problems.length} problems: ${problems[0]}` : problems[0] ?? "");
@@ -134,9 +164,48 @@ function draw(answer) {
   drawList("entries", total
     ? "No entry passes these filters."
     : "Nothing has been judged yet. Ask for something, and what survives a hearing will appear here.");
-  if (page.queue) lists.tasks.touchUp(page.queue);
   setText("shown", total ? `Showing ${number(lists.entries.standing.length)} of ${number(matching)}` : "");
+  drawRemovals();
   drawNews();
+}
+
+// Brings changed cards up to date as far as that moves nothing.
+async function updateInPlace(name, signal) {
+  const [list, part] = [lists[name], parts()[name]];
+  const nodes = part ? list.possiblyOutdated(part) : [];
+  if (!nodes.length) return;
+  const cards = await currentCards(name, nodes.map((node) => node.dataset.id), signal);
+  for (const node of nodes.filter((each) => each.isConnected)) {
+    const [old, card] = [list.cardOf.get(node), cards.get(node.dataset.id)];
+    if (name === "entries") markOutdated(node, old, card);
+    else if (!card) list.redrawInPlace({ ...old, status: "removed" });
+    else if (!list.redrawInPlace(card)) list.redrawInPlace({ ...card, note: old.note, text: old.text });
+  }
+  drawNews();
+}
+
+// An entry is flagged and not redrawn, or a click could adopt a hearing that nobody has read.
+function markOutdated(node, old, card) {
+  if (card?.version === old.version && !node.hasAttribute("data-outdated")) return;
+  node.querySelector(".flag")?.remove();
+  if (!node.toggleAttribute("data-outdated", card?.version !== old.version)) return;
+  const refused = card?.keep === "no" && old.keep !== "no";
+  const change = !card ? "it was forgotten" : refused ? "a later hearing refused it"
+    : card.rating !== old.rating ? `now ${card.rating}`
+      : card.adopted !== old.adopted ? (card.adopted ? "now adopted" : "no longer adopted") : "it has changed";
+  node.append(flag(refused || !card ? "no" : "pending", `Out of date: ${change}`));
+}
+
+function drawRemovals() {
+  const key = JSON.stringify(page.removed);
+  if ($("removals").dataset.key === key) return;
+  $("removals").dataset.key = key;
+  $("removed").hidden = !page.removed.length;
+  $("removed").open &&= page.removed.length > 0;
+  setText("removed-count", `Undo removals (${number(page.removed.length)})`);
+  $("removals").replaceChildren(...page.removed.map((removal) => el("li", {},
+    el("span", { dir: "auto" }, removal.list === "tasks" ? `Dismissed “${removal.title}”` : `Forgot ${removal.title}`),
+    button("", "Undo", () => putBack(removal.list, removal)))));
 }
 
 const show = (list, part) => list.show(part);
@@ -165,14 +234,15 @@ function drawNews() {
 }
 
 $("news").addEventListener("click", () => {
-  for (const [name, list] of Object.entries(lists)) {
+  // The catalogue comes last, so the focus goes to a new entry if there is one.
+  const anyArrived = Object.keys(lists).some((name) => newsOf(name).arrived);
+  for (const name of Object.keys(lists)) {
     const { arrived, changed } = newsOf(name);
     if (!arrived && !changed) continue;
-    list.wanted += Math.min(arrived, list.step);
-    due.set(name, (_, part) => {
+    due.set(name, (list, part) => {
       const first = list.show(part);
-      if (arrived && first) first.focus();
-      else list.element.focus({ preventScroll: true });
+      if (first) first.focus();
+      else if (!anyArrived) list.element.focus({ preventScroll: true });
     });
   }
   refresh();
@@ -180,26 +250,16 @@ $("news").addEventListener("click", () => {
 
 for (const [name, list] of Object.entries(lists)) {
   $(`more-${name}`).addEventListener("click", () => {
-    list.wanted = list.wanted * 2 + newsOf(name).arrived;
+    list.wanted = Math.max(list.wanted, list.standing.length) * 2;
     due.set(name, (_, part) => list.extend(part)?.focus());
     refresh();
   });
 }
 
-// The text stays until it is saved. `since` lets the server see that a second try is the same task.
-$("task").addEventListener("input", () => remember("unsent", { text: $("task").value }));
-$("ask").addEventListener("submit", (event) => {
-  event.preventDefault();
-  const question = { since: new Date().toISOString(), ...recall("unsent"), text: $("task").value };
-  remember("unsent", question);
-  write("/api/tasks", question, "Queued for an agent.", (saved) => {
-    if (!saved) return;
-    due.set("tasks", show);
-    if ($("task").value !== question.text) return;
-    $("task").value = "";
-    remember("unsent", null);
-  });
-});
+setUpAsking((question, done, then) => write("/api/tasks", question, done, (saved) => {
+  if (saved) due.set("tasks", show);
+  then(saved);
+}));
 
 function writeAddress() {
   history.replaceState(null, "", `?${chosen()}`.replace(/\?$/, "/"));
@@ -207,13 +267,17 @@ function writeAddress() {
 
 filters.addEventListener("submit", (event) => event.preventDefault());
 filters.addEventListener("input", () => {
-  lists.entries.wanted = lists.entries.step;
-  due.set("entries", show);
+  lists.entries.reopen();
+  due.set("entries", (list, part) => list.show(part, { keepUndo: false }));
   writeAddress();
   refresh();
 });
 
+// The second click of a double click on Dismiss must not answer the warning.
+$("warning").addEventListener("click", (event) => event.detail > 1 && event.preventDefault());
+addEventListener("click", (event) => $("removed").contains(event.target) || ($("removed").open = false));
 addEventListener("keydown", (event) => {
+  if (event.key === "Escape") $("removed").open = false;
   if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target.matches("input")) return;
   event.preventDefault();
   filters.elements.words.focus();
@@ -227,22 +291,15 @@ for (const [name, value] of new URLSearchParams(location.search)) {
 }
 writeAddress();
 $("finds").hidden = !filters.elements.task.value;
-$("task").value = recall("unsent")?.text ?? "";
 
 const place = savedPlace();
 for (const [name, list] of Object.entries(lists)) {
   list.wanted = place?.[name].wanted ?? list.step;
+  list.opened = place?.[name].opened;
   due.set(name, show);
 }
 await refresh();
 if (place) {
-  // What has arrived since would push the last cards out.
-  const pushedOut = lists.entries.rest - place.entries.rest;
-  if (pushedOut > 0 && place.read) {
-    lists.entries.wanted += pushedOut;
-    due.set("entries", show);
-    await refresh();
-  }
   returnTo(place, lists);
 } else if (!$("finds").hidden) {
   $("finds").focus();

@@ -26,8 +26,8 @@ const meta = (...parts) =>
   el("p", { class: "quiet meta" }, parts.map((part) => part && el("span", {}, `${part} `)));
 
 // The second click of a double click would land on whatever has taken the button's place.
-const button = (kind, label, act) =>
-  el("button", { class: kind, click: (event) => event.detail < 2 && act() }, label);
+export const button = (kind, label, act) =>
+  el("button", { type: "button", class: kind, click: (event) => event.detail < 2 && act() }, label);
 
 export function taskCard(task, actions) {
   const long = task.text.length > 200 || task.text.split("\n").length > 4;
@@ -47,6 +47,9 @@ export function taskCard(task, actions) {
 
 export const removedCard = (tag, text, undo) =>
   el(tag, { class: "removed", tabindex: -1 }, prose("p", "quiet", text), button("", "Undo", undo));
+
+// Returns a label for a card's border.
+export const flag = (tone, text) => el("p", { class: "pill flag", "data-tone": tone }, text);
 
 export function entryCard(entry, actions) {
   const name = entry.link

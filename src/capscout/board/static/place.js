@@ -17,7 +17,7 @@ export function savePlace(lists) {
   const place = { scrollY };
   for (const [name, list] of Object.entries(lists)) {
     const open = list.nodes.filter((node) => node.querySelector("details[open]"));
-    place[name] = { wanted: list.wanted, rest: list.rest, open: open.map((node) => node.dataset.id) };
+    place[name] = { wanted: list.wanted, opened: list.opened, open: open.map((node) => node.dataset.id) };
   }
   // By its id, since entries may arrive above it in the meantime.
   const read = lists.entries.standing.findLast((node) => top(node) < innerHeight / 2);
