@@ -9,8 +9,7 @@ from capscout.install.shelf.in_place import shelve_in_place
 from capscout.install.shelf.moving import shelve
 from capscout.scout.overview import installed
 from capscout.settings import Settings
-from capscout.setup.additions import HOOKS
-from capscout.setup.wired import wired_hook, wired_servers
+from capscout.setup.wired import is_wired_anywhere
 
 
 @click.command("shelve")
@@ -44,7 +43,7 @@ def command(names: tuple[str, ...], in_place: bool) -> None:
 
 
 def warn_unless_offered(settings: Settings) -> None:
-    if not (wired_servers(settings) or any(wired_hook(name, settings) for name in HOOKS)):
+    if not is_wired_anywhere(settings):
         say(
             "warning: no hook or MCP server of capscout is in your settings, so no agent will be"
             " offered the shelf; run `capscout setup HARNESS --apply`"

@@ -31,7 +31,9 @@ _MORE = (
 def shelf_listing(settings: Settings) -> str:
     """Return the listing, or "" if no shelved skill may be used."""
     shelf = os.path.realpath(shelf_folder(settings))
-    names = sorted({_entry(skill, shelf) for skill in _usable_skills(settings)}, key=str.lower)
+    entries = {_entry(skill, shelf) for skill in _usable_skills(settings)}
+    # Bare names go first, since more of them fit.
+    names = sorted(entries, key=lambda entry: (" " in entry, entry.lower()))
     if not names:
         return ""
     path = quoted(os.path.join(shelf, "NAME", "SKILL.md"), 1000)

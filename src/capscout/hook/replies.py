@@ -66,12 +66,12 @@ def _replies_to_prompt(
 
     has_start_event = event.hook.start_event and event.last_compaction() is None
     is_new = conversation.has(_STARTED) if has_start_event else conversation.is_remembered
-    listing, keys = "", []
-    if is_new and not conversation.has(_LISTED):
-        listing, keys = _listing(settings), [_LISTED]
-        if listing:
-            yield conversation.reply(event.output(listing), *keys)
+    listing = ""
+    keys: list[str] = []
     for text, ids in advice(event.prompt, settings, conversation):
+        if is_new and not (keys or conversation.has(_LISTED)):
+            yield conversation.reply(event.output(text), *ids)  # A slow listing must not cost it.
+            listing, keys = _listing(settings), [_LISTED]
         output = event.output("\n".join(filter(None, [listing, text])))
         yield conversation.reply(output, *keys, *ids)
 

@@ -2,12 +2,17 @@ import errno
 import json
 import os
 import random
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from capscout import Settings
 from capscout.disk.trees import within
+from capscout.harnesses.skills import Skills
+from capscout.install.lock import settled
+from capscout.install.shelf.moving import shelve, unshelve
+from capscout.scout.one_off import run_sync
 from tests.harnesses.machine import link, plugin, skill
 from tests.harnesses.machine import write as write_file
 from tests.inspection.world import PDF, capscout, tree, write
@@ -67,15 +72,24 @@ def test_a_shelved_skill_is_still_offered_and_comes_back_as_it_was(home):
     assert os.listdir(Settings().data_dir / "shelf") == []
 
 
-def test_no_kill_loses_a_skill(home):
-    before = state(home)
-    for _ in stopped_at_each_write(["shelve", "pdf-forms"]):
-        capscout("unshelve", "pdf-forms")
-        assert state(home) == before
-    for _ in stopped_at_each_write(["unshelve", "pdf-forms"]):
-        capscout("unshelve", "pdf-forms")
-        assert state(home) == before
-        capscout("shelve", "pdf-forms")
+def test_no_kill_loses_a_skill_or_a_link(skills):
+    link(skill("~/.agents/skills/tidy") / "lib", "../lib")
+    link(skills / "tidy", "../../.agents/skills/tidy")
+    settings, before = Settings(), state(Path.home())
+    installed = run_sync(Skills(settings).list_all()).candidates
+    out = partial(shelve, ["tidy"], installed, settings)
+    back = partial(unshelve, None, (), settings)
+
+    def recovered():
+        settled(settings)
+        back()
+        return state(Path.home())
+
+    for _ in stopped_at_each_write(out):
+        assert recovered() == before
+    for _ in stopped_at_each_write(back):
+        assert recovered() == before
+        out()
 
 
 def test_a_link_to_a_folder_elsewhere_moves_as_a_link(tmp_path):
