@@ -1,25 +1,26 @@
 """Removes passwords and keys from a task before its keywords are chosen.
 
 A password can be any word, so it is recognised by its position: next to a label such as
-"password", or after a command's option. A task that mentions logging in also loses every word that
-is not in the vocabulary. Losing a keyword costs little, so doubtful cases are removed.
+"password", or after a command's option. People also phrase it in ways that no pattern foresees, so
+the rest of a label's sentence keeps only technical words, and a task that mentions logging in keeps
+only words in the vocabulary. Losing a keyword costs little, so doubtful cases are removed.
 """
 
 import re
 from collections.abc import Iterator
 
-from capscout.core.relevance.tables import is_known, is_product
+from capscout.core.relevance.tables import is_known, is_product, related, subject
 from capscout.core.relevance.text.terms import terms
 
 _PASSWORD = (
-    r"(?:pass[ -]?(?:words?|phrase|code)|passwd|passwort|kennwort|wachtwoord|mot de passe"
+    r"(?:pass?[ -]?(?:wo?rds?|phrase|code)|passwd|passwort|kennwort|wachtwoord|mot de passe"
     r"|contraseña|senha|пароль|(?<![a-z])(?:pwd?|psk|creds|credentials?)|(?:seed|recovery) phrase)"
 )
 _CJK_PASSWORD = "(?:密码|密碼|口令|パスワード|비밀번호)"
 # These words have everyday meanings too, as in "key metrics" and "make the tests pass".
 _WEAK_LABEL = r"(?:secret|token|(?<![a-z])(?:(?:api|access)?key|pass|pin|bearer|auth))"
 _LABEL = rf"(?:{_PASSWORD}|{_WEAK_LABEL})"
-_LOGIN = r"\b(?:(?:log|sign)(?:ged|ed|s)?[ -]?(?:in|on)(?:to)?|authenticate|unlock|user(?:name)?)\b"
+_LOGIN = r"\b(?:(?:log|sign)(?:ged|ed|s)?[ -]?(?:in|on)(?:to)?|authenticate|unlock|user ?name)\b"
 _QUOTED = "|".join(f"{a}[^{b}\\n]{{0,200}}{b}" for a, b in ('""', "''", "``", "“”", "‘’"))
 _VALUE = rf"(?P<value>{_QUOTED}|\S{{1,200}})"
 _FILLER = r"(?:(?:now|still|just|simply|currently|always|actually|probably|set|to|be|the word)\s+)*"
@@ -32,7 +33,7 @@ _USER = r"[^\s/:]{1,60}"
 # In these positions, any word is a secret.
 _STATED = (
     rf"{_PASSWORD}[\"']?,?{_WHOSE}{_IS}{_VALUE}",
-    rf"{_WEAK_LABEL}[\"']?{_IS}{_VALUE}",
+    rf"{_WEAK_LABEL}[\"']?(?:\s+for(?:\s+\S{{1,60}}){{1,3}}?)?{_IS}{_VALUE}",
     rf"{_PASSWORD},?\s+(?:it['’]s|it is|namely|set to)\s+{_VALUE}",
     rf"\b(?:re)?(?:set|change|update|rotate|make)\b[^.\n]{{0,60}}?{_PASSWORD}{_WHOSE}"
     rf"\s+(?:to|as)\s+{_VALUE}",
@@ -47,14 +48,20 @@ _STATED = (
     rf"\b(?:bearer|identified\s+by)\s+{_VALUE}",
     rf"{_CJK_PASSWORD}[是为為は는:：\s]*(?P<value>[!-~]{{1,200}})",
     # Commands: `-p VALUE`, `-pVALUE`, `--db-pass VALUE`, and a value that is piped in.
-    rf"(?<![\w-])-[a-z]\s+(?!-){_VALUE}",
+    rf"(?:(?<![\w-])-[a-z]|\s/p)\s+(?!-){_VALUE}",
     rf"(?<![\w-])-[pwa](?!ass(?:word)?\s){_VALUE}",
     rf"(?<![\w-])--?[\w-]{{0,30}}?(?:pass|pw|secret|token|key|auth|cred)[\w-]{{0,30}}[\s=]+(?!-){_VALUE}",
     rf"\b(?:echo|printf)\s+(?:-\w\s+)?{_VALUE}\s*\||<<<\s*(?P<piped>{_QUOTED}|\S+)",
 )
-_OTHER_CUES = rf"(?i){_WEAK_LABEL}|(?<![\w-])--?\w|[|<]|identified|{_CJK_PASSWORD}"
+_OTHER_CUES = rf"(?i){_WEAK_LABEL}|(?<![\w-])--?\w|\s/p\s|[|<]|identified|{_CJK_PASSWORD}"
 _AFTER_PASSWORD = rf"{_PASSWORD},?\s+(?={_VALUE})"
 _AFTER_WEAK_LABEL = rf"(?P<given>\b(?:with|using|and)\s+(?:\w+\s+)?)?{_WEAK_LABEL}\s+(?={_VALUE})"
+# This is not needed where a sign or quotes mark the password exactly.
+_REST_OF_SENTENCE = (
+    rf"(?:{_PASSWORD}(?:(?<!s)|(?=\s+(?:are|for)\b))|{_LOGIN})\b"
+    rf"(?!\s*[:=]|(?:\s+is)?\s+(?:{_QUOTED}))(?P<rest>(?:(?![.!?]\s).){{0,200}})"
+)
+_TECHNICAL_FROM = 0.6  # The `subject` score from which a word names a technical topic.
 # What follows a label when the task is about passwords or keys and does not state one.
 _TOPICS = (
     "manager management reset recovery generator generation hash policy strength protection"
@@ -96,13 +103,27 @@ def _secret_spans(task: str) -> Iterator[tuple[int, int]]:
             yield found.span("value")
     for found in re.finditer(_AFTER_WEAK_LABEL, task, re.IGNORECASE):
         value = found["value"].strip(_PUNCTUATION)
-        if _is_unfamiliar(value) or (found["given"] and not _is_topic(value, topics)):
+        is_doubtful = found["given"] or _is_everyday(value)
+        if _is_unfamiliar(value) or (is_doubtful and not _is_topic(value, topics)):
             yield found.span("value")
+    for found in re.finditer(_REST_OF_SENTENCE, task, re.IGNORECASE):
+        for word in re.finditer(r"\S+", found["rest"]):
+            if _is_everyday(word[0].strip(_PUNCTUATION)):
+                yield found.start("rest") + word.start(), found.start("rest") + word.end()
 
 
 def _is_topic(word: str, topics: set[str]) -> bool:
     """Return whether the word continues the sentence: one of `topics`, or a stop word."""
     return set(terms(word)) <= topics
+
+
+def _is_everyday(word: str) -> bool:
+    """Return whether a plain word is no stop word, product, technical term or password topic."""
+    if not (word.isascii() and word.isalpha()) or is_product(word, capital=True):
+        return False
+    return any(
+        subject(term) < _TECHNICAL_FROM and term not in related("password") for term in terms(word)
+    )
 
 
 def _is_unfamiliar(word: str) -> bool:
