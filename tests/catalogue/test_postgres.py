@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -9,6 +11,7 @@ import pytest
 
 from capscout import Scout
 from capscout.catalogue.last_known import LastKnown
+from capscout.catalogue.postgres.address import Address, read_address
 from capscout.catalogue.source import CatalogueSource
 from capscout.disk.row_file import catalogue_file, queue_file
 from capscout.settings import Settings
@@ -232,3 +235,31 @@ def test_a_mistyped_address_is_never_quoted(postgres, mistyped):
     with pytest.raises(StoreError) as refused:
         Catalogue(Settings(store=address, env={})).list()
     assert "SECRET" not in str(refused.value)
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "postgresql://",
+        "postgres://me:p%40ss@db.example:6432/team%20one?sslmode=require",
+        "postgresql://me@[::1]:5432,replica/team?options=-c%20search_path%3Dcaps",
+        "postgresql://one,two/team",
+        "postgresql://%2Frun%2Fpostgresql/team",
+        "postgresql:///team?host=/run/postgresql&user=me&password=a%26b",
+    ],
+)
+def test_an_address_names_the_store_that_libpq_connects_to(address):
+    from psycopg.conninfo import conninfo_to_dict
+
+    assert read_address(address).identity == Address(conninfo_to_dict(address)).identity
+
+
+def test_the_local_copy_is_read_without_importing_psycopg():
+    Catalogue().record(heard())
+    LastKnown(Settings()).read()
+    code = (
+        "import sys; from capscout import Settings;"
+        "from capscout.catalogue.last_known import LastKnown;"
+        "print(len(LastKnown(Settings()).read_copy().rows()), 'psycopg' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "1 False\n"

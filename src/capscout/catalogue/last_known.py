@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from attrs import frozen
 
-from capscout.catalogue.tables import database_of
+from capscout.catalogue.tables import open_database
 from capscout.disk.row_file import StoreError, catalogue_file
 from capscout.settings import Settings
 from capscout.threads import run_blocking
@@ -42,7 +42,7 @@ class LastKnown:
             return Known(str(file.path), str(file.path), file.edition(), file.rows)
         if time.monotonic() >= self._ask_again or copy.edition() is None:
             try:
-                copy.refresh()
+                copy.refresh(open_database(self._settings))
             except StoreError as error:
                 self._note_outage(str(error))
             else:
@@ -80,8 +80,9 @@ class LastKnown:
 
     @cached_property
     def _copy(self) -> "Copy | None":
-        if (database := database_of(self._settings)) is None:
+        if not (address := self._settings.store_address):
             return None
+        from capscout.catalogue.postgres.address import read_address
         from capscout.catalogue.postgres.copy import Copy
 
-        return Copy(database, self._settings.cache_dir)
+        return Copy(read_address(address), self._settings.cache_dir)

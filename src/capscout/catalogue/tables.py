@@ -58,29 +58,27 @@ class FileTable:
 
 
 def task_table(settings: Settings) -> Table:
-    if (database := database_of(settings)) is None:
+    if not settings.store_address:
         return FileTable(queue_file(settings.data_dir))
     from capscout.catalogue.postgres.tables import Tasks
 
-    return Tasks(database)
+    return Tasks(open_database(settings))
 
 
 def entry_table(settings: Settings) -> Table:
-    if (database := database_of(settings)) is None:
+    if not settings.store_address:
         return FileTable(catalogue_file(settings.data_dir))
     from capscout.catalogue.postgres.tables import Entries
 
-    return Entries(database)
+    return Entries(open_database(settings))
 
 
-def database_of(settings: Settings) -> "Database | None":
-    """It connects at first need."""
-    if not settings.store_address:
-        return None
+def open_database(settings: Settings) -> "Database":
+    """Return the team's store, which connects at its first use."""
     if find_spec("psycopg") is None:
         raise StoreError(
             "a PostgreSQL store needs an extra; in capscout's clone, run: pip install '.[postgres]'"
         )
     from capscout.catalogue.postgres.database import database_at
 
-    return database_at(settings.store_address)
+    return database_at(settings.store_address or "")

@@ -1,56 +1,72 @@
-"""A store's address. No message quotes it, since it may hold a password."""
+"""Parses a store's address. No message quotes it, since it may hold a password.
+
+This names and checks the store without psycopg, whose import is too slow for the hook, which only
+reads the local copy. Connections use libpq's own parser.
+"""
 
 import re
-from contextlib import suppress
-from typing import Any
+from urllib.parse import unquote
 
-import psycopg
 from attrs import field, frozen
-from psycopg.conninfo import conninfo_to_dict
 
 from capscout.disk.row_file import StoreError
 
-# libpq would read part of a password that has a bare @ or / as the host, and quote it in errors.
-_FORM = re.compile(r"postgres(ql)?://([^@/?\0]*@)?[^@\0]*")
+# A bare @ or / in a password does not match, where libpq would read part of it as the host.
+_URI = re.compile(
+    r"postgres(?:ql)?://(?:(?P<user>[^:@/?]*)(?::[^@/?]*)?@)?"
+    r"(?P<servers>[^@/?]*)(?:/(?P<dbname>[^@?]*))?(?:\?(?P<query>[^@]*))?"
+)
+_SERVER = re.compile(r"(?:\[(?P<ipv6>[^]]*)\]|(?P<host>[^:]*))(?::(?P<port>.*))?")
 # After a wrong or missing separator, a password ends up inside one of these, which messages quote.
 _PLAIN_OPTIONS = {
-    "host": r"[\w.,-]*|[0-9A-Fa-f:.,]*:[0-9A-Fa-f:.,]*(%\w+)?|[/@][^=;&]*",
-    "port": r"[0-9]{0,5}(,[0-9]{0,5})*",
+    "host": r"[\w.-]*|[0-9A-Fa-f:.]*(%\w+)?|[/@][^=;&]*",
+    "port": r"[0-9]{0,5}",
     "dbname": r"[^=:;&@]*",
     "user": r"[^=;&]*",
 }
 _MAY_HOLD_ANYTHING = ("password", "sslpassword", "options")
 
+MALFORMED = (
+    "the store's address (CAPSCOUT_STORE, or the setting `store`) is not of the form "
+    "postgresql://USER:PASSWORD@HOST:PORT/DATABASE; percent-encode any @ / ? & % in a part"
+)
+
 
 @frozen
 class Address:
-    options: dict[str, Any] = field(repr=False)
+    """The parts of an address, under the names of libpq's connection options."""
+
+    options: dict[str, str] = field(repr=False)
 
     @property
     def shown(self) -> str:
+        """The host, port and database, which are safe to print."""
         host, port, name = (self.options.get(key, "") for key in ("host", "port", "dbname"))
         return f"postgresql://{host}{f':{port}' if port else ''}/{name}"
 
     @property
     def identity(self) -> str:
-        """Tells stores apart, and outlasts a change of password."""
+        """A text that tells stores apart, and stays the same when the password changes."""
         rest = (self.options.get(key) for key in ("hostaddr", "user", "service", "options"))
         return " ".join([self.shown, *filter(None, rest)])
 
 
-def _is_plain(option: str, value: str) -> bool:
-    form = _PLAIN_OPTIONS.get(option, "[^=]*")
-    return option in _MAY_HOLD_ANYTHING or re.fullmatch(form, value) is not None
-
-
 def read_address(text: str) -> Address:
     """Parse the address. Raises StoreError, without quoting it, if it looks mistyped."""
-    if _FORM.fullmatch(text := text.strip()):
-        with suppress(psycopg.Error, UnicodeError):
-            options = conninfo_to_dict(text)
-            if all(_is_plain(name, str(value)) for name, value in options.items()):
-                return Address(dict(options))
-    raise StoreError(
-        "the store's address (CAPSCOUT_STORE, or the setting `store`) is not of the form "
-        "postgresql://USER:PASSWORD@HOST:PORT/DATABASE; percent-encode any @ / ? & % in a part"
-    )
+    if not (uri := _URI.fullmatch(text.strip())) or "\0" in unquote(text):
+        raise StoreError(MALFORMED)
+    servers = [found for part in uri["servers"].split(",") if (found := _SERVER.fullmatch(part))]
+    encoded = {name: uri[name] for name in ("user", "dbname")} | {
+        "host": ",".join(server["ipv6"] or server["host"] or "" for server in servers),
+        "port": ",".join(server["port"] or "" for server in servers),
+    }
+    encoded |= (pair.partition("=")[::2] for pair in (uri["query"] or "").split("&"))
+    options = {name: unquote(value) for name, value in encoded.items() if value}
+    if not all(_is_plain(name, value) for name, value in options.items()):
+        raise StoreError(MALFORMED)
+    return Address(options)
+
+
+def _is_plain(option: str, value: str) -> bool:
+    form = _PLAIN_OPTIONS.get(option, "[^=]*")
+    return option in _MAY_HOLD_ANYTHING or all(re.fullmatch(form, v) for v in value.split(","))

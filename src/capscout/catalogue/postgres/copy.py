@@ -10,13 +10,16 @@ from contextlib import closing, suppress
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from capscout.catalogue.postgres.database import Database
+from capscout.catalogue.postgres.address import Address
 from capscout.catalogue.postgres.tables import Changes, Entries, Mark
 from capscout.core.values.text import counted
 from capscout.disk.private import make_private_folder
 from capscout.disk.row_file import LOCK_SECONDS, StoreError
+
+if TYPE_CHECKING:
+    from capscout.catalogue.postgres.database import Database
 
 T = TypeVar("T")
 
@@ -30,20 +33,19 @@ _UNITS = {"day": 86_400, "hour": 3600, "minute": 60}
 class Copy:
     """An SQLite file in the cache; in memory where there is none, or it cannot be used."""
 
-    def __init__(self, database: Database, cache_dir: Path | None) -> None:
-        self._entries = Entries(database)
-        self.place = database.address.shown
-        self.identity = database.address.identity
+    def __init__(self, address: Address, cache_dir: Path | None) -> None:
+        self.place = address.shown
+        self.identity = address.identity
         name = hashlib.sha256(self.identity.encode()).hexdigest()[:24]
         self._path = cache_dir / "store" / f"{name}.sqlite" if cache_dir else None
         self._memory: sqlite3.Connection | None = None
         self._lock = threading.Lock()
 
-    def refresh(self) -> None:
+    def refresh(self, database: "Database") -> None:
         """Fetch what has changed. Raises StoreError."""
         since, _ = self._using(_state)
         asked = time.time()
-        self._using(partial(_apply, self._entries.changes(since), since, asked))
+        self._using(partial(_apply, Entries(database).changes(since), since, asked))
 
     def edition(self) -> str | None:
         """None until the store has first been read."""

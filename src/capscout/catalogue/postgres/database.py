@@ -11,8 +11,9 @@ from functools import cache
 from typing import Any
 
 import psycopg
+from psycopg.conninfo import conninfo_to_dict
 
-from capscout.catalogue.postgres.address import read_address
+from capscout.catalogue.postgres.address import MALFORMED, read_address
 from capscout.catalogue.postgres.schema import bring_up_to_date
 from capscout.disk.row_file import LOCK_SECONDS, StoreError
 
@@ -21,7 +22,10 @@ _STATEMENT_SECONDS = 2 * LOCK_SECONDS
 _CONFIRM_SECONDS = 15
 _MOST_IDLE = 4
 _BATCH = 1000
-_DEFAULTS = {"connect_timeout": _CONNECT_SECONDS, "fallback_application_name": "capscout"}
+_DEFAULTS = {
+    "connect_timeout": _CONNECT_SECONDS,
+    "fallback_application_name": "capscout",
+}
 # A client that is suspended must not hold its locks for good.
 _BEGIN = (
     f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '{LOCK_SECONDS}s';"
@@ -80,6 +84,10 @@ class Database:
 
     def __init__(self, address: str) -> None:
         self.address = read_address(address)
+        try:
+            self._options: dict[str, Any] = conninfo_to_dict(address.strip())
+        except (psycopg.Error, UnicodeError):  # Its message would quote the address.
+            raise StoreError(MALFORMED) from None
         self._idle: list[Session] = []
 
     @contextmanager
@@ -122,7 +130,7 @@ class Database:
                 return session
             session.close()
             self.close()  # the server has restarted or is gone, so the others are dead too
-        options: dict[str, Any] = _DEFAULTS | self.address.options | {"client_encoding": "utf8"}
+        options: dict[str, Any] = _DEFAULTS | self._options | {"client_encoding": "utf8"}
         session = Session(psycopg.connect(autocommit=True, prepare_threshold=None, **options))
         try:
             session.run(_BEGIN)

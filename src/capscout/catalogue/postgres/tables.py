@@ -8,15 +8,17 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-from capscout.catalogue.postgres.database import Database, Session
 from capscout.catalogue.postgres.schema import CATALOGUE_LOCK, TASK_LOCK
 from capscout.catalogue.tables import About, Next
 from capscout.catalogue.task import free_from, read_task, waiting_since
 from capscout.catalogue.things import thing_of
 from capscout.core.errors import FormatError
 from capscout.disk.row_file import StoreError
+
+if TYPE_CHECKING:
+    from capscout.catalogue.postgres.database import Database, Session
 
 _LATEST = "SELECT revision, token FROM capscout_writes ORDER BY revision DESC LIMIT 1"
 
@@ -39,7 +41,7 @@ class _Rows(ABC):
     _KEYS: ClassVar[tuple[str, str, str]]  # the columns that follow from a row
     _REMOVE: ClassVar[str]
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: "Database") -> None:
         self._database = database
         self.place = database.address.shown
 
@@ -69,7 +71,7 @@ class _Rows(ABC):
 
     def _write(
         self,
-        session: Session,
+        session: "Session",
         changed: list[tuple[Any, ...]],
         added: list[tuple[Any, ...]],
         gone: list[int],
@@ -94,13 +96,13 @@ class _Rows(ABC):
     def _select(self, about: About) -> tuple[str, list[object]]: ...
 
     @abstractmethod
-    def _locked(self, session: Session, about: About) -> list[tuple[int, str]]: ...
+    def _locked(self, session: "Session", about: About) -> list[tuple[int, str]]: ...
 
     @abstractmethod
     def _keys(self, row: Any) -> tuple[object, object, object]: ...
 
     @abstractmethod
-    def _revision(self, session: Session, written: Sequence[Sequence[Any]]) -> int:
+    def _revision(self, session: "Session", written: Sequence[Sequence[Any]]) -> int:
         """A number for this write. It also names the write's witness."""
 
 
@@ -123,7 +125,7 @@ class Tasks(_Rows):
             return f"{select} WHERE free_from < %s {longest}", [time.time()]
         return f"{select} WHERE id = ANY (%s) ORDER BY place DESC", [list(map(_key, about))]
 
-    def _locked(self, session: Session, about: About) -> list[tuple[int, str]]:
+    def _locked(self, session: "Session", about: About) -> list[tuple[int, str]]:
         sql, values = self._select(about)
         if isinstance(about, Next):
             return session.run(f"{sql} FOR UPDATE SKIP LOCKED", values)
@@ -143,7 +145,7 @@ class Tasks(_Rows):
             return task_id, None, None
         return task_id, waiting_since(task), free_from(task)
 
-    def _revision(self, session: Session, written: Sequence[Sequence[Any]]) -> int:
+    def _revision(self, session: "Session", written: Sequence[Sequence[Any]]) -> int:
         revision = secrets.randbits(63)
         if written:
             sql = "SELECT 1 FROM capscout_tasks WHERE id = %s AND revision = %s"
@@ -185,7 +187,7 @@ class Entries(_Rows):
         # With `+ 0` the planner cannot walk the whole table in order, as it may without statistics.
         return f"{select} {named} ORDER BY place + 0 DESC", [list(map(_key, about))] * 3
 
-    def _locked(self, session: Session, about: About) -> list[tuple[int, str]]:
+    def _locked(self, session: "Session", about: About) -> list[tuple[int, str]]:
         session.run(f"SELECT pg_advisory_xact_lock({CATALOGUE_LOCK}, 0)")
         return session.run(*self._select(about))
 
@@ -194,7 +196,7 @@ class Entries(_Rows):
             return None, None, None
         return _key(row.get("id")), _key(row.get("name")), _key(thing_of(row)[0])
 
-    def _revision(self, session: Session, written: Sequence[Sequence[Any]]) -> int:
+    def _revision(self, session: "Session", written: Sequence[Sequence[Any]]) -> int:
         mark = session.run(
             "INSERT INTO capscout_writes SELECT coalesce(max(revision), 0) + 1, %s"
             " FROM capscout_writes RETURNING revision, token",
