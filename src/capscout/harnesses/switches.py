@@ -3,11 +3,15 @@
 import os
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from functools import lru_cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from capscout.core.candidate import Candidate, Kind
 from capscout.harnesses.config_files import ConfigFiles, as_items, as_table
+from capscout.harnesses.harness import scope_of
 from capscout.harnesses.known import harness_named
+from capscout.harnesses.origins import name_on_disk
 
 
 class SwitchState(NamedTuple):
@@ -25,7 +29,7 @@ def switch_for(
         for value, path in files.setting(harness, *switch.keys):
             match switch.form:
                 case "states":
-                    names = () if plugin else (thing.name, os.path.basename(os.path.dirname(file)))
+                    names = () if plugin else typed_names(harness, file, files)
                     state = next(filter(None, map(as_table(value).get, names)), None)
                 case "names":
                     state = "off" if thing.name in as_items(value) else None
@@ -38,6 +42,45 @@ def switch_for(
             if state:
                 return SwitchState(str(state), path)
     return None
+
+
+def typed_names(harness: str, file: str, files: ConfigFiles) -> list[str]:
+    """Return the names that a person types after a slash, by which a "states" switch goes.
+
+    They come from the path in the harness's folder, even if that is a link, and never from the
+    front matter. A command in a subfolder is `subfolder:name`.
+    """
+    return _typed_names_by_file(harness, files).get(_identity(file)) or [name_on_disk(file)]
+
+
+@lru_cache(maxsize=4)
+def _typed_names_by_file(harness: str, files: ConfigFiles) -> dict[object, list[str]]:
+    row, named = harness_named(harness), []
+    for folder in _folders(row.skills, files):
+        named += [(name, os.path.join(folder, name, "SKILL.md")) for name in os.listdir(folder)]
+    for folder in _folders(row.commands, files):
+        for path in Path(folder).rglob("*.md"):
+            named.append((":".join(path.relative_to(folder).with_suffix("").parts), str(path)))
+    names: dict[object, list[str]] = {}
+    for name, file in named:
+        names.setdefault(_identity(file), []).append(name)
+    return names
+
+
+def _folders(places: Sequence[str], files: ConfigFiles) -> list[str]:
+    paths = [files.path(place) for place in places if scope_of(place) == "user"]
+    own = [place for place in places if scope_of(place) == "project"]
+    paths += [os.path.join(project, place) for project in files.projects for place in own]
+    return [path for path in paths if os.path.isdir(path) and os.access(path, os.R_OK)]
+
+
+def _identity(file: str) -> object:
+    """Return a value that is the same for every path to one file, at the cost of one call."""
+    try:
+        status = os.stat(file)
+    except OSError:
+        return file
+    return status.st_dev, status.st_ino
 
 
 def _state_by_rules(rules: Sequence[Any], name: str, file: str, files: ConfigFiles) -> str | None:

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.harnesses.machine import plugin, skill, write
+from tests.harnesses.machine import link, page, plugin, skill, write
 from tests.inspection.world import capscout
 from tests.install.steps import json_of
 
@@ -67,3 +67,15 @@ def test_what_it_cannot_do_is_refused_and_nothing_changes(file):
     write(file, "{broken")
     result = capscout("shelve", "--in-place", "a")
     assert (result.exit_code, str(file) in result.stderr, file.read_text()) == (1, True, "{broken")
+
+
+def test_a_switch_goes_by_the_name_in_the_harnesss_folder(file):
+    link("~/.claude/skills/linked", skill("~/source/real", name="declared"))
+    write("~/.claude/commands/team/ship.md", page("ship"))
+    capscout("shelve", "--in-place", "linked", "ship")
+    assert switches(file) == {"linked": "name-only", "team:ship": "name-only"}
+    write(file, {"skillOverrides": {"linked": "off"}})
+    assert 'declared stays "off"' in capscout("shelve", "--in-place", "declared").stdout
+    capscout("shelve", "declared")
+    [shelved] = (each for each in json_of("list")["candidates"] if each["name"] == "declared")
+    assert (shelved["extra"]["scope"], shelved["off"]) == ("shelf", f"switched off in {file}")

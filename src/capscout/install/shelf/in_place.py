@@ -17,9 +17,8 @@ from capscout.formats.editing import remove_value, set_value, value_at
 from capscout.harnesses import HARNESSES, Harness
 from capscout.harnesses.config_files import ConfigFiles
 from capscout.harnesses.harness import user_path
-from capscout.harnesses.origins import name_on_disk
 from capscout.harnesses.shelved import NameOnly, in_place_file, read_in_place
-from capscout.harnesses.switches import switch_for
+from capscout.harnesses.switches import switch_for, typed_names
 from capscout.install.applying import Changes, changing
 from capscout.install.errors import InstallError
 from capscout.install.shelf.moving import named_skills, plugin_refusal
@@ -41,14 +40,14 @@ def shelve_in_place(
     skills = [each for each in installed if each.kind is Kind.SKILL]
     files, lines = ConfigFiles(settings), []
     wanted: dict[tuple[str, tuple[str, ...]], str] = {}
-    for harness, skill in (pair for name in names for pair in _loaders(name, skills)):
+    for harness, skill in (pair for name in names for pair in _loaders(name, skills, settings)):
         switch = switch_for(harness.name, skill, skill.extra["file"], None, files)
         file = user_path(harness.settings_files[-1], settings)
         if switch and (switch.state != "on" or switch.file != file):
             lines.append(f'{skill.name} stays "{switch.state}", as {switch.file} has it.')
         else:
-            keys = (*_KEYS_BY_HARNESS[harness], name_on_disk(skill.extra["file"]))
-            wanted[file, keys] = skill.name
+            for key in typed_names(harness.name, skill.extra["file"], files):
+                wanted[file, (*_KEYS_BY_HARNESS[harness], key)] = skill.name
             lines.append(f"{harness.title} now lists {skill.name} by name alone; see {file}")
     if wanted:
         with changing(settings, [("user", Path(file)) for file, _ in wanted]) as changes:
@@ -73,9 +72,11 @@ def unshelve_in_place(names: Sequence[str] | None, settings: Settings) -> list[N
     return chosen
 
 
-def _loaders(name: str, skills: Sequence[Candidate]) -> list[tuple[Harness, Candidate]]:
+def _loaders(
+    name: str, skills: Sequence[Candidate], settings: Settings
+) -> list[tuple[Harness, Candidate]]:
     """Return each skill of this name with each harness that could list it by name alone."""
-    named = named_skills(name, skills)
+    named = named_skills(name, skills, settings)
     pairs = [
         (harness, skill)
         for skill in named

@@ -45,7 +45,9 @@ def shelve(names: Sequence[str], installed: Iterable[Candidate], settings: Setti
     """Move every copy of each name in the user's folders to the shelf, and remove its links."""
     skills = [each for each in installed if each.kind is Kind.SKILL]
     files = dict.fromkeys(
-        os.path.realpath(skill.extra["file"]) for name in names for skill in _movable(name, skills)
+        os.path.realpath(skill.extra["file"])
+        for name in names
+        for skill in _movable(name, skills, settings)
     )
     if not files:
         return Moved()
@@ -108,9 +110,12 @@ def unshelve(
     return result
 
 
-def named_skills(name: str, skills: Sequence[Candidate]) -> list[Candidate]:
-    """Return the skills with this name or folder name. Raises UsageError if there is none."""
+def named_skills(name: str, skills: Sequence[Candidate], settings: Settings) -> list[Candidate]:
+    """Return the skills with this name, or whose folder or link has it. Raises UsageError."""
     named = [each for each in skills if name in (each.name, os.path.basename(each.path or ""))]
+    if not named:
+        linked = {_skill_file(os.path.join(home, name)) for home in _homes(settings)}
+        named = [each for each in skills if each.extra.get("file", "") in linked]
     if not named:
         raise UsageError(f"no installed skill is named {name!r}; `capscout list` shows them")
     return named
@@ -126,9 +131,9 @@ def plugin_refusal(skill: Candidate) -> InstallError:
     return InstallError(f"{skill.name} comes with the plugin {plugin}; to switch that off, {way}")
 
 
-def _movable(name: str, skills: Sequence[Candidate]) -> list[Candidate]:
+def _movable(name: str, skills: Sequence[Candidate], settings: Settings) -> list[Candidate]:
     """Return the user's own skills of this name, or none if they are on the shelf already."""
-    named = named_skills(name, skills)
+    named = named_skills(name, skills, settings)
     by_scope = {each.extra.get("scope"): each for each in named}
     own = [e for e in named if e.extra.get("scope") == "user" and not e.extra.get("command")]
     if own or "shelf" in by_scope:
