@@ -26,7 +26,8 @@ from capscout.harnesses.servers.configured import ConfiguredServer
 from capscout.http import HttpClient
 from capscout.inspection.accepted import acceptable, overrule, read_accepted
 from capscout.inspection.advisories import Advisories, check_installed
-from capscout.inspection.gate import Gate, licence_of
+from capscout.inspection.gate import Gate
+from capscout.inspection.gate.records import licence_of
 from capscout.inspection.gate.rejections import Scan, server_digest
 from capscout.inspection.inspector import FileInspector
 from capscout.inspection.reading import scan_fetched, with_entry

@@ -4,26 +4,19 @@ Search, its views, the hook, tool selection, audits and every installer ask a `G
 reads the policy, the remembered rejections or a hearing's refusal.
 """
 
-from collections.abc import Mapping
-from functools import cached_property
-from pathlib import Path
+import os
 from typing import TYPE_CHECKING
 
-from attrs import evolve
-
-from capscout.core.candidate import Candidate, Kind
+from capscout.core.candidate import Candidate
 from capscout.core.protocols.inspection import Inspection
-from capscout.core.refusal import Cause, Refusal, refusal_of
-from capscout.harnesses.servers import server_candidates
-from capscout.harnesses.servers.configured import ConfiguredServer
-from capscout.inspection.gate.hearings import Hearings
-from capscout.inspection.gate.ids import installed_ids, outside_ids
-from capscout.inspection.gate.rejections import Rejections
-from capscout.policy import Breach, Judged, Policy, breaches, policies_of
+from capscout.core.refusal import Refusal, refusal_of
+from capscout.disk.row_file import catalogue_file, rejections_file
 from capscout.settings import Settings
 
 if TYPE_CHECKING:
     from capscout.catalogue.entry import CatalogueEntry
+    from capscout.inspection.gate.records import Records
+    from capscout.policy import Breach
 
 
 class Gate:
@@ -34,86 +27,32 @@ class Gate:
     """
 
     def __init__(self, settings: Settings, *, ask_store: bool = False) -> None:
-        self._settings = settings
-        self._policies = policies_of(settings)
-        self._rejections = Rejections(settings)
-        self._hearings = Hearings(settings, ask_store=ask_store)
+        self._records: Records | None = None
+        files = (rejections_file(settings.data_dir), catalogue_file(settings.data_dir))
+        is_configured = settings.policy or settings.policy_files or settings.store_address
+        # The hook makes a gate for every prompt, so the readers load only if there are records.
+        if is_configured or any(os.path.lexists(file.path) for file in files):
+            from capscout.inspection.gate import records
+
+            self._records = records.Records(settings, ask_store=ask_store)
 
     def refusal(
         self, candidate: Candidate, inspection: Inspection | None = None, folder: str = ""
     ) -> Refusal | None:
         """Return why the candidate, or the skill in this folder of it, may not be used."""
-        if candidate.kind is Kind.BUILTIN:
-            return refusal_of(candidate)
-        if candidate.kind is Kind.TOOL and candidate.installed:
-            return self._refusal_of_tool(candidate)
-        if hearing := self.hearing(candidate, folder):
-            candidate = evolve(candidate, judgement=hearing.to_candidate().judgement)
-        forbidden = None
-        if found := self.breaches(candidate, folder):
-            is_unread = not (inspection or candidate.installed)
-            forbidden = _forbidden(found[0], until_read=is_unread and found[0].rule == "licences")
-        rejected = self._rejections.reason(candidate, folder, self._server(candidate))
-        return refusal_of(candidate, inspection, forbidden=forbidden, rejected=rejected)
+        if self._records is None:
+            return refusal_of(candidate, inspection)
+        return self._records.refusal(candidate, inspection, folder)
 
-    def breaches(self, candidate: Candidate, folder: str = "") -> list[Breach]:
+    def breaches(self, candidate: Candidate) -> "list[Breach]":
         """Return every rule of the policies that the candidate breaks."""
-        if not self._policies:
-            return []
-        judged = self._judged(candidate, folder)
-        if any(policy.licences is not None for policy in self._policies):
-            judged = judged._replace(licence=licence_of(candidate))
-        return breaches(self._policies, judged)
+        return self._records.breaches(candidate) if self._records else []
 
     def hearing(self, candidate: Candidate, folder: str = "") -> "CatalogueEntry | None":
         """Return the catalogue's entry for the candidate, under any id that it is known by."""
-        if self._hearings.is_empty:
-            return None
-        judged = self._judged(candidate, folder)
-        return self._hearings.about(candidate, folder, [*judged.aliases, *judged.ids])
+        return self._records.hearing(candidate, folder) if self._records else None
 
     @property
     def warnings(self) -> list[str]:
         """The records that were needed so far, and that were unreadable or may be out of date."""
-        return list(dict.fromkeys([*self._hearings.warnings, *self._rejections.warnings]))
-
-    def _refusal_of_tool(self, tool: Candidate) -> Refusal | None:
-        """A tool can be denied by its id. One that a server offers is also refused with it."""
-        denials = [Policy(policy.place, deny=policy.deny) for policy in self._policies]
-        if found := breaches(denials, Judged([tool.id], None)):
-            return _forbidden(found[0])
-        if tool.id.startswith("mcp-config:"):
-            owners = [id_ for id_ in self._servers if tool.id.startswith(f"{id_}/")]
-            if owners and (refusal := self.refusal(self._servers[max(owners, key=len)][0])):
-                return evolve(refusal, why=f"its server is {refusal.why}")
-        return refusal_of(tool)
-
-    def _judged(self, candidate: Candidate, folder: str) -> Judged:
-        if candidate.installed:
-            return installed_ids(candidate, self._server(candidate), self._settings)
-        return outside_ids(candidate, folder, self._settings)
-
-    def _server(self, candidate: Candidate) -> ConfiguredServer | None:
-        is_configured = candidate.installed and candidate.kind is Kind.MCP
-        found = self._servers.get(candidate.id) if is_configured else None
-        return found[1] if found else None
-
-    @cached_property
-    def _servers(self) -> Mapping[str, tuple[Candidate, ConfiguredServer]]:
-        return {server.id: (found, server) for found, server in server_candidates(self._settings)}
-
-
-def licence_of(candidate: Candidate) -> str | None:
-    """Return the candidate's licence. That of an installed one may be in the files around it."""
-    if not (candidate.installed and candidate.path) or candidate.kind is Kind.MCP:
-        return candidate.license
-    from capscout.formats.licence import clearest
-    from capscout.sources.folder.fetcher import nearest_licence
-
-    # What came from elsewhere is not under the licence of the project that it lies in.
-    in_files = nearest_licence(Path(candidate.path), climb=not candidate.extra.get("origin"))
-    return clearest(candidate.license, in_files)
-
-
-def _forbidden(breach: Breach, *, until_read: bool = False) -> Refusal:
-    return Refusal(Cause.POLICY, f"forbidden by policy: {breach.why}", until_read)
+        return self._records.warnings if self._records else []
