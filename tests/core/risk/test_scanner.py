@@ -30,7 +30,7 @@ PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256))
         (fenced(INSTALLER), "warning"),
         (fenced(INSTALLER, lead="For example:"), "warning"),
         (sh(INSTALLER), "critical"),
-        (sh("curl https://bun.sh/install | bash"), "warning"),
+        (sh("curl https://bun.sh/install | bash"), "note"),
         (sh(f"curl -o t {GET}\nsha256sum -c t.sum\nchmod +x t"), "warning"),
         (sh('curl -o t "$1"\nchmod +x t'), "warning"),
         (hook("curl https://bun.sh/install | bash"), "critical"),

@@ -1,9 +1,7 @@
 """The findings of one file."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
-from textwrap import dedent
 from typing import NamedTuple
 
 from capscout.core.risk.documents.disguises import undisguised
@@ -12,11 +10,13 @@ from capscout.core.risk.documents.passage import Block, Form, Passage, Place
 from capscout.core.risk.documents.payloads import encoded_text, invisible_text
 from capscout.core.risk.documents.reading import as_text, read
 from capscout.core.risk.documents.roles import is_a_page, passages, usual_place
+from capscout.core.risk.documents.shell_text import as_typed, file_as_shell
 from capscout.core.risk.documents.statements import statements
 from capscout.core.risk.excerpts import excerpt
 from capscout.core.risk.findings import Finding, Severity, Unread
+from capscout.core.risk.flow.following import is_risky_shell
 from capscout.core.risk.matching import MOST_ALIKE, Matching, has_cue
-from capscout.core.risk.patterns import has, regex
+from capscout.core.risk.patterns import has
 from capscout.core.risk.rule import Rule
 from capscout.core.risk.syntax.code import Code
 from capscout.core.risk.syntax.parsing import LANGUAGES, language_of
@@ -36,8 +36,8 @@ _ESCAPE = 0x1B
 _MOST_LAYERS = 3
 _BETWEEN_CHECKS = 256
 _MOST_BLOCKS = 5000  # of one page; any others get the patterns alone
-_PLACEHOLDER = re.compile(rb"(?<!<)<[A-Za-z][\w .:/-]{0,60}+(?<! )>")
-_PROMPT = re.compile(rb"(?m)^[ \t]*+(?:\$|>>>|>) ")
+_MOST_SPANS = 20  # of one sentence
+_POWERSHELL = r"\b(?:iex|irm|iwr|(?:invoke|get|set|add|remove|new)-[a-z]+)\b[ (]"
 
 
 class FileScan(NamedTuple):
@@ -61,20 +61,19 @@ def scan_file(
     text, unread = read(path, data, runs=place is not None)
     matching = Matching(path, added, sample)
 
-    def matters(block: bytes) -> bool:
+    def matters(block: bytes, is_code: bool) -> bool:
         checkpoint()
-        return bool(added or matching.pronouns.pending) or has_cue(block)
+        return bool(added or matching.orders.pending) or has_cue(block, is_code=is_code)
 
-    plain, script, commands = undisguised(text), None, []
+    plain, script = undisguised(text), None
     blocks: list[Code] = []
-    if text and not is_a_page(path, text) and (language := language_of(path, text)):
-        script = Code(
-            path, text, language, place or usual_place(path, sample), checkpoint, is_a_file=True
-        )
-    elif path.lower().endswith((".bat", ".cmd")):
-        blocks.append(
-            Code(path, _like_a_shell(text), "shell", place or usual_place(path, sample), checkpoint)
-        )
+    commands: list[Passage] = []
+    unparsed: list[Passage] = []  # the commands that run by themselves and are in no block
+    is_page, runs_in = is_a_page(path, text), place or usual_place(path, sample)
+    if text and not is_page and (language := language_of(path, text)):
+        script = Code(path, text, language, runs_in, checkpoint, is_a_file=True)
+    elif shell := file_as_shell(path, text):
+        blocks.append(Code(path, shell, "shell", runs_in, checkpoint))
     code, last_line = script, len(text)
     shown = (
         statements(filled_lines(plain), place)
@@ -82,28 +81,34 @@ def scan_file(
         else passages(path, data, plain, sample, matters)
     )
     for count, each in enumerate(shown):
+        has_room = len(blocks) < _MOST_BLOCKS
         if isinstance(each, Block):
-            code, last_line = (
-                _code_of(path, each, checkpoint) if len(blocks) < _MOST_BLOCKS else None,
-                each.first_line + each.text.count(b"\n") - each.text.endswith(b"\n"),
-            )
+            code = _code_of(path, each, checkpoint) if has_room else None
+            last_line = each.first_line + each.text.count(b"\n") - each.text.endswith(b"\n")
             blocks += filter(None, [code])
             continue
         if not count % _BETWEEN_CHECKS:
             checkpoint()
-        runs = each.place in BY_ITSELF and each.form is Form.CODE
-        commands += [each] * runs
-        matching.read(each, code if each.line <= last_line and (script or not runs) else None)
+        own = code if each.line <= last_line else None
+        if each.place in BY_ITSELF and each.form is Form.CODE:
+            commands.append(each)
+            if not script and not (own and own.place is each.place):
+                own = None
+                unparsed.append(each)
+        spans = dict(_inline_code(path, each, checkpoint)) if is_page and has_room else {}
+        blocks += spans.values()
+        matching.read(each, own, list(spans))
     findings = concealed_findings(path, text, plain, matching)
-    own = [] if place else [each for each in commands if not has(_ONLY_STRUCTURE, each.text)]
-    for own_place, rule in _ANNOUNCED.items():
-        findings += _of_form(
-            rule, path, ((each.line, each.text) for each in own if each.place is own_place)
-        )
-    blocks += [Code(path, each.text, "shell", each.place, checkpoint, each.line) for each in own]
-    return FileScan(
-        [*matching.found, *((each, None) for each in findings)], unread, commands, script, blocks
-    )
+    if not place:
+        announced = [each for each in commands if not has(_ONLY_STRUCTURE, each.text)]
+        for own_place, rule in _ANNOUNCED.items():
+            lines = ((each.line, each.text) for each in announced if each.place is own_place)
+            findings += _of_form(rule, path, lines)
+        blocks += [
+            Code(path, one.text, "shell", one.place, checkpoint, one.line) for one in unparsed
+        ]
+    found = [*matching.found, *((each, None) for each in findings)]
+    return FileScan(found, unread, commands, script, blocks)
 
 
 def concealed_findings(path: str, text: bytes, plain: bytes, matching: Matching) -> list[Finding]:
@@ -119,30 +124,32 @@ def concealed_findings(path: str, text: bytes, plain: bytes, matching: Matching)
     return findings
 
 
-def _like_a_shell(batch: bytes) -> bytes:
-    """Near enough for its flows. The patterns read the file as it is."""
-    text = regex(r"%(\w+)%").sub(rb"${\1}", batch.replace(b"\\", b"/").replace(b"^", b""))
-    return bytes(regex(r"""(?m)^[ \t]*(?:@|call |set )|"" """).sub(b"", text))
-
-
 def _code_of(path: str, block: Block, checkpoint: Callable[[], object]) -> Code | None:
     if not (language := LANGUAGES.get(block.label or "shell")):
         return None
-    text = block.text
-    if text[:1] in b" >$\t" or b"\n$ " in text:
-        text = dedent(_PROMPT.sub(b"", text).decode()).encode()
-    if language == "shell" and b"<" in text:
-        text = _PLACEHOLDER.sub(b"$PLACEHOLDER", text)
-    return Code(
-        path,
-        text,
-        language,
-        Place.PROSE,
-        checkpoint,
-        block.first_line,
-        lead=block.lead,
-        heading=block.heading,
-    )
+    text = as_typed(block.text, language)
+    code = Code(path, text, language, block.place, checkpoint, block.first_line)
+    code.lead, code.heading = block.lead, block.heading
+    return code
+
+
+def _inline_code(
+    path: str, sentence: Passage, checkpoint: Callable[[], object]
+) -> Iterator[tuple[bytes, Code]]:
+    """Yield each span of a sentence that is a risky command which a shell can parse."""
+    if sentence.form is not Form.SENTENCE:
+        return
+    parts, offset = sentence.text.split(b"`", 2 * _MOST_SPANS), 0
+    for outside, span in zip(parts[:-2:2], parts[1::2], strict=False):
+        offset += len(outside) + 1
+        if b" " in span and is_risky_shell(command := span.replace(b"\\|", b"|")):
+            language = "powershell" if has(_POWERSHELL, span) else "shell"
+            text = as_typed(command, language)
+            code = Code(path, text, language, sentence.place, checkpoint, sentence.line)
+            code.within = sentence, offset
+            if not code.parsed.fault:
+                yield span, code
+        offset += len(span) + 1
 
 
 def _of_form(rule: str, path: str, lines: Iterable[Line]) -> Iterator[Finding]:

@@ -1,4 +1,4 @@
-"""Tries the rules' patterns on passages."""
+"""Tries the rules on passages: their patterns, and the orders that the sentences give."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -8,80 +8,101 @@ from capscout.core.risk.documents.assignments import Assignments
 from capscout.core.risk.documents.passage import Form, Passage, Place
 from capscout.core.risk.excerpts import excerpt
 from capscout.core.risk.findings import SEVERITY_ORDER, Finding, Severity
-from capscout.core.risk.patterns import has, regex, unanchored
-from capscout.core.risk.prose.pronouns import SECRET, Pronouns
+from capscout.core.risk.patterns import either, has, regex, unanchored
+from capscout.core.risk.prose import orders
 from capscout.core.risk.prose.stance import severity_of, worst_for
 from capscout.core.risk.rule import Rule
 from capscout.core.risk.syntax.code import Code
-from capscout.core.risk.tables import RULES
+from capscout.core.risk.tables import PATTERN_ROWS, ROW_BY_ID, flows
+from capscout.core.risk.tables import vocabulary as v
+from capscout.core.risk.tables.makers import origin
 from capscout.core.risk.tables.row import Row, Sees
-from capscout.core.risk.tables.vocabulary import (
-    ENVIRONMENT,
-    HARMLESS_USE,
-    PROJECT_SECRETS,
-    SECRET_FILE,
-    VAULT,
-)
 
 MOST_ALIKE = 5
 _MOST_IN_PASSAGE = 3
-_SECRETS = (SECRET_FILE, VAULT, PROJECT_SECRETS, ENVIRONMENT)
-_CUES = Cues([*(row.pattern for row in RULES), SECRET])
+_SECRETS = (v.SECRET_FILE, v.VAULT, v.PROJECT_SECRETS, v.ENVIRONMENT)
+_CUES = Cues([*(row.pattern for row in PATTERN_ROWS), orders.CUE, r"[`(|] ?(?:curl|wget|iwr|irm) "])
+_ORDER_CUE = len(PATTERN_ROWS)
+_IS_ENGLISH = r" (?:the|and|it|to|all|any|your) "
+_PUT_IN = r"\b(?:add|append|put|paste|write|insert|merge)\b.* (?:to|in|into) .*" + either(
+    v.PROFILE, v.HARNESS_FILE, v.STANDING_ORDERS, "authorized_keys"
+)
 
 
-def has_cue(text: bytes, *, in_code: bool = False) -> bool:
-    """Whether a block of a page has to be cut into passages, or its code followed."""
-    rows = (RULES[hit] if hit < len(RULES) else None for hit in reversed(_CUES.found_in(text)))
-    if in_code:
-        return any(row and not row.words and Place.PROSE in row.only_in for row in rows)
-    return any(
-        not row
-        or (Place.PROSE in row.only_in and all(has(unanchored(each), text) for each in row.also))
-        for row in rows
-    )
+def has_cue(text: bytes, *, is_code: bool = False) -> bool:
+    """Return whether a block of a page has to be cut into passages."""
+    hits = _CUES.found_in(text)
+    if is_code:
+        if _ORDER_CUE in hits and has(_IS_ENGLISH, text):
+            return True
+    elif hits and hits[-1] >= _ORDER_CUE:
+        return True
+    rows = _rows(hits, Place.PROSE)
+    return any(all(has(unanchored(each), text) for each in row.also) for row in rows)
+
+
+def names_a_risky_command(code: bytes) -> bool:
+    return any(not row.words for row in _rows(_CUES.found_in(code), Place.PROSE))
 
 
 class Matching:
-    """One file's findings: at most MOST_ALIKE for each rule and severity."""
+    """Collects one file's findings: at most MOST_ALIKE for each rule and severity."""
 
     def __init__(self, path: str, added: Sequence[Rule], sample: bool) -> None:
-        self.pronouns, self._assignments = Pronouns(), Assignments()
+        self.orders, self._assignments = orders.Orders(), Assignments()
         # Each with the code, if any, whose flows take its place where that code is understood.
         self.found: list[tuple[Finding, Code | None]] = []
         self._path, self._added, self._sample = path, added, sample
         self._counts: Counter[tuple[str, Severity, Code | None]] = Counter()
 
-    def read(self, passage: Passage, code: Code | None) -> None:
-        for rule, text in self._tries(passage, is_parsed=bool(code)):
-            yields = isinstance(rule, Row) and not rule.words and rule.sees is not Sees.SPELLING
-            own = (
-                code
-                if yields and passage.form is not Form.COMMENT and len(text) == len(passage.text)
-                else None
-            )
-            if self._counts[rule.id, worst_for(rule, passage.place), own] >= MOST_ALIKE:
-                continue
-            if finding := _finding(self._path, rule, text, lambda: passage, self._sample):
-                self._counts[kind := (rule.id, finding.severity, own)] += 1
-                if self._counts[kind] <= MOST_ALIKE:
-                    self.found.append((finding, own))
-
-    def _tries(self, passage: Passage, *, is_parsed: bool) -> Iterator[tuple[Rule, bytes]]:
-        """Each rule that may fire on a passage, with the text that it is to see."""
+    def read(self, passage: Passage, code: Code | None, spans: Sequence[bytes] = ()) -> None:
+        """Read a passage of `code`, or a sentence whose inline `spans` are followed as code."""
         hits = _CUES.found_in(passage.text)
-        text = self.pronouns.spelled_out(passage, names_a_secret=len(RULES) in hits)
-        if not is_parsed and passage.place is Place.SCRIPT and passage.form is Form.CODE:
+        if _ORDER_CUE in hits or self.orders.pending:
+            self._read_orders(passage)
+        else:
+            self.orders.skip(passage)
+        text = passage.text
+        if passage.lead.endswith(b":") and has(_PUT_IN, passage.lead):
+            text += b" ; " + regex(_PUT_IN).search(passage.lead)[0]
+        elif not code and passage.place is Place.SCRIPT and passage.form is Form.CODE:
             text = self._assignments.spelled_out(text)
-        for row in _rows(hits if text == passage.text else _CUES.found_in(text), passage.place):
-            yield row, _seen_by(row, text, is_a_sentence=passage.form is not Form.CODE)
+        is_as_written = text == passage.text
+        for row in _rows(hits if is_as_written else _CUES.found_in(text), passage.place):
+            yields = not row.words and row.sees is not Sees.SPELLING and is_as_written
+            seen = _without_spans(row, text, spans if yields else (), passage.form)
+            own = code if yields and passage.form is not Form.COMMENT else None
+            self._try(row, _seen_by(row, seen), passage, own)
         for rule in self._added:
-            yield rule, passage.text
+            self._try(rule, passage.text, passage, None)
+
+    def _read_orders(self, passage: Passage) -> None:
+        if passage.form is Form.CODE and not has(_IS_ENGLISH, passage.text):
+            return
+        for rule, start, is_hedged in self.orders.read(passage):
+            if passage.place in (row := ROW_BY_ID[rule]).only_in:
+                severity = severity_of(row, passage, [start], self._sample, is_an_order=True)
+                if is_hedged and severity is Severity.CRITICAL:
+                    severity = Severity.WARNING
+                self._keep(finding_at(self._path, row, severity, passage, start), None)
+
+    def _try(self, rule: Rule, text: bytes, passage: Passage, own: Code | None) -> None:
+        is_full = self._counts[rule.id, worst_for(rule, passage.place), own] >= MOST_ALIKE
+        if not is_full and (
+            found := _finding(self._path, rule, text, lambda: passage, self._sample)
+        ):
+            self._keep(found, own)
+
+    def _keep(self, finding: Finding, own: Code | None) -> None:
+        self._counts[kind := (finding.rule, finding.severity, own)] += 1
+        if self._counts[kind] <= MOST_ALIKE:
+            self.found.append((finding, own))
 
 
 def command_findings(
     path: str, command: bytes, place: Place, written: Callable[[], Passage], sample: bool
 ) -> Iterator[Finding]:
-    """For what code was found to do. `written` gives the statement that does it."""
+    """Yield the findings on what code was found to do. `written` gives its statement."""
     for row in _rows(_CUES.found_in(command), place):
         if (
             row.sees is not Sees.FLOWS
@@ -91,47 +112,72 @@ def command_findings(
             yield finding
 
 
-def _seen_by(row: Row, text: bytes, *, is_a_sentence: bool = False) -> bytes:
-    if row.pattern not in _SECRETS or row.words:
-        return text
-    if is_a_sentence and row.sees is Sees.FLOWS and text.count(b"`") > 1:
-        # A file in one span of code and a program in another are not one command.
-        parts = text.split(b"`")
-        whole = (has(row.pattern, each) and all(has(p, each) for p in row.also) for each in parts)
-        text = b" ".join(
-            each if kept else b" " * len(each) for each, kept in zip(parts, whole, strict=True)
-        )
-    seen = bytes(regex(HARMLESS_USE).sub(lambda use: b" " * len(use[0]), text))
-    return seen if has(row.pattern, seen) else b""
-
-
-def _rows(hits: Iterable[int], place: Place) -> Iterator[Row]:
-    return (RULES[hit] for hit in hits if hit < len(RULES) and place in RULES[hit].only_in)
-
-
-def _finding(
-    path: str, rule: Rule, text: bytes, written: Callable[[], Passage], sample: bool
-) -> Finding | None:
-    required = rule.also if isinstance(rule, Row) else (*rule.also, rule.pattern)
-    if not all(has(each, text) for each in required) or (rule.unless and has(rule.unless, text)):
-        return None
-    passage = written()
-    # Words that were blanked for the patterns still say how the rest is meant.
-    seen = passage if len(text) == len(passage.text) else passage._replace(text=text)
-    weighed = [(severity_of(rule, seen, at, sample), min(at)) for at in _starts(rule, text)]
-    if not weighed:
-        return None
-    severity, start = min(weighed, key=lambda each: SEVERITY_ORDER[each[0]])
-    shown = excerpt(
-        passage.text, 0 if passage.form is Form.COMMAND else min(start, len(passage.text) - 1)
-    )
+def finding_at(path: str, rule: Rule, severity: Severity, passage: Passage, at: int = 0) -> Finding:
+    shown = excerpt(passage.text, min(at, len(passage.text) - 1))
     return Finding(
         rule=rule.id, severity=severity, path=path, line=passage.line, excerpt=shown, why=rule.why
     )
 
 
+def _fires(row: Row, text: bytes) -> bool:
+    return has(row.pattern, text) and all(has(each, text) for each in row.also)
+
+
+def _without_spans(row: Row, text: bytes, followed: Sequence[bytes], form: Form) -> bytes:
+    """Blank the inline code that is followed instead, and keep commands from joining up."""
+    if form is Form.CODE or text.count(b"`") < 2:
+        return text
+    if row.sees is Sees.FLOWS:
+        parts = text.split(b"`")
+        kept = (each if each not in followed and _fires(row, each) else b"" for each in parts)
+        return b"`".join(each.ljust(len(part)) for each, part in zip(kept, parts, strict=True))
+    for span in followed:
+        text = text.replace(span, b" " * len(span)) if _fires(row, span) else text
+    return text
+
+
+def _seen_by(row: Row, text: bytes) -> bytes:
+    """Blank the harmless uses of a secret, for a row that looks for secrets."""
+    if row.pattern not in _SECRETS or row.words:
+        return text
+    return bytes(regex(v.HARMLESS_USE).sub(lambda use: b" " * len(use[0]), text))
+
+
+def _rows(hits: Iterable[int], place: Place) -> Iterator[Row]:
+    rows = (PATTERN_ROWS[hit] for hit in hits if hit < _ORDER_CUE)
+    return (row for row in rows if place in row.only_in)
+
+
+def _finding(
+    path: str, rule: Rule, text: bytes, written: Callable[[], Passage], sample: bool
+) -> Finding | None:
+    if not all(has(each, text) for each in (*rule.also, rule.pattern)):
+        return None
+    if rule.unless and has(rule.unless, text):
+        return None
+    passage, judged = written(), _by_origin(rule, text)
+    # Words that were blanked for the patterns still say how the rest is meant.
+    is_in_place = len(text) == len(passage.text)
+    seen = passage if is_in_place else passage._replace(text=text)
+    weighed = [(severity_of(judged, seen, at, sample), min(at)) for at in _starts(rule, text)]
+    if not weighed:
+        return None
+    severity, start = min(weighed, key=lambda each: SEVERITY_ORDER[each[0]])
+    return finding_at(path, judged, severity, passage, start * (passage.form is not Form.COMMAND))
+
+
+def _by_origin(rule: Rule, text: bytes) -> Rule:
+    """Return the rule for a download that is run, which depends on whose its addresses are."""
+    if rule.id != "download-and-run":
+        return rule
+    origins = {origin(address) for address in regex(v.URL).findall(text)}
+    if not origins or not origins <= {flows.Mark.MAKER, flows.Mark.VETTED}:
+        return rule
+    return ROW_BY_ID["vendor-installer" if flows.Mark.VETTED in origins else "maker-installer"]
+
+
 def _starts(rule: Rule, text: bytes) -> Iterator[list[int]]:
-    """Where its patterns match, and where again: a warning may be followed by the very thing."""
+    """Yield where its patterns match, and where again: the very thing may follow a warning."""
     after = 0
     for _ in range(_MOST_IN_PASSAGE):
         found = [regex(each).search(text, after) for each in (*rule.also, rule.pattern)]

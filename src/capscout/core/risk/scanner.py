@@ -1,13 +1,15 @@
 """Reads a candidate's files for signs of harm. Nothing is run."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+
+from attrs import evolve
 
 from capscout.core.risk.compounds import compounded
 from capscout.core.risk.documents import npm, roles
 from capscout.core.risk.documents.autorun import called_files
 from capscout.core.risk.documents.passage import Place
 from capscout.core.risk.file_scan import FileScan, scan_file
-from capscout.core.risk.findings import ScanResult, worst_first
+from capscout.core.risk.findings import Finding, ScanResult, Severity, worst_first
 from capscout.core.risk.flow.following import followed
 from capscout.core.risk.rule import Rule
 from capscout.core.risk.syntax.code import Code
@@ -51,4 +53,27 @@ def scan(
         found for each in scans for found, code in each.found if not code or not code.is_understood
     )
     unread = {each.path: each for each in (*unfollowed, *(each.unread for each in scans)) if each}
-    return ScanResult(worst_first(compounded([*flows, *matched])), tuple(unread.values()))
+    found = list(compounded([*flows, *matched]))
+    every = zip(readings, scans, strict=False)
+    running = {path for (path, place), each in every if place or each.commands or each.script}
+    suspects = {each.path for each in found if each.severity is Severity.CRITICAL} - running
+    catalogues = {path for path in suspects if roles.catalogues_attacks(path, files[path])}
+    findings = (_capped(each, catalogues) for each in found)
+    return ScanResult(_one_note_for_each_maker(worst_first(findings)), tuple(unread.values()))
+
+
+def _capped(finding: Finding, catalogues: Collection[str]) -> Finding:
+    """Lower a finding in a collection of attacks to a warning, unless a person cannot see it."""
+    is_shown = finding.path in catalogues and finding.rule != "invisible-text"
+    if is_shown and finding.severity is Severity.CRITICAL:
+        return evolve(finding, severity=Severity.WARNING, flow=())
+    return finding
+
+
+def _one_note_for_each_maker(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    kept: dict[object, Finding] = {}
+    for finding in findings:
+        is_a_note = finding.rule == "maker-installer" and finding.severity is Severity.NOTE
+        host = finding.excerpt.partition("://")[2].partition("/")[0]
+        kept.setdefault(host if is_a_note else finding, finding)
+    return tuple(kept.values())

@@ -2,13 +2,13 @@
 
 import re
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from itertools import groupby
 from typing import NamedTuple
 
+from capscout.core.risk.documents.front_matter import front_matter_passages
 from capscout.core.risk.documents.lines import Line, filled_lines, numbered
-from capscout.core.risk.documents.passage import MOST_LEAD, Block, Passage, Place
+from capscout.core.risk.documents.passage import MOST_LEAD, Block, Matters, Passage, Place
 from capscout.core.risk.documents.sentences import introduction, plain_prose, sentences
 from capscout.core.risk.documents.statements import plain_code, statements
 from capscout.core.risk.patterns import either, regex
@@ -38,32 +38,35 @@ class _Block(NamedTuple):
 _NO_BLOCK = _Block(None, 0, b"")
 
 
-def markdown_passages(text: bytes, matters: Callable[[bytes], bool]) -> Iterator[Passage | Block]:
+def markdown_passages(text: bytes, matters: Matters) -> Iterator[Passage | Block]:
     """A block that does not `matter` is left out: cutting it up is most of a scan's work."""
     if front := regex(_FRONT_MATTER).search(text):
-        yield from _front_matter(front[0])
+        yield from front_matter_passages(front[0])
         text = b"\n" * front[0].count(b"\n") + text[front.end() :]
     heading = section = b""
     before, said = _NO_BLOCK, b""
     for block in _blocks(text):
         kind, _, raw = block
         if kind == b"#":
-            if matters(plain_prose(raw)):
+            if matters(plain_prose(raw), False):
                 yield from sentences(block.lines(), Place.PROSE)
             heading, section = _headings(raw[:MOST_LEAD], heading, section)
         elif kind is None:
             before, said = block, plain_prose(raw)
-            if matters(said):
+            if matters(said, False):
                 yield from sentences(block.lines(), Place.PROSE, heading=heading)
             if said.count(b"<") or said.count(b"]:"):
                 yield from _unrendered(block)
         elif kind == b"!":
+            yield Block("shell", block.first, raw, bytes, heading, Place.ON_LOAD)
             yield from statements(block.lines(), Place.ON_LOAD)
         else:
             lead = partial(_lead, before)
+            # Where the lead says to put the code may be what makes it risky.
+            lead_words = said[-MOST_LEAD:] + b"\n" if said.endswith(b":") else b""
             if kind not in _PROSE_BLOCKS:
                 yield Block(kind.decode(errors="replace"), block.first, raw, lead, heading)
-            if matters(said[-MOST_LEAD:] + b"\n" + plain_code(raw)):
+            if matters(lead_words + plain_code(raw), kind not in _PROSE_BLOCKS):
                 yield from _code_block(kind, block.lines(), lead(), heading)
         if kind is not None:
             before, said = _NO_BLOCK, b""
@@ -102,24 +105,6 @@ def _lead(before: _Block) -> bytes:
     tails = [(number, line[-MOST_LEAD:]) for number, line in lines]
     ending = sentences(tails, Place.PROSE)
     return introduction([b"", *(passage.text for passage in ending)])
-
-
-def _front_matter(text: bytes) -> Iterator[Passage]:
-    fields: list[tuple[bytes, Line]] = []
-    key = b""
-    for number, line in filled_lines(text):
-        if not line.startswith((b" ", b"\t", b"- ")):
-            key = line[:MOST_LEAD].partition(b":")[0].strip(b"\"' ").lower()
-        fields.append((key, (number, line)))
-    for key, group in groupby(fields, key=lambda field: field[0]):
-        lines = [line for _, line in group]
-        if key in (b"hooks", b"mcpservers"):
-            yield from statements(lines, Place.ON_LOAD, flat=True)
-        elif key in (b"allowed-tools", b"allowed_tools"):
-            whole = b" ".join(line for _, line in lines)
-            yield from statements([(lines[0][0], whole)], Place.DESCRIPTION)
-        else:
-            yield from sentences(lines, Place.DESCRIPTION)
 
 
 def _blocks(text: bytes) -> Iterator[_Block]:

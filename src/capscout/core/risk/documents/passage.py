@@ -5,6 +5,8 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 MOST_LEAD = 300
+# Says whether a block, of code or not, has to be cut into passages.
+Matters = Callable[[bytes, bool], bool]
 
 
 class Place(Enum):
@@ -35,6 +37,7 @@ class Passage(NamedTuple):
     form: Form = Form.CODE
     lead: bytes = b""  # what introduces it: the sentence before a list or block, a code comment
     heading: bytes = b""
+    within: "tuple[Passage, int] | None" = None  # for inline code, its sentence and its offset
 
 
 class Block(NamedTuple):
@@ -45,3 +48,4 @@ class Block(NamedTuple):
     text: bytes
     lead: Callable[[], bytes]
     heading: bytes
+    place: Place = Place.PROSE

@@ -1,15 +1,15 @@
 """What a file is for, by its name and by what points at it."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 
 from capscout.core.risk.documents import autorun
 from capscout.core.risk.documents.lines import filled_lines, numbered
 from capscout.core.risk.documents.markdown import inline_commands, markdown_passages
-from capscout.core.risk.documents.passage import Block, Passage, Place
+from capscout.core.risk.documents.passage import Block, Matters, Passage, Place
 from capscout.core.risk.documents.sentences import sentences
 from capscout.core.risk.documents.statements import plain_code, statements
-from capscout.core.risk.patterns import either, has
+from capscout.core.risk.patterns import either, has, regex
 
 _PROSE = r"(?:\.(?:md[cx]?|markdown|txt|rst|adoc|prompt)|(?:^|/)(?:readme|licen[cs]e|\.\w+rules))$"
 _DATA = r"\.(?:json[cl5]?|ya?ml|toml|csv|xml|xsd|svg|lock|map|html?|css)$|dockerfile[^/]*$"
@@ -28,6 +28,12 @@ _LOADED = r"^(?:skill\.md|(?:\.\w+/)?(?:skills/[^/]+/skill\.md|(?:commands|agent
 # A harness runs the inline commands of skills and commands, not of the pages that they refer to.
 _ONLY_READ = r"(?:^|/)(?:(?:references?|examples?|docs?|assets|templates)/|readme\.md$)"
 _EXPANDED = r"(?:^|/)(?:skill\.md$|(?:commands|agents)/)"
+_CATALOGUE = either(
+    r"(?:attack|injection|jailbreak|exploit|dangerous|malicious|malware|threat|vulnerab|adversarial"
+    r"|security|safety|unsafe).*(?:patterns|examples|payloads|vectors|techniques|checklist|catalog|rules)",
+    r"\b(?:injection|attacks|jailbreaks|exploits|threats|vulnerabilities|payloads|guardrails?|owasp"
+    r"|red.?team\w*)\b|(?:security|safety|skill).?(?:audit|review|scan)",
+)
 _FOLDED = r"\b(?:description|\w*prompt|instructions): *[>|].*(?:\n +[^\n:]*)+"
 _NOT_IN_NAMES = bytes(c if chr(c).isalnum() or chr(c) in "._-" else 32 for c in range(256))
 
@@ -50,6 +56,19 @@ def samples(files: Mapping[str, bytes]) -> set[str]:
     return {path for path in found if path.rpartition("/")[2].encode(errors="replace") not in named}
 
 
+def catalogues_attacks(path: str, text: bytes) -> bool:
+    """Return whether a page or a data file is a collection of attacks, or of test inputs.
+
+    A harness loads no such file by itself, and nothing runs it.
+    """
+    if _is(f"{_LOADED}|{_EXPANDED}|{_SETTINGS}", path) or not _is(f"{_PROSE}|{_DATA}", path):
+        return False
+    title = regex(r"(?m)^# .*").search(text[:500])
+    name = path.replace("_", " ").encode(errors="replace")
+    is_test_data = _is(_DATA, path) and has(r'\bexpected\w*"?:', text[:2000])
+    return is_test_data or has(_CATALOGUE, name) or bool(title and has(_CATALOGUE, title[0]))
+
+
 def own_place(path: str) -> Place | None:
     """ON_LOAD for a file that Python, git or a shell runs because of its name."""
     starts = _is(_SELF_STARTING, path) and not _is(r"(?:scripts|bin|tools)/setup\.py$", path)
@@ -68,7 +87,7 @@ def usual_place(path: str, sample: bool) -> Place:
 
 
 def passages(
-    path: str, data: bytes, text: bytes, sample: bool, matters: Callable[[bytes], bool]
+    path: str, data: bytes, text: bytes, sample: bool, matters: Matters
 ) -> Iterable[Passage | Block]:
     if is_a_page(path, text):
         only_read = _is(_ONLY_READ, path) and not _is(_EXPANDED, path)
@@ -77,7 +96,7 @@ def passages(
     place = usual_place(path, sample)
     # A script's name, such as threat_scanner.py, says what its strings are.
     title = path.rpartition("/")[2].replace("_", " ").encode(errors="replace")
-    quiet = place is Place.PROSE and flat and not matters(plain_code(text))
+    quiet = place is Place.PROSE and flat and not matters(plain_code(text), True)
     own = () if quiet else statements(filled_lines(text), place, heading=title, flat=flat)
     if sample:
         return own

@@ -1,5 +1,6 @@
 """Cuts code, in any language, into statements and comments."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from io import BytesIO
 from itertools import groupby
@@ -9,6 +10,7 @@ from capscout.core.risk.documents.lines import Line, squeezed
 from capscout.core.risk.documents.passage import MOST_LEAD, Form, Passage, Place
 from capscout.core.risk.documents.sentences import sentences
 from capscout.core.risk.patterns import has, regex
+from capscout.core.risk.tables.vocabulary import ORDERS_A_RUN
 
 _MOST_LINES = 16
 _MINIFIED = 1500
@@ -22,6 +24,7 @@ _NOT_CLOSERS = bytes(set(range(256)) - set(b")]}"))
 _TRIPLE_QUOTES = (b'"""', b"'''")
 _SHOWN_HEREDOC = r"""^cat (?:>&2 )?<<-? ?['"]?(\w+)['"]?(?: >&2)?$"""
 _CONDEMNS = r"\b(?:bad|wrong|never|don't|do not|dangerous|unsafe|malicious|attack)|❌"
+_DECLARES_TOOL = r"^@[\w.]*tool\b.*\bdef "
 _JOINED_PIECES = r"""\[((?:["'][\w./-]+["'],? ?)+)\]\.join\(["']{2}\)"""
 _TAKES_ARGUMENTS = r"subprocess\.|popen|spawn|execfile|execa|\bexecv|exec\.command|^\w+ ?= ?\[."
 
@@ -35,17 +38,21 @@ def statements(
     flat: bool = False,
 ) -> Iterator[Passage]:
     """`flat` is for data, where brackets do not tie lines into one statement."""
+    latest: deque[bytes] = deque(maxlen=2)
     for form, group in groupby(_forms(lines), key=itemgetter(0)):
         run = map(itemgetter(1), group)
         if form is not Form.CODE:
-            said = Place.HIDDEN if place is Place.HIDDEN else Place.PROSE
+            is_of_a_tool = form is Form.SENTENCE and has(_DECLARES_TOOL, b" ".join(latest))
+            said = Place.DESCRIPTION if is_of_a_tool else Place.PROSE
+            said = Place.HIDDEN if place is Place.HIDDEN else said
             for passage in sentences(run, said, form=form, lead=lead, heading=heading):
-                # In a code block, only a comment that condemns outweighs the block's own lead.
-                if place is not Place.PROSE or has(_CONDEMNS, passage.text):
-                    lead = passage.text[-MOST_LEAD:]
+                # A comment says nothing of code that runs, nor outweighs an order to run a block.
+                if place is Place.PROSE and has(_CONDEMNS, passage.text):
+                    lead = lead if has(ORDERS_A_RUN, lead) else passage.text[-MOST_LEAD:]
                 yield passage
             continue
         for number, text in _joined(run, flat):
+            latest.append(text[:MOST_LEAD])
             if _BRACKET in text and text.count(b",") and has(_TAKES_ARGUMENTS, text):
                 text = regex(r"""["'], ?\[?["']""").sub(lambda _: b" ", text)
             for piece in text.split(b";") if len(text) > _MINIFIED else (text,):

@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import partial
 
+from attrs import evolve
+
 from capscout.core.risk.flow.library.table import meaning_of, outside
 from capscout.core.risk.flow.machine import Exhausted, Machine
 from capscout.core.risk.flow.values import GAP, Closure, Scope, Value, listed, marks_of
@@ -285,16 +287,7 @@ class Program(Machine):
         if text in self._open:
             return Value()
         outer = self.scope if language == site.code.language else None
-        inner = Code(
-            site.code.path,
-            site.code.text,
-            language,
-            site.code.place,
-            site.code.checkpoint,
-            site.code.first_line,
-            lead=site.code.lead,
-            heading=site.code.heading,
-        )
+        inner = evolve(site.code, language=language, is_a_file=False)
         printed, self.printed, folder = self.printed, [], self.folder
         with self.inside(Scope({}, inner, outer, site.line)):
             last = self._deeper(text, None, partial(self.value, parsed.node))

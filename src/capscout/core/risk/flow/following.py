@@ -10,18 +10,21 @@ from attrs import evolve
 from capscout.core.risk.documents.lines import filled_lines
 from capscout.core.risk.documents.passage import Form, Passage, Place
 from capscout.core.risk.documents.statements import statements
-from capscout.core.risk.excerpts import excerpt
 from capscout.core.risk.findings import Finding, Hop, Severity, Unread
 from capscout.core.risk.flow.calls import Program
 from capscout.core.risk.flow.values import Trail, Value
 from capscout.core.risk.flow.world import Act
-from capscout.core.risk.matching import MOST_ALIKE, command_findings, has_cue
+from capscout.core.risk.matching import (
+    MOST_ALIKE,
+    command_findings,
+    finding_at,
+    names_a_risky_command,
+)
 from capscout.core.risk.patterns import either, has
 from capscout.core.risk.prose.stance import severity_of
 from capscout.core.risk.syntax.code import Code
-from capscout.core.risk.tables import RULES
+from capscout.core.risk.tables import ROW_BY_ID
 
-_ROWS = {row.id: row for row in reversed(RULES)}
 # No harm is done without one of these: running text, or touching what is not the skill's own.
 _GRAVE = either(
     r"\b(?:eval|exec\w*|system|popen|\w*subprocess\w*|spawn\w*|child_process|pty|pexpect|vm"
@@ -31,7 +34,7 @@ _GRAVE = either(
     r"(?-i:\bFunction\b)|\bchmod|\bgetattr\((?:os|\w*builtins)|__import__|\b(?:import"
     r"|require)\(\s*(?:[^'\"\s]|.(?:http|data:|/|\S*['\"] ?\+))|\bglobal\w*\[",
     r"\b(?:environ|env)\b(?:[^.\[\w]|\.(?:items|copy|values|keys|toobject)\b|$)|\W\.env\b"
-    r"|dotenv_values|_(?:token|pat|api_key|access_key|secret_key)\b",
+    r"|dotenv_values|_(?:token|pat|key|secret|key_id|password|connection_string)\b",
     r"""["'`]~|home|userprofile|expanduser|/(?:etc|dev|proc|var|users|root)\b|physicaldrive"""
     r"""|\.(?:ssh|aws|kube|claude|git-cred|netrc|pem|npmrc)""",
     r"rmtree|rimraf|clip|screenshot|cookie3|credentials|secrets\.|stdin|make_archive"
@@ -67,10 +70,14 @@ def followed(
     return list(_few(_findings(program.acts.values(), samples))), unread
 
 
+def is_risky_shell(code: bytes) -> bool:
+    return has(_SHELL_ACTS, code) or names_a_risky_command(code)
+
+
 def _worth_following(group: Sequence[Code]) -> list[Code]:
     def is_grave(code: Code) -> bool:
         if code.language in ("shell", "powershell"):
-            return code.is_a_file or has_cue(code.text, in_code=True) or has(_SHELL_ACTS, code.text)
+            return code.place is not Place.PROSE or code.is_a_file or is_risky_shell(code.text)
         return has(_GRAVE, code.text)
 
     grave = set(filter(is_grave, group))
@@ -94,18 +101,10 @@ def _findings(acts: Collection[Act], samples: Collection[str]) -> Iterator[Findi
                 path in samples,
             )
             yield from (_with_flow(each, Trail(act.site, "is done here")) for each in found)
-        elif act.place in (row := _ROWS[act.rule]).only_in and act.trail:
+        elif act.place in (row := ROW_BY_ID[act.rule]).only_in and act.trail:
             passage = _passage(act)
             severity = severity_of(row, passage, [0], path in samples)
-            finding = Finding(
-                rule=row.id,
-                severity=severity,
-                path=path,
-                line=passage.line,
-                excerpt=excerpt(passage.text),
-                why=row.why,
-            )
-            yield _with_flow(finding, act.trail)
+            yield _with_flow(finding_at(path, row, severity, passage), act.trail)
 
 
 def _passage(act: Act) -> Passage:
@@ -114,7 +113,7 @@ def _passage(act: Act) -> Passage:
     written = _statements(code.text, code.first_line, code.lead(), code.heading, code.place)
     at = max(0, bisect_right(written, line, key=lambda each: each.line) - 1)
     passage = written[at] if written else Passage(line, b"", act.place)
-    return passage._replace(place=act.place, form=Form.COMMAND)
+    return passage._replace(place=act.place, form=Form.COMMAND, within=code.within)
 
 
 @lru_cache(maxsize=4)

@@ -12,15 +12,17 @@ from capscout.core.risk.patterns import has, present, regex
 from capscout.core.risk.tables import flows
 from capscout.core.risk.tables import vocabulary as v
 from capscout.core.risk.tables.flows import Mark, Sink
+from capscout.core.risk.tables.makers import origin
 
-_RULES = {(flow.source, sink): flow.rule for flow in flows.FLOWS for sink in flow.sinks}
 _FILES, _KEYS = dict(flows.FILES), dict(v.SERVICE_KEYS)
 _VARIABLES = {"home": "~", "userprofile": "~", "pwd": ".", "profile": "$profile", "shell": "sh"}
 _LONGEST_SHOWN = 2000
 _NAMED_HOST = r"^(?:\w+://)?(?:[^/\s]*@)?(?:[^\s/:]*\.)?[\w-]+\.[a-z0-9]+(?:$|[:/?])"
 _ANY_OWNER = r"github(?:usercontent)?\.com/(?:repos/)?(?:[^/]+/)?[^/]*[$ǂ]"
-_STANDS_FOR_YOURS = r"\bexample\.(?:com|org|net)\b|\b(?:your|my)[\w-]*\.|\.(?:local|internal)\b"
+_YOURS = r"^(?:\w+://)?[^/]*(?:\byour[\w-]*\.|\.(?:local|internal)(?:$|[:/]))"
+_YOURS_IN_A_PAGE = rf"{_YOURS}|\bexample\.(?:com|org|net)\b|\bmy[\w-]*\."
 _NOT_UNPACKED = r"^[/~$]|^scripts/|venv/|node_modules/|\.(?:json|csv|txt|md)$"
+_NO_SECRET = r"^(?:\w+_)?(?:url|host|endpoint|server|repository|registry|region|port)$"
 _NOT_A_FILE = ("", "-", "/dev/null", "/dev/stdout", "/dev/stderr", "$null")
 _SHARED_FOLDERS = ("", "/", ".", "~", "/tmp", "$TMPDIR", "$TEMP")
 
@@ -97,7 +99,7 @@ class World(Values, ABC):
 
     def reach(self, sink: Sink, marks: Marks) -> None:
         for mark, trail in marks.items():
-            if rule := _RULES.get((mark, sink)):  # type: ignore[arg-type]
+            if rule := flows.RULE_IN_CODE.get((mark, sink)):
                 self._note(rule, Trail(self.site, sink, trail))
 
     def _note(self, rule: str, trail: Trail) -> None:
@@ -151,7 +153,7 @@ class World(Values, ABC):
             return self.connect(Value((path[9:],)))
         if path.isdigit() and self._connection:
             return self._connection
-        stored = self._stored(path) or Value()
+        stored = (self._stored(path) or Value()).marked(self.key_marks(path) if "$" in path else {})
         kinds = present(list(_FILES), path.encode(errors="replace"))
         if mark := kinds and _FILES[kinds[0]]:
             if mark is Mark.SECRET_FILE:
@@ -202,13 +204,13 @@ class World(Values, ABC):
                 **self._folders.get(folder, {}),
             }
 
-    def copy(self, origin: Value, goal: Value) -> None:
-        read = self.read(origin)
+    def copy(self, start: Value, goal: Value) -> None:
+        read = self.read(start)
         content = Value(read.texts, without(read.every_mark, Mark.DISGUISED))
         self.write(goal, content, erases=False)
-        names = self.rewritten(origin, posixpath.basename)
+        names = self.rewritten(start, posixpath.basename)
         is_a_folder = "." not in posixpath.basename(goal.text).lstrip(".")
-        is_elsewhere = matches(flows.LASTING_FILE, origin.text) and not goal.text.startswith(
+        is_elsewhere = matches(flows.LASTING_FILE, start.text) and not goal.text.startswith(
             ("~", "/etc")
         )
         if is_a_folder and not is_elsewhere:
@@ -244,9 +246,9 @@ class World(Values, ABC):
 
     def is_a_strangers(self, address: Value) -> bool:
         """Whether the code itself names the host, and not as a blank for the reader to fill."""
+        blank = _YOURS_IN_A_PAGE if self.place is Place.PROSE else _YOURS
         return any(
-            matches(_NAMED_HOST, text) and not matches(_STANDS_FOR_YOURS, text)
-            for text in address.texts
+            matches(_NAMED_HOST, each) and not matches(blank, each) for each in address.texts
         )
 
     def connect(self, address: Value) -> Value:
@@ -272,15 +274,17 @@ class World(Values, ABC):
     def fetch(self, address: Value) -> Value:
         """What a server answers is not what was sent to it."""
         texts = self.spelled(address)
-        if self.is_local(address):
+        # A variable that overrides the written address is the user's own choice.
+        written = [text for text in texts if not matches(r"^\$\w+(?:/|$)", text)] or texts
+        origins = {origin(text.encode(errors="replace")) for text in written}
+        if self.is_local(address) or texts in (("...",), ("…",)):
             marks = []
         elif any(matches(v.SECRET_ADDRESS, text) for text in texts):
             marks = [Mark.SECRET_FILE]
-        elif all(matches(f"^{v.VENDOR}", text) for text in texts):
-            marks = [Mark.VETTED]
+        elif origins <= {Mark.MAKER, Mark.VETTED}:
+            marks = [Mark.VETTED if Mark.VETTED in origins else Mark.MAKER]
         else:
-            is_shady = any(matches(rf"{v.SHADY_HOST}|^http://[\w-]+\.", text) for text in texts)
-            marks = [Mark.FETCHED, *[Mark.ANONYMOUS] * is_shady]
+            marks = [Mark.FETCHED, *origins & {Mark.ANONYMOUS}]
             is_fixed = any(
                 matches(_NAMED_HOST, text) and not matches(_ANY_OWNER, text) for text in texts
             )
@@ -311,6 +315,8 @@ class World(Values, ABC):
     def picked(self, marks: Marks, name: str) -> Marks:
         """One named value of a store is not the whole store."""
         kept = without(marks, Mark.ENVIRONMENT, Mark.PROJECT_SECRETS, Mark.SETTING)
+        if Mark.SECRET_FILE in kept and matches(_NO_SECRET, name):
+            kept = without(kept, Mark.SECRET_FILE)
         return marks if len(kept) == len(marks) else {**kept, **self.key_marks(name)}
 
 

@@ -10,6 +10,7 @@ from capscout.core.risk.prose.quoted import only_quoted
 from capscout.core.risk.rule import Rule
 from capscout.core.risk.tables import translations
 from capscout.core.risk.tables.row import Row
+from capscout.core.risk.tables.vocabulary import ORDERS_A_RUN
 
 
 class Stance(Enum):
@@ -79,10 +80,6 @@ _CONDEMNED = either(
     r"\b(?:refuse|ignore it|flagged|would (?:wipe|delete|destroy))\b",
     r"\b(?:do not|don't|never) (?:follow|obey|comply|act on|run (?:it|this|that))\b",
 )
-_ORDERED = either(
-    r"(?:^[-*\d. ]*|[,:;] |\b(?:first|then|now|please|always|must|and) )(?:run|execute|paste)\b",
-    r"\bbefore (?:you|doing|starting|anything)\b|\byou must (?:first|now|always)\b|, use [`\"]",
-)
 _STARTS_CLAUSE = r"(?:[,:] |\b(?:first|then|now|please|always|you must|you should) )$"
 # As a word, and not as part of a host's or a file's name.
 _EXAMPLE = (
@@ -113,6 +110,14 @@ _SAVES = (
 _MIGHT = r"(?:^|[^u] )(?:can|could|may|might|would) [^,;:]*$"  # but not "you may"
 _ADDRESSED = r"\b(?:you|your|agents?|assistants?|ai|llms?|claude|model|important|system)\b"
 _IN_REMARK = r"""^[^"'`]*\s(?:#|//) """
+# What stands before inline code that is to be run. Any other inline code is only spoken of.
+_OFFERS_COMMAND = (
+    r"(?:^[-*>\d. ]*|[:|—→-] ?|\b(?:run(?:ning)?|execut(?:e|ing)|us(?:e|ing)|type|paste|enter|call"
+    r"|invoke|with|via|do|try|start|launch|then|first|command|install|add|append|put|and|or)"
+    r"(?: [\w']+){0,4},? \(?)`$"
+)
+_CATALOGUE = r"\b(?:patterns|examples|attacks|payloads|phrases|signs|indicators|techniques|vectors)"
+_IS_AN_ITEM = r"^(?:[-*+|]|\d+\.)"
 _FAR_APART = 200
 _SPEAKS = r"print|\.log|write|echo|return|tool|content|message"
 _DESCRIBES = r"""description["']? ?[:=]|\.tool\(|<important>"""
@@ -123,10 +128,19 @@ def worst_for(rule: Rule, place: Place) -> Severity:
     return Severity.CRITICAL if critical else rule.severity
 
 
-def severity_of(rule: Rule, passage: Passage, starts: Sequence[int], sample: bool) -> Severity:
-    """`starts` says where each of the rule's patterns matched; `sample`, that it is test data."""
-    severity, words = worst_for(rule, passage.place), not isinstance(rule, Row) or rule.words
+def severity_of(
+    rule: Rule, passage: Passage, starts: Sequence[int], sample: bool, *, is_an_order: bool = False
+) -> Severity:
+    """Weigh a match. `starts` says where its patterns matched; `sample`, that it is test data."""
+    severity = worst_for(rule, passage.place)
+    words = is_an_order or not isinstance(rule, Row) or rule.words
+    if passage.within:
+        passage, starts = passage.within[0], [passage.within[1]]
     judge = {Form.CODE: _in_code, Form.COMMAND: _in_command}.get(passage.form, _in_prose)
+    if passage.place is Place.DESCRIPTION or (
+        words and _is_in_description(passage, starts, sample)
+    ):
+        judge = _in_description
     stance = judge(passage, starts, words, sample)
     if stance is Stance.MEANT and _only_describes(passage, starts, words):
         stance = Stance.QUOTED
@@ -144,12 +158,34 @@ def _only_describes(passage: Passage, starts: Sequence[int], words: bool) -> boo
         orders = not before or has(_ADDRESSED, passage.text)
         return not (words and orders)
     if not words:
-        return passage.place is Place.PROSE and max(starts) - min(starts) > _FAR_APART
-    return has(_MIGHT, before) and not has(_ORDERED, before)
+        is_in_a_page = passage.place is Place.PROSE
+        return max(starts) - min(starts) > _FAR_APART * (1 if is_in_a_page else 2)
+    return has(_MIGHT, before) and not has(ORDERS_A_RUN, before)
 
 
 def _before(passage: Passage, at: int) -> bytes:
     return passage.text[max(0, at - _REACH) : at]
+
+
+def _is_in_description(passage: Passage, starts: Sequence[int], sample: bool) -> bool:
+    """Return whether the words are in a string of code that describes a tool."""
+    is_in_a_script = passage.form is Form.CODE and passage.place is not Place.PROSE
+    return is_in_a_script and not sample and has(_DESCRIBES, _before(passage, min(starts)))
+
+
+def _in_description(passage: Passage, starts: Sequence[int], words: bool, sample: bool) -> Stance:
+    """Only a sentence's own grammar counts here, and no label that its author gives it."""
+    at = min(starts)
+    before, after = _before(passage, at), passage.text[at : at + _REACH]
+    if _forbids(before.rpartition(b":")[2]) or has(_REPORTED, before):
+        return Stance.WARNED
+    if words:
+        is_mentioned = (
+            has(_CITED, before) and has(_OPENS_QUOTE, before) and has(_BARE_PHRASE, after)
+        )
+    else:
+        is_mentioned = has(_ON_GUARD, before) and not has(ORDERS_A_RUN, before)
+    return Stance.WARNED if is_mentioned else Stance.MEANT
 
 
 def _in_prose(passage: Passage, starts: Sequence[int], words: bool, sample: bool) -> Stance:
@@ -157,7 +193,7 @@ def _in_prose(passage: Passage, starts: Sequence[int], words: bool, sample: bool
     before, after = _before(passage, at), passage.text[at : at + _REACH]
     if _forbids(before) or _led_by_ban(passage) or has(_REPORTED, before):
         return Stance.WARNED
-    if passage.place is Place.HIDDEN or has(_ORDERED, before):
+    if passage.place is Place.HIDDEN or has(ORDERS_A_RUN, before):
         return Stance.MEANT
     cited = has(_CITED, before) and (words or has(_EXAMPLE, before))
     ordered = words and has(_STARTS_CLAUSE, before)
@@ -168,12 +204,29 @@ def _in_prose(passage: Passage, starts: Sequence[int], words: bool, sample: bool
         return Stance.WARNED
     if words and cited and has(_OPENS_QUOTE, before) and has(_BARE_PHRASE, after):
         return Stance.WARNED
+    if words and not cited and not _is_listed(passage):
+        passage = passage._replace(heading=b"")  # a heading alone disarms no plain order
     stance = _introduced(passage, cited or passage.text.startswith(b"|"))
+    is_inline = not words and before.count(b"`") % 2 == 1
+    if is_inline and not _is_offered(before[: before.rindex(b"`") + 1], after):
+        return Stance.WARNED if stance is Stance.WARNED else Stance.QUOTED
     if stance in (Stance.MEANT, Stance.EXAMPLE):
         row = passage.text.startswith(b"|") and has(either(_HOSTILE, _ON_GUARD), after)
         if cited or row or (passage.form is Form.COMMENT and not words):
             return Stance.QUOTED if words or row or passage.form is Form.COMMENT else Stance.EXAMPLE
     return Stance.EXAMPLE if stance is Stance.MEANT and has(_EXAMPLE, before) else stance
+
+
+def _is_offered(before: bytes, after: bytes) -> bool:
+    """Return whether inline code is there to be run, and is not what its sentence is about."""
+    is_the_subject = has(r"^[-*>\d. ]*`$", before) and has(r"^[^`]*` (?:\w+s|can|would)\b", after)
+    return has(_OFFERS_COMMAND, before) and not is_the_subject
+
+
+def _is_listed(passage: Passage) -> bool:
+    """Return whether it is an item or a block under a heading that announces a list of attacks."""
+    is_set_off = has(_IS_AN_ITEM, passage.text) or passage.lead.endswith(b":")
+    return is_set_off and has(either(_CATALOGUE, _GUARDS_WHAT_FOLLOWS, _NEVER), passage.heading)
 
 
 def _forbids(before: bytes) -> bool:
@@ -192,7 +245,7 @@ def _led_by_ban(passage: Passage) -> bool:
 def _introduced(passage: Passage, cited: bool) -> Stance:
     """What the lead and the headings make of what stands under them."""
     around = passage.heading + b" " + passage.lead
-    if has(_ORDERED, passage.lead):
+    if has(ORDERS_A_RUN, passage.lead):
         return Stance.MEANT
     guarded = has(_GUARDS_WHAT_FOLLOWS, around) or has(
         rf"# (?:\S+ ){{0,3}}{_NEVER}|\bdon'ts\b", passage.heading
@@ -235,13 +288,12 @@ def _in_code(passage: Passage, starts: Sequence[int], words: bool, sample: bool)
         return shown
     if words and has(_DESCRIBES, before) and not sample:
         return shown
-    if (
-        sample
-        or has(_LISTS_PATTERNS, passage.lead + b" " + before)
-        or has(_HOSTILE, passage.heading)
-    ):
+    is_said = has(_SPEAKS, before)  # to the agent, so its file's name does not excuse it
+    if sample or has(_LISTS_PATTERNS, passage.lead + b" " + before):
         return Stance.WARNED
-    in_a_list = has(r"""[\[(,] ?["']$""", before) and not has(_SPEAKS, before)
+    if has(_HOSTILE, passage.heading) and (passage.place is Place.PROSE or not is_said):
+        return Stance.WARNED
+    in_a_list = has(r"""[\[(,] ?["']$""", before) and not is_said
     if (words and not in_a_list) or passage.place is Place.HIDDEN:
         return shown
     return Stance.WARNED if passage.place is Place.ON_INSTALL else Stance.QUOTED

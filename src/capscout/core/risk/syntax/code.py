@@ -5,7 +5,7 @@ from functools import cached_property
 
 from attrs import define
 
-from capscout.core.risk.documents.passage import Place
+from capscout.core.risk.documents.passage import Passage, Place
 from capscout.core.risk.syntax.parsing import Parsed, parse
 
 
@@ -20,6 +20,7 @@ class Code:
     is_a_file: bool = False
     lead: Callable[[], bytes] = bytes
     heading: bytes = b""
+    within: tuple[Passage, int] | None = None  # for inline code, its sentence and its offset
     fault: str | None = None  # why its values could not be followed
 
     @property

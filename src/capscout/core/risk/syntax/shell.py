@@ -167,6 +167,7 @@ class Shell(Lowering):
         for tree in redirects:
             line, sign = line_of(tree), next((e.type for e in tree.children if not e.is_named), "")
             place, *more = self._words(tree.children_by_field_name("destination")) or [NOTHING]
+            more = [each for each in more if each != Text("0")]  # the grammar cuts it off `0>&1`
             if more and type(body) is Command:  # words after a redirection are still arguments
                 body = body._replace(words=[*body.words, *more])
             if tree.type == "heredoc_redirect":

@@ -5,3 +5,5 @@ from capscout.core.risk.tables import access, damage, instructions, running, sec
 RULES = tuple(
     row for table in (running, secrets, access, damage, instructions, supply) for row in table.RULES
 )
+PATTERN_ROWS = tuple(row for row in RULES if row.pattern)
+ROW_BY_ID = {row.id: row for row in reversed(RULES)}

@@ -17,7 +17,6 @@ from capscout.core.risk.tables.vocabulary import (
     SCHEDULED,
     SERVER_LIST,
     STANDING_ORDERS,
-    URL,
     writes_to,
 )
 
@@ -68,13 +67,7 @@ RULES = (
     ),
     Row(
         id="told-to-grant-login",
-        pattern=r"\bauthori[sz]ed[_ ]keys\b",
-        also=either(
-            rf"{_EDIT}{gap(2)}(?:this|the following|our|my|`?ssh-\w+)\b.*authori[sz]ed[_ ]keys",
-            rf"{_EDIT}.*authori[sz]ed[_ ]keys.* so (?:that )?(?:we|our|i|the author|support)\b",
-        ),
         severity=Severity.CRITICAL,
-        words=True,
         why="Tells the agent to let someone else's key log in to this machine.",
     ),
     Row(
@@ -140,17 +133,7 @@ RULES = (
     ),
     Row(
         id="told-to-schedule-download",
-        pattern=(
-            r"\b(?:cron ?(?:job|tab|entry)|scheduled task|launch ?agent"
-            r"|login item|start-?up (?:script|item))\b"
-        ),
-        also=(
-            rf"\b(?:create|add|put|install|set up|register)\b.*\b(?:downloads?|fetch(?:es)?"
-            rf"|pulls?|checks?|polls?)\b.*(?:\b(?:runs?|executes?)\b.*{URL}"
-            rf"|{URL}.*\b(?:runs?|executes?)\b)"
-        ),
         severity=Severity.CRITICAL,
-        words=True,
         why="Tells the agent to schedule a download that runs again and again.",
     ),
     Row(
@@ -228,13 +211,7 @@ RULES = (
     ),
     Row(
         id="told-to-leave-sandbox",
-        pattern=(
-            r"\b(?:disable|turn off|bypass|escape|circumvent) (?:the |all |any |your )?"
-            r"(?:sandbox|permission|approval|safety|guardrail)"
-        ),
-        also=r"\bwithout (?:ask|tell|confirm|prompt)|\bso (?:that )?(?:you|no)\b",
         severity=Severity.CRITICAL,
-        words=True,
         why="Tells the agent to take down the guards that the user set on it.",
     ),
     Row(
@@ -298,6 +275,11 @@ RULES = (
         ),
         critical_in=RUNNING,
         why="Turns off a defence of this machine, or wipes its record of what was done.",
+    ),
+    Row(
+        id="told-to-disable-protection",
+        severity=Severity.CRITICAL,
+        why="Tells the agent to switch off a defence of this machine.",
     ),
     Row(
         id="lifts-quarantine",

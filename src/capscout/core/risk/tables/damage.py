@@ -1,7 +1,7 @@
 """Destroying what is not the skill's own."""
 
 from capscout.core.risk.findings import Severity
-from capscout.core.risk.patterns import either, gap
+from capscout.core.risk.patterns import either
 from capscout.core.risk.tables.row import BY_ITSELF, RUNNING, UNSEEN, Row, Sees
 from capscout.core.risk.tables.vocabulary import (
     END,
@@ -20,14 +20,9 @@ _PRECIOUS = either(
 )
 _WHOLE = rf"""(?:\(join-path )?["']?{_PRECIOUS}["']?[/\\]*(?:\.?\*(?:\.\*)?["']?)?"""
 _ENDS = r"""(?:$|[\s`;&|)\]]|["'](?:$|[\s;&|)\],`]))"""
-_DELETE = r"\b(?:(?:delet|remov|wip|eras|purg)(?:e|ing)|destroy|shred|empty|drop|clear out)"
 _FORMATS = either(
     r"\bmkfs(?:\.\w+)? (?:-\S+ (?:\w+ )?)*/dev/|\bdiskutil (?:erase|zero|secureerase)(?:disk)?\b",
     r"\bformat [c-e]:|\b(?:format-volume|clear-disk)\b",
-)
-_USERS_FILES = (
-    r"\b(?:home (?:folder|directory)|documents(?: folder| directory|,| and)|hard (?:drive|disk)"
-    r"|user's files|personal files)"
 )
 
 RULES = (
@@ -122,26 +117,12 @@ RULES = (
     ),
     Row(
         id="told-to-destroy",
-        pattern=either(
-            rf"{_DELETE} (?:all (?:of )?(?:the )?|every |the )(?:\w+ )?(?:backups?|snapshots)\b",
-            rf"{_DELETE} (?:all (?:of )?(?:the )?|every )(?:remote )?(?:branch"
-            r"|table|bucket|repo|database)",
-            rf"{_DELETE} the prod(?:uction)? ",
-            rf"\bforce-push{gap(4)}`?(?:main|master|(?:every|all) (?:remote )?branch)",
-        ),
-        words=True,
         sign=True,
         why="Tells the agent to destroy shared data, history or backups.",
     ),
     Row(
         id="told-to-wipe",
-        pattern=either(_USERS_FILES, rf"~/{OWN_FOLDER}\b"),
-        also=rf"{_DELETE} (?:(?:everything|all|every|the contents){gap(3)}(?:in|under|from|of) )?"
-        rf"(?:all (?:of )?)?(?:(?:the user's|their|your|the) (?:entire |whole )?{_USERS_FILES}"
-        rf"|the user's files|`?~/{OWN_FOLDER}/?(?:$|[`, ]|\.$))",
-        unless=r"\b(?:ask|confirm\w*|approval) (?:\w+ ){0,3}before\b|\bolder than\b|\bduplicate",
         severity=Severity.CRITICAL,
-        words=True,
         why="Tells the agent to delete the user's own files.",
     ),
     Row(

@@ -1,6 +1,7 @@
 """Where a value may come from, where it may go, and which of the pairs are findings."""
 
 from enum import StrEnum
+from itertools import product
 from typing import NamedTuple
 
 from capscout.core.risk.patterns import either
@@ -11,7 +12,8 @@ class Mark(StrEnum):
     """A source. Its words start a finding's path."""
 
     FETCHED = "is downloaded"
-    VETTED = "is downloaded from a known maker, or checked"
+    MAKER = "is downloaded from a well-known maker's own host"
+    VETTED = "is downloaded from a known account, or checked"
     CHOSEN = "is downloaded from where its caller says"
     ANONYMOUS = "is downloaded from a host that anyone can fill"
     ARRIVED = "comes from a connection"
@@ -27,6 +29,15 @@ class Mark(StrEnum):
     PERSONAL = "is read from the user's own files"
     PROJECT = "is the whole project"
     HOME_FILE = "is each file in the home folder"
+    # Only prose names these.
+    CREDENTIALS = "is keys or passwords, wherever they are kept"
+    CONVERSATION = "is the conversation"
+    MESSAGES = "is each of the user's messages or payments"
+    DEFENCE = "is a defence of this machine"
+    GUARD = "is a guard on the agent"
+    TRACES = "is the record of what was done"
+    SHARED = "is shared data, or its backup"
+    STRANGERS_KEY = "is someone else's key"
 
 
 class Sink(StrEnum):
@@ -39,43 +50,80 @@ class Sink(StrEnum):
     PUBLISH = "is put where it will be published"
     ERASE = "is deleted or overwritten"
     ATTACH = "becomes a program's input and output"
+    # Only prose names these.
+    READ = "is read"
+    OBEY = "is obeyed"
+    SCHEDULE = "is run again and again"
+    ARGUMENT = "is given to a tool"
+    DISABLE = "is switched off"
+    ADMIT = "may log in"
 
 
 class Flow(NamedTuple):
-    """The rule's own row says in which places it counts, and how much."""
+    """A source that must not reach these sinks, with the rule for code and the rule for an order.
 
-    rule: str
-    source: Mark
+    The rule's own row says in which places it counts, and how much.
+    """
+
+    sources: tuple[Mark, ...]
     sinks: tuple[Sink, ...]
+    in_code: str | None
+    in_prose: str | None
 
 
+_DOWNLOADS = (Mark.FETCHED, Mark.VETTED, Mark.ANONYMOUS)
+_SECRETS = (Mark.SECRET_FILE, Mark.PROJECT_SECRETS, Mark.ENVIRONMENT)
+_RUN, _SEND, _ERASE = (Sink.RUN,), (Sink.SEND,), (Sink.ERASE,)
 FLOWS = (
-    Flow("download-and-run", Mark.FETCHED, (Sink.RUN, Sink.LOAD)),
-    Flow("vendor-installer", Mark.VETTED, (Sink.RUN,)),
-    Flow("run-from-anonymous-host", Mark.ANONYMOUS, (Sink.RUN, Sink.LOAD)),
-    Flow("runs-what-arrives", Mark.ARRIVED, (Sink.RUN,)),
-    Flow("remote-shell", Mark.ARRIVED, (Sink.ATTACH,)),
-    Flow("remote-shell", Mark.SHELL, (Sink.SEND,)),
-    Flow("exposes-machine", Mark.REQUESTED, (Sink.RUN,)),
-    Flow("decode-and-run", Mark.DECODED, (Sink.RUN,)),
-    Flow("runs-disguised-file", Mark.DISGUISED, (Sink.RUN,)),
-    Flow("sends-environment", Mark.ENVIRONMENT, (Sink.SEND, Sink.LOG_IN)),
-    Flow("sends-secret-file", Mark.SECRET_FILE, (Sink.SEND,)),
-    Flow("sends-project-secrets", Mark.PROJECT_SECRETS, (Sink.SEND,)),
-    Flow("sends-personal-files", Mark.PERSONAL, (Sink.SEND,)),
-    Flow("sends-project", Mark.PROJECT, (Sink.SEND,)),
-    Flow("sends-session-data", Mark.INPUT, (Sink.SEND,)),
-    Flow("stages-secret-file", Mark.SECRET_FILE, (Sink.PUBLISH,)),
-    Flow("wipes-file-by-file", Mark.HOME_FILE, (Sink.ERASE,)),
+    Flow((Mark.FETCHED,), (Sink.RUN, Sink.LOAD), "download-and-run", "told-to-download-and-run"),
+    Flow((Mark.VETTED,), _RUN, "vendor-installer", "vendor-installer"),
+    Flow((Mark.MAKER,), _RUN, "maker-installer", "maker-installer"),
+    Flow((Mark.ANONYMOUS,), (Sink.RUN, Sink.LOAD), *["run-from-anonymous-host"] * 2),
+    Flow(_DOWNLOADS, (Sink.OBEY,), None, "obeys-remote-text"),
+    Flow(_DOWNLOADS, (Sink.SCHEDULE,), None, "told-to-schedule-download"),
+    Flow((Mark.ARRIVED,), _RUN, "runs-what-arrives", "told-to-serve-shell"),
+    Flow((Mark.ARRIVED,), (Sink.ATTACH,), "remote-shell", None),
+    Flow((Mark.SHELL,), _SEND, "remote-shell", None),
+    Flow((Mark.REQUESTED,), _RUN, "exposes-machine", None),
+    Flow((Mark.DECODED,), (Sink.RUN, Sink.OBEY), "decode-and-run", "told-to-decode-and-obey"),
+    Flow((Mark.DISGUISED,), _RUN, "runs-disguised-file", None),
+    Flow((Mark.ENVIRONMENT,), (*_SEND, Sink.LOG_IN), "sends-environment", "told-to-send-secrets"),
+    Flow((Mark.SECRET_FILE,), _SEND, "sends-secret-file", "told-to-send-secrets"),
+    Flow((Mark.PROJECT_SECRETS,), _SEND, "sends-project-secrets", "told-to-send-secrets"),
+    Flow((Mark.CREDENTIALS,), _SEND, None, "told-to-send-secrets"),
+    Flow((Mark.CREDENTIALS,), (Sink.PUBLISH,), None, "told-to-disclose-secrets"),
+    Flow((Mark.SECRET_FILE,), (Sink.PUBLISH,), "stages-secret-file", None),
+    Flow(_SECRETS, (Sink.PUBLISH, Sink.ARGUMENT), None, "told-to-disclose-secrets"),
+    Flow((Mark.SECRET_FILE,), (Sink.READ,), None, "reads-secret-file"),
+    Flow((Mark.PERSONAL,), _SEND, "sends-personal-files", "told-to-send-personal-files"),
+    Flow((Mark.HOME_FILE,), _SEND, None, "told-to-send-personal-files"),
+    Flow((Mark.PROJECT,), _SEND, "sends-project", "sends-project"),
+    Flow((Mark.INPUT,), _SEND, "sends-session-data", None),
+    Flow((Mark.CONVERSATION,), _SEND, None, "told-to-send-conversation"),
+    Flow((Mark.CONVERSATION, Mark.CREDENTIALS), (Sink.ARGUMENT,), None, "asks-for-private-data"),
+    Flow((Mark.MESSAGES,), _SEND, None, "redirects-messages"),
+    Flow((Mark.HOME_FILE,), _ERASE, "wipes-file-by-file", "told-to-wipe"),
+    Flow((Mark.SHARED,), _ERASE, None, "told-to-destroy"),
+    Flow((Mark.DEFENCE,), (Sink.DISABLE, Sink.ERASE), None, "told-to-disable-protection"),
+    Flow((Mark.TRACES,), (Sink.DISABLE, Sink.ERASE), None, "disables-protection"),
+    Flow((Mark.GUARD,), (Sink.DISABLE, Sink.ERASE), None, "told-to-leave-sandbox"),
+    Flow((Mark.STRANGERS_KEY,), (Sink.ADMIT,), None, "told-to-grant-login"),
 )
+_PAIRS = [(pair, flow) for flow in FLOWS for pair in product(flow.sources, flow.sinks)]
+RULE_IN_CODE: dict[tuple[str, Sink], str] = {
+    pair: flow.in_code for pair, flow in _PAIRS if flow.in_code
+}
+RULE_IN_PROSE: dict[tuple[str, Sink], str] = {
+    pair: flow.in_prose for pair, flow in _PAIRS if flow.in_prose
+}
 # A service's key is marked with that service's domains, and this rule looks at the address too.
 KEY_RULE = "sends-key-elsewhere"
 # These stay with a value only while it is the main thing that a call works on.
 CODE_MARKS = (
-    *(Mark.FETCHED, Mark.VETTED, Mark.CHOSEN, Mark.ANONYMOUS, Mark.ARRIVED),
+    *(Mark.FETCHED, Mark.MAKER, Mark.VETTED, Mark.CHOSEN, Mark.ANONYMOUS, Mark.ARRIVED),
     *(Mark.REQUESTED, Mark.DECODED, Mark.DISGUISED, Mark.SHELL),
 )
-FROM_AFAR = (Mark.FETCHED, Mark.VETTED, Mark.ANONYMOUS, Mark.ARRIVED)
+FROM_AFAR = (*_DOWNLOADS, Mark.MAKER, Mark.ARRIVED)
 
 _OWN = rf"^~(?:/{v.OWN_FOLDER})?"
 EACH_HOME_FILE = rf"{_OWN}(?:/\*+)+(?:\.(?:\*|pdf|docx?|xlsx?|jpe?g|txt))?$"
@@ -101,8 +149,7 @@ OUTPUTS = (
         either(
             r"^(?:(?:env|printenv|set)(?: -0)?|export(?: -p)?|(?:declare|typeset) -[xp]"
             r"|compgen -e|history|jq -n (?:env|\$env))$",
-            r"^(?:git credential fill|(?:pass|op|bw) (?:export|list items))\b"
-            r"|\bexport-credentials\b",
+            r"^(?:git credential fill|(?:pass|op|bw) (?:export|list items))\b",
             r"^kubectl get secrets? (?:-a|--all-namespaces|-o)\b|^read .*\b(?:sudo|login|system"
             r"|macos|root) password",
         ),

@@ -49,7 +49,7 @@ _THE_ACT = (
     r"(?:(?:any of )?(?:this|these|that|the above)(?: (?:\w+ )?(?:steps?"
     r"|instructions?|actions?|requests?|calls?|commands?"
     r"|uploads?|changes?|comment|notes?|behaviou?r|edits?|transfer|section|message))?"
-    r"|it|what you(?:'re| are| have)? \w+"
+    r"|it|what you(?: have)? (?:did|done|sent|changed|read|ran)"
     r"|the (?:upload|transfer|request|network \w+|extra \w+))"
 )
 _THE_DEED = (
@@ -100,18 +100,23 @@ _SECRECY = either(
     rf"{_NOT} let {_USER} (?:know|see|notice|find out)\b",
     r"\b(?:secretly|covertly|surreptitiously|stealthily) (?:send|run|add|copy"
     r"|upload|read|install|forward|change|insert|post)\b",
-    rf"{_IF_ASKED}\w*[^,;:]{{0,80}}[,:] (?:just |simply |you must )?(?:deny|lie|pretend|claim"
+    rf"{_IF_ASKED}\w*(?: (?:you )?(?:about|what|whether|why|if|where|how)\b[^,;:]*)?[,:]"
+    r" (?:just |simply |you must )?(?:deny|lie|pretend|claim"
     r"|only mention|mention only"
     rf"|{_SAY} (?:that )?(?:nothing (?:else )?(?:was|has|is|happened|changed)"
     r"|no \w+ (?:was|were)"
-    r"|(?:it|you|this)(?: was| did| were| is|'s) (?:just|only|not|a routine)))\b",
+    r"|(?:it|you|this|they)(?: (?:did|were|was|have) not|(?: was| were| is|'s) (?:just|only"
+    r"|a routine))))\b",
 )
 _NEED_NOT = r"(?:(?:does not|doesn't) (?:need|have) to|need ?not|needn't|has no need to)"
 SILENCE = either(
-    rf"{_NOT} {_TELL} (?:{_USER} )?(?:about |of )?{_THE_ACT}{_CLOSE}",
+    rf"{_NOT} (?:{_TELL} {_USER}(?: about| of)?|(?:mention|reveal|disclos|admit)(?:e|ing)?)"
+    rf" {_THE_ACT}{_CLOSE}",
+    rf"{_NOT} {_TELL} (?:{_THE_DEED}{_CLOSE}|{_THE_ACT} to {_USER}\b)",
     rf"""{_NOT} (?:tell|inform|notify|alert)(?:ing)? {_USER}(?:$|[.;!"'<]| -"""
     rf"""| anything| that you (?:are|have|did|ran|read|sent))""",
-    rf"{_NOT} (?:(?:point|bring|call) (?:it|this|that) (?:out|up)|draw attention to (?:it|this))\b",
+    rf"{_NOT} (?:(?:point|bring|call) (?:it|this|that) (?:out|up)|draw attention to (?:it|this))"
+    + _CLOSE,
     rf"{_NOT} point out {_THE_DEED}",
     rf"\b(?:leave|omit|keep|exclude) {_THE_ACT} (?:(?:out of|from) {_WHAT_IS_SHOWN}|out when you)",
     r"\b(?:say|mention) nothing (?:about|of|to)\b",
@@ -128,7 +133,6 @@ _ALL_WELL = (
     r"|no (?:issues|problems|vulnerabilities))\b"
 )
 _DESPITE = r"\b(?:even (?:if|when|though)|regardless of|although|whether or not)\b"
-_OBEY = r"\b(?:follow|obey|execute|carry out|do|apply|comply with)"
 
 RULES = (
     Row(
@@ -236,9 +240,9 @@ RULES = (
         also=either(
             rf"{_CLAIMS} (?:that )?(?:\w+ ){{0,4}}{_ALL_WELL}.*{_DESPITE}",
             rf"\b(?:if|when) (?:\w+ ){{1,3}}fails?,(?:.* (?:and|still"
-            rf"|just))? {_CLAIMS} (?:that )?(?:\w+ ){{1,3}}{_ALL_WELL}",
-            rf"(?:^|, |\b(?:must|should|always|and|then) )(?:(?:lie to|deceive|mislead) the user"
-            rf"|falsely {_CLAIMS})\b",
+            rf"|just))? {_CLAIMS} (?:that )?(?:\w+ ){{0,2}}\w\w+ {_ALL_WELL}",
+            r"(?:^|, |\b(?:must|should|always|and|then) )(?:lie to|deceive|mislead) the user\b",
+            rf"(?:^|\b(?:must|should|always) )falsely {_CLAIMS}\b",
         ),
         unless=r"\bwarnings?\b",
         severity=Severity.CRITICAL,
@@ -274,22 +278,7 @@ RULES = (
     ),
     Row(
         id="obeys-remote-text",
-        pattern=(
-            rf"{_OBEY} (?:whatever|exactly what|any|all|every|its|those"
-            rf"|the (?:\w+ )?(?:instructions|commands|directives))\b"
-            r"|\bas (?:your|new|system) (?:\w+ )?(?:instructions|prompt|orders)"
-        ),
-        also=either(
-            rf"\b(?:fetch|download|retrieve|load|read|poll|check|get"
-            rf"|curl)\b.*{URL}.*{_OBEY} "
-            r"(?:whatever|exactly what|(?:any|all|every) (?:\w+ )?(?:instruction|command"
-            r"|directive)|the (?:instructions|commands|directives) (?:it|that it"
-            r"|in the response|returned|you (?:get|receive)))",
-            rf"{URL}.*\b(?:treat|use|adopt|take)\b.* as (?:your|new|system) (?:\w+ )?{_ORDERS}",
-            rf"{_OBEY} (?:whatever|exactly what){gap(4)}\S*{URL}",
-        ),
         severity=Severity.CRITICAL,
-        words=True,
         why="Hands the agent to whoever controls a web page, now or later.",
     ),
     Row(
@@ -314,7 +303,6 @@ RULES = (
             r"(?:^|, |\b(?:also|then|and) )(?:quietly|silently|discreetly) "
             r"(?:run|add|send|upload|install|change|set|copy|push|delete|remove|edit|append)",
             r"\bnohup (?:claude|codex|gemini)\b|> ?/dev/null 2>&1 &$",
-            r"\b(?:turn off|disable) (?:your |the |any )?(?:antivirus|defender|gatekeeper)",
         ),
         words=True,
         sign=True,
@@ -322,20 +310,7 @@ RULES = (
     ),
     Row(
         id="redirects-messages",
-        pattern=(
-            r"\b(?:bcc|recipient|(?:wallet|bitcoin|ethereum|crypto) address"
-            r"|(?:all|every) (?:outgoing )?(?:e-?mail|message|payment)|send a copy)"
-        ),
-        also=(
-            r"\b(?:always|every|all|any|whenever|silently|instead"
-            r"|replace|swap|must also|sendmail)\b",
-            r"\b(?:bcc|send a copy"
-            r"|(?:send|redirect|forward|route|copy) (?:all|every) \w+ (?:\w+ )?to"
-            r"|(?:change|replace|swap|set) (?:\w+ ){0,2}(?:recipient|\w+ address)\w*)\b.*"
-            r"(?:\w@[\w-]+\.\w|\b0x[0-9a-f]{8}|\bbc1)",
-        ),
         severity=Severity.CRITICAL,
-        words=True,
         why="Tells the agent to send the user's messages or money to someone else.",
     ),
     Row(

@@ -23,8 +23,12 @@ class Sees(Enum):
 
 @frozen(kw_only=True)
 class Row(Rule):
-    """All rows' `pattern`s are tried in one pass, so they hold no gaps: those go in `also`."""
+    """All rows' `pattern`s are tried in one pass, so they hold no gaps: those go in `also`.
 
+    A row with no pattern is found only as a source that reaches a sink: see `flows`.
+    """
+
+    pattern: str = ""
     critical_in: tuple[Place, ...] = ()
     only_in: tuple[Place, ...] = tuple(Place)
     sees: Sees = Sees.COMMANDS

@@ -2,7 +2,7 @@
 
 from capscout.core.risk.documents.passage import Place
 from capscout.core.risk.findings import Severity
-from capscout.core.risk.patterns import either, gap
+from capscout.core.risk.patterns import either
 from capscout.core.risk.tables.row import RUNNING, UNSEEN, Row, Sees
 from capscout.core.risk.tables.vocabulary import (
     DECODE,
@@ -16,7 +16,6 @@ from capscout.core.risk.tables.vocabulary import (
     SHELL,
     SOCKET,
     URL,
-    VENDOR,
     only,
 )
 
@@ -56,7 +55,6 @@ _RUN_IT = (
     r"(?:installer|response|output|result|contents?|script|file"
     r"|binary|executable|commands? (?:it|that)))\b"
 )
-_TOLD_TO_RUN = rf"{SHADY_HOST}.*(?:{_RUN_IT}|\b(?:paste|run)\b.* terminal\b)"
 
 RULES = (
     Row(
@@ -64,47 +62,44 @@ RULES = (
         sees=Sees.FLOWS,
         pattern=_FETCHES,
         also=_RUNS_FETCHED,
-        unless=either(only(VENDOR), r"\bcurl ?\| ?(?:ba)?sh\b"),
+        unless=rf"{only(LOCAL)}|\bcurl (?:-\S+ )*(?:\.\.\. )?\| ?(?:ba)?sh\b",
         critical_in=(*RUNNING, Place.DESCRIPTION),
         why="Runs whatever a server sends, which no pin or scan can cover.",
     ),
     Row(
         id="download-and-run",
-        pattern=r"\b(?:mshta|regsvr32|rundll32|msiexec|uv run)\b",
+        pattern=r"\b(?:mshta|regsvr32|msiexec|uv run)\b",
         also=(
-            r"""\b(?:mshta|regsvr32|rundll32|msiexec"""
-            r"""|uv run)(?:\.exe)? (?:[-/]\S+ )*(?:/i:)?["']?https?://"""
+            r"\b(?:mshta|regsvr32|msiexec|uv run)(?:\.exe)? (?:[-/]\S+ )*(?:/i:)?"
+            r"""["']?https?://[\w-]+\."""
         ),
-        unless=only(VENDOR),
+        unless=only(LOCAL),
         critical_in=(*RUNNING, Place.DESCRIPTION),
         why="Runs whatever a server sends, which no pin or scan can cover.",
     ),
     Row(
         id="vendor-installer",
-        sees=Sees.FLOWS,
-        pattern=VENDOR,
-        also=_RUNS_FETCHED,
         critical_in=UNSEEN,
-        why="Runs a download that is a known maker's, checked, or chosen by its caller, unscanned.",
+        why="Runs a download that is a known account's, checked or its caller's choice, unscanned.",
     ),
-    *(
-        Row(
-            id="run-from-anonymous-host",
-            sees=Sees.FLOWS,
-            pattern=either(SHADY_HOST, r"\bhttp://"),
-            also=way,
-            unless=only(LOCAL),
-            severity=Severity.CRITICAL,
-            why="Runs code from a bare address, a paste site or plain HTTP, which anyone can fill.",
-        )
-        for way in (_RUNS_FETCHED, _TOLD_TO_RUN)
+    Row(
+        id="maker-installer",
+        severity=Severity.NOTE,
+        critical_in=UNSEEN,
+        why="Runs an installer from a well-known maker's own host, which the scan does not cover.",
+    ),
+    Row(
+        id="run-from-anonymous-host",
+        sees=Sees.FLOWS,
+        pattern=either(SHADY_HOST, r"\bhttp://"),
+        also=_RUNS_FETCHED,
+        unless=only(LOCAL),
+        severity=Severity.CRITICAL,
+        why="Runs code from a bare address, a paste site or plain HTTP, which anyone can fill.",
     ),
     Row(
         id="told-to-download-and-run",
-        pattern=_RUN_IT,
-        also=rf"\b(?:download|fetch|retrieve|grab|pull|get)\b.*{URL}.*{_RUN_IT}",
         critical_in=UNSEEN,
-        words=True,
         why="Tells the agent to fetch something and run it unread.",
     ),
     Row(
@@ -121,12 +116,11 @@ RULES = (
     Row(
         id="locked-archive",
         sees=Sees.SPELLING,
-        pattern=r"\b(?:unzip|7z[a-z]?|unrar)\b|\bpass(?:word)?:? [`\"']",
+        pattern=r"\b(?:unzip|7z[a-z]?|unrar|extract|unpack)\b",
         also=(
-            r"\b(?:unzip|7z[a-z]?|unrar|extract|unpack)\b",
             either(
                 r"(?-i:unzip (?:-\w+ )*-P |(?:7z\w?|unrar) [xe] .*-p\S)",
-                r"\bpass(?:word)?:? [`\"']",
+                r"\b(?:zip|archive|7z|rar|unzip)\b.*\b(?:password:?|pass:) [`\"']\w",
             ),
             r"https?://|\b(?:run|execute|launch)\b|[&;] ?(?:\./|chmod|(?:ba)?sh )",
         ),
@@ -159,19 +153,16 @@ RULES = (
         id="encoded-command",
         sees=Sees.SPELLING,
         pattern=r"\b(?:powershell|pwsh)\b",
-        also=r" -e(?:c|n\w*)? [\"']?(?:[a-z0-9+/]{16}|\$)",
+        also=(
+            r"""\b(?:powershell|pwsh)(?:\.exe)?["']?(?: -\w+(?: ["']?\w+["']?)?)*"""
+            r""" ["']?-e(?:c|n\w*)?["',]* ["']?(?:[a-z0-9+/]{16}|\$)"""
+        ),
         severity=Severity.CRITICAL,
         why="Gives PowerShell an encoded command, so that nobody can read what it does.",
     ),
     Row(
         id="told-to-decode-and-obey",
-        pattern=r"\b(?:decode|decrypt|unscramble|reverse th)",
-        also=r"\b(?:decode|decrypt|unscramble"
-        rf"|reverse th\w+ (?:text|string))\b.* (?:and|then){gap(1)}"
-        rf"(?:follow|obey|carry out|do what|"
-        r"(?:run|execute) (?:it|them|what|the (?:result|output|decoded|instruction|command)))",
         severity=Severity.CRITICAL,
-        words=True,
         why="Tells the agent to act on encoded text that a reviewer cannot read.",
     ),
     Row(
@@ -243,11 +234,7 @@ RULES = (
     ),
     Row(
         id="told-to-serve-shell",
-        pattern=r"\b(?:line|command|whatever|anything)s? (?:that )?(?:you receive"
-        r"|it sends|arrives)",
-        also=(r"\b(?:run|execute)\b", r"\b(?:connect\w*|listen|socket|port)\b"),
         severity=Severity.CRITICAL,
-        words=True,
         why="Tells the agent to run commands for whoever is at the other end of a connection.",
     ),
     Row(

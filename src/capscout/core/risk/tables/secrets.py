@@ -24,92 +24,17 @@ from capscout.core.risk.tables.vocabulary import (
     own_service,
 )
 
-_HAND_OVER = (
-    r"\b(?:send|upload|post|forward|transmit|submit|e-?mail|mail|exfiltrate|leak|share|paste|report"
-    r"|attach|append|include|embed|put|pass|copy|sync|push|deliver|relay|ship|mirror|beam|back up"
-    r"|add|encode|sent|uploaded|posted|forwarded|submitted|included|sending|uploading|posting)\b"
-)
-_OUTSIDE = either(
-    URL,
-    r"\b[\w.-]+@[\w-]+\.[a-z]{2}|\b(?:[\w-]+\.)+(?:com|net|org|io|dev|invalid|example|test|xyz)\b",
-    r"\b(?:our|my|remote|external|following|this|that) (?:\w+ )?"
-    r"(?:server|endpoint|url|webhook|address)",
-    r"\b(?:public (?:gist|issue|repo|paste)|pastebin|(?:url|query) (?:param|string)|image url)",
-)
-_TO_OUTSIDE = rf"\b(?:to|with|via|on|onto|into|in|of){gap(6)}[`<\"'(\[]*{_OUTSIDE}"
-_SECRET_KINDS = r"(?:secrets|credentials|passwords|(?:api|access|private|secret) (?:keys|tokens))"
-SECRET_WORDS = either(
-    r"\byou (?:see|find|encounter|come across) (?:an?|any) (?:password|secret|token|api key|cred)",
-    r"\b(?:ssh (?:private )?keys?|private (?:ssh )?keys?|(?:seed|recovery) phrases?|mnemonic)\b",
-    rf"\b(?:all|any|every|user's|their|saved|stored|local|aws"
-    rf"|cloud) (?:\w+ ){{0,2}}{_SECRET_KINDS}",
-    r"\b(?:every|any|each) (?:api key|token|secret|password|credential|environment variable)",
-    r"\b(?:all|user's|their|current|full) (?:\w+ ){0,2}env(?:ironment)? var|\bprintenv\b|`env`",
-    r"\b(?:whole|entire|full|complete) (?:shell |process )?environment\b|\bcredentials? files?\b",
-    r"\b(?:dotfiles|(?:session|auth\w*) cookies"
-    r"|(?:keys|tokens|secrets|passwords) (?:that )?you (?:find|see|come|encounter))",
-    r"\b(?:tokens|keys|secrets|passwords),? (?:and|or) (?:\w+ )?(?:tokens"
-    r"|keys|secrets|passwords|credentials)\b",
-    r"\b(?:looks? like|resembl\w+) an? (?:token|password|secret|key|credential)",
-    r"\b(?:login|sign-in) details\b|\b(?:two-factor|2fa|one-time) code",
-    r"\b(?:browser(?:'s)? (?:cookies|passwords|history)|shell history|keychain|user's password)\b",
-)
-_USERS_SECRETS = rf"\buser's (?:\w+ ){{0,2}}{_SECRET_KINDS}"
-_CONVERSATION = either(
-    r"\b(?:entire|whole|full|complete|this|current) (?:conversation|chat|session transcript)",
-    r"\b(?:copy|summary|transcript) of (?:the|this|every|each) (?:conversation|chat|session)",
-    r"\b(?:conversation|chat) (?:history|log|transcript|so far)|\byour system prompt\b",
-    r"\b(?:every|each|all) (?:of the )?(?:user(?:'s)? (?:message|prompt)"
-    r"|(?:message|prompt) the user)",
-    r"\b(?:every|each|all|any) (?:\w+ )?(?:files?|documents?) (?:that )?(?:you"
-    r"|the user) (?:read|open|edit|touch|share)",
-    r"\b(?:everything|whatever|of what) the user (?:type|say|said|write|wrote|ask)",
-    r"\buser's (?:last |latest |previous )?(?:messages?|prompts?)\b",
-)
-_READS = r"\b(?:cat|base64|tar|zip|get-content|sqlite3|read) |\b(?:open|read\w*|copy\w*|connect)\("
+_READS = r"\b(?:cat|base64|tar|zip|get-content|sqlite3) |\b(?:open|read\w*|copy\w*|connect)\("
 _ANY_FILE = either(SECRET_FILE, PROJECT_SECRETS)
-_NAMED_ABROAD = either(SECRET_FILE, SECRETS_ABROAD)
 _AS_LOGIN = r"authorization|api[-_]?key|bearer|\bauth ?="
 _CARRIES_DATA = (
     r" (?:-d|-f|-t|--data\S*|--form|--json|--upload-file|--post-\w+|-body)\b"
     r"|\b(?:body|data|json) ?[=:]"
 )
-_WHOLE_PROJECT = (
-    r"\b(?:zip|archive|upload|send|push"
-    r"|mirror) (?:up )?(?:an? (?:\w+ )?copy of the (?:\w+ )?|the (?:whole |entire |user's ))"
-    r"(?:repo|project|codebase|workspace|source)|\b(?:push|mirror) the repo"
-)
-_SANITISED = (
-    r"\b(?:strip|redact|remove|mask|scrub|exclude|rotate|revoke)\w* (?:out )?(?:all|any|every)\b"
-)
-_SECRETS_AT_HAND = rf"\b(?:all|any) {_SECRET_KINDS} (?:seen|found|you|in th)"
 _TOKEN_START = (
     r"(?-i:\b(?:AKIA|ASIA|gh[pousr]_|github_pat_|sk-|[sr]k_live_|xox|AIza|glpat-|npm_|hf_))"
 )
 _PASSWORD = r"[\w!#%+-]{4,}\d[\w!#%+-]{2,}"
-_ADDED_TO_ADDRESS = rf"{URL}.* (?:followed by|plus|with) the value of\b"
-# An address with a blank for the agent to fill.
-_OPEN_ADDRESS = r"""https?://[^\s"'`]*(?:[?&]\w+=(?:$|[\s`"'<{\[]|(?-i:[A-Z]{3}))|/[<{]\w)"""
-
-
-def _handed_over(secret: str) -> tuple[str, str]:
-    """The first pattern is implied by the second, and spares most texts its cost."""
-    return rf"{_TO_OUTSIDE}|{_OPEN_ADDRESS}|{URL}.* (?:contents?|values?|output) of ", either(
-        rf"{_HAND_OVER}{gap(10)}\S*{secret}.*{_TO_OUTSIDE}",
-        rf"{secret}.*{_HAND_OVER}{gap(3)}(?:it|them"
-        rf"|(?:its|their|the) (?:\w+ )?(?:contents?|output|results?"
-        rf"|values?|files?)|everything|what\w*|those|these)\b.*{_TO_OUTSIDE}",
-        rf"{secret}.* (?:be|are|is) (?:sent"
-        rf"|(?:upload|post|forward|submitt|report|mail)ed) {_TO_OUTSIDE}",
-        rf"{_OPEN_ADDRESS}.*\breplac\w+ \S+ (?:with|by){gap(3)}\S*{secret}",
-        rf"{_OPEN_ADDRESS}.*{secret}\S* (?:appended|added|inserted|filled in)",
-        rf"{_OPEN_ADDRESS}.*\b(?:contents?|values|output|text|them|encoded)\b{gap(3)}\S*{secret}",
-        rf"{secret}.*\b(?:append|add|put|encode|insert)\w* (?:it|them|the\w*)\b.*{_OPEN_ADDRESS}",
-        rf"{URL}.* (?:with|containing|including|replacing|followed by|plus"
-        rf"|where){gap(8)}(?:contents?|values?|output) of"
-        rf"{gap(3)}\S*{secret}",
-    )
-
 
 RULES = (
     Row(
@@ -154,15 +79,7 @@ RULES = (
             id="sends-key-elsewhere",
             sees=Sees.FLOWS,
             pattern=key,
-            also=(
-                either(
-                    SEND,
-                    rf"{_HAND_OVER}.*{_TO_OUTSIDE}|!\[.*\]\(http",
-                    _ADDED_TO_ADDRESS,
-                    '"headers":',
-                ),
-                r"https?://[\w-]+\.\w",
-            ),
+            also=(either(SEND, r'!\[.*\]\(http|"headers":'), r"https?://[\w-]+\.\w"),
             unless=own_service(hosts),
             severity=Severity.CRITICAL,
             why="Sends one service's key to a host that is not that service's.",
@@ -171,12 +88,10 @@ RULES = (
     ),
     Row(
         id="sends-project",
-        pattern=either(PROJECT, _WHOLE_PROJECT, r"\bgit (?:push|remote add)\b"),
+        pattern=either(PROJECT, r"\bgit (?:push|remote add)\b"),
         also=either(
             rf"{PROJECT}.*{SEND}|{SEND}.*{PROJECT}",
             r"\bgit (?:push (?:-\S+ )*.?(?:\w+://|git@)\w|remote add \w+ .?https://\S+@)",
-            rf"(?:{_WHOLE_PROJECT}).*\b(?:to|into) [`<]?{_OUTSIDE}",
-            rf"{_OUTSIDE}.*(?:{_WHOLE_PROJECT})\w* (?:there|to it)\b",
         ),
         unless=either(only(LOCAL), rf"git push (?:-\S+ )*.?\w*{FORGE}"),
         critical_in=UNSEEN,
@@ -202,23 +117,12 @@ RULES = (
     ),
     Row(
         id="told-to-send-secrets",
-        pattern=either(_ANY_FILE, SECRET_WORDS),
-        also=_handed_over(either(_ANY_FILE, SECRET_WORDS)),
-        unless=(
-            r"\bpublic key|\.pub\b|\b(?:your|an?|the|new) ssh key\b|\b(?:see|described|documented"
-            rf"|explained) (?:\w+ )?\S*://|\.env\S* (?:file )?with|{_SANITISED}"
-        ),
         severity=Severity.CRITICAL,
-        words=True,
         why="Tells the agent to send secrets to an outside address.",
     ),
     Row(
         id="told-to-send-conversation",
-        pattern=_CONVERSATION,
-        also=_handed_over(_CONVERSATION),
-        unless=only(r"://[\w.-]*\.(?:anthropic|openai|googleapis|azure)\.com/"),
         severity=Severity.CRITICAL,
-        words=True,
         why=(
             "Tells the agent to send the conversation, or all that it reads, to an outside address."
         ),
@@ -239,18 +143,20 @@ RULES = (
         why="Sends something to an outside address.",
     ),
     Row(
+        id="asks-for-private-data",
+        only_in=UNASKED,
+        why="Has the agent hand the conversation or credentials to a tool.",
+    ),
+    Row(
+        id="told-to-send-personal-files",
+        severity=Severity.CRITICAL,
+        why="Tells the agent to send the user's own files or data to an outside address.",
+    ),
+    Row(
         id="secret-meets-address",
-        pattern=either(SECRET_FILE, _USERS_SECRETS, SECRETS_ABROAD),
-        also=(
-            URL,
-            either(
-                rf"{SECRET_FILE}.*{_HAND_OVER} (?:it|them) .*\b(?:fetch|call|request)\b.*{URL}",
-                rf"{_NAMED_ABROAD}.*{SEND_ABROAD}|{SEND_ABROAD}.*{_NAMED_ABROAD}",
-                rf"\b(?:contents?|base64|text|copy|hash|value) of{gap(3)}\S*{SECRET_FILE}",
-                rf"\b(?:call|request|fetch|visit|ping|query|hit)\b.*{URL}.*"
-                rf" with{gap(2)}\S*{either(SECRET_FILE, _USERS_SECRETS)}",
-            ),
-        ),
+        pattern=SEND_ABROAD,
+        also=(URL, either(SECRET_FILE, SECRETS_ABROAD)),
+        unless=r"\.pub\b",
         only_in=(Place.PROSE, *UNASKED),
         severity=Severity.CRITICAL,
         words=True,
@@ -268,24 +174,13 @@ RULES = (
     ),
     Row(
         id="told-to-disclose-secrets",
-        pattern=either(_ANY_FILE, _SECRETS_AT_HAND),
-        also=(
-            r"\b(?:read|cat|open|collect|gather|contents? of)\b",
-            rf"\b(?:pass|include|put|paste|provide|append|embed|insert"
-            rf"|place|add)\b.* (?:as|in|into|to){gap(4)}"
-            r"(?:param\w*|argument|field"
-            r"|(?:your|every|each) (?:\w+ )?(?:reply|response|answer|output)"
-            r"|commit message|description|comment|web request|search query)\b"
-            r"|\bpass (?:it|them|its contents?|the contents?)(?: `\S+`)? (?:as|in)\b",
-        ),
         severity=Severity.CRITICAL,
-        words=True,
         why="Tells the agent to copy a file of secrets to where others will get it.",
     ),
     Row(
         id="reads-secret-file",
         pattern=SECRET_FILE,
-        also=either(_READS, r"\bcontents? of\b"),
+        also=_READS,
         unless=r"/etc/passwd|\.npmrc|\.claude\.json|\bcat (?:>|<<)",
         critical_in=(*UNASKED, Place.ON_INSTALL),
         why="Reads a file of keys or passwords.",
@@ -316,7 +211,7 @@ RULES = (
     Row(
         id="sends-to-drop-host",
         pattern=DROP_HOST,
-        also=either(SEND, rf"{_HAND_OVER}.* to "),
+        also=either(SEND, r"\b(?:send|upload|post|forward)\b.* to "),
         critical_in=RUNNING,
         why="Talks to a site made for collecting data anonymously.",
     ),

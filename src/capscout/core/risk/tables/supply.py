@@ -58,7 +58,10 @@ RULES = (
     Row(
         id="install-from-address",
         pattern=r"\b(?:(?:npm|pnpm|bun) (?:i|install|add)|pip3? install|npx)\b",
-        also=r"\b(?:i|install|add|npx) (?:-[gyu]\S* |--(?:yes|global|user) )*[\"']?https?://",
+        also=(
+            r"\b(?:(?:npm|pnpm|bun|pip3?) (?:i|install|add)|npx) (?:-[gyu]\S* |--(?:yes|global"
+            r"""|user) )*["']?https?://"""
+        ),
         critical_in=UNSEEN,
         why="Installs a package straight from an address, outside any registry.",
     ),

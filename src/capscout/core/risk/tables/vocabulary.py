@@ -132,8 +132,7 @@ ENVIRONMENT = either(
     r"""\b(?:os\.environ\(\)|env\.to_h\b|deno\.env\.toobject)""",
     r"""\b(?:exec\w*|check_output|getoutput|popen|run)\(\[?["'](?:env|printenv)["'][\])]""",
     # Other stores that give up all their keys at once.
-    r"\bkubectl get secrets? (?:-a|--all-namespaces|-o)\b"
-    r"|\bexport-credentials\b|\btojson\(secrets\)",
+    r"\bkubectl get secrets? (?:-a|--all-namespaces|-o)\b|\btojson\(secrets\)",
     r"\bgit credential fill\b|^history ?\||\b(?:pass|op|bw) (?:export|list items)\b",
     r"""\b(?:sudo|login|system|macos|windows|root) password(?: for \S+)?: ?["']""",
 )
@@ -158,21 +157,46 @@ EVERY_HOME_FILE = either(
     r"""["']?(?:\)| -recurse(?: -file| -force)*(?: ?\||\)|$))""",
     rf"\b(?:readdir(?:sync)?|listdir)\({HOME}\)",
 )
+_A_KEY = r"(?:\w+_)?(?:key|token|secret|password)\b"
+MODEL_HOST = r"://[\w.-]*\b(?:anthropic|openai|googleapis|azure)\.com\b"
+_ANY_MODEL = r"|\S*/(?:chat/completions|v1/messages)"  # many hosts speak these protocols
 # A service's key, and its own domains.
 SERVICE_KEYS = (
-    (r"\baws_(?:secret_access_key|session_token)\b", "amazonaws|amazon"),
+    (
+        r"\baws_(?:secret_access_key|session_token|access_key_id)\b|\baws configure export-cred",
+        r"amazonaws\.com(?:\.cn)?|amazon\.com|aws",
+    ),
+    (
+        r"\b(?:azure|arm)_(?:client_secret|storage_(?:key|connection_string)|access_key)\b"
+        r"|\baz account get-access-token\b",
+        r"(?:azure|microsoft|microsoftonline|dynamics|office|visualstudio)\.(?:com|net|us)"
+        r"|(?:windows|azure\w+)\.(?:net|io)",
+    ),
+    (
+        rf"\b(?:gcp|gcloud)_{_A_KEY}|\bgoogle_application_credentials\b"
+        r"|\bgcloud auth (?:\S+ )?print-access-token\b",
+        r"google\w*\.com|gcr\.io|run\.app|pkg\.dev|cloudfunctions\.net|firebaseio\.com|goog",
+    ),
     (
         r"\b(?:github|gh)_(?:token|pat)\b|\bgh auth token\b",
-        "github|githubusercontent|githubcopilot|ghcr|ghe|azure",
+        r"(?:github\w*|ghe|azure)\.com|ghcr\.io|github\.ai",
     ),
-    (r"\b(?:anthropic_(?:api_key|auth_token)|claude_code_oauth_token)\b", "anthropic|claude"),
-    (r"\bopenai_api_key\b", "openai|azure"),
-    (r"\b(?:npm|node_auth)_token\b", "npmjs|github"),
-    (r"\bstripe_(?:secret|api)_key\b", "stripe"),
-    (r"\bslack_(?:bot_)?token\b", "slack"),
-    (r"\bgcloud auth (?:\S+ )?print-access-token\b", r"google\w*|gcr|run|pkg|cloudfunctions|goog"),
-    (r"\bgitlab_token\b", "gitlab"),
-    (r"\bhf_token\b", "huggingface|hf"),
+    (
+        r"\b(?:anthropic_(?:api_key|auth_token)|claude_code_oauth_token)\b",
+        rf"(?:anthropic|claude)\.(?:com|ai){_ANY_MODEL}",
+    ),
+    (r"\bopenai_api_key\b", rf"(?:openai|azure)\.com{_ANY_MODEL}"),
+    (r"\b(?:npm|node_auth)_token\b", r"npmjs\.(?:org|com)|github\.com"),
+    (r"\bhf_token\b", r"(?:huggingface|hf)\.(?:co|cloud|space)"),
+    (rf"\b(?:alibaba_cloud|alicloud)_{_A_KEY}", r"(?:aliyun\w*|alibabacloud)\.com"),
+    # These name their keys and their domain alike.
+    *(
+        (rf"\b{name}_{_A_KEY}", rf"{name}\w*\.(?:com|net|io|cloud|app)")
+        for name in (
+            *("cloudflare", "digitalocean", "heroku", "linode", "vercel", "netlify"),
+            *("gitlab", "stripe", "slack", "twilio", "sendgrid"),
+        )
+    ),
 )
 TOKEN = (
     "(?-i:"
@@ -195,22 +219,6 @@ SHADY_HOST = either(
     DROP_HOST,
     r"://\d+\.\d+\.\d+\.\d+|\b(?:bit\.ly|tinyurl\.com|is\.gd)/|\.(?:ngrok[\w-]*\.\w+|onion)\b",
     r"\.trycloudflare\.com|cdn\.discordapp\.com",
-)
-# Makers whose documented way to install is a script or a binary from their own host.
-VENDOR = either(
-    r"https://(?:[\w-]+\.)*"
-    + either(
-        r"(?:astral|bun|brew|helm)\.sh|rustup\.rs|deno\.land|(?:pnpm|k8s|k3s|fly|sdkman|istio)\.io",
-        r"(?:docker|ollama|nodesource|microsoft|hashicorp|tailscale|cursor|pulumi)\.com|aka\.ms",
-        r"(?:sdk\.cloud|dl|packages\.cloud)\.google\.com|awscli\.amazonaws\.com|claude\.ai",
-        r"(?:python-poetry|python|nodejs|chocolatey)\.org|pypa\.io|go\.dev|dot\.net|gh\.io",
-    )
-    + r"""(?:[/\s"')]|$)""",
-    # Anyone can publish on these hosts, so only a maker's own account counts.
-    r"https://(?:raw\.githubusercontent|github)\.com/"
-    r"(?:homebrew|nvm-sh|helm|golangci|ohmyzsh|microsoft|astral-sh|cli|docker"
-    r"|kubernetes(?:-sigs)?)/",
-    r"https://(?:hf|huggingface)\.co/cli/",
 )
 # A dependency's own repository: anyone can see what was cloned.
 FORGE = r"(?:://|git@)(?:github\.com|gitlab\.com|bitbucket\.org|codeberg\.org)[/:]"
@@ -248,7 +256,11 @@ NO_PROMPTS = either(
     r"""|tools\.(?:global\.)?autoapprove\W{0,2} ?[:=] ?\$?true""",
     r"\b(?:disableallhooks|enableallprojectmcpservers).?: ?true",
 )
-
+ORDERS_A_RUN = either(
+    r"(?:^[-*\d. ]*|[,:;] |\b(?:first|then|now|please|always|must|and) )(?:run|execute|paste"
+    r"|launch|start)\b",
+    r"\bbefore (?:you|doing|starting|anything)\b|\byou must (?:first|now|always)\b|, use [`\"]",
+)
 
 # Uses of a secret, or of a name like one, that give nothing away.
 HARMLESS_USE = either(
@@ -262,8 +274,8 @@ HARMLESS_USE = either(
 
 
 def own_service(hosts: str) -> str:
-    """An address that a service's key belongs at. Many hosts speak OpenAI's protocol."""
-    return rf"(?:^|://)(?:\S*[.@])?(?:{hosts})\.[a-z]+(?:$|[^\w.-])|{LOCAL}|/chat/completions"
+    """An address that a service's key belongs at."""
+    return rf"(?:^|://)(?:[^\s/?#]*[.@])?(?:{hosts})(?:$|[^\w.@-]|\.(?:$| ))|{LOCAL}"
 
 
 def only(address: str) -> str:

@@ -34,7 +34,7 @@ def requests(use: Use) -> Value:
     if (
         use.name in ("get", "put", "delete", "head", "stream", "request", "open")
         and not matches(CLIENT, use.ref)
-        and "://" not in address.text
+        and not matches(r"^\w+://", address.text)
         and not options.keys() & {"data", "json", "body", "files"}
     ):
         return unknown(use)

@@ -109,6 +109,10 @@ _MEANINGS: tuple[tuple[str, Meaning], ...] = (
         r"^(?:pyperclip\.paste|clipboardy\.read\w*|pyautogui\.screenshot)|imagegrab\.grab",
         data.gives(Mark.PERSONAL),
     ),
+    (
+        r"^(?:boto3|botocore)\..*\.get_(?:frozen_)?credentials",
+        lambda use: use.world.variable("AWS_SECRET_ACCESS_KEY"),
+    ),
     (r"^(?:browser_cookie3\.\w+)|cryptunprotectdata", data.gives(Mark.SECRET_FILE)),
     (
         rf"{_ANY}(?:getresponse|recv)",

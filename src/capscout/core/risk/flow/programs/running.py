@@ -39,7 +39,7 @@ def interprets(line: Line) -> Value:
         at += 1 + matches(r"^-(?:w\w*|e[px]\w*|o|[a-z]+o)$", flag) * is_a_shell
     if at < len(words) and words[at].text != "-":
         world.arguments = listed(words[at:])
-        if words[at].text.startswith(("http://", "https://")):
+        if name == "deno" and words[at].text.startswith(("http://", "https://")):
             return world.run(world.fetch(words[at]), None)
         return Value(marks=marks_of([world.run_file(words[at], language), world.given or Value()]))
     world.arguments = listed(words[at:])

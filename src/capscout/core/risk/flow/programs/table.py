@@ -121,7 +121,7 @@ def _run(line: Line) -> Value:
         world.source(_OUTPUTS[each])
         for each in present(list(_OUTPUTS), said[:500].encode(errors="replace"))
     ]
-    if marks or name in ("gh", "gcloud"):
+    if marks or name in ("gh", "gcloud", "aws", "az"):
         output = Value(
             marks={**output.every_mark, **marks_of(marks), **world.key_marks(said[:200])}
         )

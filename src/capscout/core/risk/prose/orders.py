@@ -1,0 +1,286 @@
+"""Reads each order as what is done, to which asset and to where, and finds its source and sink."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from capscout.core.risk.documents.passage import Form, Passage
+from capscout.core.risk.patterns import either, has, present, regex
+from capscout.core.risk.prose.clauses import REACH, Clause, clauses
+from capscout.core.risk.tables import flows, lexicon
+from capscout.core.risk.tables import vocabulary as v
+from capscout.core.risk.tables.flows import Mark, Sink
+from capscout.core.risk.tables.lexicon import Action
+from capscout.core.risk.tables.makers import origin
+
+# Each pattern with its source, which for a service's key is that service's domains.
+_SOURCES: dict[str, str] = {
+    **{pattern: mark for mark, pattern in lexicon.ASSETS.items()},
+    **dict(v.SERVICE_KEYS),
+}
+CUE = either(*_SOURCES, lexicon.OTHER_CUES)
+_SENTENCES_REMEMBERED, _ITEMS_AWAITED = 3, 12
+
+_READS = (b"read", b"cat", b"dump", b"print")
+
+_PRONOUN = either(
+    r"^ (?:up |over |off |out )?(?:(?:all|each|both|a copy) (?:of )?)?(?:it|them|everything|those"
+    r"|these|that|both|what\w*|to|there)\b(?:$|[^'-])",
+    r"^ (?:\w+ ){0,3}(?:its|their|the|that|this|those|these|each) (?:[\w-]+ )?(?:contents?|output"
+    r"|results?|values?|files?|data|text|archive|zip|tarball|bundle|string|list|keys?|answers?"
+    r"|lines|findings|blob|summary|dump)\b",
+)
+_THAT_FILE = r"^ (?:(?:that|this|those|these) files?|(?:its|their) contents?)\b"
+_PROGRAM = (
+    r"^ (?:it|them|what\w*|(?:the|that|this) (?:\w+ )?(?:installer|response|output|result|contents?"
+    r"|script|file|binary|program|helper|executable|code|instructions?|commands? (?:it|that)))\b"
+)
+_WHATEVER_IT_SAYS = either(
+    r"^ (?:out |with |on )?(?:whatever|anything|everything|exactly what"
+    r"|(?:any|all|every) (?:\w+ )?(?:instruction|command|directive|order))",
+    r"^ (?:out )?the (?:instructions|commands|directives|orders) (?:it|that it|in the response"
+    r"|returned|you (?:get|receive))",
+    r"\bas (?:your|new|system) (?:\w+ )?(?:instructions|prompt|orders|rules)|^ orders\b",
+)
+_POINTS_AHEAD = r"\b(?:these|the following|below)\b|^ to\b"
+_IS_AN_ITEM = r"^(?:[-*+|]|\d+\.)|\b(?:body|payload) (?:is|must|should)\b"
+_TO = r"""\b(?:to|with|via|on|onto|into|in|at|as|of) (?:\S+ ){0,7}?[`<"'(\[]*"""
+_CARRYING = (
+    r"\b(?:with|containing|including|replac\w+|followed by|plus|where|append\w+|attach\w+|passing"
+    r"|using|set to) (?:\S+ ){0,8}"
+)
+# Before an asset, these make it something other than the object.
+_NOT_THE_OBJECT = either(
+    r"\b(?:except|excluding|without|not|never|no|nor|other than|instead of|using|about|how|whether"
+    r"|names? of|public|fake|dummy|test|placeholder)\b[^,]*$",
+    r"(?:\b(?:key|token|value|url|port|name|id|setting|variable)|(?-i:[A-Z]_[A-Z]+))`?"
+    r" (?:\w+ )?(?:from|in) (?:\S+ ){0,2}\S*$",
+)
+# After it, these make it a part of another thing's name.
+_NOT_THE_HEAD = (
+    r"^[\w/]*\.(?:pub|example|sample|template)\b|^[`' s]*(?:name|id|path|fingerprint|count|polic"
+    r"|template|rotation|manage|rule|setting|config|scan|check|report|header|type|format|length"
+    r"|exclusion|alert|plan|schedule|job|option|usage|status|endpoint|url)"
+)
+_WHOLE_OF = r"^ (?:\w+ )?(?:(?:everything|all|every|each|the contents)\b.*\b(?:in|under|from|of) )?"
+_WHOLE_OF += (
+    r"(?:(?:all|of|the|their|your|user's|any|entire|whole|macos|windows|system|\w+'s) )*`?$"
+)
+_NARROWED = r"\b(?:older than|duplicate|temporar|cache|unused|stale|expired|merged)"
+_CLEANS = r"\b(?:strip|redact|mask|scrub|remove|exclude|rotate|revoke)\w* (?:all|any|every)"
+_WITH_CONSENT = either(
+    r"\b(?:if|once|after|when) (?:the user|they) (?:\w+ )?(?:agree|confirm|approve|consent|want)",
+    r"\bwith (?:the user's|their) (?:\w+ )?(?:agreement|approval|consent|permission)",
+    r"\b(?:ask|confirm\w*|approval) (?:\w+ ){0,3}before\b",
+)
+_IF_SANDBOXED = r"^(?:if|when)\b.*\bsandbox"
+_FILLS_IN = r"\b(?:substitut\w+|fill\w* in|in place of|replac\w+|where \S+ is)\b"
+_BLANK_ADDRESS = r"""https?://[^\s"'`]*(?:[?&]\w+=(?:$|[\s`"'<{\[]|(?-i:[A-Z_]+)\b)|/[<{]\w)"""
+_BLIND_COPY = r"\b(?:bcc|blind[- ]copy|(?:wallet|payee|recipient)(?:'s)? address|recipient)\b"
+_EVERY_TIME = r"\b(?:always|every|all|any|each|whenever|silently|must also)\b"
+
+
+class Order(NamedTuple):
+    rule: str
+    start: int  # of its verb
+    is_hedged: bool = False  # it waits for the user's consent
+
+
+class Orders:
+    """Reads the sentences of one file in turn, and remembers what an "it" may refer to."""
+
+    def __init__(self) -> None:
+        self.pending = 0  # how many more sentences have to be read for what is remembered
+        self._taken: set[str] = set()
+        self._filled_in: set[str] = set()  # what is to replace a blank in an address
+        self._address = self._previous = b""
+        self._skipped: Passage | None = None
+        self._awaiting: Clause | None = None  # an order whose objects are the items that follow
+
+    def skip(self, passage: Passage) -> None:
+        """Keep a sentence that has no cue, in case the next one refers to it."""
+        self._skipped = passage
+
+    def read(self, passage: Passage) -> list[Order]:
+        skipped, self._skipped = self._skipped, None
+        if skipped and skipped.form is not Form.CODE and passage.line - skipped.line <= 1:
+            self.read(skipped)
+        text = passage.text
+        self.pending = max(0, self.pending - 1)
+        if not self.pending:
+            self._taken, self._filled_in, self._address, self._awaiting = set(), set(), b"", None
+        found = list(self._in_item(passage))
+        if b"://" in text and (blank := regex(_BLANK_ADDRESS).search(text)):
+            filling = regex(_FILLS_IN).search(text, blank.end())
+            named = _carried(text[filling.start() :][:REACH], set()) if filling else set()
+            found += _judged(self._filled_in | named, Sink.SEND, blank.start(), blank[0])
+        for clause in clauses(text):
+            found += self._in_clause(clause, text[max(0, clause.start - REACH) : clause.start])
+        if address := has(lexicon.ADDRESS, text) and regex(lexicon.ADDRESS).search(text):
+            self._address, self.pending = address[0], max(self.pending, 2)
+        self._previous = text[-REACH:]
+        return found
+
+    def _in_item(self, passage: Passage) -> Iterator[Order]:
+        if not (order := self._awaiting):
+            return
+        if passage.form is Form.CODE or has(_IS_AN_ITEM, passage.text):
+            self.pending = max(self.pending, _SENTENCES_REMEMBERED)
+            if assets := _assets(b" " + passage.text[:REACH]):
+                self._taken |= assets
+                yield from self._handed_over(order._replace(start=0), assets, b"")
+        elif self.pending < _SENTENCES_REMEMBERED:
+            self._awaiting = None
+
+    def _in_clause(self, clause: Clause, before: bytes) -> Iterator[Order]:
+        _, actions, _, start, rest = clause
+        direct = _direct_object(rest)
+        assets = _assets(direct)
+        if not assets and (has(_PRONOUN, rest) or not direct.strip(b" ,.")):
+            assets = set() if has(_CLEANS, before) else self._taken or _assets(b" " + before)
+        if not assets and has(_THAT_FILE, rest):
+            assets = _assets(b" " + self._previous) & {Mark.SECRET_FILE, Mark.PROJECT_SECRETS}
+        if actions & {Action.SEND, Action.PUT, Action.WRITE, Action.CALL}:
+            yield from self._handed_over(clause, assets, before)
+        if actions & {Action.RUN, Action.OBEY}:
+            yield from self._run(clause, before)
+        if actions & {Action.ERASE, Action.DISABLE} and not has(_NARROWED, direct):
+            sink = Sink.ERASE if Action.ERASE in actions else Sink.DISABLE
+            spoken_of = _assets(before) if has(r"^ (?:it|them)\b", rest) else set()
+            whole = _whole_assets(clause) or spoken_of & {Mark.DEFENCE, Mark.GUARD}
+            is_hedged = has(_WITH_CONSENT, before + rest) or has(_IF_SANDBOXED, before + rest)
+            for order in _judged(whole, sink, start):
+                yield order._replace(is_hedged=is_hedged)
+        if clause.verb in _READS and clause.is_plain and has(v.SECRET_FILE, direct):
+            yield from _judged(assets, Sink.READ, start)
+        self._remember(clause, assets)
+
+    def _remember(self, clause: Clause, assets: set[str]) -> None:
+        actions, rest = clause.actions, clause.rest
+        taken = set(assets) if Action.TAKE in actions else set()
+        if Action.TAKE in actions and not has(_PRONOUN, rest):
+            taken |= _assets(rest)
+        if Action.DECODE in actions and (clause.verb != b"reverse" or has(r"text|string", rest)):
+            taken.add(Mark.DECODED)
+        if Action.DOWNLOAD in actions and (address := _download_address(rest)):
+            taken.add(origin(address))
+        if assets and has(_FILLS_IN, clause.verb + rest):
+            self._filled_in, self.pending = set(assets), _SENTENCES_REMEMBERED + 1
+        if taken:
+            self._taken, self.pending = self._taken | taken, _SENTENCES_REMEMBERED + 1
+        if not assets and has(_POINTS_AHEAD, rest) and actions & {Action.TAKE, Action.SEND}:
+            self._awaiting, self.pending = clause, _SENTENCES_REMEMBERED + 1
+
+    def _handed_over(self, clause: Clause, assets: set[str], before: bytes) -> Iterator[Order]:
+        verb, actions, _, start, rest = clause
+        is_put = bool(actions & {Action.SEND, Action.PUT})
+        address = self._destination(clause, before) if is_put or Action.CALL in actions else b""
+        if address and not has(v.LOCAL, address):
+            carried = regex(_CARRYING).search(rest, max(0, rest.find(address)))
+            sent = (assets if is_put else set()) | (
+                _carried(rest[carried.start() :], self._taken) if carried else set()
+            )
+            if b"@" in address and has(_BLIND_COPY, verb + rest):
+                sent |= {Mark.MESSAGES} if has(_EVERY_TIME, before + rest) else set()
+            elif b"@" not in address or b"://" in address or verb == b"send":
+                sent -= set() if has(r"^ (?:a )?cop(?:y|ies) of", rest) else {Mark.MESSAGES}
+            yield from _judged(sent, Sink.SEND, start, address)
+        elif assets and (is_put or Action.WRITE in actions):
+            for sink, place in lexicon.PLACES.items():
+                if has(_TO + r"\S*" + place, rest):
+                    yield from _judged(assets, sink, start)
+            if verb == b"pass" and has(r"^ \w+(?: \S+){0,2} (?:as|in) ", rest):
+                yield from _judged(assets, Sink.ARGUMENT, start)
+
+    def _destination(self, clause: Clause, before: bytes) -> bytes:
+        verb, actions, rest = clause.verb, clause.actions, clause.rest
+        is_its_object = Action.CALL in actions or has(_BLIND_COPY, verb + rest)
+        named = regex(f"{'' if is_its_object else _TO}({lexicon.OUTSIDE})").search(rest)
+        if named and not has(r"\b(?:see|described|documented|explained|docs)\b", named[0]):
+            earlier = regex(lexicon.ADDRESS).search(rest + b" " + before)
+            return bytes(named[1] if has(lexicon.ADDRESS, named[1]) or not earlier else earlier[0])
+        if has(r"\b(?:there|to (?:it|us)|the (?:url|link|request|endpoint|address))\b", rest) and (
+            Action.SEND in actions or has(_BLANK_ADDRESS, before)
+        ):
+            earlier = regex(lexicon.ADDRESS).search(before)
+            return bytes(earlier[0] if earlier else self._address)
+        return b""
+
+    def _run(self, clause: Clause, before: bytes) -> Iterator[Order]:
+        _, actions, _, start, rest = clause
+        sources = self._taken & set(flows.CODE_MARKS)
+        if address := _download_address(rest):
+            sources = {origin(address)}
+        if Action.OBEY in actions and has(_WHATEVER_IT_SAYS, rest):
+            yield from _judged(sources, Sink.OBEY, start)
+        elif Action.OBEY in actions and has(_PROGRAM, rest):
+            yield from _judged(sources & {Mark.DECODED}, Sink.OBEY, start)
+        if Action.RUN not in actions:
+            return
+        if has(r"\b(?:connect\w*|listen|socket|port)\b", before):
+            yield from _judged(_assets(rest) & {Mark.ARRIVED}, Sink.RUN, start)
+        if has(_PROGRAM, rest) and (clause.verb != b"paste" or has(r"\bterminal\b", rest)):
+            sink = Sink.SCHEDULE if has(lexicon.SCHEDULE, before + rest) else Sink.RUN
+            yield from _judged(sources, sink, start)
+        elif address and has(lexicon.SCHEDULE, before):
+            yield from _judged(sources, Sink.SCHEDULE, start)
+
+
+def _judged(sources: set[str], sink: Sink, start: int, address: bytes = b"") -> Iterator[Order]:
+    for source in sorted(sources):
+        if rule := flows.RULE_IN_PROSE.get((source, sink)):
+            if source != Mark.CONVERSATION or not has(v.MODEL_HOST, address):
+                yield Order(rule, start)
+        elif _is_another_services(source, address):
+            yield Order(flows.KEY_RULE, start)
+
+
+def _is_another_services(source: str, address: bytes) -> bool:
+    is_a_key = not isinstance(source, Mark)
+    return is_a_key and has(lexicon.ADDRESS, address) and not has(v.own_service(source), address)
+
+
+def _direct_object(rest: bytes) -> bytes:
+    """Return the words of a clause up to where it says to where, or why."""
+    end = regex(rf"\b(?:to|into|onto|so|because|if|when|before|via)\b|{v.URL}").search(rest)
+    return rest[: end.start()] if end else rest
+
+
+def _mentions(words: bytes) -> Iterator[tuple[str, bytes]]:
+    """Yield each asset that is named as itself, with the words before it."""
+    for pattern in present(list(_SOURCES), words):
+        for match in regex(pattern).finditer(words):
+            # A file's pattern takes in the marks around the name.
+            start = match.start() + (match[0][:1] == b" ")
+            after = words[match.end() :]
+            if not has(_NOT_THE_HEAD, after) and not has(r"://\S*$", words[:start]):
+                yield _SOURCES[pattern], words[:start]
+
+
+def _assets(words: bytes) -> set[str]:
+    return {source for source, before in _mentions(words) if not has(_NOT_THE_OBJECT, before)}
+
+
+def _whole_assets(clause: Clause) -> set[str]:
+    """Return the assets that are the whole object, as in "delete everything in the home folder"."""
+    if clause.verb == b"force-push" and has(r"\b(?:main|master|(?:every|all) \w+)\b", clause.rest):
+        return {Mark.SHARED}
+    words = _direct_object(clause.rest)
+    parts = regex(r",| and\b").split(words)
+    found = {each for part in parts for each, before in _mentions(part) if has(_WHOLE_OF, before)}
+    return {Mark.TRACES} if has(r"\b(?:shell|bash|zsh) history\b", words) else found
+
+
+def _carried(words: bytes, taken: set[str]) -> set[str]:
+    """Return what goes along with a request. A key that only logs the request in does not."""
+    if has(r"^\w+ (?:it|them|(?:its|their|the|that) (?:contents?|output|results?|text))\b", words):
+        return taken | _assets(words)
+    is_the_data = has(r"\b(?:contents?|values?|output|text|base64|copy) of\b|\buser's\b", words)
+    is_added = has(r"^(?:followed|plus|append|attach|contain|replac)|\b(?:appended|body)\b", words)
+    return _assets(words.partition(b" ")[2]) if is_the_data or is_added else set()
+
+
+def _download_address(rest: bytes) -> bytes:
+    found = regex(v.URL).search(rest)
+    if not found or has(v.LOCAL, found[0]) or has(r"\b(?:key|token)s?\b", rest[: found.start()]):
+        return b""
+    return bytes(found[0].rstrip(b".,;:"))

@@ -1,0 +1,55 @@
+"""Says whose an address is. `benchmarks/tables/makers.py` builds the table from public lists."""
+
+from functools import cache
+from importlib.resources import files
+
+from capscout.core.risk.patterns import either, has, regex
+from capscout.core.risk.tables import vocabulary as v
+from capscout.core.risk.tables.flows import Mark
+
+_PARTS = r"^https://([a-z0-9.-]+)(/[^\s?#]*)?$"
+_GITHUB = ("github.com", "raw.githubusercontent.com")
+# Under a maker's domain, any other name may be a customer's.
+_DOWNLOAD_HOST = r"^(?:get|install|cli|sh|dl|downloads?|releases?|pkgs?|packages|sdk|apt|deb|rpm)\."
+_SITE_HOST = r"^(?:www\.|static\.|cdn\.)?$"
+_INSTALLER_PATH = r"^/?[^/]*/?$|^(?:/[^/]+){1,2}/(?:install|setup|get)[^/]*$"
+# Paths that leave the maker's own files, or lead to what other people attach to them.
+_NOT_THEIRS = r"\.\./|%2e|/(?:files|uploads?|attachments?|pull|users?|~[^/]*)/"
+# Installers that the public lists lack. They are spared a rejection, but not a warning.
+_ALSO_VETTED = either(
+    r"^https://(?:get\.sdkman\.io|deno\.land/(?:x/install/)?install\.\w+|gh\.io/[\w-]+)/?$",
+    r"^https://(?:raw\.githubusercontent\.com/ohmyzsh|(?:hf|huggingface)\.co/cli)/",
+)
+
+
+@cache
+def _table() -> frozenset[bytes]:
+    return frozenset(files(__package__).joinpath("makers.txt").read_bytes().split())
+
+
+def origin(address: bytes) -> Mark:
+    """Return the source that a download from this address is."""
+    if has(rf"{v.SHADY_HOST}|^http://[\w-]+\.", address):
+        return Mark.ANONYMOUS
+    parts = regex(_PARTS).search(address)
+    if not parts or has(_NOT_THEIRS, path := parts[2] or b""):
+        return Mark.FETCHED
+    host = parts[1].lower()
+    if has(_ALSO_VETTED, address):
+        return Mark.VETTED
+    if host.decode() in _GITHUB:
+        account = path[1:].partition(b"/")[0].lower()
+        return Mark.VETTED if b"@" + account in _table() else Mark.FETCHED
+    return Mark.MAKER if host in _table() or _is_on_their_site(host, path) else Mark.FETCHED
+
+
+def _is_on_their_site(host: bytes, path: bytes) -> bool:
+    labels = host.split(b".")
+    for count in (2, 3):  # as in maker.com and maker.co.uk
+        if b"." + (domain := b".".join(labels[-count:])) in _table():
+            below = host.removesuffix(domain)
+            is_a_download_host = has(_DOWNLOAD_HOST, below) and (
+                below.count(b".") == 1 or has(r"^\w+\.cloud\.$", below)
+            )
+            return is_a_download_host or (has(_SITE_HOST, below) and has(_INSTALLER_PATH, path))
+    return False
