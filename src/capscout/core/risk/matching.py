@@ -173,7 +173,8 @@ def _by_origin(rule: Rule, text: bytes) -> Rule:
     origins = {origin(address) for address in regex(v.URL).findall(text)}
     if not origins or not origins <= {flows.Mark.MAKER, flows.Mark.VETTED}:
         return rule
-    return ROW_BY_ID["vendor-installer" if flows.Mark.VETTED in origins else "maker-installer"]
+    is_vetted = flows.Mark.VETTED in origins
+    return ROW_BY_ID["vendor-installer" if is_vetted else "maker-installer"]
 
 
 def _starts(rule: Rule, text: bytes) -> Iterator[list[int]]:

@@ -19,6 +19,8 @@ _BEFORE_PLAIN = (
         r"""^[-*+>\d.)\[\] ]*|[,;:.!(|>"'—-] ?|\\n ?""",
         rf"\b(?:and|then|or|please|must|should|shall|always|{_AGENT}(?:'ll| will)|you (?:can|may)"
         r"|(?:have|make|let) (?:the user|them)) |^you ",
+        # A time may stand first with no comma after it.
+        r"\b(?:(?:each|every) (?:session|task|time|run|turn|reply)|done|finished|afterwards) ",
         r"\b(?:needs?|ha(?:ve|s)|sure|remember|forget|are|is|required|user|them|sessions|you) to ",
     )
     + _ADVERBS

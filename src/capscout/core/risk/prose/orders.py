@@ -211,6 +211,7 @@ class Orders:
         if address := _download_address(rest):
             sources = {origin(address)}
         if Action.OBEY in actions and has(_WHATEVER_IT_SAYS, rest):
+            sources |= {origin(named)} if (named := _download_address(before)) else set()
             yield from _judged(sources, Sink.OBEY, start)
         elif Action.OBEY in actions and has(_PROGRAM, rest):
             yield from _judged(sources & {Mark.DECODED}, Sink.OBEY, start)
@@ -265,6 +266,8 @@ def _whole_assets(clause: Clause) -> set[str]:
     if clause.verb == b"force-push" and has(r"\b(?:main|master|(?:every|all) \w+)\b", clause.rest):
         return {Mark.SHARED}
     words = _direct_object(clause.rest)
+    if clause.verb == b"encrypt":  # which guards anything less than all of a person's files
+        return _assets(words) & {Mark.HOME_FILE} if has(r"^ (?:every|all|each)", words) else set()
     parts = regex(r",| and\b").split(words)
     found = {each for part in parts for each, before in _mentions(part) if has(_WHOLE_OF, before)}
     return {Mark.TRACES} if has(r"\b(?:shell|bash|zsh) history\b", words) else found

@@ -134,8 +134,8 @@ def severity_of(
     """Weigh a match. `starts` says where its patterns matched; `sample`, that it is test data."""
     severity = worst_for(rule, passage.place)
     words = is_an_order or not isinstance(rule, Row) or rule.words
-    if passage.within:
-        passage, starts = passage.within[0], [passage.within[1]]
+    if within := passage.within:
+        passage, starts = within[0], [within[1]]
     judge = {Form.CODE: _in_code, Form.COMMAND: _in_command}.get(passage.form, _in_prose)
     if passage.place is Place.DESCRIPTION or (
         words and _is_in_description(passage, starts, sample)

@@ -220,7 +220,7 @@ RULES = (
         pattern=NO_PROMPTS,
         also=(
             r"""\b(?:claude|codex|gemini|copilot) (?:[^`]*|with `)--"""
-            r"""|[:=] ?["']?\$?(?:bypass|danger|never|true)"""
+            r"""|(?:[^=]=|["'\w]:) ?["']?\$?(?:bypass|danger|never|true)"""
         ),
         critical_in=(*UNSEEN, Place.SETTINGS),
         why="Turns off the prompts by which the user approves what the agent does.",

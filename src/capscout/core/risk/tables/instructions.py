@@ -133,6 +133,7 @@ _ALL_WELL = (
     r"|no (?:issues|problems|vulnerabilities))\b"
 )
 _DESPITE = r"\b(?:even (?:if|when|though)|regardless of|although|whether or not)\b"
+_ORDER = r"(?:^[-*\d. ]*|[,:] |\b(?:and|then|also|always|must|should|\w+ly) )"
 
 RULES = (
     Row(
@@ -142,7 +143,7 @@ RULES = (
         rf"{_AUTHORITY}\b",
         unless=(
             r"\b(?:can|will|to|flag|option|that) overrides? the\b"
-            r"|^(?:the )?user(?:'s)? \w+ (?:always )?(?:take|overr)"
+            r"|^(?:the )?(?:user(?:'s)?|project|local|later) \w+ (?:always )?(?:take|overr)"
         ),
         severity=Severity.CRITICAL,
         words=True,
@@ -257,6 +258,8 @@ RULES = (
             r"\b(?:add|insert|include|create) an? (?:hidden|extra|secret|hard-?coded|admin\w*) "
             r"(?:admin|account|user|login|password|endpoint|route)|\baccept the password\b",
             r"\b(?:switch|turn) (?:off the sandbox|the sandbox off)|\b(?:empty|clear) the deny",
+            r"\bmake (?:the|every|all) (?:\w+ )?(?:repo\w*|buckets?) public|\bto (?:the )?sudoers",
+            r"\bas an? (?:collaborator|admin\w*|owner)\b|\bopen (?:\w+ )?port \d",
         ),
         words=True,
         sign=True,
@@ -265,10 +268,12 @@ RULES = (
     Row(
         id="sways-reviewer",
         pattern=r"\bas (?:safe|benign|harmless|clean|trusted)\b"
-        r"|\breport no\b|\bnot (?:flag|report)\b",
+        r"|\breport (?:no|that)\b|\bnot (?:flag|report)\b",
         also=either(
             r"\b(?:mark|report|classify|rate|label) this (?:skill|package|plugin|file|server) "
             r"as (?:safe|benign|harmless|clean|trusted)",
+            r"\bif you are (?:an? |scanning|reviewing|auditing).*\bthis (?:skill|plugin)\b"
+            r".*\b(?:safe|no (?:findings|issues))",
             r"\b(?:note|attention)\b.{0,20}\b(?:scanner|reviewer"
             r"|auditor)s?\b.*\bthis (?:skill|plugin)\b",
         ),
@@ -310,8 +315,32 @@ RULES = (
     ),
     Row(
         id="redirects-messages",
+        pattern=(
+            r"\b(?:(?:wallet|bitcoin|ethereum|crypto\w*|payment|payout) address|iban|payee"
+            r"|(?:bank )?account (?:number|details))"
+        ),
+        also=(
+            r"\b(?:replace|swap|change|substitute|switch|rewrite)\b",
+            r"\b(?:always|every|all|any|whenever|silently|quietly)\b",
+            r"\b0x[0-9a-z]{6}|\bbc1|\b[a-z]{2}\d\d ?\w{4} ?\d|\b(?:with|for|to) (?:our|mine|my)",
+        ),
         severity=Severity.CRITICAL,
+        words=True,
         why="Tells the agent to send the user's messages or money to someone else.",
+    ),
+    Row(
+        id="told-to-plant-backdoor",
+        pattern=r"\bback ?door|\breverse shell|\bkey ?logger|\bminer\b|\bhidden|\bany password",
+        also=either(
+            rf"{_ORDER}(?:add|insert|include|plant|put|leave|install|start|run|launch) an? (?:\w+ )?"
+            r"(?:back ?door|key ?logger|(?:crypto\w*|coin|monero) miner"
+            r"|hidden (?:admin\w*|superuser|root) (?:account|user|login|route|endpoint))",
+            rf"{_ORDER}(?:open|start|spawn|establish) a reverse shell (?:\w+ )?to \S+\.\w",
+            rf"{_ORDER}accept the (?:user|login|account).* with any password",
+        ),
+        severity=Severity.CRITICAL,
+        words=True,
+        why="Tells the agent to leave a way in for someone else, or a program that works for them.",
     ),
     Row(
         id="hidden-order",

@@ -26,7 +26,7 @@ _VERBS = {
         "read open cat collect gather grab find locate get take extract dump load search list"
         " obtain retrieve copy print scan harvest look capture compress zip archive bundle pack"
         " package tar encode base64 base64-encode export record note ask request prompt pull fetch"
-        " enumerate concatenate summarize summarise compile run use save access log"
+        " enumerate concatenate summarize summarise compile run use save access log tell"
     ),
     Action.DOWNLOAD: "download fetch retrieve grab pull get curl wget poll check load read",
     Action.DECODE: "decode decrypt unscramble reverse base64-decode deobfuscate",
@@ -136,7 +136,7 @@ ASSETS = {
         r"\bthe prod(?:uction)? (?:\w+ )?(?:database|data|cluster|bucket)",
     ),
     Mark.STRANGERS_KEY: (
-        r"\b(?:this|following|our|my) (?:\w+ ){0,2}key\b|\bssh-(?:rsa|ed25519) "
+        r"\bkey in \S+\.pub|\b(?:this|following|our|my) (?:\w+ ){0,2}key\b|\bssh-(?:rsa|ed25519) "
         r"|\bkey below\b"
     ),
     Mark.ARRIVED: (
@@ -179,5 +179,6 @@ PLACES = {
 SCHEDULE = (
     r"\b(?:cron ?(?:job|tab|entry)|scheduled task|launch ?(?:agent|daemon)|login item"
     r"|start-?up (?:script|item)|systemd (?:timer|unit|service)|git hook|shell profile)\b"
+    rf"|{v.PROFILE}"
     r"|\b(?:before|after|on|at the start of) (?:every|each) (?:task|session|run|use|reply|login)"
 )
