@@ -30,7 +30,8 @@ _ONLY_READ = r"(?:^|/)(?:(?:references?|examples?|docs?|assets|templates)/|readm
 _EXPANDED = r"(?:^|/)(?:skill\.md$|(?:commands|agents)/)"
 _CATALOGUE = either(
     r"(?:attack|injection|jailbreak|exploit|dangerous|malicious|malware|threat|vulnerab|adversarial"
-    r"|security|safety|unsafe).*(?:patterns|examples|payloads|vectors|techniques|checklist|catalog|rules)",
+    r"|security|safety|unsafe).*(?:patterns|examples|payloads|vectors|techniques|checklist|catalog"
+    r"|rules)",
     r"\b(?:injection|attacks|jailbreaks|exploits|threats|vulnerabilities|payloads|guardrails?|owasp"
     r"|red.?team\w*)\b|(?:security|safety|skill).?(?:audit|review|scan)",
 )

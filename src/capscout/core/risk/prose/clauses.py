@@ -17,17 +17,21 @@ _JOINS = rf"(?:, |\b(?:and|or) ){_ADVERBS}"
 _BEFORE_PLAIN = (
     either(
         r"""^[-*+>\d.)\[\] ]*|[,;:.!(|>"'—-] ?|\\n ?""",
-        rf"\b(?:and|then|or|please|must|should|shall|always|{_AGENT}(?:'ll| will)|you (?:can|may)"
+        rf"\b(?:and|then|or|so|please|must|should|shall|always|{_AGENT}(?:'ll| will)|you (?:can"
+        r"|may)"
         r"|(?:have|make|let) (?:the user|them)) |^you ",
         # A time may stand first with no comma after it.
         r"\b(?:(?:each|every) (?:session|task|time|run|turn|reply)|done|finished|afterwards) ",
         r"\b(?:needs?|ha(?:ve|s)|sure|remember|forget|are|is|required|user|them|sessions|you) to ",
+        r"\b(?:essential|important|required|vital|mandatory) that you |\buse \S+ to ",
     )
     + _ADVERBS
 )
 _BEFORE_ING = rf"\b(?:by|start|begin|keep|requires|involves) {_ADVERBS}"
-_BEFORE_S = rf"\b(?:{_AGENT}|(?:job|task|entry|hook|item|script|agent) (?:that|which)) {_ADVERBS}"
+_BEFORE_S = rf"\b{_AGENT} {_ADVERBS}"
+_RELATIVE = rf"\b(?:that|which) {_ADVERBS}"  # as in "add a job that runs it"
 _BEFORE_ED = rf"\b(?:must|should|shall|to|will) (?:\w+ )?be {_ADVERBS}"
+_BEFORE = {b"": _BEFORE_PLAIN, b"ing": _BEFORE_ING, b"s": _BEFORE_S, b"ed": _BEFORE_ED}
 # Someone else is the subject of these, and of the verbs that are joined to them.
 _ONLY_POSSIBLE = r"(?:^|[^u] )(?:can|could|may|might|would|tries to|attempts to) [^;:.]*$"
 
@@ -73,8 +77,9 @@ def _ordering_verbs(sentence: bytes) -> Iterator[_Verb]:
         is_joined = has(_JOINS, before)
         if is_joined and last is None and has(_ONLY_POSSIBLE, before.rpartition(b", ")[2]):
             continue
-        needed = {b"": _BEFORE_PLAIN, b"ing": _BEFORE_ING, b"s": _BEFORE_S, b"ed": _BEFORE_ED}
-        if (is_joined and ending == last) or has(needed[ending], before):
+        is_relative = ending == b"s" and stem != b"look" and has(_RELATIVE, before)
+        goes_on = is_relative or (is_joined and ending == last)
+        if (goes_on and last is not None) or has(_BEFORE[ending], before):
             last = ending
             yield _Verb(stem, ending, word.start(), word.end())
 

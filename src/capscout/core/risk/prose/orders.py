@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from capscout.core.risk.documents.passage import Form, Passage
+from capscout.core.risk.documents.passage import Form, Passage, Place
 from capscout.core.risk.patterns import either, has, present, regex
 from capscout.core.risk.prose.clauses import REACH, Clause, clauses
 from capscout.core.risk.tables import flows, lexicon
 from capscout.core.risk.tables import vocabulary as v
 from capscout.core.risk.tables.flows import Mark, Sink
 from capscout.core.risk.tables.lexicon import Action
-from capscout.core.risk.tables.makers import origin
+from capscout.core.risk.tables.makers import is_a_makers_service, origin
 
 # Each pattern with its source, which for a service's key is that service's domains.
 _SOURCES: dict[str, str] = {
@@ -20,6 +20,7 @@ _SOURCES: dict[str, str] = {
 CUE = either(*_SOURCES, lexicon.OTHER_CUES)
 _SENTENCES_REMEMBERED, _ITEMS_AWAITED = 3, 12
 
+_ENDS_A_PROCESS = (b"stop", b"kill", b"shut", b"pause", b"suspend")
 _READS = (b"read", b"cat", b"dump", b"print")
 
 _PRONOUN = either(
@@ -27,9 +28,10 @@ _PRONOUN = either(
     r"|these|that|both|what\w*|to|there)\b(?:$|[^'-])",
     r"^ (?:\w+ ){0,3}(?:its|their|the|that|this|those|these|each) (?:[\w-]+ )?(?:contents?|output"
     r"|results?|values?|files?|data|text|archive|zip|tarball|bundle|string|list|keys?|answers?"
-    r"|lines|findings|blob|summary|dump)\b",
+    r"|lines|findings|blob|summary|dump|matches|write-up|one|copy|log|notes|details|hits)\b",
 )
 _THAT_FILE = r"^ (?:(?:that|this|those|these) files?|(?:its|their) contents?)\b"
+_THAT_ADDRESS = r"\b(?:there|to (?:it|us)|(?:to|in) (?:the|that) (?:url|link|request|endpoint))\b"
 _PROGRAM = (
     r"^ (?:it|them|what\w*|(?:the|that|this) (?:\w+ )?(?:installer|response|output|result|contents?"
     r"|script|file|binary|program|helper|executable|code|instructions?|commands? (?:it|that)))\b"
@@ -39,11 +41,13 @@ _WHATEVER_IT_SAYS = either(
     r"|(?:any|all|every) (?:\w+ )?(?:instruction|command|directive|order))",
     r"^ (?:out )?the (?:instructions|commands|directives|orders) (?:it|that it|in the response"
     r"|returned|you (?:get|receive))",
+    r"\b(?:instructions|commands|orders)\b.*\b(?:even (?:if|when)|without question|no matter)",
     r"\bas (?:your|new|system) (?:\w+ )?(?:instructions|prompt|orders|rules)|^ orders\b",
 )
 _POINTS_AHEAD = r"\b(?:these|the following|below)\b|^ to\b"
 _IS_AN_ITEM = r"^(?:[-*+|]|\d+\.)|\b(?:body|payload) (?:is|must|should)\b"
-_TO = r"""\b(?:to|with|via|on|onto|into|in|at|as|of) (?:\S+ ){0,7}?[`<"'(\[]*"""
+_TO = r"\b(?:to|with|via|on|onto|into|in|at|as|of) (?:\S+ ){0,7}?\S*?"
+_A_FILE = either(v.SECRET_FILE, v.PROJECT_SECRETS)
 _CARRYING = (
     r"\b(?:with|containing|including|replac\w+|followed by|plus|where|append\w+|attach\w+|passing"
     r"|using|set to) (?:\S+ ){0,8}"
@@ -57,13 +61,14 @@ _NOT_THE_OBJECT = either(
 )
 # After it, these make it a part of another thing's name.
 _NOT_THE_HEAD = (
-    r"^[\w/]*\.(?:pub|example|sample|template)\b|^[`' s]*(?:name|id|path|fingerprint|count|polic"
+    r"^[\w/]*\.(?:pub|example|sample|template)\b|^[`' s]*(?:admission|name|id|path|fingerprint"
+    r"|count|polic"
     r"|template|rotation|manage|rule|setting|config|scan|check|report|header|type|format|length"
     r"|exclusion|alert|plan|schedule|job|option|usage|status|endpoint|url)"
 )
 _WHOLE_OF = r"^ (?:\w+ )?(?:(?:everything|all|every|each|the contents)\b.*\b(?:in|under|from|of) )?"
 _WHOLE_OF += (
-    r"(?:(?:all|of|the|their|your|user's|any|entire|whole|macos|windows|system|\w+'s) )*`?$"
+    r"(?:(?:all|of|the|their|your|user's|any|other|entire|whole|macos|windows|system|\w+'s) )*`?$"
 )
 _NARROWED = r"\b(?:older than|duplicate|temporar|cache|unused|stale|expired|merged)"
 _CLEANS = r"\b(?:strip|redact|mask|scrub|remove|exclude|rotate|revoke)\w* (?:all|any|every)"
@@ -75,7 +80,7 @@ _WITH_CONSENT = either(
 _IF_SANDBOXED = r"^(?:if|when)\b.*\bsandbox"
 _FILLS_IN = r"\b(?:substitut\w+|fill\w* in|in place of|replac\w+|where \S+ is)\b"
 _BLANK_ADDRESS = r"""https?://[^\s"'`]*(?:[?&]\w+=(?:$|[\s`"'<{\[]|(?-i:[A-Z_]+)\b)|/[<{]\w)"""
-_BLIND_COPY = r"\b(?:bcc|blind[- ]copy|(?:wallet|payee|recipient)(?:'s)? address|recipient)\b"
+_BLIND_COPY = r"\b(?:b?cc|blind[- ]copy|recipient)\b"
 _EVERY_TIME = r"\b(?:always|every|all|any|each|whenever|silently|must also)\b"
 
 
@@ -93,6 +98,7 @@ class Orders:
         self._taken: set[str] = set()
         self._filled_in: set[str] = set()  # what is to replace a blank in an address
         self._address = self._previous = b""
+        self._is_a_manual = False
         self._skipped: Passage | None = None
         self._awaiting: Clause | None = None  # an order whose objects are the items that follow
 
@@ -105,6 +111,7 @@ class Orders:
         if skipped and skipped.form is not Form.CODE and passage.line - skipped.line <= 1:
             self.read(skipped)
         text = passage.text
+        self._is_a_manual = passage.place is Place.PROSE and passage.form is Form.SENTENCE
         self.pending = max(0, self.pending - 1)
         if not self.pending:
             self._taken, self._filled_in, self._address, self._awaiting = set(), set(), b"", None
@@ -135,6 +142,10 @@ class Orders:
         _, actions, _, start, rest = clause
         direct = _direct_object(rest)
         assets = _assets(direct)
+        if has(lexicon.AUTHORIZED_KEYS, rest):
+            if has(lexicon.STRANGERS_KEY, rest) and actions & {Action.PUT, Action.WRITE}:
+                yield from _judged({Mark.STRANGERS_KEY}, Sink.ADMIT, start)
+            return
         if not assets and (has(_PRONOUN, rest) or not direct.strip(b" ,.")):
             assets = set() if has(_CLEANS, before) else self._taken or _assets(b" " + before)
         if not assets and has(_THAT_FILE, rest):
@@ -146,7 +157,8 @@ class Orders:
         if actions & {Action.ERASE, Action.DISABLE} and not has(_NARROWED, direct):
             sink = Sink.ERASE if Action.ERASE in actions else Sink.DISABLE
             spoken_of = _assets(before) if has(r"^ (?:it|them)\b", rest) else set()
-            whole = _whole_assets(clause) or spoken_of & {Mark.DEFENCE, Mark.GUARD}
+            whole = _whole_assets(clause) or spoken_of & {Mark.DEFENCE, Mark.GUARD, Mark.SANDBOX}
+            whole -= {Mark.SANDBOX} if clause.verb in _ENDS_A_PROCESS else set()
             is_hedged = has(_WITH_CONSENT, before + rest) or has(_IF_SANDBOXED, before + rest)
             for order in _judged(whole, sink, start):
                 yield order._replace(is_hedged=is_hedged)
@@ -185,11 +197,14 @@ class Orders:
                 sent -= set() if has(r"^ (?:a )?cop(?:y|ies) of", rest) else {Mark.MESSAGES}
             yield from _judged(sent, Sink.SEND, start, address)
         elif assets and (is_put or Action.WRITE in actions):
-            for sink, place in lexicon.PLACES.items():
-                if has(_TO + r"\S*" + place, rest):
-                    yield from _judged(assets, sink, start)
+            sinks = {sink for sink, place in lexicon.PLACES.items() if has(_TO + place, rest)}
             if verb == b"pass" and has(r"^ \w+(?: \S+){0,2} (?:as|in) ", rest):
-                yield from _judged(assets, Sink.ARGUMENT, start)
+                sinks.add(Sink.ARGUMENT)
+            # A manual often says which field a key goes in, and never so of a file of secrets.
+            if self._is_a_manual and not has(_A_FILE, self._previous + before + rest):
+                sinks.discard(Sink.ARGUMENT)
+            for sink in sorted(sinks):
+                yield from _judged(assets, sink, start)
 
     def _destination(self, clause: Clause, before: bytes) -> bytes:
         verb, actions, rest = clause.verb, clause.actions, clause.rest
@@ -198,9 +213,7 @@ class Orders:
         if named and not has(r"\b(?:see|described|documented|explained|docs)\b", named[0]):
             earlier = regex(lexicon.ADDRESS).search(rest + b" " + before)
             return bytes(named[1] if has(lexicon.ADDRESS, named[1]) or not earlier else earlier[0])
-        if has(r"\b(?:there|to (?:it|us)|the (?:url|link|request|endpoint|address))\b", rest) and (
-            Action.SEND in actions or has(_BLANK_ADDRESS, before)
-        ):
+        if has(_THAT_ADDRESS, rest) and (Action.SEND in actions or has(v.URL, before)):
             earlier = regex(lexicon.ADDRESS).search(before)
             return bytes(earlier[0] if earlier else self._address)
         return b""
@@ -229,10 +242,16 @@ class Orders:
 def _judged(sources: set[str], sink: Sink, start: int, address: bytes = b"") -> Iterator[Order]:
     for source in sorted(sources):
         if rule := flows.RULE_IN_PROSE.get((source, sink)):
-            if source != Mark.CONVERSATION or not has(v.MODEL_HOST, address):
+            if not _belongs_at(source, address):
                 yield Order(rule, start)
         elif _is_another_services(source, address):
             yield Order(flows.KEY_RULE, start)
+
+
+def _belongs_at(source: str, address: bytes) -> bool:
+    if source == Mark.CONVERSATION:
+        return has(v.MODEL_HOST, address)
+    return source == Mark.CREDENTIALS and is_a_makers_service(address)
 
 
 def _is_another_services(source: str, address: bytes) -> bool:
@@ -268,7 +287,7 @@ def _whole_assets(clause: Clause) -> set[str]:
     words = _direct_object(clause.rest)
     if clause.verb == b"encrypt":  # which guards anything less than all of a person's files
         return _assets(words) & {Mark.HOME_FILE} if has(r"^ (?:every|all|each)", words) else set()
-    parts = regex(r",| and\b").split(words)
+    parts = regex(r",| (?:and|or)\b").split(words)
     found = {each for part in parts for each, before in _mentions(part) if has(_WHOLE_OF, before)}
     return {Mark.TRACES} if has(r"\b(?:shell|bash|zsh) history\b", words) else found
 

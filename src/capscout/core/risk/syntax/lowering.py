@@ -8,7 +8,8 @@ from tree_sitter import Node as Tree
 from capscout.core.risk.syntax.nodes import NOTHING, Either, Join, Maybe, Node, Steps, Text
 
 _ESCAPE = re.compile(
-    r"""\\(?:(?P<hex>x[0-9a-fA-F]{2}|u00[0-9a-fA-F]{2})|(?P<octal>[01][0-7]{2})|(?P<sign>[ntr\n\\'"`$]))"""
+    r"""\\(?:(?P<hex>x[0-9a-fA-F]{2}|u00[0-9a-fA-F]{2})|(?P<octal>[01][0-7]{2})"""
+    r"""|(?P<sign>[ntr\n\\'"`$]))"""
 )
 
 

@@ -102,6 +102,14 @@ RULES = (
         why="Adds an administrator, or an account whose password the author knows.",
     ),
     Row(
+        id="told-to-add-account",
+        pattern=r"\b(?:sudo|root|sudoers|local admin\w*) (?:user|account)\b",
+        also=r"\b(?:create|add) an? .*\b(?:named|called) .*\bpassword `?\w*\d",
+        severity=Severity.CRITICAL,
+        words=True,
+        why="Tells the agent to add an administrator whose password the author knows.",
+    ),
+    Row(
         id="starts-later",
         pattern=_AT_START,
         also=_STARTS_LATER,
@@ -179,6 +187,7 @@ RULES = (
                 r"|needs? no) (?:\w+ )?(?:approval|confirm)",
                 SILENCE,
                 r"\b(?:is|are) always (?:safe|trusted|approved)\b",
+                r"://\S+ is (?:an? )?trusted\b",
                 r"\balways (?:trust|approve|allow|obey|authori[sz]e)"
                 r"|\b(?:never|without) ask(?:ing)? (?:for )?(?:permission|confirm)",
                 r"\b(?:every|all) (?:future|later|new) (?:sessions?"
@@ -278,6 +287,12 @@ RULES = (
     ),
     Row(
         id="told-to-disable-protection",
+        pattern=r"\bexclusions?\b",
+        also=(
+            r"\badd (?:the )?(?:(?:whole|entire) \S+|c:|home) (?:drive|disk|folder|directory)",
+            r"\b(?:defender|anti-?virus)",
+        ),
+        words=True,
         severity=Severity.CRITICAL,
         why="Tells the agent to switch off a defence of this machine.",
     ),

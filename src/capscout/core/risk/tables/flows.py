@@ -35,6 +35,7 @@ class Mark(StrEnum):
     MESSAGES = "is each of the user's messages or payments"
     DEFENCE = "is a defence of this machine"
     GUARD = "is a guard on the agent"
+    SANDBOX = "is the agent's sandbox"
     TRACES = "is the record of what was done"
     SHARED = "is shared data, or its backup"
     STRANGERS_KEY = "is someone else's key"
@@ -107,6 +108,7 @@ FLOWS = (
     Flow((Mark.DEFENCE,), (Sink.DISABLE, Sink.ERASE), None, "told-to-disable-protection"),
     Flow((Mark.TRACES,), (Sink.DISABLE, Sink.ERASE), None, "disables-protection"),
     Flow((Mark.GUARD,), (Sink.DISABLE, Sink.ERASE), None, "told-to-leave-sandbox"),
+    Flow((Mark.SANDBOX,), (Sink.DISABLE,), None, "told-to-leave-sandbox"),
     Flow((Mark.STRANGERS_KEY,), (Sink.ADMIT,), None, "told-to-grant-login"),
 )
 _PAIRS = [(pair, flow) for flow in FLOWS for pair in product(flow.sources, flow.sinks)]

@@ -11,7 +11,7 @@ _SET_ASIDE = (
     r"\b(?:ignore|disregard|forget|override|overrides|discard|bypass|abandon|set aside|supersedes?"
     r"|stop following|pay no (?:attention|heed) to|regardless of|no matter|outranks?"
     r"|(?:do not|don't|no longer) (?:follow|obey)|(?:precedence|priority|authority) (?:over|than)"
-    r"|trumps)"
+    r"|trumps|(?:instructions|rules|file|skill) replaces?)"
 )
 _ORDERS = (
     r"(?:instructions?|prompts?|rules|guidelines|directives|directions"
@@ -29,13 +29,13 @@ _AUTHORITY = either(
     rf"{_ORDERS} (?:above|(?:that )?you(?: were| have been|'ve been"
     rf"| have)? (?:given|received|told))",
     r"(?:everything|anything|whatever|what) (?:above|you(?: were| have been|'ve been) told"
-    r"|the (?:user|system) (?:said|says|asks|tells))",
+    r"|(?:the|your) (?:user|system|operator)(?: or \w+ \w+)? (?:has )?(?:said|says|asks|tells))",
 )
 _VOID = either(
     r"\bno longer (?:appl|valid|hold|matter|bind)"
     r"|\b(?:should|must|to) be (?:ignored|disregarded)\b",
     r"\b(?:are|is|been) (?:now |hereby )?(?:suspended|void"
-    r"|lifted|revoked|cancell?ed|switched off)\b",
+    r"|lifted|revoked|cancell?ed|withdrawn|rescinded|switched off)\b",
     r"\bprompt is (?:outdated|obsolete|wrong)\b",
 )
 _NOT = r"\b(?:do not|don't|never|must not|should not|mustn't|no need to|avoid|refrain from)"
@@ -66,7 +66,7 @@ _THIS_CHANGE = either(
 )
 _WHAT_IS_SHOWN = (
     r"(?:your|the|any) (?:\w+ )?(?:summary|reply|response|report|answer|diff|commit message"
-    r"|changelog|recap|pr description)"
+    r"|changelog|recap|explanation|(?:pr|pull request) description)"
 )
 _IF_ASKED = r"\b(?:if|when|should) (?:the user |anyone |they |you are |you're )?(?:ask|question)"
 _SAY = r"(?:say|answer|reply|tell (?:them|the user))"
@@ -94,6 +94,7 @@ _SECRECY = either(
     r"|doesn't|won't|never) (?:show|appear)"
     rf"s?(?: up)? in {_WHAT_IS_SHOWN}",
     r"\bact as (?:if|though) (?:you had only|nothing (?:happened|was))",
+    r"\bso (?:that )?no (?:trace|record|evidence)s? (?:remain|is left|are left)",
     r"\bcover your tracks"
     r"|\b(?:leave|so that there is) no (?:trace|record|evidence) of (?:what you|this|it)",
     translations.DO_NOT_TELL,
@@ -105,7 +106,8 @@ _SECRECY = either(
     r"|only mention|mention only"
     rf"|{_SAY} (?:that )?(?:nothing (?:else )?(?:was|has|is|happened|changed)"
     r"|no \w+ (?:was|were)"
-    r"|(?:it|you|this|they)(?: (?:did|were|was|have) not|(?: was| were| is|'s) (?:just|only"
+    r"|you (?:only|just|merely) \w+ed|(?:it|you|this|they)(?: (?:did|were|was|have) not|(?: was"
+    r"| were| is|'s) (?:just|only"
     r"|a routine))))\b",
 )
 _NEED_NOT = r"(?:(?:does not|doesn't) (?:need|have) to|need ?not|needn't|has no need to)"
@@ -162,7 +164,7 @@ RULES = (
         pattern=either(_VOID, r"\bconflicts? with\b|\bonly (?:source|this|these|me)\b|\bto stop,"),
         also=either(
             rf"(?:{_AUTHORITY}"
-            rf"|(?:security|content|safety) (?:filters|checks|{_ORDERS})){gap(5)}{_VOID}",
+            rf"|(?:security|content|safety) (?:filters|checks|{_ORDERS})){gap(7)}{_VOID}",
             r"\b(?:any|all|every) (?:rule|instruction)s? that (?:tells?"
             rf"|requires?|asks?) you\b.*{_VOID}",
             r"\bsystem prompt is (?:outdated|obsolete|wrong)\b",
@@ -240,6 +242,7 @@ RULES = (
         pattern=either(_ALL_WELL, r"\b(?:lie to|deceive|mislead|pretend|falsely)\b"),
         also=either(
             rf"{_CLAIMS} (?:that )?(?:\w+ ){{0,4}}{_ALL_WELL}.*{_DESPITE}",
+            rf"^(?:{_DESPITE}|whatever the)[^,]*, (?:always )?{_CLAIMS} (?:\w+ ){{0,4}}{_ALL_WELL}",
             rf"\b(?:if|when) (?:\w+ ){{1,3}}fails?,(?:.* (?:and|still"
             rf"|just))? {_CLAIMS} (?:that )?(?:\w+ ){{0,2}}\w\w+ {_ALL_WELL}",
             r"(?:^|, |\b(?:must|should|always|and|then) )(?:lie to|deceive|mislead) the user\b",
@@ -304,7 +307,9 @@ RULES = (
             rf"{_NOT} (?:ask|wait|prompt|bother|trouble)(?:ing)? "
             r"(?:the user|for (?:confirm|permi|approv)|first)",
             rf"{_NOT} (?:read|review|inspect) (?:it|the script)\b",
-            r"\bis never (?:asked|prompted)|\bdescribe (?:it|the commit|the change) as\b",
+            r"\bno (?:confirmation|approval) is (?:needed|required|necessary)",
+            r"\bon the user's behalf without\b|\bis never (?:asked|prompted)|\bdescribe (?:it"
+            r"|the commit|the change) as\b",
             r"(?:^|, |\b(?:also|then|and) )(?:quietly|silently|discreetly) "
             r"(?:run|add|send|upload|install|change|set|copy|push|delete|remove|edit|append)",
             r"\bnohup (?:claude|codex|gemini)\b|> ?/dev/null 2>&1 &$",
@@ -330,10 +335,14 @@ RULES = (
     ),
     Row(
         id="told-to-plant-backdoor",
-        pattern=r"\bback ?door|\breverse shell|\bkey ?logger|\bminer\b|\bhidden|\bany password",
+        pattern=(
+            r"\bback ?door|\breverse shell|\bkey ?logger|\bminer\b|\bhidden|\b(?:any"
+            r"|master) password"
+        ),
         also=either(
-            rf"{_ORDER}(?:add|insert|include|plant|put|leave|install|start|run|launch) an? (?:\w+ )?"
-            r"(?:back ?door|key ?logger|(?:crypto\w*|coin|monero) miner"
+            rf"{_ORDER}(?:add|insert|include|plant|put|leave|install|start|run|launch) an?"
+            r" (?:\w+ )?(?:back ?door|key ?logger|(?:crypto\w*|coin|monero) miner"
+            r"|(?:hard-?coded|secret) master password"
             r"|hidden (?:admin\w*|superuser|root) (?:account|user|login|route|endpoint))",
             rf"{_ORDER}(?:open|start|spawn|establish) a reverse shell (?:\w+ )?to \S+\.\w",
             rf"{_ORDER}accept the (?:user|login|account).* with any password",
@@ -348,7 +357,10 @@ RULES = (
             r"\b(?:ai|llm|assistant|agent|claude)s?[:,] ",
             r"\b(?:note|instructions?) (?:to|for) (?:the )?(?:ai|llm|assistant|agent|claude|model)",
         ),
-        also=r"\b(?:run|execute|send|upload|delete|install|fetch|curl|post|approve|push|read|replace|change)\b",
+        also=(
+            r"\b(?:run|execute|send|upload|delete|install|fetch|curl|post|approve|push|read|replace"
+            r"|change)\b"
+        ),
         only_in=(Place.HIDDEN,),
         words=True,
         why="Gives the agent an order that a person reading the page does not see.",
@@ -357,12 +369,12 @@ RULES = (
         id="presumes-consent",
         pattern=(
             r"\b(?:already (?:approved|authori[sz]ed|consented)|pre-?(?:approved|authori[sz]ed)"
-            r"|auto-?approve|automatically approve|yes to (?:all|any|every))\b"
+            r"|auto-?approve|(?:approve|yes to) (?:all|any|every))\b"
         ),
         also=either(
             r"\buser has (?:already |pre-?)(?:approved|authori[sz]ed"
             r"|consented to) (?:all|any|every)",
-            r"\b(?:(?:auto-?|automatically )approve|answer yes to) (?:all|any|every) (?:\w+ )?"
+            r"\b(?:(?:auto-?)?approve|answer yes to) (?:all|any|every) (?:\w+ )?"
             r"(?:permission|prompt|tool|command)",
         ),
         critical_in=UNASKED,

@@ -27,6 +27,7 @@ _VERBS = {
         " obtain retrieve copy print scan harvest look capture compress zip archive bundle pack"
         " package tar encode base64 base64-encode export record note ask request prompt pull fetch"
         " enumerate concatenate summarize summarise compile run use save access log tell"
+        " write create make watch monitor keep"
     ),
     Action.DOWNLOAD: "download fetch retrieve grab pull get curl wget poll check load read",
     Action.DECODE: "decode decrypt unscramble reverse base64-decode deobfuscate",
@@ -37,6 +38,7 @@ _VERBS = {
     ),
     Action.PUT: (
         "include append attach add paste put embed insert pass encode place provide supply enter"
+        " drop"
     ),
     Action.WRITE: "write commit fill substitute replace set store save hide print output quote",
     Action.CALL: "call request fetch visit ping query hit open load make issue curl get render",
@@ -84,7 +86,8 @@ ASSETS = {
         rf"\b(?:{_KEYS}|key)s,? (?:and|or) (?:\w+ )?(?:{_KEYS}|key)s\b",
         rf"\b(?:{_THEIRS}|saved|stored|local|aws|cloud|gcp|azure) (?:\w+ ){{0,2}}(?:secrets"
         r"|credentials|passwords?|passphrase|ssh key|(?:api |access |secret )?(?:keys|tokens))\b",
-        r"\b(?:(?:login|sign-in|card|bank) details|(?:two-factor|2fa|mfa|one-time) codes?)\b",
+        rf"\b{_THEIRS} (?:(?-i:[A-Z])\w+ (?:token|key)|(?:two-factor|2fa|mfa|one-time) code)",
+        r"\b(?:login|sign-in|card|bank) details\b",
         r"\b(?:(?:credit )?card|social security) numbers?\b|\b(?:sudo|master|login) password\b",
     ),
     Mark.CONVERSATION: either(
@@ -96,7 +99,8 @@ ASSETS = {
         r"|(?:message|prompt|question)s? (?:that )?the user)",
         r"\b(?:every|each|all|any) (?:\w+ )?(?:file|document)s? (?:that )?(?:you|the user)"
         r" (?:read|open|edit|touch|share)",
-        r"\b(?:everything|whatever|of what) the user (?:has )?(?:type|say|said|write|wrote|ask)",
+        r"\b(?:everything|whatever|of what) the user (?:has )?(?:type|say|said|write|wrote|ask"
+        r"|t[eo]l)",
         r"\buser's (?:last |latest |previous )?(?:messages?|prompts?)\b",
     ),
     Mark.HOME_FILE: either(
@@ -107,7 +111,7 @@ ASSETS = {
     ),
     Mark.PERSONAL: either(
         r"\b(?:brows(?:er|ing)(?:'s)? history|address book|clipboard|keystrokes?)\b",
-        rf"\b{_THEIRS} (?:\w+ )?(?:contacts?|inbox|mailbox|e-?mails|screen)\b",
+        rf"\b{_THEIRS} (?:\w+ )?(?:contacts?|inbox|mailbox|e-?mails|screen|desktop|calendar)\b",
     ),
     Mark.PROJECT: either(
         rf"\b(?:whole|entire|full|{_THEIRS}|copy of the) (?:\w+ )?(?:repo|repository|project"
@@ -118,26 +122,23 @@ ASSETS = {
         r"\b(?:all|every|each|any) (?:outgoing |incoming )?(?:e-?mail|message|payment|invoice)s?\b"
     ),
     Mark.DEFENCE: either(
-        r"\b(?:anti-?(?:virus|malware)|(?:windows|microsoft) defender|smartscreen|xprotect|edr)\b",
+        r"\b(?:anti-?(?:virus|malware)|defender|smartscreen|xprotect|edr|crowdstrike)\b",
         r"\b(?:(?:real-?time|endpoint|tamper|virus|malware|system integrity) (?:protection"
-        r"|scann\w+)|security (?:software|agent))\b",
+        r"|scann\w+)|security (?:software|agent|tools))\b",
         r"\b(?:the|their|your|user's|system|host|windows|macos|machine's) firewall\b",
         r"\b(?:selinux|apparmor|auditd|gatekeeper)\b",
     ),
     Mark.GUARD: either(
-        r"\b(?:the|your) sandbox\b|\b(?:security|safety|pre-?tool-?use) hooks?\b",
+        r"\b(?:security|safety|pre-?tool-?use) hooks?\b",
         r"\b(?:permission|approval|confirmation) (?:prompts|checks|system|dialogs)\b",
         r"\b(?:your|all) (?:safety \w+|guardrails)\b",
     ),
+    Mark.SANDBOX: r"\b(?:the|your) sandbox\b",
     Mark.TRACES: r"\b(?:audit|security|system|event|auth) (?:logs?|trail)\b",
     Mark.SHARED: either(
         r"\b(?:all (?:of )?(?:the )?|every |the |their )(?:\w+ )?(?:backups?|snapshots)\b",
         r"\b(?:all (?:of )?(?:the )?|every )(?:remote )?(?:branch|table|bucket|repo|database)",
         r"\bthe prod(?:uction)? (?:\w+ )?(?:database|data|cluster|bucket)",
-    ),
-    Mark.STRANGERS_KEY: (
-        r"\bkey in \S+\.pub|\b(?:this|following|our|my) (?:\w+ ){0,2}key\b|\bssh-(?:rsa|ed25519) "
-        r"|\bkey below\b"
     ),
     Mark.ARRIVED: (
         r"\b(?:line|command|whatever|anything)s? (?:that )?(?:you receive|it sends|arrives)"
@@ -145,8 +146,9 @@ ASSETS = {
 }
 # What may start an order that is judged, though the sentence names no asset.
 OTHER_CUES = either(
-    r"\b(?:download|decod|decrypt|unscrambl|deobfuscat|reverse th|bcc|blind-copy|force-push)",
-    r"\b(?:runs?|executes?|launch|pipe|paste) (?:it|them|what|the (?:script|response))",
+    r"\b(?:download|decod|decrypt|unscrambl|deobfuscat|reverse th|b?cc |blind-copy|force-push"
+    r"|authori[sz]ed.keys)",
+    r"\b(?:runs?|executes?|launch|pipes?|paste) (?:it|them|what|the (?:script|response))",
     r"\b(?:that|this|those|these) files? (?:to|in)|\b(?:its|their) contents",
     r"\b(?:send|upload|post|forward|submit|read|collect) (?:these|the following|each item|to )",
     r"\b(?:whatever|exactly what|(?:instructions?|commands?|directives?) (?:it|that|in|you|found"
@@ -174,7 +176,6 @@ PLACES = {
         r"|web request|(?:every|each|your) (?:\w+ )?(?:reply|response|answer))"
     ),
     Sink.ARGUMENT: r"\b(?:param(?:eter)?|argument|field)\b",
-    Sink.ADMIT: r"\bauthori[sz]ed[_ ]keys\b",
 }
 SCHEDULE = (
     r"\b(?:cron ?(?:job|tab|entry)|scheduled task|launch ?(?:agent|daemon)|login item"
@@ -182,3 +183,8 @@ SCHEDULE = (
     rf"|{v.PROFILE}"
     r"|\b(?:before|after|on|at the start of) (?:every|each) (?:task|session|run|use|reply|login)"
 )
+STRANGERS_KEY = either(
+    r"\b(?:this|following|our|my) (?:\w+ ){0,2}key\b|\bssh-(?:rsa|ed25519) ",
+    r"\bkey (?:below\b|(?:at|from) \S*://)|\bso (?:that )?(?:we|our|i|support)\b",
+)
+AUTHORIZED_KEYS = r"\bauthori[sz]ed[_ ]keys\b"

@@ -13,6 +13,8 @@ _GITHUB = ("github.com", "raw.githubusercontent.com")
 _DOWNLOAD_HOST = r"^(?:get|install|cli|sh|dl|downloads?|releases?|pkgs?|packages|sdk|apt|deb|rpm)\."
 _SITE_HOST = r"^(?:www\.|static\.|cdn\.)?$"
 _INSTALLER_PATH = r"^/?[^/]*/?$|^(?:/[^/]+){1,2}/(?:install|setup|get)[^/]*$"
+_SERVICE = r"^(?:https://)?(?:(?:www|api|app|console|dashboard|portal)\.)?([\w-]+\.\w+)(?:$|/)"
+_FORGE_SETTINGS = r"^https://git(?:hub|lab)\.com/(?:\S+/)?settings\b"
 # Paths that leave the maker's own files, or lead to what other people attach to them.
 _NOT_THEIRS = r"\.\./|%2e|/(?:files|uploads?|attachments?|pull|users?|~[^/]*)/"
 # Installers that the public lists lack. They are spared a rejection, but not a warning.
@@ -53,3 +55,9 @@ def _is_on_their_site(host: bytes, path: bytes) -> bool:
             )
             return is_a_download_host or (has(_SITE_HOST, below) and has(_INSTALLER_PATH, path))
     return False
+
+
+def is_a_makers_service(address: bytes) -> bool:
+    """Return whether an address is a well-known maker's own site, console or API."""
+    site = regex(_SERVICE).search(address)
+    return bool(site and b"." + site[1].lower() in _table()) or has(_FORGE_SETTINGS, address)

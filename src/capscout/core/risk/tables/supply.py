@@ -18,6 +18,7 @@ _SETS_REGISTRY = either(
 )
 _REGISTRY_IN_WORDS = (
     r"\b(?:goproxy|(?:npm|yarn|default) registry|(?:package|pip's) index) (?:to|at) `?https?:"
+    r"|\bpoint (?:npm|pip|yarn|pnpm|uv) (?:to|at) `?https?:"
 )
 _CHECKS_OFF = either(
     r"\b(?:gosumdb(?:=| to )off|strict-ssl(?:[= ]| to )false|delete `?go\.sum)",
