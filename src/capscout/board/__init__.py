@@ -1,1 +1,1 @@
-"""The Collection page: the queue and the catalogue, for the person who decides."""
+"""A local web page where a person queues tasks and adopts catalogue entries."""

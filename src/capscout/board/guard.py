@@ -1,4 +1,4 @@
-"""Keeping other sites out: any page in the user's browser can send requests to loopback."""
+"""Keeps other sites out, since any page in the user's browser can send requests to loopback."""
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
@@ -19,7 +19,10 @@ _HEADERS = {
 
 @web.middleware
 async def own_page_only(request: web.Request, handler: Handler) -> web.StreamResponse:
-    """Another Host is a name rebound to loopback. A browser sends Origin with every POST."""
+    """Refuse a request that does not come from the board's own page.
+
+    Another Host header means DNS rebinding. A browser sends Origin with every POST.
+    """
     _, port = request.get_extra_info("sockname", ("", None))
     hosts = {f"{name}:{port}" for name in _NAMES} | set(_NAMES if port == 80 else ())
     host = request.headers.get("Host", "").lower()

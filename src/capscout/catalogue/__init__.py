@@ -1,1 +1,1 @@
-"""The queue of tasks, and the catalogue of what was judged."""
+"""The queue of tasks to search for, and the catalogue of verdicts on what was found."""

@@ -1,4 +1,4 @@
-"""What was found and judged, so that nobody hunts for it again."""
+"""Reads and changes the catalogue, which records each candidate's hearings and adoption."""
 
 import getpass
 import socket
@@ -20,9 +20,10 @@ from capscout.settings import Settings
 
 
 class Catalogue:
-    """In the data folder, or the store. Safe for many threads and processes; every call blocks.
+    """The catalogue, in the data folder or the team's store.
 
-    An `entry_id` is the entry's own, the id that outside sources give the thing, or its name.
+    Every call blocks, and is safe across threads and processes. An `entry_id` is the entry's own
+    id, its candidate id or its name.
     """
 
     def __init__(self, settings: Settings | None = None) -> None:
@@ -33,14 +34,15 @@ class Catalogue:
         return entry_table(self._settings)
 
     def list(self) -> Contents[CatalogueEntry]:
-        """Newest first."""
+        """Return the entries, newest first, and a message for each faulty row."""
         return from_rows(self._table.rows(), read_entry)
 
     def show(self, entry_id: str) -> CatalogueEntry:
+        """Return one entry. Raises StoreError if there is none."""
         return _readable(self._row(entry_id))
 
     def record(self, entry: Mapping[str, Any]) -> CatalogueEntry:
-        """Store what a hearing produced. What `entry` says of adoption or dates is ignored."""
+        """Store a hearing and return the entry. Adoption and dates in `entry` are ignored."""
         given = hearings.submitted(entry)
         given["harness"] = self._harness(given.get("harness"))
         given["heardBy"] = self._person()
@@ -86,7 +88,7 @@ class Catalogue:
         return row
 
     def put_back(self, entry: CatalogueEntry | Row) -> None:
-        """Undo a forgetting, given what `forget` returned. Never offer this to an agent."""
+        """Restore the row that `forget` returned. Never offer this to an agent."""
         row = entry.row if isinstance(entry, CatalogueEntry) else entry
         own_id, thing = str(row.get("id")), thing_of(row)
         with self._table.editing([own_id, thing[0]]) as rows:
@@ -99,6 +101,7 @@ class Catalogue:
         return _existing(self._table.rows(keys_named(entry_id)), entry_id)
 
     def _person(self) -> str:
+        """Return the name that is recorded with a hearing or an adoption."""
         if named := self._settings.env.get("CAPSCOUT_USER", "").strip():
             return named
         try:

@@ -1,4 +1,4 @@
-"""One thing that had a hearing, as the catalogue holds it."""
+"""A catalogue entry: one candidate, its latest hearing, and whether a person adopted it."""
 
 import re
 import shlex
@@ -23,6 +23,8 @@ _WEB_ADDRESS = re.compile(r"https?://[^\s/\\][^\s]*", re.IGNORECASE)
 
 @frozen(kw_only=True)
 class Hearing:
+    """A review of a candidate: the case against it, the case for it, and the verdict."""
+
     verdict: str = ""
     # Each side is its argument or, as dsh-skill-scout writes it, its strength out of 10.
     prosecutor: Any = field(default=None, hash=False)
@@ -32,7 +34,7 @@ class Hearing:
 
 @frozen(kw_only=True)
 class Part:
-    """An idea taken from a thing, whether or not the thing was kept."""
+    """An idea worth taking from a candidate, whether or not the candidate was kept."""
 
     _SHORTHAND: ClassVar[str] = "part"
 
@@ -44,10 +46,12 @@ class Part:
 
 
 def is_mark(side: object) -> bool:
+    """Return whether one side of a hearing is a score out of 10 and not an argument."""
     return type(side) in (int, float)
 
 
 def runs_word(given: Any) -> str:
+    """Normalise a `runsHere` value, which may be a boolean, to lower-case text."""
     return ("yes" if given else "no") if isinstance(given, bool) else str(given).strip().lower()
 
 
@@ -96,12 +100,15 @@ class CatalogueEntry(Stored):
 
     @property
     def target(self) -> str:
-        """The thing at the pin that was judged, as `capscout install` takes it."""
+        """The candidate id with the pin that was judged, as `capscout install` takes it."""
         return f"{self.candidate_id}@{self.pin.value}" if self.pin else self.candidate_id
 
     @property
     def install_cmd(self) -> str | None:
-        """Never a command from the row, which an agent wrote after reading a stranger's text."""
+        """The install command, or None if the entry was refused or has no location.
+
+        It is never read from the row, which an agent wrote after reading a stranger's text.
+        """
         if self.keep is Keep.NO or not (scheme_of(self.target) and self.target.isprintable()):
             return None
         return f"capscout install {shlex.quote(self.target)}"
@@ -122,7 +129,7 @@ class CatalogueEntry(Stored):
 
     @property
     def rating_text(self) -> str:
-        """The one way a rating is shown: with the number of hearings behind it."""
+        """The rating with the number of hearings behind it, as every view shows it."""
         sides = {"prosecutor": self.hearing.prosecutor, "defence": self.hearing.defence}
         marks = [f"{side} {mark}/10" for side, mark in sides.items() if is_mark(mark)]
         rating = ", ".join(marks) if self.rating is None else f"{self.rating:g}/10"
@@ -130,7 +137,7 @@ class CatalogueEntry(Stored):
 
     @property
     def entered_at(self) -> datetime | None:
-        """dsh-skill-scout's early entries have no `addedAt`."""
+        """When it entered the catalogue. dsh-skill-scout's early entries have no `addedAt`."""
         return self.added_at or self.found_at or self.checked_at
 
     @property
@@ -139,7 +146,7 @@ class CatalogueEntry(Stored):
 
     @property
     def link(self) -> str | None:
-        """Its page, if that is a plain web address."""
+        """The address of its web page, or None if it has no plain HTTP one."""
         if _WEB_ADDRESS.fullmatch(self.url) and self.url.isprintable():
             return self.url
         folder = GitHubFolder.parse(self.candidate_id) if not self.url else None
@@ -174,7 +181,7 @@ class CatalogueEntry(Stored):
         )
 
     def to_dict(self) -> Row:
-        """The row as stored, with what follows from it."""
+        """Return the stored row with the derived fields added."""
         derived = (self.candidate_id, self.hearings, self.install_cmd, self.adoption_stands)
         return {**self.row, **dict(zip(DERIVED, derived, strict=True))}
 
@@ -183,6 +190,7 @@ DERIVED = ("candidateId", "hearings", "installCmd", "adoptionStands")
 
 
 def read_entry(row: object) -> CatalogueEntry:
+    """Parse a row. Raises FormatError if it has no verdict, id or name."""
     entry = from_row(row, CatalogueEntry)
     if not entry.hearing.verdict.strip():
         raise FormatError("nothing enters without a verdict: hearing.verdict is empty")

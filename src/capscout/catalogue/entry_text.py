@@ -1,4 +1,4 @@
-"""An entry in words, the same in the terminal, the Markdown record and the board."""
+"""Describes an entry in words, for the terminal, the Markdown record and the board."""
 
 import json
 from datetime import datetime
@@ -8,7 +8,7 @@ from capscout.catalogue.entry import CatalogueEntry, Part, is_mark
 
 
 def facts(entry: CatalogueEntry) -> list[tuple[str, str]]:
-    """Labels and values. The values are strangers' text, not yet made safe to show."""
+    """Return labels and values. The values are untrusted, and the caller must escape them."""
     harness = f" (judged for {entry.harness})" if entry.harness else ""
     arguments = {"Prosecutor": entry.hearing.prosecutor, "Defence": entry.hearing.defence}
     labelled = [
@@ -33,7 +33,7 @@ def facts(entry: CatalogueEntry) -> list[tuple[str, str]]:
 
 
 def particulars(entry: CatalogueEntry) -> dict[str, list[str]]:
-    """What lies behind the verdict, as lines under each label."""
+    """Return the evidence and history behind the verdict, as lines under each label."""
     return {
         "Pin": [str(entry.pin or "none")],
         "Answers": list(entry.answers),
@@ -44,6 +44,7 @@ def particulars(entry: CatalogueEntry) -> dict[str, list[str]]:
 
 
 def argument(said: object) -> str:
+    """Return one side of a hearing as text."""
     return f"{said}/10" if is_mark(said) else "\n".join(_lines(said))
 
 
@@ -83,7 +84,7 @@ def _lines(value: object) -> list[str]:
 
 
 def _text(value: object) -> str:
-    """Any JSON value."""
+    """Return any JSON value as text."""
     if isinstance(value, str) or value in (None, [], {}):
         return str(value or "")
     if isinstance(value, list) and all(isinstance(item, str) for item in value):

@@ -1,4 +1,4 @@
-"""How a hearing becomes a row, and how two hearings of one thing become one."""
+"""Builds catalogue rows from submitted hearings, and merges two rows about one candidate."""
 
 import json
 import re
@@ -20,8 +20,8 @@ from capscout.formats.documents import read_json
 MAX_ENTRY_BYTES = 1_000_000
 
 ADOPTION = ("adopted", "adoptedAt", "adoptedAs", "adoptedBy")
-# What one hearing decided, and about what. A later hearing inherits none of it.
-_JUDGED = (
+# These fields belong to one hearing. A later hearing inherits none of them.
+_HEARING_FIELDS = (
     "keep",
     "runsHere",
     "hearing",
@@ -33,7 +33,7 @@ _JUDGED = (
     "checkedAt",
     "heardBy",
 )
-_NOT_THE_RECORDERS = {*ADOPTION, *DERIVED, "addedAt", "checkedAt", "heardBy", "earlierHearings"}
+_SET_BY_CAPSCOUT = {*ADOPTION, *DERIVED, "addedAt", "checkedAt", "heardBy", "earlierHearings"}
 _SPELLINGS = {
     name.replace("_", ""): camel_case(name)
     for name in (*attrs.fields_dict(CatalogueEntry), "evidence", "found_by")
@@ -41,7 +41,10 @@ _SPELLINGS = {
 
 
 def submitted(entry: Mapping[str, Any]) -> Row:
-    """A copy of what the recorder may say, as plain JSON, with its keys spelled our way."""
+    """Validate a submitted entry and return it as a row, without the fields that capscout sets.
+
+    Keys are normalised to camelCase. Raises FormatError.
+    """
     if not isinstance(entry, Mapping):
         raise FormatError(f"an entry is one JSON object, not {entry!r:.40}")
     try:
@@ -57,7 +60,7 @@ def submitted(entry: Mapping[str, Any]) -> Row:
         raise FormatError('nothing enters without a verdict: give "hearing": {"verdict": ...}')
     if row.get("rating") is None:
         row["rating"] = hearing.get("rating")
-    row = {k: v for k, v in row.items() if k not in _NOT_THE_RECORDERS and v is not None}
+    row = {k: v for k, v in row.items() if k not in _SET_BY_CAPSCOUT and v is not None}
     row["runsHere"] = runs_word(row.get("runsHere", "")) or "unknown"
     if row["runsHere"] not in RUNS_HERE:
         raise FormatError(f"runsHere is yes, no or unknown, not {row['runsHere']!r:.40}")
@@ -70,7 +73,7 @@ def submitted(entry: Mapping[str, Any]) -> Row:
 
 
 def first_hearing(given: Row, now: str) -> CatalogueEntry:
-    """With every field that dsh-skill-scout writes, so that it finds what it expects."""
+    """Return a new entry, with every field that dsh-skill-scout expects to find."""
     thing = candidate_id_of(given)
     folder = GitHubFolder.parse(thing) if thing.startswith("github:") else None
     blank: Row = {
@@ -88,14 +91,19 @@ def first_hearing(given: Row, now: str) -> CatalogueEntry:
         "note": "",
     }
     entry = read_entry(blank | given)
-    hearing = dict.fromkeys(("prosecutor", "defence")) | _counted(given["hearing"], entry.hearings)
+    hearing = dict.fromkeys(("prosecutor", "defence")) | _with_count(
+        given["hearing"], entry.hearings
+    )
     tidied = {"keep": entry.keep.value, "pin": to_jsonable(entry.pin), "hearing": hearing}
     return read_entry(entry.row | tidied)
 
 
 def heard_again(old: CatalogueEntry, given: Row, now: str) -> CatalogueEntry:
-    """Facts that are not given stay. So does the adoption, tied to what the person saw."""
-    facts = {key: value for key, value in old.row.items() if key not in _JUDGED}
+    """Return the entry after a new hearing.
+
+    Facts that are not given are kept. So is an adoption, which stays tied to the pin adopted.
+    """
+    facts = {key: value for key, value in old.row.items() if key not in _HEARING_FIELDS}
     lasting = {"id": old.id, "addedAt": entered(old) or now}
     if old.row.get("foundAt"):
         lasting["foundAt"] = old.row["foundAt"]
@@ -107,19 +115,21 @@ def heard_again(old: CatalogueEntry, given: Row, now: str) -> CatalogueEntry:
         first = {key: old.row.get(key) for key in ("hearing", "checkedAt", "heardBy")}
         return read_entry(new.row | first)
     cases = new.hearings if "cases" in given["hearing"] else old.hearings + 1
-    earlier = [*old.earlier_hearings, _judged(old)]
-    hearing = _counted(new.row["hearing"], max(cases, len(earlier) + 1))
+    earlier = [*old.earlier_hearings, _hearing_fields(old)]
+    hearing = _with_count(new.row["hearing"], max(cases, len(earlier) + 1))
     return read_entry(new.row | {"hearing": hearing, "earlierHearings": earlier})
 
 
 def combined(ours: CatalogueEntry, theirs: CatalogueEntry) -> Row:
-    """Two catalogues' entries for one thing: the later hearing leads, and none is lost."""
+    """Merge two entries for one candidate. The later hearing is current, and none is lost."""
     early, late = (ours, theirs) if ours.judged_before(theirs) else (theirs, ours)
-    row: Row = {key: value for key, value in early.row.items() if key not in _JUDGED} | late.row
+    row: Row = {
+        key: value for key, value in early.row.items() if key not in _HEARING_FIELDS
+    } | late.row
     row |= {"id": ours.id, "addedAt": entered(ours) or entered(theirs)}
     earlier = list(late.earlier_hearings)
-    for hearing in (*early.earlier_hearings, _judged(early)):
-        if _occasion(hearing) not in map(_occasion, (*earlier, late.row)):
+    for hearing in (*early.earlier_hearings, _hearing_fields(early)):
+        if _hearing_key(hearing) not in map(_hearing_key, (*earlier, late.row)):
             earlier.append(hearing)
     if earlier:
         row["earlierHearings"] = sorted(earlier, key=lambda past: str(past.get("checkedAt")))
@@ -133,40 +143,41 @@ def combined(ours: CatalogueEntry, theirs: CatalogueEntry) -> Row:
 
 
 def readable_id(given: Row, taken: Collection[str]) -> str:
-    """Its slug, unless another thing has that."""
+    """Return the entry's slug, with a random suffix if that id is taken."""
     if (slug := slug_of(given)) and slug not in taken:
         return slug
     return f"{slug}-{secrets.token_hex(4)}".lstrip("-")
 
 
 def slug_of(given: Row) -> str:
-    """`owner-name`, as dsh-skill-scout makes it."""
+    """Return `owner-name`, the id that dsh-skill-scout would give the entry."""
     thing = candidate_id_of(given | {"id": ""})
     owner = thing.removeprefix("github:").partition("/")[0] if thing.startswith("github:") else ""
     return re.sub(r"[^a-z0-9-]+", "-", f"{owner}-{given.get('name')}".lower()).lstrip("-")
 
 
 def entered(entry: CatalogueEntry) -> Any:
-    """`entered_at`, as the row spells it."""
+    """Return the entry's `entered_at` as it is written in the row."""
     return entry.row.get("addedAt") or entry.row.get("foundAt") or entry.row.get("checkedAt")
 
 
-def _counted(hearing: Row, hearings: int) -> Row:
-    """`cases` that are written out, and so are no count, stay."""
+def _with_count(hearing: Row, hearings: int) -> Row:
+    """Return the hearing with `cases` set to the count, unless it holds a list of cases."""
     written_out = isinstance(hearing.get("cases"), list | dict)
     return hearing if written_out else hearing | {"cases": hearings}
 
 
-def _judged(entry: CatalogueEntry) -> Row:
-    return {key: entry.row[key] for key in _JUDGED if key in entry.row}
+def _hearing_fields(entry: CatalogueEntry) -> Row:
+    return {key: entry.row[key] for key in _HEARING_FIELDS if key in entry.row}
 
 
-def _occasion(judged: Row) -> list[object]:
-    """The same for two copies of one hearing."""
+def _hearing_key(judged: Row) -> list[object]:
+    """Return a key that is equal for two copies of one hearing."""
     return [judged.get(key) for key in ("checkedAt", "keep", "hearing")]
 
 
 def _decision(entry: CatalogueEntry) -> tuple[object, ...]:
+    """Return a key that is equal for two entries with the same findings."""
     hearing = entry.hearing
     said = (hearing.verdict, hearing.prosecutor, hearing.defence, entry.row.get("evidence"))
     return (*said, entry.keep, entry.runs_here, entry.rating, entry.target, entry.harness)

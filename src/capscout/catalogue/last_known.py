@@ -1,4 +1,4 @@
-"""The catalogue as a search or an install reads it: the file, or the latest copy of the store."""
+"""Reads the catalogue for a search or an install, from the file or the store's local copy."""
 
 import asyncio
 import time
@@ -17,11 +17,13 @@ if TYPE_CHECKING:
     from capscout.catalogue.postgres.copy import Copy
 
 # One search reads several times, and should wait for a store that is down only once.
-_LEFT_ALONE_SECONDS = 15
+_RETRY_AFTER_SECONDS = 15
 
 
 @frozen
 class Known:
+    """One reading of the catalogue. Its rows are loaded only when asked for."""
+
     place: str
     identity: str
     edition: str | None  # None if there is nothing yet
@@ -30,13 +32,14 @@ class Known:
 
 
 class LastKnown:
-    """Every reading raises StoreError if the store is down and there is no copy."""
+    """Reads the catalogue. Raises StoreError if the store is down and there is no copy."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._outage, self._ask_again = "", 0.0
 
     def read(self) -> Known:
+        """Return the current catalogue, or the local copy while the store is down."""
         if (copy := self._copy) is None:
             file = catalogue_file(self._settings.data_dir)
             return Known(str(file.path), str(file.path), file.edition(), file.rows)
@@ -62,7 +65,10 @@ class LastKnown:
         return Known(copy.place, copy.identity, edition, copy.rows)
 
     async def read_by(self, deadline: float | None = None) -> Known:
-        """The store gets a quarter of the time left, as a search moves on after half of it."""
+        """Like `read`, but give the store only a quarter of the time that is left.
+
+        A search moves on to outside sources after half of its time.
+        """
         if not self._settings.store_address:
             return self.read()
         copy = await run_blocking(lambda: self._copy)
@@ -76,7 +82,7 @@ class LastKnown:
         return await run_blocking(self.read)
 
     def _note_outage(self, cause: str) -> None:
-        self._outage, self._ask_again = cause, time.monotonic() + _LEFT_ALONE_SECONDS
+        self._outage, self._ask_again = cause, time.monotonic() + _RETRY_AFTER_SECONDS
 
     @cached_property
     def _copy(self) -> "Copy | None":

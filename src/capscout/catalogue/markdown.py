@@ -1,4 +1,4 @@
-"""The catalogue as a dated Markdown record."""
+"""Exports the catalogue as a dated Markdown record."""
 
 import re
 from collections.abc import Iterator
@@ -22,6 +22,7 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
 def export_catalogue(*, settings: Settings | None = None) -> str:
+    """Return the whole catalogue as Markdown, grouped by verdict."""
     contents = Catalogue(settings).list()
     lines = [
         f"# Catalogue: a record of {datetime.now(UTC):%Y-%m-%d}",
@@ -48,5 +49,5 @@ def _lines(entry: CatalogueEntry) -> Iterator[str]:
 
 
 def _text(text: str) -> str:
-    """A stranger's words, which must not become a link, a picture, HTML or a heading."""
+    """Escape untrusted text, so that it cannot become a link, a picture, HTML or a heading."""
     return _MARKUP.sub(r"\\\g<0>", printable(text)).translate(_ENTITIES)

@@ -1,4 +1,4 @@
-"""Two queues, or two catalogues, made one. Merging the same again changes nothing."""
+"""Merges rows into a queue or a catalogue. Merging the same rows again changes nothing."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -34,7 +34,7 @@ class Imported:
 def merge_entries(
     rows: list[Any], entries: Sequence[CatalogueEntry], problems: list[str], **defaults: str
 ) -> Tally:
-    """`defaults` are for the fields that an entry lacks."""
+    """Merge the entries into `rows`, in place. `defaults` fill the fields that an entry lacks."""
     by_id = {str(row.get("id")): row for row in objects(rows)}
     by_thing = {thing_of(row): row for row in reversed(by_id.values())}
     tally: Counter[str] = Counter()
@@ -62,7 +62,7 @@ def merge_entries(
 
 
 def merge_tasks(rows: list[Any], tasks: Sequence[Task]) -> Tally:
-    """Of two copies of a task, the one that has got further stands."""
+    """Merge the tasks into `rows`, in place. Of two copies, the more advanced one is kept."""
     by_id = {str(row.get("id")): row for row in objects(rows)}
     tally: Counter[str] = Counter()
     for task in tasks:

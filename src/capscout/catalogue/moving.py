@@ -1,4 +1,4 @@
-"""From the files to the store and back, whole: rows that cannot be read go along."""
+"""Copies the queue and catalogue between files and the team's store, faulty rows included."""
 
 import hashlib
 import json
@@ -30,7 +30,7 @@ class Pulled:
 
 
 def push(folder: Path, settings: Settings) -> Imported:
-    """Merge the files into the store. They are only read."""
+    """Merge the folder's files into the store. The files are only read."""
     entry_rows, task_rows = _tables(settings)
     catalogue, queue = catalogue_file(folder), queue_file(folder)
     if catalogue.edition() is None and queue.edition() is None:
@@ -45,7 +45,7 @@ def push(folder: Path, settings: Settings) -> Imported:
 
 
 def pull(folder: Path, settings: Settings) -> Pulled:
-    """Make the files hold what the store does."""
+    """Replace the folder's files with the store's contents."""
     entries, tasks = (table.rows() for table in _tables(settings))
     kept = _replace(catalogue_file(folder), entries), _replace(queue_file(folder), tasks)
     return Pulled(str(folder), len(entries), len(tasks), tuple(filter(None, kept)))
@@ -78,7 +78,7 @@ def _merge(
 
 
 def _replace(file: RowFile, rows: list[Any]) -> str | None:
-    """The old file is kept beside it, if it has a row that the new one lacks."""
+    """Replace a file's rows. If that would lose a row, back it up and return the backup's path."""
     with file.editing() as old:
         kept = None
         if _lacking(rows, old):
@@ -90,6 +90,7 @@ def _replace(file: RowFile, rows: list[Any]) -> str | None:
 
 
 def _lacking(ours: list[Any], theirs: list[Any]) -> list[Any]:
+    """Return the rows of `theirs` that `ours` does not have."""
     text = partial(json.dumps, sort_keys=True)
     held = set(map(text, ours))
     return [row for row in theirs if text(row) not in held]

@@ -1,4 +1,4 @@
-"""Merging in an export, or the two files of the DeepSeek Harness plugin dsh-skill-scout."""
+"""Imports an export, or the two files of the DeepSeek Harness plugin dsh-skill-scout."""
 
 import os
 from pathlib import Path
@@ -16,10 +16,10 @@ from capscout.settings import Settings
 def import_catalogue(
     folder: str | os.PathLike[str] | None = None, *, settings: Settings | None = None
 ) -> Imported:
-    """From `folder`, else `DSH_HOME`. Those files are only read, and a second import adds nothing.
+    """Merge in the files from `folder`, or else from `DSH_HOME`, without changing them.
 
-    `folder` may also be a file that `catalogue export --json` gave.
-    It brings a person's adoptions along, so never offer it to an agent.
+    `folder` may also be a file from `catalogue export --json`. A second import adds nothing.
+    Adoptions are imported too, so never offer this to an agent.
     """
     settings = settings or Settings.load()
     source = Path(folder or user_path("${DSH_HOME:-~/.dsh}", settings))

@@ -1,4 +1,4 @@
-"""The tasks that someone asked for, and how far each has got."""
+"""Reads and changes the queue of tasks that wait for an agent to search."""
 
 import secrets
 from functools import cached_property
@@ -16,7 +16,10 @@ MAX_CHARACTERS = 50_000
 
 
 class Queue:
-    """In the data folder, or the store. Safe for many threads and processes; every call blocks."""
+    """The queue, in the data folder or the team's store.
+
+    Every call blocks, and is safe across threads and processes.
+    """
 
     def __init__(self, settings: Settings | None = None) -> None:
         self._settings = settings or Settings.load()
@@ -26,7 +29,7 @@ class Queue:
         return task_table(self._settings)
 
     def list(self) -> Contents[Task]:
-        """Newest first."""
+        """Return the tasks, newest first, and a message for each faulty row."""
         return from_rows(self._table.rows(), read_task)
 
     def add(self, text: str, *, by: Asker | str = Asker.HUMAN) -> Task:
@@ -48,9 +51,9 @@ class Queue:
         return read_task(row)
 
     def claim(self, task_id: str | None = None, *, agent: str | None = None) -> Task | None:
-        """This task, else the one that has waited longest; None if none waits.
+        """Claim this task, or else the one that has waited longest. Return None if none waits.
 
-        The claim lasts an hour. Its `taken_by` is `agent`, or a name made up for it.
+        The claim lasts an hour. Its `taken_by` is `agent`, or a generated name.
         """
         claim = {"status": "taken", "takenBy": _text("agent", agent) or f"a-{secrets.token_hex(4)}"}
         if task_id is None and _longest_waiting(self._table.rows(Next.TASK)) is None:
@@ -75,7 +78,10 @@ class Queue:
         added: int | None = None,
         note: str | None = None,
     ) -> Task:
-        """What is not given stays. With `agent`, refused if the claim has passed to another."""
+        """Mark a task done. Counts and a note that are not given keep their values.
+
+        With `agent`, it raises StoreError if the claim has passed to another agent.
+        """
         counts = {"found": found, "triaged": triaged, "judged": judged, "added": added}
         return self._update(task_id, TaskStatus.DONE, agent=agent, note=note, **counts)
 
@@ -124,7 +130,7 @@ class Queue:
         return row
 
     def put_back(self, task: Task | Row) -> None:
-        """Undo a dismissal, given what `dismiss` returned."""
+        """Restore the row that `dismiss` returned."""
         row = task.row if isinstance(task, Task) else task
         with self._table.editing([str(row.get("id"))]) as rows:
             if any(str(other.get("id")) == str(row.get("id")) for other in objects(rows)):

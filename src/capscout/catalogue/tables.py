@@ -1,4 +1,4 @@
-"""Where the rows of the queue and the catalogue are kept: in two files, or in PostgreSQL."""
+"""The storage interface of the queue and the catalogue, backed by files or PostgreSQL."""
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
@@ -19,24 +19,27 @@ class Next(Enum):
     TASK = "the task that has waited longest"
 
 
-# The rows with one of these ids, names or things; the next task; or all of them.
-About = Sequence[str] | Next | None
+# Selects the rows with one of these ids, names or candidate ids; the next task; or all rows.
+RowFilter = Sequence[str] | Next | None
 
 
 class Table(Protocol):
-    """Gives at least the rows asked about, newest first. The rules choose among them."""
+    """A list of rows. It returns at least the rows asked for, newest first, and callers filter."""
 
     @property
     def place(self) -> str:
-        """Where it is, in words that are safe to show."""
+        """Its location, in a form that is safe to print."""
 
     def edition(self) -> str | None:
-        """Changes whenever a row does."""
+        """Return a text that changes whenever a row does."""
 
-    def rows(self, about: About = None) -> list[Any]: ...
+    def rows(self, about: RowFilter = None) -> list[Any]: ...
 
-    def editing(self, about: About = None) -> AbstractContextManager[list[Any]]:
-        """Locked, to change in place. A new row goes first; with all rows in hand, last."""
+    def editing(self, about: RowFilter = None) -> AbstractContextManager[list[Any]]:
+        """Lock the rows and yield them, to be changed in place.
+
+        A new row is stored first in the order, or last if all rows were asked for.
+        """
 
 
 @frozen
@@ -50,10 +53,10 @@ class FileTable:
     def edition(self) -> str | None:
         return self.file.edition()
 
-    def rows(self, about: About = None) -> list[Any]:
+    def rows(self, about: RowFilter = None) -> list[Any]:
         return self.file.rows()
 
-    def editing(self, about: About = None) -> AbstractContextManager[list[Any]]:
+    def editing(self, about: RowFilter = None) -> AbstractContextManager[list[Any]]:
         return self.file.editing()
 
 

@@ -1,4 +1,4 @@
-"""One thing that someone asked for, as the queue holds it."""
+"""A task in the queue, and when an agent can claim it."""
 
 import math
 import time
@@ -56,6 +56,7 @@ class Task(Stored):
 
 
 def read_task(row: object) -> Task:
+    """Parse a row. A task whose claim has expired is pending again."""
     task = from_row(row, Task)
     if task.status is TaskStatus.TAKEN and _claim_ends(task) < time.time():
         return evolve(task, status=TaskStatus.PENDING)
@@ -63,14 +64,17 @@ def read_task(row: object) -> Task:
 
 
 def free_from(task: Task) -> float | None:
-    """When it can be claimed, in seconds since the epoch; None once it is done."""
+    """Return when the task can be claimed, in seconds since the epoch, or None if it is done."""
     if task.status is TaskStatus.DONE:
         return None
     return _claim_ends(task) if task.status is TaskStatus.TAKEN else -math.inf
 
 
 def waiting_since(task: Task) -> float:
-    """One that was given back goes to the end, or a task that always fails would block the rest."""
+    """Return the time that orders the task in the queue, in seconds since the epoch.
+
+    A task that was given back goes to the end, so one that always fails cannot block the rest.
+    """
     moment = task.released_at or task.created_at
     return moment.timestamp() if moment else -math.inf
 

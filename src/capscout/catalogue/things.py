@@ -1,4 +1,4 @@
-"""Which thing a catalogue row is about, and finding its row again."""
+"""Works out which candidate a catalogue row is about, and finds rows by id or name."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from capscout.disk.row_file import Row, StoreError, objects
 
 
 def candidate_id_of(row: Row) -> str:
-    """The id that outside sources give the thing; failing that, the entry's own."""
+    """Return the id that outside sources give the row's candidate, or else the row's own id."""
     own = str(row.get("id") or "")
     if scheme_of(own):
         return own
@@ -24,18 +24,21 @@ def candidate_id_of(row: Row) -> str:
 
 
 def thing_of(row: Row) -> tuple[str, str]:
-    """Equal for two rows about one thing. With no path, two names in a repository are two."""
+    """Return a key that is equal for two rows about one candidate.
+
+    Rows with no path are told apart by name, since a repository can hold several candidates.
+    """
     return identity_of(candidate_id_of(row)), "" if row.get("path") else str(row.get("name"))
 
 
 def row_named(rows: list[Any], name: str) -> Row | None:
-    """By its own id, by the id that outside sources give the thing, or by its name."""
+    """Return the row with this id, candidate id or name. Raises StoreError if several match."""
     found = _with_id(rows, name) or [row for row in objects(rows) if row.get("name") == name]
     return _only(found, name)
 
 
 def row_heard_again(rows: list[Any], given: Row) -> Row | None:
-    """The row that a new hearing is about."""
+    """Return the existing row that a submitted hearing is about, if there is one."""
     if own := str(given.get("id") or ""):
         return _only(_with_id(rows, own), own)
     identity, name = thing_of(given)
@@ -48,12 +51,12 @@ def row_heard_again(rows: list[Any], given: Row) -> Row | None:
 
 
 def keys_named(name: str) -> list[str]:
-    """Each row that `row_named` could choose has one of these as its id, name or thing."""
+    """Return the keys under which a table holds every row that `row_named` could choose."""
     return [name, identity_of(name)]
 
 
 def keys_heard(given: Row) -> list[str]:
-    """The same for `row_heard_again`."""
+    """Return the keys under which a table holds every row that `row_heard_again` could choose."""
     if own := str(given.get("id") or ""):
         return keys_named(own)
     return [thing_of(given)[0] or str(given.get("name"))]
@@ -65,7 +68,10 @@ def _with_id(rows: list[Any], wanted: str) -> list[Row]:
 
 
 def _about(rows: list[Any], identity: str) -> list[Row]:
-    """Working out every row's id would cost more than parsing the file, so sift first."""
+    """Return the rows about this candidate.
+
+    A substring test comes first, because working out every row's id costs more than parsing.
+    """
     word = identity.partition(":")[2].lower()
     if identity.startswith("github:"):
         word = word.rpartition("/")[2]

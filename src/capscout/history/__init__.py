@@ -1,1 +1,1 @@
-"""What searches leave behind: saved reports, and how choices went."""
+"""Stores what searches leave behind: saved reports, and whether each choice worked."""

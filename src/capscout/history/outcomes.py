@@ -1,4 +1,4 @@
-"""The record of how choices went: `outcomes.json` in the data folder."""
+"""Records whether chosen candidates worked, in `outcomes.json` in the data folder."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -34,13 +34,14 @@ def record_outcome(
 
 
 class OutcomeFile:
-    """Read again only when it has changed."""
+    """Reads the recorded outcomes, again only when the file has changed."""
 
     def __init__(self, settings: Settings) -> None:
         self._file = _file(settings)
         self._last: tuple[str | None, Recorded] = (None, ((), ()))
 
     async def current(self) -> Recorded:
+        """Return the outcomes, and an error for each row or file that cannot be read."""
         edition = self._file.edition()
         if edition != self._last[0]:
             self._last = (edition, await run_blocking(self._read))

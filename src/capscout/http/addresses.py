@@ -1,4 +1,4 @@
-"""Which addresses a stranger's URL may lead to."""
+"""Tells public network addresses from private ones, which an untrusted URL may not reach."""
 
 import socket
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
@@ -14,11 +14,11 @@ _LOCAL_SUFFIXES = (".localhost", ".local", ".internal", ".home.arpa", ".lan", ".
 
 
 class PrivateAddress(OSError):
-    """An OSError, so that the connector goes on to a host's other addresses."""
+    """A refused address. It is an OSError, so that the connector tries the host's others."""
 
 
 class Resolver(AbstractResolver):
-    """aiohttp's own would wait for a thread of the loop's pool, which the host program may fill."""
+    """Resolves names in our own threads, since the host program may fill the loop's pool."""
 
     async def resolve(
         self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_UNSPEC
@@ -66,7 +66,7 @@ def is_loopback(host: str) -> bool:
 
 
 def public_socket(address_info: tuple[Any, ...]) -> socket.socket:
-    """Judges the very address about to be connected to, so DNS cannot change its answer."""
+    """Open a socket only for a public address. Checking this late defeats DNS rebinding."""
     family, kind, protocol, _, address = address_info
     if not is_public(address[0]):
         raise PrivateAddress("a private address")
@@ -74,6 +74,7 @@ def public_socket(address_info: tuple[Any, ...]) -> socket.socket:
 
 
 def is_private_as_written(host: str) -> bool:
+    """Return whether a host is private by its spelling alone, with no DNS lookup."""
     name = host.lower().rstrip(".")
     last = name.rpartition(".")[2]
     if ":" in name or last.isdigit() or last.startswith("0x"):
@@ -82,7 +83,7 @@ def is_private_as_written(host: str) -> bool:
 
 
 async def is_private(host: str) -> bool:
-    """As far as this machine can tell: behind a proxy, it may resolve no outside name at all."""
+    """Return whether a host is private. A name that does not resolve, as behind a proxy, is not."""
     if is_private_as_written(host):
         return True
     try:

@@ -1,4 +1,4 @@
-"""A service's answer, and what its status means."""
+"""An HTTP response, and the failure that each error status stands for."""
 
 import json
 import math
@@ -46,7 +46,7 @@ class Answer:
 
     @property
     def is_html(self) -> bool:
-        """As from a sign-in page or a captive portal."""
+        """Whether the body is an HTML page, as a sign-in page or a captive portal sends."""
         return "html" in self.headers.get("Content-Type", "") and self.body.lstrip()[:1] == b"<"
 
     def text(self) -> str:
@@ -66,16 +66,18 @@ class Answer:
             raise self.invalid(what) from None
 
     def check_density(self) -> None:
+        """Raise HttpFailure if the body has so many JSON values that parsing it would stall."""
         most = max(MAX_VALUES, len(self.body) // _BYTES_PER_VALUE)
         if len(self.body) > most and sum(map(self.body.count, b",[{")) > most:
             raise self.invalid(f"more than {most:,} values, which is over the limit")
 
     def invalid(self, what: str) -> HttpFailure:
+        """Return the failure for a response that held `what`."""
         return HttpFailure(f"{place_of(URL(self.url))} sent {what}", kind=ErrorKind.INVALID)
 
 
 def _between_objects(parsed: object) -> object:
-    """Running Python code lets other threads have their turn, and a cancelled parse end."""
+    """Let other threads run, and a cancelled parse end, between two JSON objects."""
     checkpoint()
     return parsed
 
@@ -88,6 +90,7 @@ def place_of(url: URL) -> str:
 
 
 def span(seconds: float) -> str:
+    """Describe a duration in words."""
     for unit, length in _UNITS:
         if seconds >= 2 * length:
             return counted(round(seconds / length), unit)
@@ -121,7 +124,7 @@ def refusal(answer: Answer, secrets: Iterable[str]) -> HttpFailure:
 
 
 def _reason(answer: Answer) -> str:
-    """The service's own words, from plain text or the usual fields of a JSON error."""
+    """Return the service's error message, from plain text or the usual fields of a JSON error."""
     try:
         said = answer.json()
     except HttpFailure:
@@ -132,7 +135,7 @@ def _reason(answer: Answer) -> str:
 
 
 def _retry_after(value: str) -> float | None:
-    """Seconds or a date (RFC 9110, 10.2.3)."""
+    """Return the seconds to wait. The header holds seconds or a date (RFC 9110, 10.2.3)."""
     with suppress(ValueError):
         return _bounded(float(value))
     with suppress(ValueError, OverflowError):

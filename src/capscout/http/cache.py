@@ -1,4 +1,4 @@
-"""Static listings: kept, revalidated by ETag, and served old when their service is down."""
+"""Caches static listings, revalidates them by ETag, and serves old copies during outages."""
 
 import hashlib
 import json
@@ -31,13 +31,13 @@ _MEMORY_BYTES = 64 * 1024 * 1024
 _UNUSED_SECONDS = 30 * 86_400
 # With a copy at hand, a service that hangs gets this long, or half of the time that is left.
 _PATIENCE_SECONDS = 5.0
-# These are the service's word on the listing, and no outage.
-_FINAL = (ErrorKind.NOT_FOUND, ErrorKind.AUTH, ErrorKind.SETTINGS)
+# After these failures, an old copy is not served.
+_NOT_OUTAGES = (ErrorKind.NOT_FOUND, ErrorKind.AUTH, ErrorKind.SETTINGS)
 
 
 @frozen
-class _Label:
-    """A copy's first line; its body follows."""
+class _Header:
+    """The header line of a cached file, which the body follows."""
 
     version: int
     checked_at: float
@@ -47,7 +47,7 @@ class _Label:
 
 
 class ListingCache:
-    """A copy is one file that is replaced whole, so processes share it without a lock."""
+    """Keeps each listing in one file that is replaced whole, so processes need no lock."""
 
     def __init__(self, cache_dir: Path | None, send: Send) -> None:
         self._folder = cache_dir and cache_dir / "http"
@@ -58,7 +58,7 @@ class ListingCache:
 
     @staticmethod
     def key_of(url: str, options: Options) -> str:
-        """What one token may read is never served to a caller with another."""
+        """Return a request's cache key, which differs for each token."""
         token = options.get("token")
         request = [
             url,
@@ -87,7 +87,7 @@ class ListingCache:
                 raise answer.invalid("an HTML page in place of the listing")
             await run_blocking(answer.check_density)
         except SourceFailure as failure:
-            if not copy or failure.kind in _FINAL:
+            if not copy or failure.kind in _NOT_OUTAGES:
                 raise
             age = max(age, 0.0)
             return evolve(copy, age=age, note=f"used a copy from {span(age)} ago: {failure}")
@@ -97,14 +97,14 @@ class ListingCache:
         return answer
 
     def _load(self, key: str) -> tuple[Answer | None, float]:
-        """A copy that is missing, damaged or of another version is simply fetched again."""
+        """Return the cached copy and its age. A damaged or incompatible copy counts as missing."""
         with suppress(OSError, ValueError, RecursionError):
             line, _, body = self._read(key).partition(b"\n")
-            label = from_jsonable(json.loads(line), _Label)
-            if label.version == _VERSION and label.digest == hashlib.sha256(body).hexdigest():
-                headers = CIMultiDict(label.headers)
-                copy = Answer(status=200, url=label.url, headers=headers, body=body)
-                return copy, time.time() - label.checked_at
+            header = from_jsonable(json.loads(line), _Header)
+            if header.version == _VERSION and header.digest == hashlib.sha256(body).hexdigest():
+                headers = CIMultiDict(header.headers)
+                copy = Answer(status=200, url=header.url, headers=headers, body=body)
+                return copy, time.time() - header.checked_at
         return None, 0.0
 
     def _read(self, key: str) -> bytes:
@@ -116,14 +116,14 @@ class ListingCache:
         headers = {name: answer.headers[name] for name in _KEPT_HEADERS if name in answer.headers}
         if "Link" in headers:  # Its addresses repeat the query. Callers only read `rel`.
             headers["Link"] = re.sub(r"(?<=<)[^>]*", lambda url: redact(url[0]), headers["Link"])
-        label = _Label(
+        header = _Header(
             version=_VERSION,
             checked_at=time.time(),
             url=redact(answer.url),
             headers=headers,
             digest=hashlib.sha256(answer.body).hexdigest(),
         )
-        content = json.dumps(to_jsonable(label)).encode() + b"\n" + answer.body
+        content = json.dumps(to_jsonable(header)).encode() + b"\n" + answer.body
         if self._folder:
             with suppress(OSError):  # on a full or read-only disk, memory takes its place
                 make_private_folder(self._folder)

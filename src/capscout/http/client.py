@@ -1,4 +1,7 @@
-"""The client that outlives searches, and its view for one search. Cheap to import."""
+"""The HTTP client, which outlives searches, and its view for one search.
+
+This module is quick to import: aiohttp is loaded at the first request.
+"""
 
 import asyncio
 import importlib
@@ -19,7 +22,7 @@ T = TypeVar("T")
 
 
 class HttpClient:
-    """Keeps connections and cached listings between searches; in memory without `cache_dir`."""
+    """Keeps connections and cached listings between searches, in memory if `cache_dir` is None."""
 
     def __init__(self, cache_dir: Path | None = None, offline: bool = False) -> None:
         self._cache_dir = cache_dir
@@ -29,7 +32,7 @@ class HttpClient:
         self._loading = Memo()
 
     def until(self, deadline: float) -> Http:
-        """The view for one search, which ends at this `time.monotonic()` moment."""
+        """Return the client for one search, which ends at this `time.monotonic()` moment."""
         return _SearchHttp(self._transport, deadline, self._offline)
 
     async def aclose(self) -> None:
@@ -64,6 +67,8 @@ class HttpClient:
 
 
 class _SearchHttp:
+    """The `Http` of one search. Its requests share a deadline and memoised results."""
+
     def __init__(
         self, transport: Callable[[float], Awaitable["Transport"]], deadline: float, offline: bool
     ) -> None:

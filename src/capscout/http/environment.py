@@ -1,4 +1,7 @@
-"""Proxy and certificate settings. aiohttp's `trust_env` would also send .netrc's passwords."""
+"""Reads proxy and certificate settings from the environment.
+
+aiohttp's `trust_env` is not used, because it would also send the passwords in .netrc.
+"""
 
 import os
 import ssl
@@ -17,7 +20,7 @@ _CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
 
 
 def proxy_for(url: URL) -> URL | None:
-    """Blocks: on macOS and Windows it asks the system, which may resolve the host."""
+    """Return the proxy for a URL, if any. It blocks: macOS and Windows may resolve the host."""
     proxies = getproxies()
     named = proxies.get(url.scheme) or proxies.get("all")
     if not named or is_loopback(url.host or "") or proxy_bypass(f"{url.host}:{url.port}"):
@@ -35,7 +38,7 @@ def proxy_for(url: URL) -> URL | None:
 
 
 def tls_context() -> ssl.SSLContext:
-    """Blocks: it reads certificates from disk."""
+    """Return a TLS context that trusts the configured authorities. It blocks to read them."""
     context = ssl.create_default_context()
     context.set_alpn_protocols(["http/1.1"])
     for variable in _CA_VARIABLES:

@@ -1,4 +1,4 @@
-"""What went wrong on the network, as a failure that a user can act on."""
+"""Turns aiohttp's network errors into failures that a user can act on."""
 
 import os
 import ssl
@@ -15,7 +15,7 @@ from capscout.http.retries import Unreachable
 
 
 def failure_for(error: Exception, url: URL) -> HttpFailure:
-    """In our own words: aiohttp's messages can quote a whole URL, or a proxy's password."""
+    """Return the failure in our own words, as aiohttp's can quote a URL's or a proxy's password."""
     place = place_of(url)
     cause = error.os_error if isinstance(error, aiohttp.ClientConnectorError) else error
     match error:

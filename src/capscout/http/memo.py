@@ -1,4 +1,4 @@
-"""One run of a piece of work for all who ask for it."""
+"""Shares one run of an asynchronous job among all the callers that ask for it."""
 
 import asyncio
 from collections import Counter
@@ -16,7 +16,7 @@ class Memo:
         self._waiting: Counter[asyncio.Future[Any]] = Counter()
 
     async def once(self, key: Hashable, work: Callable[[], Awaitable[T]]) -> T:
-        """The work goes on while anyone waits for it, and no longer."""
+        """Return the job's result, starting it if needed. It runs only while a caller waits."""
         if key not in self._runs:
             self._runs[key] = asyncio.ensure_future(work())
         run: asyncio.Future[T] = self._runs[key]
@@ -33,7 +33,10 @@ class Memo:
 
 
 def _is_final(run: asyncio.Future[Any]) -> bool:
-    """A service's refusal stands; a timeout or a spent budget may not be the next caller's."""
+    """Return whether to keep the run's outcome for later callers.
+
+    A result or a service's refusal is kept. A timeout or a spent budget may not apply to them.
+    """
     if not run.done() or run.cancelled():
         return False
     failure = run.exception()

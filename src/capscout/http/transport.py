@@ -1,4 +1,4 @@
-"""Requests on aiohttp: redirects followed one by one, so that each is judged anew."""
+"""Sends requests with aiohttp. It follows redirects itself, to check each new address."""
 
 import asyncio
 import re
@@ -53,7 +53,7 @@ class Transport:
             await self._sessions.popitem()[1].close()
 
     async def send(self, url: str, body: bytes | None, options: Options, deadline: float) -> Answer:
-        """A GET, or with a body a POST of JSON."""
+        """Send a GET, or a POST if there is a JSON body, retrying until the deadline."""
         target = _parsed(url, params=options.get("params"))
         failures: list[HttpFailure] = []
 
@@ -63,7 +63,7 @@ class Transport:
                     _meter(options)
                 except SourceFailure:
                     # With no budget for a retry, what went wrong is still the first failure.
-                    raise _Spent from None
+                    raise _BudgetSpent from None
             else:
                 _meter(options)
             try:
@@ -75,7 +75,7 @@ class Transport:
         try:
             async with asyncio.timeout(deadline - time.monotonic()):
                 return await with_retries(attempt, deadline)
-        except _Spent:
+        except _BudgetSpent:
             raise failures[-1] from None
         except TimeoutError:
             raise HttpFailure(
@@ -138,7 +138,10 @@ class Transport:
             raise failure_for(error, url) from None
 
     def _session(self, guarded: bool) -> aiohttp.ClientSession:
-        """Two pools, so that a stranger's URL never reuses a connection that was not judged."""
+        """Return the session for guarded or unguarded requests.
+
+        They are separate, so an untrusted URL never reuses a connection that was not checked.
+        """
         if guarded not in self._sessions:
             self._sessions[guarded] = aiohttp.ClientSession(
                 connector=aiohttp.TCPConnector(
@@ -149,20 +152,20 @@ class Transport:
                 ),
                 cookie_jar=aiohttp.DummyCookieJar(),
                 headers={"User-Agent": _USER_AGENT},
-                middlewares=[_once_only],
+                middlewares=[_disable_resend],
                 timeout=_TIMEOUT,
             )
         return self._sessions[guarded]
 
 
-class _Spent(Exception):
-    """Ends the retries."""
+class _BudgetSpent(Exception):
+    """Ends the retries when the request budget is spent."""
 
 
-async def _once_only(
+async def _disable_resend(
     request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
 ) -> aiohttp.ClientResponse:
-    """On these two errors aiohttp would send a GET again by itself, past retries and budgets."""
+    """Stop aiohttp from resending a GET by itself, which would bypass retries and budgets."""
     try:
         return await send(request)
     except aiohttp.ClientConnectorError:
@@ -226,7 +229,7 @@ def _headers(url: URL, first: URL, body: bytes | None, options: Options) -> CIMu
 
 
 async def _is_guarded(url: URL, first: URL, listed_by: str | None) -> bool:
-    """Whether this step may reach public addresses only."""
+    """Return whether this request may reach public addresses only."""
     if listed_by is not None:
         return not (listed_by and _same_origin(url, _parsed(listed_by)))
     # A service inside the user's network may redirect within it; one outside may not lead in.

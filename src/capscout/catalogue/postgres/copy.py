@@ -1,4 +1,4 @@
-"""This machine's copy of the catalogue, which searches read."""
+"""Keeps a local copy of the store's catalogue, so that searches are quick and outlast outages."""
 
 import hashlib
 import json
@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from capscout.catalogue.postgres.address import Address
-from capscout.catalogue.postgres.tables import Changes, Entries, Mark
+from capscout.catalogue.postgres.tables import Changes, Entries, Revision
 from capscout.core.values.text import counted
 from capscout.disk.private import make_private_folder
 from capscout.disk.row_file import LOCK_SECONDS, StoreError
@@ -31,7 +31,7 @@ _UNITS = {"day": 86_400, "hour": 3600, "minute": 60}
 
 
 class Copy:
-    """An SQLite file in the cache; in memory where there is none, or it cannot be used."""
+    """An SQLite file in the cache folder, or a database in memory if that cannot be used."""
 
     def __init__(self, address: Address, cache_dir: Path | None) -> None:
         self.place = address.shown
@@ -48,11 +48,12 @@ class Copy:
         self._using(partial(_apply, Entries(database).changes(since), since, asked))
 
     def edition(self) -> str | None:
-        """None until the store has first been read."""
+        """Return a text that changes with the copy, or None if the store was never read."""
         mark, checked = self._using(_state)
         return None if checked is None else str(mark.token)
 
     def age(self) -> str:
+        """Describe how long ago the store was last read."""
         checked = self._using(_state)[1] or 0
         seconds = time.time() - checked
         spans = (counted(int(seconds // n), unit) for unit, n in _UNITS.items() if seconds >= n)
@@ -64,6 +65,7 @@ class Copy:
         return self._using(lambda copy: [json.loads(body) for (body,) in copy.execute(select)])
 
     def _using(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        """Run `work` in a transaction on the file, falling back to memory if that fails."""
         with self._lock:
             if self._path:
                 try:
@@ -94,12 +96,12 @@ def _opened(path: Path | str) -> sqlite3.Connection:
     return copy
 
 
-def _state(copy: sqlite3.Connection) -> tuple[Mark, float | None]:
+def _state(copy: sqlite3.Connection) -> tuple[Revision, float | None]:
     row = copy.execute("SELECT revision, token, checked FROM mark").fetchone()
-    return (Mark(*row[:2]), row[2]) if row else (Mark(), None)
+    return (Revision(*row[:2]), row[2]) if row else (Revision(), None)
 
 
-def _apply(changes: Changes, since: Mark, asked: float, copy: sqlite3.Connection) -> None:
+def _apply(changes: Changes, since: Revision, asked: float, copy: sqlite3.Connection) -> None:
     copy.execute("BEGIN IMMEDIATE")
     mark, _ = _state(copy)
     if mark != since and not since.revision < mark.revision < changes.mark.revision:

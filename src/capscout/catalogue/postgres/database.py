@@ -1,4 +1,4 @@
-"""Transactions that end in time, on connections that are kept, with every failure a StoreError."""
+"""Runs PostgreSQL transactions with time limits, and reports every failure as a StoreError."""
 
 import atexit
 import os
@@ -20,7 +20,7 @@ from capscout.disk.row_file import LOCK_SECONDS, StoreError
 _CONNECT_SECONDS = 3
 _STATEMENT_SECONDS = 2 * LOCK_SECONDS
 _CONFIRM_SECONDS = 15
-_MOST_IDLE = 4
+_MAX_IDLE = 4
 _BATCH = 1000
 _DEFAULTS = {
     "connect_timeout": _CONNECT_SECONDS,
@@ -34,18 +34,18 @@ _BEGIN = (
 
 
 class Session:
-    """One connection."""
+    """One connection, whose statements each have a time limit."""
 
     def __init__(self, connection: psycopg.Connection[Any]) -> None:
         self._connection = connection
         self.process = os.getpid()
         # A query that finds a row only if the open transaction has been committed.
-        self.witness: tuple[str, Sequence[object]] | None = None
+        self.commit_check: tuple[str, Sequence[object]] | None = None
 
     def run(
         self, sql: str, values: Sequence[object] | None = None, seconds: float = _STATEMENT_SECONDS
     ) -> list[Any]:
-        with self._within(seconds):
+        with self._time_limit(seconds):
             cursor = self._connection.execute(sql, values)
             return cursor.fetchall() if cursor.description else []
 
@@ -54,7 +54,7 @@ class Session:
             self.run(sql, rows[0])
             return
         for start in range(0, len(rows), _BATCH):
-            with self._within(_STATEMENT_SECONDS):
+            with self._time_limit(_STATEMENT_SECONDS):
                 self._connection.cursor().executemany(sql, rows[start : start + _BATCH])
 
     def close(self) -> None:
@@ -62,8 +62,8 @@ class Session:
             self._connection.close()
 
     @contextmanager
-    def _within(self, seconds: float) -> Iterator[None]:
-        """libpq would wait for ever on a server that is suspended."""
+    def _time_limit(self, seconds: float) -> Iterator[None]:
+        """Cut the connection after `seconds`: libpq waits for ever on a suspended server."""
 
         def cut() -> None:
             with suppress(OSError):
@@ -80,7 +80,11 @@ class Session:
 
 
 class Database:
-    """Safe for many threads, and across a fork."""
+    """A store and its idle connections. It is safe across threads and across a fork.
+
+    psycopg-pool is not used: it reports a timeout in place of the reason why a connection failed,
+    and its threads do not survive a fork.
+    """
 
     def __init__(self, address: str) -> None:
         self.address = read_address(address)
@@ -93,7 +97,7 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[Session]:
         try:
-            session = self._begun()
+            session = self._begin()
             try:
                 yield session
             except BaseException:
@@ -113,18 +117,20 @@ class Database:
             return session.run(sql, values)
 
     def close(self) -> None:
-        while session := self._kept():
+        while session := self._take_idle():
             session.close()
 
-    def _kept(self) -> Session | None:
+    def _take_idle(self) -> Session | None:
+        """Take an idle connection that belongs to this process, if there is one."""
         with suppress(IndexError):
             while (session := self._idle.pop()).process != os.getpid():
                 pass
             return session
         return None
 
-    def _begun(self) -> Session:
-        if session := self._kept():
+    def _begin(self) -> Session:
+        """Return a connection in a new transaction, connecting and migrating if necessary."""
+        if session := self._take_idle():
             with suppress(psycopg.Error):
                 session.run(_BEGIN, seconds=_CONNECT_SECONDS)
                 return session
@@ -142,25 +148,28 @@ class Database:
         return session
 
     def _commit(self, session: Session) -> None:
-        witness, session.witness = session.witness, None
+        commit_check, session.commit_check = session.commit_check, None
         try:
             session.run("COMMIT")
         except psycopg.Error as error:
             session.close()
-            if not (witness and self._finds(*witness)):
+            if not (commit_check and self._was_committed(*commit_check)):
                 advice = "If this was a write, look whether it was stored before you repeat it"
                 raise self._failure(error, advice) from None
         else:
-            if len(self._idle) < _MOST_IDLE:
+            if len(self._idle) < _MAX_IDLE:
                 self._idle.append(session)
             else:
                 session.close()
 
-    def _finds(self, sql: str, values: Sequence[object]) -> bool:
-        """A server can commit and go down before it says so. Such a claim would be nobody's."""
+    def _was_committed(self, sql: str, values: Sequence[object]) -> bool:
+        """Return whether the query finds a row, waiting for the server to come back.
+
+        A server can commit and go down before it says so, which would leave a claim with no owner.
+        """
         deadline = time.monotonic() + _CONFIRM_SECONDS
         while time.monotonic() < deadline:
-            with suppress(psycopg.Error), closing(self._begun()) as session:
+            with suppress(psycopg.Error), closing(self._begin()) as session:
                 return bool(session.run(sql, values))
             time.sleep(0.2)
         return False

@@ -1,4 +1,4 @@
-"""The tables, made and brought up to date by whoever connects first."""
+"""Defines the store's tables. The first client to connect creates or migrates them."""
 
 from collections.abc import Callable
 from typing import Any
@@ -47,7 +47,7 @@ Run = Callable[[str], list[Any]]
 
 
 def bring_up_to_date(run: Run, place: str) -> None:
-    """Within a transaction. A schema that is up to date is only read."""
+    """Apply any missing migrations in the caller's transaction. A current schema is only read."""
     if _version(run, place) == VERSION:
         return
     run(f"SELECT pg_advisory_xact_lock({SCHEMA_LOCK}, 0)")

@@ -1,4 +1,4 @@
-"""A row of the database for each task and entry. An edit writes only the rows that it changed."""
+"""Stores each task and entry as a PostgreSQL row. An edit writes only the rows it changed."""
 
 import json
 import secrets
@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from capscout.catalogue.postgres.schema import CATALOGUE_LOCK, TASK_LOCK
-from capscout.catalogue.tables import About, Next
+from capscout.catalogue.tables import Next, RowFilter
 from capscout.catalogue.task import free_from, read_task, waiting_since
 from capscout.catalogue.things import thing_of
 from capscout.core.errors import FormatError
@@ -23,15 +23,15 @@ if TYPE_CHECKING:
 _LATEST = "SELECT revision, token FROM capscout_writes ORDER BY revision DESC LIMIT 1"
 
 
-class Mark(NamedTuple):
-    """A write to the catalogue. Its token tells it from its like in a restored database."""
+class Revision(NamedTuple):
+    """Identifies a write. The token tells it from one with its number in a restored database."""
 
     revision: int = 0
     token: int = 0
 
 
 class Changes(NamedTuple):
-    mark: Mark
+    mark: Revision
     rows: list[tuple[int, str | None]]  # each place, and the JSON there unless it was forgotten
     is_whole: bool
 
@@ -45,11 +45,11 @@ class _Rows(ABC):
         self._database = database
         self.place = database.address.shown
 
-    def rows(self, about: About = None) -> list[Any]:
+    def rows(self, about: RowFilter = None) -> list[Any]:
         return [json.loads(body) for _, body in self._database.read(*self._select(about))]
 
     @contextmanager
-    def editing(self, about: About = None) -> Iterator[list[Any]]:
+    def editing(self, about: RowFilter = None) -> Iterator[list[Any]]:
         with self._database.transaction() as session:
             found = self._locked(session, about)
             read = [json.loads(body) for _, body in found]
@@ -93,21 +93,21 @@ class _Rows(ABC):
             session.run(self._REMOVE.format(revision=revision), [gone])
 
     @abstractmethod
-    def _select(self, about: About) -> tuple[str, list[object]]: ...
+    def _select(self, about: RowFilter) -> tuple[str, list[object]]: ...
 
     @abstractmethod
-    def _locked(self, session: "Session", about: About) -> list[tuple[int, str]]: ...
+    def _locked(self, session: "Session", about: RowFilter) -> list[tuple[int, str]]: ...
 
     @abstractmethod
     def _keys(self, row: Any) -> tuple[object, object, object]: ...
 
     @abstractmethod
     def _revision(self, session: "Session", written: Sequence[Sequence[Any]]) -> int:
-        """A number for this write. It also names the write's witness."""
+        """Return the revision number for this write, and set the session's `commit_check`."""
 
 
 class Tasks(_Rows):
-    """Claims run side by side, each with a lock on one row."""
+    """The queue's table. Claims run concurrently, each locking one row."""
 
     _NAME = "capscout_tasks"
     _KEYS = ("id", "waiting_since", "free_from")
@@ -116,7 +116,7 @@ class Tasks(_Rows):
     def edition(self) -> str:
         return str(self._database.read("SELECT sum(revision) FROM capscout_tasks")[0][0])
 
-    def _select(self, about: About) -> tuple[str, list[object]]:
+    def _select(self, about: RowFilter) -> tuple[str, list[object]]:
         select = "SELECT place, body::text FROM capscout_tasks"
         if about is None:
             return f"{select} ORDER BY place DESC", []
@@ -125,7 +125,7 @@ class Tasks(_Rows):
             return f"{select} WHERE free_from < %s {longest}", [time.time()]
         return f"{select} WHERE id = ANY (%s) ORDER BY place DESC", [list(map(_key, about))]
 
-    def _locked(self, session: "Session", about: About) -> list[tuple[int, str]]:
+    def _locked(self, session: "Session", about: RowFilter) -> list[tuple[int, str]]:
         sql, values = self._select(about)
         if isinstance(about, Next):
             return session.run(f"{sql} FOR UPDATE SKIP LOCKED", values)
@@ -149,12 +149,15 @@ class Tasks(_Rows):
         revision = secrets.randbits(63)
         if written:
             sql = "SELECT 1 FROM capscout_tasks WHERE id = %s AND revision = %s"
-            session.witness = sql, [written[0][1], revision]
+            session.commit_check = sql, [written[0][1], revision]
         return revision
 
 
 class Entries(_Rows):
-    """Writes take turns, so a thing gets one entry and revisions are committed in order."""
+    """The catalogue's table.
+
+    Writes are serialised, so a candidate gets one entry and revisions are committed in order.
+    """
 
     _NAME = "capscout_entries"
     _KEYS = ("id", "name", "thing")
@@ -164,13 +167,13 @@ class Entries(_Rows):
     )
 
     def edition(self) -> str:
-        return str(next(iter(self._database.read(_LATEST)), Mark())[1])
+        return str(next(iter(self._database.read(_LATEST)), Revision())[1])
 
-    def changes(self, since: Mark) -> Changes:
-        """Everything, if `since` is not a write of this database."""
+    def changes(self, since: Revision) -> Changes:
+        """Return the rows changed after `since`, or all rows if that write is unknown here."""
         with self._database.transaction() as session:
             # Read first, so that a write that lands meanwhile is fetched again and never missed.
-            mark = Mark(*next(iter(session.run(_LATEST)), ()))
+            mark = Revision(*next(iter(session.run(_LATEST)), ()))
             if mark == since:
                 return Changes(mark, [], is_whole=False)
             known = "SELECT 1 FROM capscout_writes WHERE revision = %s AND token = %s"
@@ -179,7 +182,7 @@ class Entries(_Rows):
             later = "SELECT place, body::text FROM capscout_entries WHERE revision > %s"
             return Changes(mark, session.run(later, [since.revision]), is_whole=False)
 
-    def _select(self, about: About) -> tuple[str, list[object]]:
+    def _select(self, about: RowFilter) -> tuple[str, list[object]]:
         select = "SELECT place, body::text FROM capscout_entries WHERE"
         if about is None or isinstance(about, Next):
             return f"{select} body IS NOT NULL ORDER BY place DESC", []
@@ -187,7 +190,7 @@ class Entries(_Rows):
         # With `+ 0` the planner cannot walk the whole table in order, as it may without statistics.
         return f"{select} {named} ORDER BY place + 0 DESC", [list(map(_key, about))] * 3
 
-    def _locked(self, session: "Session", about: About) -> list[tuple[int, str]]:
+    def _locked(self, session: "Session", about: RowFilter) -> list[tuple[int, str]]:
         session.run(f"SELECT pg_advisory_xact_lock({CATALOGUE_LOCK}, 0)")
         return session.run(*self._select(about))
 
@@ -202,12 +205,15 @@ class Entries(_Rows):
             " FROM capscout_writes RETURNING revision, token",
             [secrets.randbits(63)],
         )[0]
-        session.witness = "SELECT 1 FROM capscout_writes WHERE revision = %s AND token = %s", mark
+        session.commit_check = (
+            "SELECT 1 FROM capscout_writes WHERE revision = %s AND token = %s",
+            mark,
+        )
         return int(mark[0])
 
 
 def _key(value: object) -> str:
-    """Short enough for an index, with no NUL. Two values may share one: the rules look again."""
+    """Return a value as an index key: short, with no NUL. Keys can collide, so callers filter."""
     return str(value).encode("unicode_escape").decode()[:500]
 
 
