@@ -5,9 +5,9 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 
-from capscout import Pin, SourceResult
+from capscout import Pin, SourceResult, discover_sync
 from capscout.sources import MemorySource, Toolbox
-from capscout.testing import check_source
+from capscout.testing import FakeSource, check_source, default_sources
 from tests.making import here, outside, popular, thing
 
 
@@ -79,3 +79,13 @@ def test_the_fixture_shuts_out_the_home_folder_and_the_network(capscout_isolated
         socket.getaddrinfo("nowhere.invalid", 443)
     with socket.create_server(("127.0.0.1", 0)) as server:
         socket.create_connection(server.getsockname()).close()
+
+
+@pytest.mark.parametrize("keep_installed", [False, True])
+def test_fakes_can_be_the_default_sources(keep_installed):
+    def asked():
+        return {source.name for source in discover_sync("extract tables from a PDF").sources}
+
+    with default_sources(FakeSource(), keep_installed=keep_installed):
+        assert asked() & {"fake", "skills"} == ({"fake", "skills"} if keep_installed else {"fake"})
+    assert "fake" not in asked()

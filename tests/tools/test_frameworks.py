@@ -7,10 +7,7 @@ from typing import Annotated
 import agents
 import pydantic_ai
 import pytest
-from langchain.agents import create_agent
-from langchain.agents.middleware import wrap_model_call
 from langchain.tools import ToolRuntime
-from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
 from langchain_core.tools import InjectedToolArg, StructuredTool, tool
 from mcp import types
@@ -95,6 +92,22 @@ def test_a_toolset_gives_its_tools():
     assert Toolbox(toolset).select_sync("weather").tools == [toolset.tools["get_weather"]]
 
 
+def test_prefixed_renamed_and_combined_toolsets_give_the_names_that_the_agent_uses():
+    inner = pydantic_ai.FunctionToolset([get_weather, delete_file])
+    home = inner.prefixed("home")
+    toolbox = Toolbox(pydantic_ai.CombinedToolset([home, inner.renamed({"sky": "get_weather"})]))
+    chosen = toolbox.select_sync("weather", limit=2)
+    assert {each.name for each in chosen.tools} == {"home_get_weather", "sky"}
+    assert "home" in toolbox
+    toolbox.remove(home)
+    assert len(toolbox) == 2
+
+
+@pytest.mark.parametrize("hosted", [agents.WebSearchTool(), pydantic_ai.WebSearchTool()])
+def test_a_frameworks_hosted_tool_can_be_chosen(hosted):
+    assert Toolbox([delete_file, hosted]).select_sync("search the web").tools == [hosted]
+
+
 def test_a_namespace_is_a_group():
     tools = agents.tool_namespace(
         name="dropbox", description="Files.", tools=[agents.function_tool(delete_file)]
@@ -117,28 +130,6 @@ def test_langchains_messages_are_read_but_not_its_results():
         HumanMessage("yes"),
     ]
     assert Toolbox([get_weather, delete_file]).select_sync(said).tools == [get_weather]
-
-
-def test_a_langchain_agent_can_search_for_more():
-    class Scripted(GenericFakeChatModel):
-        def bind_tools(self, tools, **options):
-            shown.append([getattr(each, "name", None) or each.__name__ for each in tools])
-            return self
-
-    @wrap_model_call
-    def few_tools(request, handler):
-        chosen = toolbox.select_sync(request.messages, always=[search])
-        return handler(request.override(tools=chosen.tools))
-
-    tools, shown = [tool(get_weather), tool(delete_file)], []
-    toolbox = Toolbox(tools)
-    search = tool(toolbox.search_tool())
-    call = {"name": "search_tools", "args": {"query": "weather"}, "id": "1"}
-    model = Scripted(messages=iter([AIMessage("", tool_calls=[call]), "Found it."]))
-    create_agent(model, [*tools, search], middleware=[few_tools]).invoke(
-        {"messages": ["Umbrella?"]}
-    )
-    assert shown == [["search_tools"], ["search_tools", "get_weather"]]
 
 
 async def test_pydantic_ai_follows_a_conversation_and_no_result_steers_it():

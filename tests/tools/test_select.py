@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from capscout import Settings, UsageError
 from capscout.sources import Toolbox
+from tests.tools.talking import names, openai_call, talk
 
 ABOUT = {
     "get_weather": "Get the weather forecast for a city.",
@@ -31,20 +32,6 @@ def spec(name, description="Does a thing.", **more):
 @pytest.fixture
 def toolbox():
     return Toolbox(spec(*each) for each in ABOUT.items())
-
-
-def names(toolbox, task, **options):
-    return list(toolbox.select_sync(task, **options).reasons)
-
-
-def talk(*texts):
-    return [{"role": ("user", "assistant")[at % 2], "content": t} for at, t in enumerate(texts)]
-
-
-def openai_call(name, result=None, **arguments):
-    call = {"id": "c", "function": {"name": name, "arguments": json.dumps(arguments)}}
-    answer = [{"role": "tool", "tool_call_id": "c", "content": result}] if result else []
-    return [{"role": "assistant", "content": None, "tool_calls": [call]}, *answer]
 
 
 def responses_call(name, result=None, **arguments):

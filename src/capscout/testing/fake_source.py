@@ -1,12 +1,16 @@
-"""A source that does what a test tells it to."""
+"""A source that does what a test tells it to, and a way to make it a default source."""
 
 import asyncio
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from unittest import mock
 
 from capscout.core.candidate import Candidate
 from capscout.core.errors import ErrorKind, SourceFailure
+from capscout.core.hooks import hookimpl
+from capscout.core.plugins import Plugins
 from capscout.core.protocols.inspection import Fetched
-from capscout.core.source import Query, Stage
+from capscout.core.source import Query, Source, Stage
 
 Files = Mapping[str, bytes | str]
 
@@ -60,3 +64,26 @@ class FakeSource:
         if not files:
             raise SourceFailure(f"{self.name} has no files for it", kind=ErrorKind.NOT_FOUND)
         return Fetched(files)
+
+
+@contextmanager
+def default_sources(*sources: Source, keep_installed: bool = False) -> Iterator[None]:
+    """Make these the default sources, for code that calls `discover()` or makes a `Scout`.
+
+    They replace the installed plugins' sources, or join them if `keep_installed`. This holds for
+    every thread of the process, and for each `Scout` whose first search is within the block.
+    """
+
+    class DefaultSources:
+        @hookimpl
+        def capscout_sources(self) -> list[Source]:
+            return list(sources)
+
+    class PluginsWithFakes(Plugins):
+        def load_installed(self, distributions: Collection[str] | None = None) -> None:
+            if keep_installed:
+                super().load_installed(distributions)
+            self.add(DefaultSources())
+
+    with mock.patch("capscout.scout.roster.Plugins", PluginsWithFakes):
+        yield

@@ -1,4 +1,4 @@
-"""A tool's spec as each provider wants it, under a name that the provider accepts."""
+"""Write a tool's spec as each provider wants it, under a name that the provider accepts."""
 
 import json
 import re
@@ -8,6 +8,8 @@ from collections.abc import Collection, Mapping
 from typing import Any, Literal
 
 from capscout.core.candidate import Candidate
+from capscout.tools.schema import copied, provider_schema, with_definitions_on_top
+from capscout.tools.spec import SCHEMA_KEYS, definition_of, host_of, takes_free_text
 
 Form = Literal["openai", "openai-responses", "anthropic", "mcp"]
 
@@ -25,7 +27,7 @@ _BYTES_A_TOKEN = 4
 
 
 def accepted_names(names: Collection[str]) -> dict[str, str]:
-    """For each name, one that OpenAI and Anthropic accept and that no other has."""
+    """Map each name to a unique one that OpenAI and Anthropic accept."""
     plain = {name: _REFUSED.sub("_", name) for name in names}
     uses = Counter(plain.values())
     return {
@@ -36,27 +38,23 @@ def accepted_names(names: Collection[str]) -> dict[str, str]:
     }
 
 
-def spec_in(form: str, given: Mapping[str, Any], tool: Candidate, accepted: str) -> dict[str, Any]:
-    """In the form that it was given in, it keeps every key. Providers refuse another's keys."""
-    inner = given["function"] if isinstance(given.get("function"), Mapping) else given
-    outer = {k: v for k, v in given.items() if k != "version"} if inner is not given else {}
-    key = _SCHEMA_KEY[form]
+def spec_in(
+    form: str, given: Mapping[str, Any], tool: Candidate, accepted: str
+) -> dict[str, Any] | None:
+    """Return the spec in this form, or None for another provider's hosted tool."""
+    if host := host_of(given):
+        return copied(given) if form.startswith(host) else None
+    if takes_free_text(given) and form.startswith("openai"):
+        return _custom_spec(form, {**copied(definition_of(given)), "name": accepted})
     name = tool.name if form == "mcp" and _MCP_NAME.fullmatch(tool.name) else accepted
-    has_schema = any(each in inner for each in _SCHEMA_KEY.values())
-    if not has_schema and form == "anthropic" and given.get("type") not in (None, "function"):
-        return dict(_copied(given))  # the provider's own, such as its web search
-    is_own = key in inner or (not has_schema and key == "parameters" and "type" in given)
-    kept = inner if is_own else ["strict"] * (form != "mcp" and "strict" in inner)
-    spec = {each: inner[each] for each in kept if each != "version"} | {"name": name}
-    if tool.description and not (is_own and ("description" in inner or "title" in inner)):
-        spec["description"] = tool.description
-    spec[key] = _with_definitions_on_top(_copied(tool.input_schema))
+    spec = _function_spec(form, given, tool) | {"name": name}
     if form == "openai":
         spec.pop("type", None)
+        outer = {k: v for k, v in given.items() if k != "version"} if "function" in given else {}
         spec = {**outer, "type": "function", "function": spec}
     elif form == "openai-responses":
-        spec = {"type": "function", "strict": False, **spec}  # this API alone assumes strict
-    return dict(_copied(spec))
+        spec = {"strict": False, **spec, "type": "function"}  # this API alone assumes strict
+    return dict(copied(spec))
 
 
 def tokens_in(spec: Mapping[str, Any]) -> int:
@@ -64,23 +62,35 @@ def tokens_in(spec: Mapping[str, Any]) -> int:
     return -(-len(text.encode(errors="replace")) // _BYTES_A_TOKEN)
 
 
-def _copied(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return {key: _copied(member) for key, member in value.items()}
-    return list(map(_copied, value)) if isinstance(value, list | tuple) else value
+def _function_spec(form: str, given: Mapping[str, Any], tool: Candidate) -> dict[str, Any]:
+    """Keep every key in the form that the spec came in. Providers refuse one another's keys."""
+    definition, key = definition_of(given), _SCHEMA_KEY[form]
+    has_no_schema = definition.keys().isdisjoint(SCHEMA_KEYS)
+    is_own_form = key in definition or (has_no_schema and key == "parameters" and "type" in given)
+    spec: dict[str, Any] = {"name": tool.name}
+    if is_own_form:
+        spec |= {k: v for k, v in definition.items() if k != "version"}
+    elif form != "mcp" and "strict" in definition:
+        spec["strict"] = definition["strict"]
+    if tool.description and spec.keys().isdisjoint({"description", "title"}):
+        spec["description"] = tool.description
+    schema = with_definitions_on_top(copied(tool.input_schema))
+    spec[key] = schema if form == "mcp" else provider_schema(schema, openai=form != "anthropic")
+    if spec.get("strict") and has_no_schema:
+        spec[key] |= {"required": [], "additionalProperties": False}
+    elif spec.get("strict") and schema.keys() - spec[key].keys():
+        spec["strict"] = False  # merged alternatives are no longer a strict schema
+    return spec
 
 
-def _with_definitions_on_top(schema: dict[str, Any]) -> dict[str, Any]:
-    """Providers follow a `$ref` from the root, and ignore the `$id` of a pydantic parameter."""
-    waiting: list[Any] = [schema]
-    while waiting:
-        part = waiting.pop()
-        if isinstance(part, dict) and str(part.get("$id")).startswith("urn:model:"):
-            own, top = part.get("$defs", {}), schema.get("$defs", {})
-            if all(top.get(name, each) == each for name, each in own.items()):
-                del part["$id"]
-                if part.pop("$defs", None):
-                    schema["$defs"] = top | own
-        elif isinstance(part, dict | list):
-            waiting += part.values() if isinstance(part, dict) else part
-    return schema
+def _custom_spec(form: str, definition: dict[str, Any]) -> dict[str, Any]:
+    """Convert a custom tool. Chat Completions nests the definition and its grammar."""
+    if (grammar := definition.get("format") or {}).get("type") == "grammar":
+        rules = grammar.get("grammar") or {k: v for k, v in grammar.items() if k != "type"}
+        definition["format"] = {"type": "grammar"} | (
+            {"grammar": rules} if form == "openai" else rules
+        )
+    if form == "openai":
+        kept = ("name", "description", "format")
+        return {"type": "custom", "custom": {k: v for k, v in definition.items() if k in kept}}
+    return {"type": "custom", **definition}

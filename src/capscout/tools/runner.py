@@ -1,4 +1,4 @@
-"""Running one call of a toolbox's tool. Discovery never comes here."""
+"""Run one call of a toolbox's tool. Searching and selecting never do this."""
 
 import asyncio
 import inspect
@@ -8,21 +8,27 @@ from typing import Any
 from capscout.core.errors import ErrorKind, FormatError, SourceFailure, UsageError
 from capscout.core.values.text import listed
 from capscout.formats.versions import choose_version
+from capscout.settings import Settings
 from capscout.threads import run_blocking
-from capscout.tools.stock import Stock, Tool
+from capscout.tools.inventory import Inventory, Tool
 from capscout.tools.validation import ArgumentCheck
 
 
-async def invoke(stock: Stock, call: Mapping[str, Any], timeout: float, offline: bool) -> Any:
+async def invoke(
+    inventory: Inventory, call: Mapping[str, Any], timeout: float, settings: Settings | None
+) -> Any:
     if not isinstance(call, Mapping) or not isinstance(call.get("tool"), str):
         raise UsageError('a call needs a "tool"; a handoff has nothing to run')
     if not isinstance(timeout, int | float) or not timeout > 0:
         raise UsageError(f"timeout must be a number of seconds above 0, not {timeout!r}")
     name, arguments = call["tool"], call.get("arguments") or {}
-    tool = _tool_for(
-        stock.by_name.get(stock.own_names.get(name, name), ()), name, call.get("version")
-    )
+    if len(meant := inventory.called(name)) > 1:
+        raise UsageError(f"several groups have a tool {name}; call one of {listed(meant)}")
+    tool = _tool_for(inventory.by_name[meant[0]] if meant else (), name, call.get("version"))
+    if settings:
+        await run_blocking(inventory.check_allowed, meant[0], settings)
     _check(tool, arguments)
+    offline = bool(settings and settings.network_forbidden)
     try:
         if tool.function:
             return await _run_function(tool, arguments, timeout)
@@ -41,7 +47,7 @@ def _tool_for(namesakes: Sequence[Tool], name: str, version: str | None) -> Tool
         return runnable
     if not isinstance(tools[0].given, Mapping):
         raise UsageError(f"{name} is another library's tool object; run it with that library")
-    raise UsageError(f"{name} is only a spec; add a callable of that name to run it")
+    raise UsageError(f"{name} is only a spec; add a callable in its place to run it")
 
 
 def _check(tool: Tool, arguments: Mapping[str, Any]) -> None:
@@ -73,7 +79,7 @@ async def _run_function(tool: Tool, arguments: Mapping[str, Any], timeout: float
 
 
 def _contained(call: Callable[[], Any]) -> Any:
-    """From a thread, the first would end the caller's loop, and the second never arrive."""
+    """Make the call. From a thread, SystemExit would end the loop and StopIteration hang it."""
     try:
         return call()
     except (SystemExit, StopIteration) as error:
@@ -88,4 +94,4 @@ async def _run_on_server(
     assert tool.server
     if offline and not tool.server.launch.command:
         raise SourceFailure("the network is off (offline mode)", kind=ErrorKind.OFFLINE)
-    return await call_tool(tool.server.launch, tool.name_on_server, arguments, timeout)
+    return await call_tool(tool.server.launch, tool.spec["name"], arguments, timeout)

@@ -1,11 +1,12 @@
-"""A tool's JSON Schema as people write it, made one that a validator can follow."""
+"""Rewrite a tool's JSON Schema so that a validator can follow it and a provider accepts it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from capscout.core.errors import FormatError
 
 MAX_SCHEMA_DEPTH = 64
+_MOST_REFERENCES = 64  # followed while merging, which ends a cycle of them
 
 _TYPES = {
     **{name: name for name in ("object", "array", "string", "number", "integer", "boolean")},
@@ -25,10 +26,13 @@ _SCHEMA_TABLES = ("properties", "$defs", "definitions", "patternProperties", "de
 _STRUCTURE = frozenset({"type", "title", *_ONE_SCHEMA, *_SCHEMA_TABLES})
 # A slip in what only describes a value must not cost the whole tool.
 _ANNOTATIONS = {"description": str, "title": str, "format": str, "examples": list, "required": list}
+_COMBINERS = ("allOf", "anyOf", "oneOf")
+# Any of these at the top of one tool's schema makes a provider refuse the whole request.
+_REFUSED_ON_TOP = frozenset({*_COMBINERS, "$ref", "not", "enum", "const"})
 
 
 def standard_schema(schema: Mapping[str, Any] | None) -> dict[str, Any]:
-    """With JSON's own names for types, and with no `$ref` that leads out of the document."""
+    """Return the schema with JSON's own type names, and no `$ref` to another document."""
     # People also write just the table of parameters.
     if schema and not schema.keys() & _STRUCTURE and all(map(_is_parameter, schema.values())):
         schema = {"properties": schema}
@@ -66,7 +70,7 @@ def _standard(schema: Any, depth: int) -> Any:
 
 
 def _standard_type(named: object, nullable: object) -> object:
-    """None if it admits anything, as "any" does."""
+    """Return JSON's name for a type, or None if it admits anything, as "any" does."""
     names = named if isinstance(named, list) else [named]
     known = [_TYPES.get(str(name).lower()) for name in names]
     if None in known:
@@ -84,3 +88,89 @@ def _member(key: str, value: Any, depth: int) -> Any:
     if key in _ONE_SCHEMA:
         return _standard(value, depth)
     return list(value) if isinstance(value, tuple) else value
+
+
+def provider_schema(schema: dict[str, Any], *, openai: bool) -> dict[str, Any]:
+    """Return a plain object schema that admits all that `schema` does. It edits the parts."""
+    plain = {key: value for key, value in schema.items() if key not in _REFUSED_ON_TOP}
+    if len(plain) < len(schema):
+        plain |= _merged(schema, schema, [])
+    plain["type"] = "object"
+    for part in _subschemas(plain):
+        if isinstance(part.get("items"), list):  # draft 7's way to write a tuple
+            part["prefixItems"] = part.pop("items")
+        if openai and "array" in part.get("type", ()):
+            part.setdefault("items", {})
+    if openai and not isinstance(plain.get("properties"), Mapping):
+        plain["properties"] = {}
+    return plain
+
+
+def _merged(schema: Any, root: Mapping[str, Any], followed: list[str]) -> dict[str, Any]:
+    """Return the properties of all of a schema's branches, and those that each one requires."""
+    if not isinstance(schema, Mapping):
+        return {"properties": {}, "required": []}
+    branches = {key: schema[key] for key in _COMBINERS if isinstance(schema.get(key), list)}
+    if (pointer := schema.get("$ref")) and len(followed) < _MOST_REFERENCES:
+        followed.append(pointer)
+        branches["$ref"] = [target_of(pointer, root)]
+    own = schema.get("properties")
+    properties = dict(own) if isinstance(own, Mapping) else {}
+    required, notes = list(schema.get("required", ())), []
+    for key, members in branches.items():
+        parts = [_merged(member, root, followed) for member in members]
+        for name in dict.fromkeys(name for part in parts for name in part["properties"]):
+            ways = [part["properties"][name] for part in parts if name in part["properties"]]
+            ways = [way for at, way in enumerate(ways) if way not in ways[:at]]
+            joined = ways[0] if len(ways) == 1 else {"allOf" if key == "allOf" else "anyOf": ways}
+            properties.setdefault(name, joined)
+        needs = [part["required"] for part in parts]
+        holds = all if key in ("anyOf", "oneOf") else any
+        required += [name for names in needs for name in names if holds(name in n for n in needs)]
+        options = [" and ".join(str(n) for n in names if n not in required) for names in needs]
+        if options and all(options):
+            notes.append(f"Give {', or '.join(options)}.")
+    merged: dict[str, Any] = {"properties": properties, "required": list(dict.fromkeys(required))}
+    if notes:
+        merged["description"] = " ".join([schema.get("description", ""), *notes]).strip()
+    return merged
+
+
+def with_definitions_on_top(schema: dict[str, Any]) -> dict[str, Any]:
+    """Move each pydantic parameter's `$defs` to the root, where providers look for them."""
+    for part in list(_subschemas(schema)):
+        if str(part.get("$id")).startswith("urn:model:"):
+            own, top = part.get("$defs", {}), schema.get("$defs", {})
+            if all(top.get(name, each) == each for name, each in own.items()):
+                del part["$id"]
+                if part.pop("$defs", None):
+                    schema["$defs"] = top | own
+    return schema
+
+
+def target_of(pointer: str, root: Any) -> Any:
+    """Return what a local `$ref` points to, or None."""
+    for step in pointer.split("/")[1:]:
+        root = root.get(step) if isinstance(root, Mapping) else None
+    return root
+
+
+def copied(value: Any) -> Any:
+    """Return a deep copy made of plain dicts and lists."""
+    if isinstance(value, Mapping):
+        return {key: copied(member) for key, member in value.items()}
+    return list(map(copied, value)) if isinstance(value, list | tuple) else value
+
+
+def _subschemas(schema: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(schema, dict):
+        yield schema
+        for key, value in schema.items():
+            if key in _SCHEMA_TABLES and isinstance(value, dict):
+                members = list(value.values())
+            elif key in _SCHEMA_LISTS or key in _ONE_SCHEMA:
+                members = value if isinstance(value, list) else [value]
+            else:
+                continue
+            for member in members:
+                yield from _subschemas(member)

@@ -1,4 +1,4 @@
-"""A Python callable as a tool spec, and JSON arguments as what its signature wants."""
+"""Describe a Python callable as a tool spec, and convert JSON arguments for its signature."""
 
 import dataclasses
 import functools
@@ -56,8 +56,19 @@ def spec_of(function: Callable[..., Any]) -> dict[str, Any]:
     }
 
 
+def output_schema_of(function: Callable[..., Any]) -> dict[str, Any]:
+    """Return the schema of the function's result, described by its docstring's "Returns"."""
+    inner = inspect.unwrap(_unwrapped(function))
+    returns = docstring_parser.parse(inspect.getdoc(inner) or "").returns
+    try:
+        schema = _schema_of(_hints(function).get("return"), ())
+    except Exception:  # pydantic has no schema for some models, and a result needs none
+        schema = {}
+    return schema | ({"description": returns.description} if returns else {})
+
+
 def bound(function: Callable[..., Any], arguments: Mapping[str, Any]) -> Callable[[], Any]:
-    """The call, ready to make: with dates, enums and dataclasses built from their JSON."""
+    """Return the call, with dates, enums and dataclasses built from their JSON."""
     hints, values, leading = _hints(function), dict(arguments), []
     for name, parameter in inspect.signature(function).parameters.items():
         if name in values and _schema_of(hints.get(name), ()):
@@ -72,12 +83,14 @@ def _unwrapped(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _hints(function: Callable[..., Any]) -> dict[str, Any]:
-    """One by one, so that a name imported only for type checkers costs just its own hint."""
+    """Resolve the hints one by one, since some names are imported only for type checkers."""
     inner = inspect.unwrap(_unwrapped(function))
     hints: dict[str, Any] = {}
     names = vars(inspect.getmodule(inner) or types) | getattr(inner, "__globals__", {})
-    for name, parameter in inspect.signature(function).parameters.items():
-        holder = types.SimpleNamespace(__annotations__={name: parameter.annotation})
+    signature = inspect.signature(function)
+    written = {name: parameter.annotation for name, parameter in signature.parameters.items()}
+    for name, annotation in (written | {"return": signature.return_annotation}).items():
+        holder = types.SimpleNamespace(__annotations__={name: annotation})
         try:
             hints |= get_type_hints(holder, names, include_extras=True)
         except (NameError, TypeError, SyntaxError):
@@ -109,7 +122,7 @@ def _default(parameter: inspect.Parameter) -> dict[str, Any]:
 
 
 def _schema_of(hint: Any, within: tuple[type, ...]) -> dict[str, Any]:
-    """Empty, which admits anything, for a type that JSON has no form for."""
+    """Return a type's schema. It is empty, and admits anything, if JSON has no form for it."""
     origin, members = get_origin(hint) or hint, get_args(hint)
     if origin is Annotated:
         notes = [{"description": note} for note in members[1:] if isinstance(note, str)]

@@ -1,5 +1,6 @@
-"""Tool specs in the OpenAI, Anthropic and MCP forms."""
+"""Read tool specs in the forms of OpenAI, Anthropic, Bedrock, Gemini and MCP."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,11 +9,32 @@ from capscout.core.errors import FormatError
 from capscout.formats.versions import exact_version
 from capscout.tools.schema import standard_schema
 
-_SCHEMA_KEYS = ("input_schema", "inputSchema", "parameters")
+SCHEMA_KEYS = (
+    *("input_schema", "inputSchema", "parameters"),
+    *("parameters_json_schema", "parametersJsonSchema"),
+)
+# A provider's own tools come with no description, so they are matched on these, by `type`.
+_HOSTED = {
+    "web_search": "Search the web for current information, facts and the latest news.",
+    "web_fetch": "Fetch and read the web page or PDF at a URL.",
+    "file_search": "Search the uploaded files and documents for an answer.",
+    "code_interpreter": "Run Python code to calculate, analyse data and plot charts.",
+    "code_execution": "Run Python code to calculate, analyse data and plot charts.",
+    "image_generation": "Generate, draw or edit an image or picture.",
+    "computer": "Control a computer's screen, mouse and keyboard.",
+    "browser": "Control a web browser: open a page, click and type.",
+    "bash": "Run a shell command in a terminal.",
+    "shell": "Run a shell command in a terminal.",
+    "local_shell": "Run a shell command in a terminal.",
+    "text_editor": "View, create and edit text files.",
+    "apply_patch": "Create, edit and delete files with a patch.",
+    "memory": "Remember and recall information between conversations.",
+}
+_DATED = re.compile(r"_\d{8}$")  # Anthropic dates its own types, as in web_search_20250305
 
 
 def specs_in(document: Any) -> list[Any]:
-    """From one spec, a list of them, a request's `tools` or the answer to MCP's `tools/list`."""
+    """Return the specs in one spec, a list, a request's `tools` or an MCP `tools/list` answer."""
     for key in ("result", "tools", "functions"):
         if isinstance(document, Mapping) and isinstance(document.get(key), Mapping | list):
             document = document[key]
@@ -23,17 +45,44 @@ def specs_in(document: Any) -> list[Any]:
     raise FormatError('expected a tool, a list of tools, or {"tools": [...]}')
 
 
+def definition_of(spec: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Return the part with the name and schema, which Chat Completions and Bedrock nest."""
+    if isinstance(inner := spec.get("toolSpec"), Mapping):
+        schema = inner.get("inputSchema")
+        return (
+            {**inner, "inputSchema": schema.get("json")} if isinstance(schema, Mapping) else inner
+        )
+    nested = (spec.get(key) for key in ("function", "custom"))
+    return next((each for each in nested if isinstance(each, Mapping)), spec)
+
+
+def host_of(spec: Mapping[str, Any]) -> str | None:
+    """Return the provider whose own tool this is, or None for a tool that the program defines."""
+    kind = spec.get("type")
+    if not isinstance(kind, str) or kind in ("function", "custom"):
+        return None
+    if _DATED.search(kind) or kind == "mcp_toolset" or kind.startswith("tool_search_tool"):
+        return "anthropic"
+    return None if "name" in definition_of(spec) else "openai"
+
+
+def takes_free_text(spec: Mapping[str, Any]) -> bool:
+    """Return whether this is an OpenAI custom tool. Anthropic's `custom` ones have a schema."""
+    return spec.get("type") == "custom" and definition_of(spec).keys().isdisjoint(SCHEMA_KEYS)
+
+
 def read_tool(spec: Any, *, version: str | None = None) -> Candidate:
     if not isinstance(spec, Mapping):
         raise FormatError(f"a tool is an object, not {spec!r:.40}")
-    if isinstance(spec.get("function"), Mapping):
-        spec = {**spec, **spec["function"]}
+    spec = {**spec, **(_hosted_definition(spec) if host_of(spec) else definition_of(spec))}
     name, description = spec.get("name"), spec.get("description") or spec.get("title") or ""
     if not isinstance(name, str) or not name.strip():
         raise FormatError("a tool needs a name")
-    schema = next((spec[key] for key in _SCHEMA_KEYS if spec.get(key) is not None), None)
+    schema = next((spec[key] for key in SCHEMA_KEYS if spec.get(key) is not None), None)
     if not isinstance(description, str) or not isinstance(schema, Mapping | None):
         raise FormatError(f"{name}: its description must be text, and its schema an object")
+    if takes_free_text(spec):
+        schema = {"properties": {"input": {"type": "string"}}, "required": ["input"]}
     try:
         return Candidate(
             id=name.strip(),
@@ -47,8 +96,21 @@ def read_tool(spec: Any, *, version: str | None = None) -> Candidate:
         raise FormatError(f"{name}: {error}") from None
 
 
+def hosted_description(kind: str) -> str:
+    return next((text for prefix, text in _HOSTED.items() if kind.startswith(prefix)), "")
+
+
+def _hosted_definition(spec: Mapping[str, Any]) -> dict[str, Any]:
+    name = spec.get("name") or spec.get("server_label") or spec.get("mcp_server_name")
+    description = spec.get("description") or spec.get("server_description")
+    return {
+        "name": name or _DATED.sub("", spec["type"]),
+        "description": description or hosted_description(spec["type"]),
+    }
+
+
 def full_version(given: object) -> str | None:
-    """`2`, `"1.4"` and `"v1.4.0"` as people write them, in semver's three parts."""
+    """Turn `2`, `"1.4"` or `"v1.4.0"` into semver's three parts."""
     if given is None:
         return None
     if isinstance(given, float):  # 1.10 has already become 1.1

@@ -10,6 +10,7 @@ from typing import Any, Self
 from attrs import field, frozen
 
 from capscout.core.values.jsonable import to_jsonable
+from capscout.tools.schema import target_of
 
 LIMIT_NAMES = frozenset({"limit", "maxresults", "topk", "topn", "pagesize", "perpage"})
 _MOST_STEPS = 16
@@ -52,7 +53,7 @@ class Parameter:
             named = part.get("type", [])
             types.update([named] if isinstance(named, str) else named)
             parts += [each for key in ("allOf", "anyOf", "oneOf") for each in part.get(key, ())]
-            parts += [_target(part["$ref"], root)] if "$ref" in part else []
+            parts += [target_of(part["$ref"], root)] if "$ref" in part else []
         return cls(name, folded | ({"enum": choices} if choices else {}), frozenset(types), root)
 
     @property
@@ -127,9 +128,3 @@ def _spelling(choice: object) -> str:
 
 def _bare(name: str) -> str:
     return "".join(name_words(name)).removesuffix("s")
-
-
-def _target(pointer: str, root: Any) -> Any:
-    for step in pointer.split("/")[1:]:
-        root = root.get(step) if isinstance(root, Mapping) else None
-    return root

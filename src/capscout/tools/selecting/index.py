@@ -1,51 +1,78 @@
-"""The tools' terms. Adding or removing a tool between turns does not index the others again."""
+"""A BM25 index of the tools. Adding or removing a tool does not index the others again."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from heapq import nlargest
-from typing import NamedTuple
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 
 from capscout.core.candidate import Candidate
-from capscout.index.term_index import TermIndex, TermIndexWriter, probe_for
+from capscout.core.relevance.text.fields import fields
+from capscout.core.relevance.text.terms import terms
 from capscout.threads import checkpoint
 
-_MOST_PARTS = 8
-
-
-class _Part(NamedTuple):
-    terms: TermIndex
-    rows: Sequence[Candidate]
-    stale: frozenset[int] = frozenset()
+_SATURATION = 1.2  # BM25's k1
+_IN_NAME, _IN_GROUP, _IN_PARAMETERS = 2.5, 1.5, 0.35  # against 1 for the description
+# Fixed, in place of the pool's mean lengths, so that no tool's weights depend on another's.
+_USUAL_DESCRIPTION, _USUAL_PARAMETERS = 15, 40
 
 
 class ToolIndex:
+    """Never changed once built. A later index shares the postings that it does not alter."""
+
     def __init__(self, tools: Mapping[str, Candidate], earlier: "ToolIndex | None") -> None:
-        parts = [_part_among(part, tools) for part in (earlier._parts if earlier else ())]
-        self._parts: list[_Part] = [part for part in parts if 2 * len(part.stale) < len(part.rows)]
-        if len(self._parts) >= _MOST_PARTS:
-            self._parts = [max(self._parts, key=lambda part: len(part.rows))]
-        known = {c.name for p in self._parts for at, c in enumerate(p.rows) if at not in p.stale}
-        if new := [tool for name, tool in tools.items() if name not in known]:
-            writer = TermIndexWriter()
-            for tool in new:
-                writer.add(tool)
+        self._tools: Mapping[str, Candidate] = tools
+        self._postings: dict[str, dict[str, float]] = dict(earlier._postings) if earlier else {}
+        before = earlier._tools if earlier else {}
+        edited: dict[str, dict[str, float]] = {}
+        for these, others in ((before, tools), (tools, before)):
+            for name, tool in these.items():
+                if (other := others.get(name)) is tool or other == tool:
+                    continue
                 checkpoint()
-            self._parts.append(_Part(writer.finish(), new))
+                for term, weight in _weights(tool).items():
+                    if term not in edited:
+                        edited[term] = dict(self._postings.get(term, ()))
+                    if these is tools:
+                        edited[term][name] = weight
+                    else:
+                        del edited[term][name]
+        self._postings |= edited
 
-    def best(self, text: str, count: int) -> list[str]:
-        return [name for _, name in nlargest(count, self._hits(text, count))]
+    def having(self, term: str) -> Mapping[str, float]:
+        """Return the tools that mention a term, each with a weight from 0 to 1."""
+        return self._postings.get(term, {})
 
-    def _hits(self, text: str, count: int) -> Iterator[tuple[float, str]]:
-        probe = probe_for(text)
-        for terms, rows, stale in self._parts:
-            for score, row in terms.best(probe, count + len(stale)):
-                if row not in stale:
-                    yield score, rows[row].name
+    def rarity(self, term: str) -> float:
+        """Return the term's inverse document frequency, scaled to lie between 0 and 1."""
+        size = len(self._tools) + 2
+        return math.log(size / (len(self.having(term)) + 0.5)) / math.log(2 * size)
+
+    def scores(self, query: Iterable[Mapping[str, float]]) -> dict[str, float]:
+        """Score the tools. Of each set of weighted synonyms, only a tool's best one counts."""
+        scores: dict[str, float] = defaultdict(float)
+        for synonyms in query:
+            for name, score in self.best_of(synonyms).items():
+                scores[name] += score
+        return scores
+
+    def best_of(self, synonyms: Mapping[str, float]) -> dict[str, float]:
+        best: dict[str, float] = {}
+        for term, weight in synonyms.items():
+            for name, presence in self.having(term).items():
+                if (score := weight * presence) > best.get(name, 0.0):
+                    best[name] = score
+        return best
 
 
-def _part_among(part: _Part, tools: Mapping[str, Candidate]) -> _Part:
-    gone = (
-        at
-        for at, old in enumerate(part.rows)
-        if (now := tools.get(old.name)) is not old and now != old
-    )
-    return part._replace(stale=part.stale.union(gone))
+def _weights(tool: Candidate) -> dict[str, float]:
+    text = fields(tool)
+    description, parameters = terms(text.summary), terms(text.body)
+    counts: dict[str, float] = defaultdict(float)
+    for found, worth in (
+        (terms(text.name), _IN_NAME),
+        (terms(text.labels), _IN_GROUP),
+        (description, 1 / (0.4 + 0.6 * len(description) / _USUAL_DESCRIPTION)),
+        (parameters, _IN_PARAMETERS / (0.6 + 0.4 * len(parameters) / _USUAL_PARAMETERS)),
+    ):
+        for term, count in Counter(found).items():
+            counts[term] += worth * count
+    return {term: count / (count + _SATURATION) for term, count in counts.items()}

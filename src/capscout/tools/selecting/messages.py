@@ -1,17 +1,34 @@
-"""Providers' and frameworks' messages as plain events. A tool's result is never read."""
+"""Read providers' and frameworks' messages as plain events. A tool's result is never read."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from capscout.core.errors import UsageError
 
 _USERS = ("user", "human")
-_MODELS = ("assistant", "ai", "AIMessageChunk")
+_MODELS = ("assistant", "ai", "model")
+_TOOLS = ("tool", "function")
+_UNREAD_ROLES = ("system", "developer", "remove")
 _TEXTS = ("text", "input_text", "output_text")
-_CALLS = ("tool_use", "function_call", "tool_call", "custom_tool_call")
-_RESULTS = ("tool_result", "function_call_output", "custom_tool_call_output")
+_CALLS = ("tool_use", "function_call", "tool_call", "custom_tool_call", "tool_search_call")
+_RESULTS = ("tool_result", "function_call_output", "custom_tool_call_output", "tool_search_output")
 _RETURNS = ("tool-return", "retry-prompt")
+# Items of OpenAI's Responses API that are neither a message nor a call of the program's tools.
+_OTHER_ITEMS = re.compile(
+    r"\w+_(?:call|output|reference|reminder|update)|(?:reasoning|compaction|mcp|program)\w*"
+)
+# Gemini's parts and Bedrock's blocks have no `type`: the key that they have says what they are.
+_CALL_KEYS = ("function_call", "functionCall", "toolUse")
+_RESULT_KEYS = ("function_response", "functionResponse", "toolResult")
+_UNREAD_KEYS = (
+    *("inline_data", "inlineData", "file_data", "fileData", "executable_code", "executableCode"),
+    *("code_execution_result", "codeExecutionResult", "thought_signature", "thoughtSignature"),
+    *("image", "document", "video", "audio", "cachePoint", "reasoningContent"),
+    *("citationsContent", "searchResult"),
+)
+SEARCH_TOOL = "search_tools"
 
 
 class Said(NamedTuple):
@@ -20,27 +37,28 @@ class Said(NamedTuple):
 
 
 class Call(NamedTuple):
-    id: object
+    id: str
     name: str
-    given: object  # a mapping, or its JSON
-
-    def argument(self, name: str) -> object:
-        try:
-            return _get(json.loads(self.given) if isinstance(self.given, str) else self.given, name)
-        except (ValueError, RecursionError):
-            return None
+    query: str | None  # what the model searched for, if this is a call of the search tool
 
 
 class Answered(NamedTuple):
-    id: object
+    id: str
 
 
 Event = Said | Call | Answered
 
 
 def events_in(conversation: Any) -> list[Event]:
-    if isinstance(conversation, Mapping) and "messages" in conversation:
-        conversation = conversation["messages"]
+    """Return the events in a task, one message, or a list of messages in any known form."""
+    if hasattr(conversation, "to_messages"):  # a LangChain prompt value
+        conversation = conversation.to_messages()
+    if isinstance(conversation, Mapping):  # an agent's state, or a whole request
+        keys = (key for key in ("messages", "contents", "input") if key in conversation)
+        is_a_message = "role" in conversation or "type" in conversation
+        conversation = (
+            conversation if is_a_message else conversation.get(next(keys, ""), conversation)
+        )
     if isinstance(conversation, str) or _get(conversation, "role", "type", "parts"):
         conversation = [conversation]
     if not isinstance(conversation, Iterable) or isinstance(conversation, Mapping | bytes):
@@ -49,32 +67,97 @@ def events_in(conversation: Any) -> list[Event]:
     events: list[Event] = []
     before = None
     for message in conversation:
-        events += _events(message, before)
+        if isinstance(message, Event):
+            events.append(message)
+        elif _get(message, "kind") in ("request", "response"):
+            events += _from_pydantic_ai(message, before)
+        else:
+            events += _events(_unwrapped(message))
         before = message
     return events
 
 
-def _events(message: Any, before: Any) -> Iterator[Event]:
+def read_call(call: Any) -> Call:
+    inner = _get(call, "function", "custom") or call
+    name = str(_get(inner, "name", "tool_name"))
+    if _get(call, "type") == "tool_search_call":
+        name = SEARCH_TOOL
+    elif (namespace := _get(call, "namespace")) not in (None, name):
+        name = f"{namespace}__{name}"
+    query = None
+    if name == SEARCH_TOOL:
+        arguments = _get(inner, "arguments", "args", "input")
+        try:
+            query = _get(
+                json.loads(arguments) if isinstance(arguments, str) else arguments, "query"
+            )
+        except (ValueError, RecursionError):
+            query = None
+    # Gemini's calls may have no id, and are then answered by name.
+    key = _get(call, "call_id", "tool_call_id", "toolUseId", "id", "name")
+    return Call(str(key), name, query if isinstance(query, str) else None)
+
+
+def _unwrapped(message: Any) -> Any:
     if isinstance(message, str):
-        message = ("user", message)
+        return {"role": "user", "content": message}
     if isinstance(message, tuple | list) and len(message) == 2:
-        message = {"role": message[0], "content": message[1]}
+        return {"role": message[0], "content": message[1]}
+    # LangChain's `messages_to_dict` and `dumpd`.
+    if isinstance(message, Mapping) and isinstance(
+        inner := _get(message, "data", "kwargs"), Mapping
+    ):
+        return {"type": message.get("type"), **inner}
+    return message
+
+
+def _events(message: Any) -> Iterator[Event]:
     role = _get(message, "role", "type")
-    if _get(message, "kind") in ("request", "response"):
-        yield from _from_pydantic_ai(message, before)
-    elif role is None:
+    if role is None and _get(message, "parts") is None:
         raise UsageError(f"a message needs a role, and this {type(message).__name__} has none")
-    elif role in _USERS + _MODELS:
-        blocks = _blocks(_get(message, "content"))
-        yield from (_result(each) for each in blocks if _get(each, "type") in _RESULTS)
-        yield from _said(blocks, role in _USERS)
-        if role in _MODELS:
-            inline = [each for each in blocks if _get(each, "type") in _CALLS]
-            yield from map(_call, _get(message, "tool_calls") or inline)
+    # Gemini's default is the user, and a LangChain chunk's type is its class's name.
+    role = str(getattr(role, "value", role) or "user").removesuffix("MessageChunk").lower()
+    if role in _USERS or role in _MODELS:
+        yield from _from_speaker(message, by_user=role in _USERS)
     elif role in _CALLS:
-        yield _call(message)
-    elif role in ("tool", *_RESULTS):
-        yield _result(message)
+        yield read_call(message)
+    elif role in _TOOLS or role in _RESULTS:
+        parts = (_get(part, *_RESULT_KEYS) for part in _get(message, "parts") or ())
+        yield from map(_result, [*filter(None, parts)] or [message])
+    elif role not in _UNREAD_ROLES and not _OTHER_ITEMS.fullmatch(role):
+        raise UsageError(f"a message has the unknown role or type {role!r:.40}")
+
+
+def _from_speaker(message: Any, *, by_user: bool) -> Iterator[Event]:
+    content = _get(message, "content", "parts")
+    if content is None and (by_user or _get(message, "text", "message")):
+        raise UsageError("a message needs `content` or `parts`, and this one has neither")
+    found = [event for block in _blocks(content) if (event := _read_block(block)) is not None]
+    yield from (each for each in found if isinstance(each, Answered))
+    if text := "\n".join(each for each in found if isinstance(each, str)).strip():
+        yield Said(text, by_user)
+    if not by_user:
+        listed = _get(message, "tool_calls") or _blocks(_get(message, "function_call"))
+        yield from map(read_call, listed) if listed else (e for e in found if isinstance(e, Call))
+
+
+def _read_block(block: Any) -> str | Call | Answered | None:
+    """Return one block's text, call or result. An image or a thought gives None."""
+    if isinstance(block, str):
+        return block
+    kind = _get(block, "type")
+    if call := block if kind in _CALLS else _get(block, *_CALL_KEYS):
+        return read_call(call)
+    if result := block if kind in _RESULTS else _get(block, *_RESULT_KEYS):
+        return _result(result)
+    if (kind and kind not in _TEXTS) or _get(block, "thought"):
+        return None
+    if isinstance(text := _get(_get(_get(block, "guardContent"), "text") or block, "text"), str):
+        return text
+    if _get(block, "guardContent", *_UNREAD_KEYS) is None:
+        shape = sorted(block) if isinstance(block, Mapping) else type(block).__name__
+        raise UsageError(f"a message has content in an unknown form: {shape!s:.80}")
+    return None
 
 
 def _from_pydantic_ai(message: Any, before: Any) -> Iterator[Event]:
@@ -86,38 +169,29 @@ def _from_pydantic_ai(message: Any, before: Any) -> Iterator[Event]:
     for part in parts:
         kind = _get(part, "part_kind")
         if kind == "text" or (kind == "user-prompt" and not is_from_a_tool):
-            yield from _said(_blocks(_get(part, "content")), kind != "text")
+            blocks = _blocks(_get(part, "content"))
+            texts = (_get(b, "content") if _get(b, "kind") == "text-content" else b for b in blocks)
+            if text := "\n".join(each for each in texts if isinstance(each, str)).strip():
+                yield Said(text, by_user=kind != "text")
         elif kind == "tool-call":
-            yield _call(part)
+            yield read_call(part)
         elif kind in _RETURNS:
             yield _result(part)
 
 
 def _blocks(content: Any) -> list[Any]:
+    if content is None:
+        return []
     return list(content) if isinstance(content, list | tuple) else [content]
 
 
-def _said(blocks: list[Any], by_user: bool) -> Iterator[Said]:
-    texts = (_get(each, "text") if _get(each, "type") in _TEXTS else each for each in blocks)
-    if text := "\n".join(each for each in texts if isinstance(each, str)).strip():
-        yield Said(text, by_user)
-
-
-def _call(call: Any) -> Call:
-    inner = _get(call, "function", "custom") or call
-    return Call(
-        _get(call, "call_id", "tool_call_id", "id"),
-        str(_get(inner, "name", "tool_name")),
-        _get(inner, "arguments", "args", "input"),
-    )
-
-
 def _result(result: Any) -> Answered:
-    return Answered(_get(result, "call_id", "tool_call_id", "tool_use_id", "toolUseId"))
+    keys = ("call_id", "tool_call_id", "tool_use_id", "toolUseId", "id", "name")
+    return Answered(str(_get(result, *keys)))
 
 
 def _get(thing: Any, *names: str) -> Any:
-    """The first that it has, as a key or as an attribute."""
+    """Return the first of these keys or attributes that is not None."""
     for name in names:
         value = thing.get(name) if isinstance(thing, Mapping) else getattr(thing, name, None)
         if value is not None:

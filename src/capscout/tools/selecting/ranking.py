@@ -1,7 +1,10 @@
-"""How likely each tool is to be the one that a step needs."""
+"""Rank the tools for one text: a step of a task, a whole task or a search query."""
 
 import math
-from collections.abc import Sequence
+import re
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from heapq import nsmallest
 from typing import NamedTuple
 
 from capscout.core.candidate import Candidate
@@ -9,59 +12,141 @@ from capscout.core.protocols.abilities import can
 from capscout.core.relevance import tables
 from capscout.core.relevance.document import document_of
 from capscout.core.relevance.fit import FindsNearest, Fit, Match
-from capscout.core.relevance.frame import Product
+from capscout.core.relevance.frame import Product, effect_of, likes_of
 from capscout.core.relevance.task import ParsedTask, parse_task
 from capscout.tools.selecting.pool import Pool
 
-_JUDGED = 24
-_LEAST_SUBJECT = 0.5
+_JUDGED = 20
+_CHANGING = ("delete", "update", "send", "buy")
+_MOST_TERMS = 48
+# A value in the task suggests a tool that takes its kind of value.
+_VALUE_KIND = 0.6
+_VALUE_KINDS = {
+    "date": re.compile(
+        r"(?i)\b(?:\d{4}[-./]\d\d?[-./]\d|\d\d?(?:st|nd|rd|th)\b|tomorrow|yesterday"
+        r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+        r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.? \d)"
+    ),
+    "email": re.compile(r"\w@[\w-]+\.\w"),
+    "url": re.compile(r"\bhttps?://|\bwww\."),
+}
+_SAME_EFFECT, _SYNONYM, _RESPELLED = 0.2, 0.6, 0.7
+_RARITY_POWER = 0.7
+_LEAST_SUBJECT, _LEAST_RIVALS = 0.5, 8
+_LONGEST_STEP = 14  # terms; a longer text has more to do than to use one product
 # "In Jira" is where the work is to be done, and "about Jira" is only its topic.
 _PLACING = frozenset({"", "in", "on", "to", "into", "from", "with", "via", "using", "through"})
+# A tool's odds grow with these powers of the matcher's chance and of its BM25 score.
+_POWERS = (0.5, 2.0)
 
 
 class Ranked(NamedTuple):
     name: str
-    chance: float  # a step's add up to 1
+    chance: float  # that it is the best tool for the text; a ranking's add up to 1
     fit: Fit
 
 
-def ranked(pool: Pool, text: str, count: int) -> list[Ranked]:
-    """Best first. Empty if the step is for a product that no tool serves."""
-    matcher, listed, count = pool.matcher, pool.stock.listing.candidates, max(_JUDGED, count)
-    names = pool.index.best(text, count)
-    if can(matcher, FindsNearest):
-        names += (listed[at].name for at in matcher.nearest(text, listed, count, math.inf))
+class Ranking(NamedTuple):
+    tools: Sequence[Ranked]  # best first
+    query: Sequence[Mapping[str, float]]  # the text's terms and their synonyms, weighted
+    scores: Mapping[str, float]  # the BM25 score of every tool that has one of them
+    effects: Collection[str | None]  # what its verbs do, such as "read" or "delete"
+    is_restricted: bool  # the text is for a product that no tool serves
+
+
+def rank(pool: Pool, text: str, count: int, excluded: Collection[str]) -> Ranking:
+    """Shortlist at least `count` tools by their terms, and have the matcher judge them."""
+    count = max(_JUDGED, count)
+    query = _query(pool, text)
+    scores = pool.index.scores(query)
+    allowed = (name for name in scores if name not in excluded)
+    names = nsmallest(count, allowed, key=lambda name: (-scores[name], name))
+    if can(pool.matcher, FindsNearest):
+        nearest = pool.matcher.nearest(text, pool.listed, count + len(excluded), math.inf)
+        names += [pool.listed[at].id for at in nearest if pool.listed[at].id not in excluded][
+            :count
+        ]
     tools = [pool.candidates[name] for name in dict.fromkeys(names)]
-    judged = zip(tools, matcher.judge(text, tools, math.inf).fits, strict=True)
-    fits = {tool.name: fit for tool, fit in judged}
-    if unserved := _unserved(need := parse_task(text), pool):
-        others = (tool.name for tool in tools if _may_stand_in(tool, need, unserved))
-        fits = {name: fits[name] for name in others if fits[name].match is not Match.NONE}
-    shares = {name: fit.chance for name, fit in fits.items()}
-    whole = sum(shares.values()) or 1.0
-    order = sorted(shares, key=lambda name: -shares[name])
-    return [Ranked(name, shares[name] / whole, fits[name]) for name in order]
+    judged = zip(tools, pool.matcher.judge(text, tools, math.inf).fits, strict=True)
+    if unserved := _unserved(text, task := parse_task(text), pool):
+        fits = {t.id: fit for t, fit in judged if _helps_anyway(pool, t, fit, task, unserved)}
+    else:
+        fits = {tool.id: fit for tool, fit in judged}
+    best = max((scores.get(name, 0.0) for name in fits), default=0.0) or 1.0
+    shares = {name: scores.get(name, 0.0) / best for name in fits}
+    odds = {
+        name: (fit.chance + 1e-9) ** _POWERS[0] * math.exp(_POWERS[1] * shares[name])
+        for name, fit in fits.items()
+    }
+    whole = sum(odds.values())
+    order = sorted(odds, key=lambda name: -odds[name])
+    ranked = [Ranked(name, odds[name] / whole, fits[name]) for name in order]
+    return Ranking(ranked, query, scores, set(map(effect_of, task.forms)), bool(unserved))
 
 
-def _unserved(need: ParsedTask, pool: Pool) -> Sequence[Product]:
-    """The products that the step is for, if no tool so much as mentions one of them."""
-    # The table of products has people and cities too, but few things are described by those.
-    named = (each for each in need.frame.products if each.known and each.after in _PLACING)
-    products = [each for each in named if max(map(tables.subject, each.terms)) >= _LEAST_SUBJECT]
-    is_served = any(all(pool.uses[term] > 0 for term in each.terms) for each in products)
+def _query(pool: Pool, text: str) -> list[dict[str, float]]:
+    """Return each of the text's terms with its synonyms, weighted by their rarity in the pool."""
+    task, index, query = parse_task(text), pool.index, []
+    spellings = defaultdict(list)
+    for form, places in task.forms.items():
+        for place in places:
+            spellings[place].append(form)
+    for place, wanted in enumerate(task.wants[:_MOST_TERMS]):
+        alike = likes_of(wanted.term) if wanted.term in task.frame.actions else ()
+        forms = {
+            **dict.fromkeys(alike, _SAME_EFFECT),
+            **{term: _SYNONYM * worth for term, worth in tables.related(wanted.term).items()},
+            **dict.fromkeys(spellings[place], _RESPELLED),
+            wanted.term: 1.0,
+        }
+        # An everyday word, such as "order", may be a tool's whole subject.
+        weight = wanted.weight**_RARITY_POWER
+        query.append({t: weight * w * index.rarity(t) for t, w in forms.items() if index.having(t)})
+    for term, pattern in _VALUE_KINDS.items():
+        if term not in task.forms and pattern.search(text):
+            query.append({term: _VALUE_KIND * index.rarity(term)})
+    return query
+
+
+def _unserved(text: str, task: ParsedTask, pool: Pool) -> Sequence[Product]:
+    """Return the products that a step is for, if no tool so much as mentions one of them."""
+    if task.asked > _LONGEST_STEP:
+        return ()
+    products = [
+        each
+        for each in task.frame.products
+        if each.known
+        and each.after in _PLACING
+        # The table of products also has people, places and abbreviations.
+        and max(map(tables.subject, each.terms)) >= _LEAST_SUBJECT
+        and len(tables.rivals(each.word.lower())) >= _LEAST_RIVALS
+        and len(each.word) > 2
+        and re.search(rf"(?<![./]){re.escape(each.word)}(?![./]\w)", text)  # not part of a path
+    ]
+    is_served = any(all(map(pool.index.having, each.terms)) for each in products)
     return () if is_served else products
 
 
-def _may_stand_in(tool: Candidate, need: ParsedTask, products: Sequence[Product]) -> bool:
-    """As `send_email` may for "an email in Gmail", but not for "a message in Slack"."""
-    offer = document_of(tool)
-    things = offer.name.keys() - offer.claims().lead.keys()
-    if things and things.isdisjoint(need.forms):
+def _helps_anyway(
+    pool: Pool, tool: Candidate, fit: Fit, task: ParsedTask, products: Sequence[Product]
+) -> bool:
+    """Return whether a tool is of use in a step for products that no tool serves.
+
+    It may fetch what is to be delivered, as `get_weather` does for "post the weather to Slack".
+    Or it may stand in, as `send_email` does for "an email in Gmail" but not "a message in Slack".
+    """
+    document = document_of(tool)
+    things = document.name.keys() - document.claims().lead.keys()
+    if things and things.isdisjoint(task.forms):
         return False
-    own = [each.word for each in offer.claims().anchors] + list(tool.tags)
-    return not any(
-        theirs.lower() in tables.rivals(asked.word.lower())
-        or asked.word.lower() in tables.rivals(theirs.lower())
-        for asked in products
-        for theirs in own
+    own = [each.word.lower() for each in document.claims().anchors]
+    own += [tag.strip(" -_").lower() for tag in tool.tags]
+    for asked in (each.word.lower() for each in products):
+        if any(theirs in tables.rivals(asked) or asked in tables.rivals(theirs) for theirs in own):
+            return False
+    delivers = all(each.after in ("to", "into") for each in products) or (
+        all(each.after for each in products)
+        and not {"create", "delete", "update", "read"} & set(map(effect_of, task.frame.actions))
     )
+    fetches = bool(things) and pool.companions.profile(tool.id).effect not in _CHANGING
+    return fit.match is not Match.NONE or (delivers and fetches)

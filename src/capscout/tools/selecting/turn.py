@@ -1,4 +1,4 @@
-"""What a conversation asks for now: the last message, and the earlier ones that it leans on."""
+"""Work out what a conversation asks for now: its last message, and those that it depends on."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -34,7 +34,7 @@ class Turn(NamedTuple):
 
 
 def turn_of(events: Sequence[Event], is_served: Callable[[str], bool]) -> Turn:
-    """`is_served` says whether some tool fits a text by itself."""
+    """Read the current turn. `is_served` says whether some tool fits a text by itself."""
     users = [at for at, each in enumerate(events) if isinstance(each, Said) and each.by_user]
     asks: list[Ask] = []
     start, subjects = len(events), 0
@@ -63,14 +63,16 @@ def turn_of(events: Sequence[Event], is_served: Callable[[str], bool]) -> Turn:
 
 
 def _under_way(events: Sequence[Event]) -> list[Call]:
-    answered = {str(each.id) for each in events if isinstance(each, Answered)}
-    calls = [each for each in events if isinstance(each, Call) and str(each.id) not in answered]
-    just_now = set()
-    for each in reversed(events):
-        if not isinstance(each, Answered):
-            break
-        just_now.add(str(each.id))
-    return calls[::-1] + [e for e in events if isinstance(e, Call) and str(e.id) in just_now]
+    waiting: dict[str, Call] = {}
+    just_answered: list[Call] = []
+    for event in events:
+        if isinstance(event, Answered):
+            just_answered += [waiting.pop(event.id)] if event.id in waiting else []
+            continue
+        just_answered = []
+        if isinstance(event, Call):
+            waiting[event.id] = event
+    return [*reversed(waiting.values()), *just_answered]
 
 
 def _text(event: Event) -> str:
@@ -78,7 +80,7 @@ def _text(event: Event) -> str:
 
 
 def _offer_before(events: Sequence[Event], at: int) -> str:
-    """The end of the model's answer, which is where it offers or asks something."""
+    """Return the end of the model's answer, which is where it offers or asks something."""
     said = next((each for each in reversed(events[:at]) if isinstance(each, Said)), None)
     if said is None or said.by_user:
         return ""
@@ -87,7 +89,7 @@ def _offer_before(events: Sequence[Event], at: int) -> str:
 
 
 def _leans(text: str, offer: str, is_served: Callable[[str], bool]) -> bool:
-    """Whether it needs what was said before, as "and in Paris?" and "make it Friday" do."""
+    """Return whether a message depends on earlier ones, as "and in Paris?" does."""
     text = text[:_READ]
     if _GOES_ON.search(text):
         return True

@@ -1,0 +1,1 @@
+"""Tool selection for agent frameworks. Each module imports its own framework, and no other."""

@@ -1,0 +1,41 @@
+"""Tool selection as a LangChain agent's middleware."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any, Unpack
+
+from langchain.agents.middleware import AgentMiddleware, ModelRequest
+from langchain_core.tools import BaseTool, tool
+
+from capscout.threads import run_blocking
+from capscout.tools.adapters.narrowing import Narrower, Options
+
+
+class SelectTools(AgentMiddleware):  # type: ignore[misc]
+    """Shows the model a few of the agent's tools on each turn, and a tool to search for more.
+
+    `create_agent(model, tools, middleware=[SelectTools()])`. The options are those of
+    `Toolbox.select`. Tools given as dicts, as a provider's hosted ones are, are always sent.
+    """
+
+    def __init__(self, **options: Unpack[Options]) -> None:
+        super().__init__()
+        self._narrower = Narrower(**options)
+        search = self._narrower.search_tool
+        self.tools = [tool(search, parse_docstring=True)] if search else []
+
+    def wrap_model_call(self, request: ModelRequest, handler: Callable[[ModelRequest], Any]) -> Any:
+        return handler(self._narrowed(request))
+
+    async def awrap_model_call(
+        self, request: ModelRequest, handler: Callable[[ModelRequest], Awaitable[Any]]
+    ) -> Any:
+        return await handler(await run_blocking(self._narrowed, request))
+
+    def _narrowed(self, request: ModelRequest) -> ModelRequest:
+        forced = request.tool_choice
+        if isinstance(forced, Mapping):
+            forced = forced.get("function", forced).get("name")
+        tools = self._narrower.narrow(
+            request.tools, request.messages, lambda each: isinstance(each, BaseTool), str(forced)
+        )
+        return request.override(tools=tools)

@@ -1,0 +1,100 @@
+"""Tool selection for an agent of the OpenAI Agents SDK."""
+
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+from functools import cached_property
+from typing import Any, Unpack
+
+from agents import Agent, FunctionTool, Model, ModelProvider, MultiProvider, function_tool
+from cachetools import LRUCache
+
+from capscout.threads import run_blocking
+from capscout.tools.adapters.narrowing import Narrower, Options
+from capscout.tools.selecting.messages import Event, events_in
+
+_CONVERSATIONS = 256  # of those whose history the provider keeps
+_PARAMETERS = ("system_instructions", "input", "model_settings", "tools")  # the leading ones
+
+
+def select_tools(
+    agent: Agent[Any], *, provider: ModelProvider | None = None, **options: Unpack[Options]
+) -> Agent[Any]:
+    """Return a copy of the agent that shows its model a few tools, and one to search for more.
+
+    The options are those of `Toolbox.select`. Function tools are chosen among, those of MCP servers
+    included. Hosted tools and handoffs are always sent.
+
+    The copy has a model object of its own, so a `RunConfig`'s `model_provider` does not apply to
+    it. If the agent names its model, and you use another provider, pass that as `provider`.
+    """
+    narrower = Narrower(**options)
+    search = [function_tool(narrower.search_tool)] if narrower.search_tool else []
+    return agent.clone(
+        model=_SelectingModel(agent.model, provider, narrower),
+        model_settings=agent.model_settings,
+        tools=[*agent.tools, *search],
+    )
+
+
+class _SelectingModel:
+    """Passes everything on to the real model, with fewer tools."""
+
+    def __init__(
+        self, model: Model | str | None, provider: ModelProvider | None, narrower: Narrower
+    ) -> None:
+        self._given, self._provider, self._narrower = model, provider, narrower
+        self._histories: LRUCache[str, list[Event]] = LRUCache(_CONVERSATIONS)
+
+    @cached_property
+    def _model(self) -> Model:
+        if isinstance(self._given, Model):
+            return self._given
+        return (self._provider or MultiProvider()).get_model(self._given)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__") or name == "_model":
+            raise AttributeError(name)
+        return getattr(self._model, name)
+
+    async def get_response(self, *args: Any, **kwargs: Any) -> Any:
+        args, kwargs, history = await self._narrowed(args, kwargs)
+        response = await self._model.get_response(*args, **kwargs)
+        self._remember(kwargs.get("conversation_id") or response.response_id, history, response)
+        return response
+
+    async def stream_response(self, *args: Any, **kwargs: Any) -> AsyncIterator[Any]:
+        args, kwargs, history = await self._narrowed(args, kwargs)
+        async with aclosing(self._model.stream_response(*args, **kwargs)) as events:
+            async for event in events:
+                if event.type == "response.completed":
+                    key = kwargs.get("conversation_id") or event.response.id
+                    self._remember(key, history, event.response)
+                yield event
+
+    async def _narrowed(
+        self, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> tuple[tuple[Any, ...], dict[str, Any], list[Event]]:
+        """Return the arguments with fewer tools, and the whole conversation so far."""
+        request = dict(zip(_PARAMETERS, args, strict=False)) | kwargs
+        # Where the provider keeps the history, a request has only what is new.
+        key = request.get("conversation_id") or request.get("previous_response_id") or ""
+        history = [*self._histories.get(key, ()), *events_in(request["input"])]
+        forced = str(request["model_settings"].tool_choice)
+        narrow = self._narrower.narrow
+        tools = await run_blocking(narrow, request["tools"], history, _is_optional, forced)
+        if "tools" in kwargs:
+            return args, kwargs | {"tools": tools}, history
+        at = _PARAMETERS.index("tools")
+        return (*args[:at], tools, *args[at + 1 :]), kwargs, history
+
+    def _remember(self, key: str | None, history: list[Event], response: Any) -> None:
+        if key:
+            self._histories[key] = [*history, *events_in(response.output)]
+
+
+# A subclass would answer for the real model wherever the SDK's base class has a default.
+Model.register(_SelectingModel)
+
+
+def _is_optional(tool: Any) -> bool:
+    return isinstance(tool, FunctionTool) and not tool.defer_loading

@@ -1,0 +1,44 @@
+"""Tool selection as a pydantic-ai agent's capability."""
+
+from typing import Any, Unpack
+
+from pydantic_ai import AbstractToolset, CombinedToolset, FunctionToolset, RunContext
+from pydantic_ai.capabilities import AbstractCapability
+from pydantic_ai.tools import ToolDefinition
+
+from capscout.threads import run_blocking
+from capscout.tools.adapters.narrowing import Narrower, Options
+from capscout.tools.selecting.messages import SEARCH_TOOL
+
+
+class SelectTools(AbstractCapability[Any]):  # type: ignore[misc]
+    """Shows the model a few of the agent's tools on each turn, and a tool to search for more.
+
+    `Agent(model, tools=tools, capabilities=[SelectTools()])`. The options are those of
+    `Toolbox.select`. It chooses among the tools of every toolset, those of MCP servers included.
+    """
+
+    def __init__(self, **options: Unpack[Options]) -> None:
+        super().__init__()
+        self._narrower = Narrower(**options)
+
+    @classmethod
+    def get_serialization_name(cls) -> None:
+        return None
+
+    def get_wrapper_toolset(self, toolset: AbstractToolset[Any]) -> AbstractToolset[Any]:
+        if search := self._narrower.search_tool:
+            toolset = CombinedToolset([toolset, FunctionToolset([search])])
+        return toolset.prepared(self._narrowed)
+
+    async def _narrowed(
+        self, context: RunContext[Any], tools: list[ToolDefinition]
+    ) -> list[ToolDefinition]:
+        if any(each.defer_loading for each in tools):  # pydantic-ai then adds a search of that name
+            tools = [each for each in tools if each.name != SEARCH_TOOL]
+        return await run_blocking(self._narrower.narrow, tools, context.messages, _is_optional)
+
+
+def _is_optional(tool: ToolDefinition) -> bool:
+    """Return False for what pydantic-ai manages itself: deferred tools, and tools of its own."""
+    return not (tool.defer_loading or tool.tool_kind)

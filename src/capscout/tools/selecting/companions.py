@@ -1,0 +1,189 @@
+"""Infer from their specs which tools are used together."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from heapq import nsmallest
+from typing import Any, NamedTuple
+
+from capscout.core.relevance.frame import effect_of
+from capscout.core.relevance.text.terms import terms
+from capscout.tools.calls.parameter import name_words
+from capscout.tools.inventory import Tool
+from capscout.tools.selecting.index import ToolIndex
+
+_MOST_NEIGHBOURS = 60
+_MOST_PARAMETERS = 30
+_READ = 2000  # characters of a description
+_OPTIONAL = 0.3  # the weight of an optional parameter, against 1 for a required one
+_DESCRIBED = 0.5  # the strength of a link that descriptions show, against 1 for names
+# Words that say how a thing is referred to, as in `channel_id`, and not which thing it is.
+_HANDLES = frozenset(terms("id ids uid uuid key name slug handle ref identifier number code"))
+_ENDS = frozenset(terms("start end source target origin destination parent"))
+# A position has many spellings, and the tool that supplies one seldom uses any of them.
+_COORDINATES = re.compile(r"(?i)\b(?:lat|latitude|coordinates?|geocod\w*)\b|经纬度|坐标")
+_PLACE = frozenset(terms("coordinates"))
+_FILLERS = _HANDLES | frozenset(terms("all api tool info detail data new mcp"))
+_MAKES = frozenset(terms("create new init initialize start generate"))
+_OPENS = frozenset(terms("login authenticate authorize connect init initialize navigate launch"))
+_COMES_FIRST = re.compile(r"(?i)\b(?:call|use|run)\w* (?:\w+ ){0,3}(?:first|before)\b")
+_IDENTIFIER = re.compile(r"[A-Za-z]\w*(?:[.-]\w+)*")
+_NO_WORD = re.compile(r"[_.-]|[a-z][A-Z]")
+_FIRST_WORD = re.compile(r"[^\W_]+(?:_\d+)?(?=[_-])")
+
+
+class Link(NamedTuple):
+    """How another tool bears on a given one. Each strength is from 0 to 1."""
+
+    supplies: float  # it looks up or creates something that the given tool takes
+    follows: float  # it takes, or works on, what the given tool looks up or creates
+    is_named: float  # the given tool's description names it
+    names: float  # its description names the given tool
+    same_object: float
+
+
+class Profile(NamedTuple):
+    """What one tool's spec says about the things that it handles."""
+
+    family: frozenset[str]  # the terms of its family's name
+    name: frozenset[str]  # the terms of its name, without those of its family
+    objects: frozenset[str]  # those of them that are no verb
+    effect: str | None  # such as "read", "create" or "delete"
+    opens: bool  # whether it starts a session, or says that it comes first
+    summary: frozenset[str]  # the terms of its first sentence and of what it returns
+    inputs: Mapping[frozenset[str], float]  # the things that it takes, by how surely
+    parameters: frozenset[str]  # the required ones' names
+    mentions: frozenset[str]  # the identifiers in its descriptions
+
+
+class Companions:
+    """Finds a tool's links when they are first asked for, and keeps them."""
+
+    def __init__(self, tools: Mapping[str, Tool], index: ToolIndex) -> None:
+        self._tools, self._index = tools, index
+        self._profiles: dict[str, Profile] = {}
+        self._links: dict[str, dict[str, Link]] = {}
+        self.family = {name: tool.group or _prefix_of(name) for name, tool in tools.items()}
+        self.members: dict[str | None, list[str]] = defaultdict(list)
+        for name, family in self.family.items():
+            self.members[family].append(name)
+
+    def profile(self, name: str) -> Profile:
+        if name not in self._profiles:
+            self._profiles[name] = _profile(self._tools[name], self.family[name] or "")
+        return self._profiles[name]
+
+    def links(self, name: str) -> Mapping[str, Link]:
+        """Return the tools that have any link with this one."""
+        if name not in self._links:
+            found = {other: self._link(name, other) for other in self._neighbours(name)}
+            self._links[name] = {other: link for other, link in found.items() if any(link)}
+        return self._links[name]
+
+    def _neighbours(self, name: str) -> list[str]:
+        """Return the rest of its family or, of too many, those that share its rarest terms."""
+        family, profile = self.family[name], self.profile(name)
+        if family and 1 < len(self.members[family]) <= _MOST_NEIGHBOURS:
+            return [other for other in self.members[family] if other != name]
+        own = sorted(profile.name.union(*profile.inputs, terms(" ".join(profile.mentions))))
+        scores = self._index.scores({term: self._index.rarity(term)} for term in own)
+        is_alone = not self._tools[name].group
+        near = (
+            other
+            for other in scores
+            if other != name
+            and (self.family[other] == family or (is_alone and not self._tools[other].group))
+        )
+        return nsmallest(_MOST_NEIGHBOURS // 2, near, key=lambda other: (-scores[other], other))
+
+    def _link(self, name: str, other: str) -> Link:
+        ours, theirs = self.profile(name), self.profile(other)
+        same_object = _overlap(ours.objects, theirs.objects)
+        if ours.objects and ours.objects <= theirs.summary:
+            same_object = max(same_object, _DESCRIBED)
+        names = float(self._tools[name].short_name in theirs.mentions)
+        follows = max(_supplies(ours, theirs), names)
+        if ours.effect == "create" or ours.opens:
+            # `add_paragraph` takes the `filename` that `create_document` was given.
+            shared = _DESCRIBED * bool(ours.parameters & theirs.parameters)
+            follows = max(follows, same_object, shared)
+        return Link(
+            supplies=_supplies(theirs, ours),
+            follows=follows,
+            is_named=float(self._tools[other].short_name in ours.mentions),
+            names=names,
+            same_object=same_object,
+        )
+
+
+def _prefix_of(name: str) -> str | None:
+    """Return the family of a tool with no group: `browser` for `browser_click`."""
+    first = _FIRST_WORD.match(name)
+    return first[0] if first and not any(map(effect_of, terms(first[0]))) else None
+
+
+def _supplies(supplier: Profile, taker: Profile) -> float:
+    """Return how surely one tool yields something that another takes."""
+    if supplier.effect not in ("read", "create", "convert", None):
+        return 0.0
+    best = 0.0
+    for thing, weight in taker.inputs.items():
+        if supplier.inputs.get(thing, 0) < 1:  # a tool that needs a thing is not its source
+            named = _overlap(thing, supplier.objects) * (1.0 if supplier.effect else 0.6)
+            described = _DESCRIBED * len(thing & supplier.summary) / len(thing)
+            best = max(best, weight * max(named, described))
+    return best
+
+
+def _overlap(ours: frozenset[str], theirs: frozenset[str]) -> float:
+    shared = len(ours & theirs)
+    return shared and shared / (len(ours) + len(theirs) - shared)
+
+
+def _profile(tool: Tool, family: str) -> Profile:
+    description = tool.candidate.description[:_READ]
+    spoken = terms(" ".join(name_words(tool.short_name)))
+    own = [term for term in spoken if term not in terms(family)] or spoken
+    summary = terms(re.split(r"[.\n]\s", description)[0])
+    verb = next((t for t in [*own, *summary[:1]] if effect_of(t) or t in _MAKES), "")
+    objects = frozenset(own) - {verb} - _FILLERS
+    schema = tool.candidate.input_schema or {}
+    required = frozenset(map(str, schema.get("required", ())))
+    inputs: dict[frozenset[str], float] = {}
+    notes = [description]
+    for parameter, note in _parameters(schema):
+        said = frozenset(terms(" ".join(name_words(parameter))))
+        # A bare `id` is that of the tool's own object.
+        thing = said - _HANDLES - _ENDS or (objects if said & _HANDLES else frozenset())
+        if _COORDINATES.search(f"{' '.join(name_words(parameter))} {note}"):
+            thing = _PLACE
+        if thing:
+            weight = 1.0 if parameter in required else _OPTIONAL
+            inputs[thing] = max(weight, inputs.get(thing, 0))
+        notes.append(note)
+    output = tool.output_schema or {}
+    returned = [*re.findall(r"(?i)\breturns?\b[^.]*", description), str(output.get("title", ""))]
+    returned += [str(output.get("description", ""))]
+    returned += [" ".join(name_words(field)) for field, _ in _parameters(output)]
+    if _COORDINATES.search(" ".join([*spoken, description[:200]])):
+        summary += _PLACE
+    return Profile(
+        family=frozenset(terms(family)) - _FILLERS,
+        name=frozenset(own) - _FILLERS or frozenset(own),
+        objects=objects,
+        effect="create" if verb in _MAKES else effect_of(verb),
+        opens=not _OPENS.isdisjoint(own) or bool(_COMES_FIRST.search(description)),
+        summary=frozenset([*summary, *terms(" ".join(returned))]),
+        inputs=inputs,
+        parameters=required,
+        mentions=frozenset(filter(_NO_WORD.search, _IDENTIFIER.findall(" ".join(notes)))),
+    )
+
+
+def _parameters(schema: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """Yield the name and description of each property of an object, or of an array's items."""
+    items = schema.get("items")
+    properties = (items if isinstance(items, Mapping) else schema).get("properties")
+    for name in list(properties)[:_MOST_PARAMETERS] if isinstance(properties, Mapping) else ():
+        note = properties[name].get("description") if isinstance(properties[name], Mapping) else ""
+        yield str(name), str(note or "")[:_READ]
