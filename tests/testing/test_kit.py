@@ -5,7 +5,7 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 
-from capscout import Pin, SourceResult, discover_sync
+from capscout import Pin, SourceResult, discover, discover_sync
 from capscout.sources import MemorySource, Toolbox
 from capscout.testing import FakeSource, check_source, default_sources
 from tests.making import here, outside, popular, thing
@@ -89,3 +89,9 @@ def test_fakes_can_be_the_default_sources(keep_installed):
     with default_sources(FakeSource(), keep_installed=keep_installed):
         assert asked() & {"fake", "skills"} == ({"fake", "skills"} if keep_installed else {"fake"})
     assert "fake" not in asked()
+
+
+async def test_a_sources_bug_is_logged_with_its_traceback(caplog):
+    await discover("extract tables from a PDF", sources=[FakeSource(error=KeyError("title"))])
+    [record] = caplog.records
+    assert (record.name, record.exc_info[0]) == ("capscout", KeyError)

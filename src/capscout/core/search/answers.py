@@ -1,5 +1,6 @@
 """Whatever a source does, turned into an answer that the rest of a search can rely on."""
 
+import logging
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 
@@ -24,6 +25,9 @@ from capscout.core.values.text import counted, shorten
 MAX_CANDIDATES = 2_000_000
 _ERROR_WIDTH = 500
 _CHECKED_ON_THE_LOOP = 100
+
+_log = logging.getLogger("capscout")
+_log.addHandler(logging.NullHandler())  # or Python would print tracebacks in a command's output
 
 
 @frozen
@@ -86,6 +90,9 @@ def failed(source: Source, error: SourceError) -> SourceAnswer:
 
 
 def error_for(error: BaseException) -> SourceError:
+    """Return the failure as a report shows it. The traceback of an unexpected one is logged."""
+    if not isinstance(error, CapscoutError | TimeoutError):
+        _log.error("a source or plugin raised an unexpected error", exc_info=error)
     if isinstance(error, SourceFailure):
         return error.as_error()
     kinds = (

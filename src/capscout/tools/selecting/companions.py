@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from heapq import nsmallest
+from itertools import islice
 from typing import Any, NamedTuple
 
 from capscout.core.relevance.frame import effect_of
@@ -184,6 +185,7 @@ def _parameters(schema: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     """Yield the name and description of each property of an object, or of an array's items."""
     items = schema.get("items")
     properties = (items if isinstance(items, Mapping) else schema).get("properties")
-    for name in list(properties)[:_MOST_PARAMETERS] if isinstance(properties, Mapping) else ():
-        note = properties[name].get("description") if isinstance(properties[name], Mapping) else ""
-        yield str(name), str(note or "")[:_READ]
+    if isinstance(properties, Mapping):
+        for name, part in islice(properties.items(), _MOST_PARAMETERS):
+            note = part.get("description") if isinstance(part, Mapping) else None
+            yield str(name), str(note or "")[:_READ]
