@@ -1,5 +1,7 @@
 """`capscout mcp`."""
 
+import asyncio
+
 import click
 
 from capscout.cli import options
@@ -14,5 +16,7 @@ def command(roots: tuple[str, ...], harness: str | None, offline: bool) -> None:
     """Serve discover and inspect to an agent, as an MCP server on standard input and output."""
     require_sdk()
     from capscout.mcp.server import make_server
+    from capscout.mcp.stdio import serve
 
-    make_server(options.load_settings(roots=roots, harness=harness, offline=offline)).run()
+    settings = options.load_settings(roots=roots, harness=harness, offline=offline)
+    asyncio.run(serve(make_server(settings)))
