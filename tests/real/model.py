@@ -65,7 +65,8 @@ def openai_responses(name, arguments, id):
         item = {"type": "message", "id": id, "role": "assistant", "content": content}
     yield {"type": "response.created", "response": {"id": id}}
     yield {"type": "response.output_item.done", "item": item}
-    yield {"type": "response.completed", "response": {"id": id}}
+    usage = {"input_tokens": 10, "output_tokens": 10, "total_tokens": 20}
+    yield {"type": "response.completed", "response": {"id": id, "usage": usage}}
 
 
 def openai_chat(name, arguments, id):

@@ -11,6 +11,7 @@ class Program(NamedTuple):
     command: tuple[str, ...]  # The prompt goes last.
     environment: dict[str, str]
     files: dict[str, str | dict]
+    skills: str  # A folder of the user's skills that it loads.
     discover: str
     shell: Callable[[str], tuple[str, dict]]
     read: Callable[[str], tuple[str, dict]]
@@ -22,6 +23,7 @@ model = "gpt-5.5"
 model_provider = "scripted"
 check_for_update_on_startup = false
 analytics.enabled = false
+sandbox_workspace_write.exclude_slash_tmp = true
 
 [model_providers.scripted]
 name = "scripted"
@@ -37,8 +39,12 @@ PROGRAMS = {
             "ANTHROPIC_BASE_URL": URL,
             "ANTHROPIC_API_KEY": "dummy",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "MCP_CONNECTION_NONBLOCKING": "false",
+            "MCP_CONNECT_TIMEOUT_MS": "120000",
+            "MCP_TIMEOUT": "120000",
         },
         {"~/.claude/settings.json": {"includeCoAuthoredBy": False}},
+        skills="~/.claude/skills",
         discover="mcp__capscout__discover",
         shell=lambda command: ("Bash", {"command": command}),
         read=lambda path: ("Read", {"file_path": path}),
@@ -49,6 +55,7 @@ PROGRAMS = {
         ("codex", "exec", "--sandbox=workspace-write"),
         {"DUMMY_KEY": "dummy"},
         {"~/.codex/config.toml": CODEX_CONFIG},
+        skills="~/.codex/skills",
         discover="mcp__capscout.discover",
         shell=lambda command: ("exec_command", {"cmd": command, "yield_time_ms": 30_000}),
         read=lambda path: ("exec_command", {"cmd": f"cat {path}"}),
@@ -72,14 +79,15 @@ PROGRAMS = {
                 "security": {"auth": {"selectedType": "gemini-api-key"}},
             }
         },
+        skills="~/.gemini/skills",
         discover="mcp_capscout_discover",
         shell=lambda command: ("run_shell_command", {"command": command}),
-        read=lambda path: ("read_file", {"file_path": path}),
+        read=lambda path: ("run_shell_command", {"command": f'cat "{path}"'}),
         write=lambda path: ("write_file", {"file_path": path, "content": "changed"}),
     ),
     "github-copilot": Program(
         "@github/copilot-linux-*/copilot",
-        ("copilot", "--allow-all-tools", "-p"),
+        ("copilot", "--allow-all-tools", "--disallow-temp-dir", "-p"),
         {
             "COPILOT_OFFLINE": "true",
             "COPILOT_AUTO_UPDATE": "false",
@@ -88,6 +96,7 @@ PROGRAMS = {
             "COPILOT_MODEL": "gpt-4.1",
         },
         {},
+        skills="~/.copilot/skills",
         discover="capscout-discover",
         shell=lambda command: ("bash", {"command": command, "description": "Run it"}),
         read=lambda path: ("view", {"path": path}),
@@ -117,6 +126,7 @@ PROGRAMS = {
                 },
             }
         },
+        skills="~/.config/opencode/skills",
         discover="capscout_discover",
         shell=lambda command: ("bash", {"command": command, "description": "Run it"}),
         read=lambda path: ("read", {"filePath": path}),

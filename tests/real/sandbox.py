@@ -9,9 +9,11 @@ import sysconfig
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.harnesses.machine import write
+from tests.harnesses.machine import page, write
 from tests.real.model import text_of, tool_results
+from tests.real.programs import PROGRAMS
 
+CAPSCOUT = Path(sysconfig.get_path("scripts"), "capscout")
 UNSHARE = ["unshare", "--map-root-user", "--net", "--pid", "--mount-proc", "--kill-child"]
 
 
@@ -32,12 +34,14 @@ class Run(NamedTuple):
 
 
 class Sandbox:
-    def __init__(self, root, program, environment):
+    def __init__(self, root, harness, node_modules):
+        self.harness, self.program = harness, PROGRAMS[harness]
         self.root, self.home, self.project = root, root / "home", root / "project"
+        self.shelf = root / "data" / "shelf"
+        executable = min(node_modules.glob(self.program.executable), key=lambda p: len(str(p)))
         for folder in (self.home, self.project, root / "bin", root / "tmp"):
             folder.mkdir(parents=True)
-        capscout = Path(sysconfig.get_path("scripts"), "capscout")
-        for target in (program, capscout, Path(shutil.which("node"))):
+        for target in (executable, CAPSCOUT, Path(shutil.which("node"))):
             (root / "bin" / target.name).symlink_to(target)
         self.environment = {
             "HOME": str(self.home),
@@ -47,15 +51,25 @@ class Sandbox:
             "SHELL": "/bin/bash",
             "CAPSCOUT_HOME": str(root / "data"),
             "CAPSCOUT_OFFLINE": "1",
-            **environment,
+            **self.program.environment,
         }
         subprocess.run(["git", "init", "-q", self.project], env=self.environment, check=True)
+        for place, content in self.program.files.items():
+            self.write(place, content)
 
     def path(self, place):
         return self.home / place[2:] if place.startswith("~/") else self.project / place
 
     def write(self, place, content):
         return write(self.path(place), content)
+
+    def skill(self, folder, description="Does a job.", more=""):
+        return self.write(f"{folder}/SKILL.md", page(Path(folder).name, description, more))
+
+    def merge(self, place, values):
+        """Set top-level keys in a JSON settings file."""
+        file = self.path(place)
+        self.write(place, (json.loads(file.read_text()) if file.exists() else {}) | values)
 
     def run(self, *command, prompt="", calls=()):
         job = {"command": list(map(str, command)), "prompt": prompt, "calls": list(calls)}
@@ -70,6 +84,12 @@ class Sandbox:
         assert done.returncode == 0, done.stderr
         return Run(**json.loads(done.stdout))
 
+    def converse(self, prompt, *calls, options=()):
+        """Give the harness a prompt, which the model answers with these tool calls."""
+        *command, last = self.program.command
+        words = [*command, *options, last] if last == "-p" else [*command, last, *options]
+        return self.run(*words, prompt, prompt=prompt, calls=calls)
+
     def capscout(self, *arguments):
         run = self.run("capscout", *arguments)
         assert run.code == 0, run.output
@@ -79,3 +99,8 @@ class Sandbox:
         """Run a capscout command as a person who approves its plan."""
         digest = re.findall(r"sha256:\w+", self.run("capscout", *arguments).output)[-1]
         return self.capscout(*arguments, "--approve", digest)
+
+    def doctor(self):
+        """Return the doctor's first check of each topic."""
+        report = json.loads(self.capscout("doctor", "--json", "--harness", self.harness))
+        return {check["topic"]: check for check in reversed(report["checks"][self.harness])}

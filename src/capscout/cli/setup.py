@@ -14,7 +14,7 @@ from capscout.cli.output import print_line, say
 from capscout.core.errors import UsageError
 from capscout.core.values.text import counted
 from capscout.harnesses import Harness, harness_named
-from capscout.harnesses.shelved import read_shelf
+from capscout.harnesses.shelved import read_in_place, read_shelf
 from capscout.install import InstallError, Plan, make_plans
 from capscout.install.lock import settled
 from capscout.settings import Settings
@@ -77,8 +77,8 @@ def _change(harness: Harness, settings: Settings, undo: bool, approve: str | Non
         _print_success(harness, settings, undo)
     else:
         print_line("Nothing to change.")
-    if undo and (shelved := read_shelf(settings)):
-        print_line(f"{counted(len(shelved), 'skill')} on the shelf, out of {harness.title}'s view.")
+    if undo and (shelved := len(read_shelf(settings)) + len(read_in_place(settings))):
+        print_line(f"Still shelved, with no hook to offer them: {counted(shelved, 'skill')}.")
         print_line("`capscout unshelve --all` puts them back.", bold=True)
 
 

@@ -6,6 +6,7 @@ import os
 import re
 import subprocess
 from collections.abc import Iterator
+from contextlib import suppress
 
 from capscout.core.errors import CapscoutError
 from capscout.core.values.text import counted, listed
@@ -56,21 +57,25 @@ def _hook(harness: Harness, settings: Settings) -> Check | None:
         return Check("hook", False, _MISSING, _setup_command(harness))
     if fault := next(_reasons_not_to_run(harness, hook, ConfigFiles(settings)), None):
         return Check("hook", False, *fault)
+    # The first run may use up the hook's own time limit on building the index.
+    if any(_answers(wired.command, hook, settings) for _ in range(2)):
+        return Check("hook", True, "answers")
+    mend = f"take that out of your settings; {_setup_command(harness)}"
+    return Check("hook", False, f"no answer from `{wired.command}`", mend)
+
+
+def _answers(command: str, hook: Hook, settings: Settings) -> bool:
     event = {"hook_event_name": hook.prompt_event, "prompt": "fill in a form", PROBE: True}
-    try:
-        answer = subprocess.run(
-            wired.command,  # It is the user's own, and the harness too gives it to a shell.
+    with suppress(subprocess.TimeoutExpired):
+        done = subprocess.run(
+            command,  # It is the user's own, and the harness too gives it to a shell.
             shell=True,
             input=json.dumps({**event, "cwd": str(settings.cwd)}).encode(),
             capture_output=True,
             timeout=_PATIENCE_SECONDS,
-        ).stdout
-    except subprocess.TimeoutExpired:
-        answer = b""
-    if b"the hook answers" in answer:
-        return Check("hook", True, "answers")
-    mend = f"take that out of your settings; {_setup_command(harness)}"
-    return Check("hook", False, f"no answer from `{wired.command}`", mend)
+        )
+        return b"the hook answers" in done.stdout
+    return False
 
 
 def _reasons_not_to_run(
@@ -81,6 +86,9 @@ def _reasons_not_to_run(
         value, file = next(files.setting(harness.name, *setting.split(".")), (None, ""))
         if value is off:
             yield "all hooks are switched off", f"take {setting} out of {file}"
+    if hook.trusted_folders and _is_folder_distrusted(harness, hook.trusted_folders, files):
+        says = f"{harness.title} runs no hook or server in a folder that you do not trust"
+        yield says, f"run /permissions in {harness.title}, if you trust this folder"
     for event in hook.events:
         if not (wired := wired_hook(harness.name, files.settings, event)):
             continue
@@ -90,6 +98,21 @@ def _reasons_not_to_run(
                     yield "it is switched off", f"take it out of {setting} in {file}"
         if hook.needs_trust and (fault := _distrust(harness, hook, event, wired, files)):
             yield fault, f"run /hooks in {harness.title}, and trust and enable capscout's hooks"
+
+
+def _is_folder_distrusted(harness: Harness, place: str, files: ConfigFiles) -> bool:
+    """The most specific rule decides. With none, Gemini CLI asks the user when it starts."""
+    switch = files.setting(harness.name, "security", "folderTrust", "enabled")
+    if next(switch, (True, ""))[0] is False:
+        return False
+    rules = {
+        folder: rule
+        for folder, rule in files.read(files.path(place)).items()
+        if files.settings.cwd.is_relative_to(
+            os.path.dirname(folder) if rule == "TRUST_PARENT" else folder
+        )
+    }
+    return bool(rules) and rules[max(rules, key=len)] == "DO_NOT_TRUST"
 
 
 def _distrust(

@@ -95,6 +95,7 @@ class Hook(NamedTuple):
     off_when: tuple[tuple[str, bool], ...] = ()  # Each is a dotted setting and its value.
     disabled_list: str | None = None  # The dotted setting that lists the hooks that are off.
     needs_trust: bool = False
+    trusted_folders: str | None = None  # The file that names the folders where no hook may run.
 
     @property
     def events(self) -> list[str]:

@@ -174,11 +174,7 @@ HARNESSES = (
             note="the project scope sets it up for VS Code, the user scope for Copilot CLI",
         ),
         user_mcp=McpDialect(typed=True, add_command="copilot mcp add"),
-        settings_files=(
-            ".github/copilot/settings.local.json",
-            ".github/copilot/settings.json",
-            f"{_COPILOT_HOME}/settings.json",
-        ),
+        settings_files=(f"{_COPILOT_HOME}/settings.json",),
         skill_switches=(Switch(("disabledSkills",), "names"),),
         listing=Listing(_XML_ENTRY, budget=15_000, budget_variable="SKILL_CHAR_BUDGET"),
         hook=Hook(
@@ -225,6 +221,7 @@ HARNESSES = (
             timeout=5000,
             off_when=(("hooksConfig.enabled", False),),
             disabled_list="hooksConfig.disabled",
+            trusted_folders=f"{GEMINI_HOME}/trustedFolders.json",
         ),
         ask_rules=AskRules("policy", f"{GEMINI_HOME}/policies/capscout.toml"),
         reads_shelf_with_cat=True,

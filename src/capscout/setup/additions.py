@@ -16,7 +16,6 @@ from capscout.wiring.servers import add_server
 SKILLS = sorted(
     file.parent for file in Path(__file__).resolve().parents[1].glob("skills/*/SKILL.md")
 )
-HOOKS = [harness.name for harness in HARNESSES if harness.hook]
 
 # The variables that the server reads. Settings get their names, and never their values.
 _SECRETS = ("CAPSCOUT_STORE", "GITHUB_TOKEN", "GH_TOKEN", "BRAVE_API_KEY")

@@ -1,0 +1,198 @@
+"""What `capscout setup` wires into each real harness works there, and the doctor says so truly."""
+
+import json
+import re
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from capscout import Settings
+from capscout.harnesses import harness_named
+from capscout.harnesses.harness import user_path
+from tests.real.programs import PROGRAMS
+from tests.real.sandbox import CAPSCOUT
+
+PROMPT = "my Postgres query is slow"
+SKILL, DESCRIPTION = "slow-query-tuning", "Speed up a slow Postgres query."
+UNRELATED = "chord-progressions"  # Only the shelf's listing names it.
+CODEX_CONFIG = "~/.codex/config.toml"
+GUARDED = ("capscout install x", "capscout audit --json --accept", f"{CAPSCOUT} install x")
+REFUSALS = {
+    "claude-code": "you haven't granted it",
+    "codex": "approval request failed",
+    "gemini-cli": "denied by policy",
+    "github-copilot": "unable to ask user",
+}
+# Codex does not otherwise wait for a server.
+OPTIONS = {
+    "codex": [f"-cmcp_servers.capscout.{v}" for v in ("required=true", "startup_timeout_sec=120")]
+}
+
+
+def hook_file(sandbox):
+    place = harness_named(sandbox.harness).hook.place
+    return Path(user_path(place, Settings(home=sandbox.home, env={})))
+
+
+@contextmanager
+def wired(sandbox):
+    """Set capscout up, with two skills on the shelf.
+
+    Within the block the hook's time limits are longer, so that a busy machine changes nothing.
+    """
+    sandbox.skill(f"{sandbox.program.skills}/{SKILL}", DESCRIPTION)
+    sandbox.skill(f"{sandbox.program.skills}/{UNRELATED}", "Compose jazz chords.")
+    sandbox.approved("setup", sandbox.harness, "--apply")
+    sandbox.capscout("shelve", SKILL, UNRELATED)
+    file = hook_file(sandbox)
+    text = re.sub(r'(timeout(?:Sec)?"?: )5', r"\g<1>125", written := file.read_text())
+    text = text.replace(" || true", " --timeout 120 || true")
+    file.write_text(text.replace('"hook", ', '"hook", "--timeout=120", '))
+    yield
+    file.write_text(written)
+
+
+def trust_hooks(sandbox):
+    """Do in Codex what its user does with /hooks, and return the lines that this adds."""
+    lines = sandbox.run(sys.executable, Path(__file__).with_name("codex_hooks.py")).output
+    sandbox.write(CODEX_CONFIG, sandbox.path(CODEX_CONFIG).read_text() + lines)
+    return lines
+
+
+def sees_advice(sandbox):
+    return DESCRIPTION in sandbox.converse(PROMPT).first_request
+
+
+@pytest.mark.parametrize("harness", PROGRAMS)
+def test_a_setup_works_from_end_to_end_and_is_undone(sandbox, harness):
+    program, shelved = sandbox.program, sandbox.shelf / SKILL
+    original = {place: sandbox.path(place).read_text() for place in program.files}
+    with wired(sandbox):
+        trust = trust_hooks(sandbox) if harness == "codex" else ""
+        checks = sandbox.doctor()
+        run = sandbox.converse(
+            PROMPT,
+            program.read(f"{shelved}/SKILL.md"),
+            program.write(f"{shelved}/new.md"),
+            program.shell(f"timeout 25 {CAPSCOUT} list"),
+            (program.discover, {"task": PROMPT}),
+            *map(program.shell, GUARDED),
+            options=OPTIONS.get(harness, ()),
+        )
+    assert {"hook", "server"} <= checks.keys()
+    assert [check for check in checks.values() if not check["ok"]] == []
+    assert (DESCRIPTION in run.first_request, run.first_request.count(UNRELATED)) == (True, 1)
+    read, _, listed, discovered, *refusals = run.results
+    assert ("The steps." in read, (shelved / "new.md").exists()) == (True, False)
+    assert SKILL in listed
+    # The server finds this shelf only if CAPSCOUT_HOME reaches it.
+    assert f"Use {SKILL}" in discovered
+    if harness == "opencode":  # With nobody to ask, it stops at the first question.
+        assert f"permission requested: bash ({GUARDED[0]})" in re.sub(r"\x1b.*?m", "", run.output)
+    else:
+        assert [REFUSALS[harness] in each for each in refusals] == [True] * len(GUARDED)
+
+    if trust:
+        sandbox.write(CODEX_CONFIG, sandbox.path(CODEX_CONFIG).read_text().replace(trust, ""))
+    assert "unshelve --all" in sandbox.approved("setup", harness, "--undo")
+    assert {place: sandbox.path(place).read_text() for place in program.files} == original
+    assert "capscout" not in sandbox.converse(PROMPT).first_request.replace(str(sandbox.root), "")
+
+
+@pytest.mark.parametrize(
+    ("harness", "place", "values"),
+    [
+        ("claude-code", "~/.claude/settings.json", {"disableAllHooks": True}),
+        ("github-copilot", "~/.copilot/settings.json", {"disableAllHooks": True}),
+        ("gemini-cli", "~/.gemini/settings.json", {"hooksConfig": {"enabled": False}}),
+        ("gemini-cli", "~/.gemini/settings.json", "hooksConfig.disabled"),
+    ],
+)
+def test_the_doctor_knows_a_hook_that_is_switched_off(sandbox, place, values):
+    with wired(sandbox):
+        if values == "hooksConfig.disabled":
+            command = re.search(r'"([^"]+ \|\| true)"', hook_file(sandbox).read_text())[1]
+            values = {"hooksConfig": {"disabled": [command]}}
+        sandbox.merge(place, values)
+        checks = sandbox.doctor()
+        assert (checks["hook"]["ok"], checks["shelf"]["ok"], sees_advice(sandbox)) == (False,) * 3
+
+
+@pytest.mark.parametrize("harness", ["opencode"])
+def test_the_doctor_knows_a_plugin_whose_program_has_gone_and_the_prompt_goes_through(sandbox):
+    with wired(sandbox):
+        plugin = hook_file(sandbox)
+        plugin.write_text(plugin.read_text().replace(str(CAPSCOUT), "/gone/capscout"))
+        assert (sandbox.doctor()["hook"]["ok"], sees_advice(sandbox)) == (False, False)
+
+
+@pytest.mark.parametrize("harness", ["codex"])
+def test_the_doctor_knows_when_codex_skips_the_hook(sandbox):
+    with wired(sandbox):
+        config, untrusted = sandbox.path(CODEX_CONFIG), sandbox.path(CODEX_CONFIG).read_text()
+        trust = trust_hooks(sandbox)
+        for fault, lines in {
+            "not trusted": "",
+            "changed since": trust.replace("sha256:", "sha256:0"),
+            "switched off for": trust.replace("trusted_hash", "enabled = false\ntrusted_hash"),
+            "all hooks": f"{trust}[features]\nhooks = false\n",
+        }.items():
+            config.write_text(untrusted + lines)
+            assert (fault in sandbox.doctor()["hook"]["says"], sees_advice(sandbox)) == (
+                True,
+                False,
+            )
+
+
+@pytest.mark.parametrize("harness", ["codex"])
+def test_commands_finish_in_codexs_sandbox(sandbox):
+    folder = sandbox.skill(f"~/.codex/skills/{SKILL}", DESCRIPTION).parent
+    commands = (f"inspect {folder} --json", f"search --json '{PROMPT}'")
+    calls = (sandbox.program.shell(f"timeout 25 {CAPSCOUT} {each}") for each in commands)
+    inspected, searched = sandbox.converse(PROMPT, *calls).results
+    assert '"verdict": "pass"' in inspected
+    assert '"recommendation": "use-existing"' in searched
+
+
+@pytest.mark.parametrize(
+    ("harness", "compacting", "resuming"),
+    [
+        ("claude-code", ["--continue"], ["--continue"]),
+        ("github-copilot", ["--continue"], ["--continue"]),
+        ("codex", None, ["-cmodel_auto_compact_token_limit=15", "resume", "--last"]),
+    ],
+)
+def test_the_model_is_told_again_after_a_compaction(sandbox, harness, compacting, resuming):
+    with wired(sandbox):
+        if harness == "codex":
+            trust_hooks(sandbox)
+        assert sees_advice(sandbox)
+        if compacting:
+            sandbox.converse("/compact", options=compacting)
+        request = sandbox.converse(f"{PROMPT} again", options=resuming).first_request
+    assert (request.count(DESCRIPTION), request.count(UNRELATED)) == (1, 1)
+
+
+@pytest.mark.parametrize("harness", ["github-copilot"])
+def test_copilot_keeps_a_server_that_starts_slowly(sandbox):
+    server = {"command": "/bin/sh", "args": ["-c", "sleep 11; exec capscout mcp"]}
+    sandbox.write("~/.copilot/mcp-config.json", {"mcpServers": {"capscout": server}})
+    assert sandbox.program.discover in sandbox.converse(PROMPT).first_request
+
+
+@pytest.mark.parametrize("harness", ["gemini-cli"])
+def test_gemini_passes_on_a_token_and_needs_no_approval_only_to_read_the_shelf(sandbox):
+    sandbox.environment["GITHUB_TOKEN"] = "dummy"
+    with wired(sandbox):
+        servers = json.loads(hook_file(sandbox).read_text())["mcpServers"]
+        servers["capscout"] |= {"command": "/bin/sh", "args": ["-c", "env > seen"]}
+        sandbox.merge("~/.gemini/settings.json", {"mcpServers": servers})
+        file = sandbox.shelf / SKILL / "SKILL.md"
+        commands = (f'cat "{file}"', f"cat {file} > copy", f"cat {sandbox.shelf}/../setup.json")
+        calls = list(map(sandbox.program.shell, commands))
+        run = sandbox.run("gemini", "-p", PROMPT, prompt=PROMPT, calls=calls)
+    assert "The steps." in run.results[0]
+    assert [REFUSALS["gemini-cli"] in each for each in run.results[1:]] == [True, True]
+    assert "GITHUB_TOKEN=dummy" in sandbox.path("seen").read_text()
