@@ -93,11 +93,11 @@ class SourceSettings:
         return tuple(default if values is None else values)
 
     def paths(self, key: str) -> tuple[Path, ...]:
-        """A relative path is taken from the settings file's folder."""
+        """Return the paths under `key`. A relative one starts at the settings file's folder."""
         return _paths(self.base / os.path.expanduser(path) for path in self.strings(key))
 
     def url(self, default: str = "", key: str = "url") -> str:
-        """The prefix before the service's documented paths, with no slash at its end."""
+        """Return the service's base URL, without a trailing slash."""
         url = self.get(key, str) or default
         if url and not url.lower().startswith(("http://", "https://")):
             raise SettingsError(f"{self.place} {key} must start with http:// or https://")
@@ -136,9 +136,9 @@ class Settings:
 
     @classmethod
     def load(cls, file: PathLike | None = None) -> Self:
-        """From `file`, else `CAPSCOUT_CONFIG`, else the platform's config folder.
+        """Read `file`, or else `CAPSCOUT_CONFIG`, or else the file in the platform's config folder.
 
-        Never from the working folder: a cloned repository is a stranger's.
+        Nothing is read from the working folder, because a cloned repository is untrusted.
         """
         path = _path(
             file or os.environ.get("CAPSCOUT_CONFIG") or _platform_folder("config") / "config.toml"
@@ -182,7 +182,7 @@ class Settings:
 
     @property
     def store_address(self) -> str | None:
-        """Of the database that holds the queue and the catalogue; None where files do."""
+        """The address of the database for the queue and the catalogue, or None for files."""
         return self.env.get("CAPSCOUT_STORE") or self.store
 
     def source(self, name: str) -> SourceSettings:

@@ -1,4 +1,4 @@
-"""What a user keeps: saved reports, outcomes, the queue and the catalogue."""
+"""The public names for stored data: saved reports, outcomes, the queue and the catalogue."""
 
 from capscout.catalogue.catalogue import Catalogue
 from capscout.catalogue.entry import CatalogueEntry

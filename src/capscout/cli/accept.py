@@ -24,9 +24,9 @@ from capscout.scout.overview import installed
 @click.option(
     "--reason", required=True, metavar="TEXT", help="Why it is harmless. It is stored and shown."
 )
-@click.option("--rule", "rules", multiple=True, metavar="ID", help="Only this rule's. Repeatable.")
-@click.option("--until", type=click.DateTime(["%Y-%m-%d"]), metavar="DATE", help="Its last day.")
-@click.option("--online", is_flag=True, help="Also those that `audit --online` reports.")
+@click.option("--rule", "rules", multiple=True, metavar="ID", help="Only this rule. Repeatable.")
+@click.option("--until", type=click.DateTime(["%Y-%m-%d"]), metavar="DATE", help="Valid until.")
+@click.option("--online", is_flag=True, help="Include the findings of `audit --online`.")
 @options.accepted_option
 @options.offline_option
 def command(
@@ -38,9 +38,10 @@ def command(
     accepted: str | None,
     offline: bool,
 ) -> None:
-    """Overrule TARGET's findings, for its present bytes. Only a person may.
+    """Accept TARGET's findings as harmless. Only a person may.
 
-    TARGET is an installed name, or what `install` takes.
+    TARGET is an installed name, or anything that `install` takes. The acceptance ends when its
+    files change.
     """
     if not reason.strip() or reason == "WHY":
         raise UsageError("--reason needs your own words on why the findings are harmless")

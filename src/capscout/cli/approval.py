@@ -1,4 +1,4 @@
-"""Getting a person's yes to a plan, and to no other."""
+"""Asks a person to approve a plan, and applies exactly that plan."""
 
 from collections.abc import Callable
 
@@ -25,9 +25,9 @@ def carry_out(
     as_json: bool,
     plan_again: Callable[[], AnyPlan] | None = None,
 ) -> None:
-    """Raises InstallError unless it was carried out. The JSON is printed either way.
+    """Apply the plan once it is approved, or raise InstallError. JSON is printed either way.
 
-    `plan_again` finds out whether the source changed while a person was making up their mind.
+    `plan_again` detects a change in the source while the person was deciding.
     """
     written, plans = None, [plan] if isinstance(plan, Plan) else plan.plans
     refused, writes = [each for each in plans if each.refusal], any(each.files for each in plans)
@@ -53,6 +53,7 @@ def carry_out(
 
 
 def ask(digest: str, as_json: bool, *, undone: str = "installed") -> str:
+    """Ask at the terminal and return the digest. With no terminal, say how to approve it."""
     if as_json or not is_interactive():
         raise InstallError(
             f"nothing was {undone}: a person must approve the plan. Once one has, run this again"

@@ -14,10 +14,10 @@ from capscout.settings import Settings
     "--port",
     type=click.IntRange(0, 65535),
     metavar="N",
-    help="Else the same as last time; 0 is any free one.",
+    help="The port to listen on; 0 picks a free one. By default it is the same each time.",
 )
 def command(port: int | None) -> None:
-    """Serve the queue and the catalogue as a page, on this machine only."""
+    """Serve the queue and the catalogue as a local web page."""
     with suppress(KeyboardInterrupt):
         asyncio.run(_serve(Settings.load(), port))
 

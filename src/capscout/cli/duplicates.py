@@ -28,7 +28,7 @@ from capscout.sources import Toolbox
 def command(
     proposed: tuple[str, ...], as_json: bool, kinds: tuple[str, ...], roots: tuple[str, ...]
 ) -> None:
-    """List installed tools and skills with the same intent.
+    """List installed tools and skills that do the same job.
 
     With PROPOSED (a skill, a file of tool specs, or a description in words), list those that it
     would duplicate.

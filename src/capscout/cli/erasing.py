@@ -1,4 +1,4 @@
-"""Asking a person at a terminal before something is erased. A script is never asked."""
+"""Asks for confirmation at a terminal before something is erased. A script is never asked."""
 
 import click
 

@@ -1,4 +1,4 @@
-"""How `inspect`, `install` and `audit` show what a scan found."""
+"""Prints a scan's findings for `inspect`, `install` and `audit`."""
 
 import shlex
 from collections.abc import Iterable, Sequence
@@ -40,6 +40,7 @@ def check_formats(as_json: bool, as_sarif: bool) -> None:
 
 
 def fails(verdicts: Iterable[Verdict | None], fail_on: str | None) -> bool:
+    """Return whether any verdict is as bad as `--fail-on`. A missing one counts as caution."""
     rank = list(Verdict).index
     return bool(fail_on) and any(
         rank(verdict or Verdict.CAUTION) >= rank(Verdict(fail_on or "")) for verdict in verdicts
@@ -47,7 +48,7 @@ def fails(verdicts: Iterable[Verdict | None], fail_on: str | None) -> bool:
 
 
 def sarif_base(path: Path, cwd: Path) -> str:
-    """Relative where it can be, since code scanning looks for files in the repository."""
+    """Return the base of SARIF paths. It is relative if possible, as code scanning needs."""
     alone = path.is_file() and not path.name.lower().endswith(ARCHIVE_ENDINGS)
     folder = path.parent if alone else path
     if not folder.is_relative_to(cwd):
@@ -56,7 +57,7 @@ def sarif_base(path: Path, cwd: Path) -> str:
 
 
 def print_findings(findings: Sequence[Finding], unread: Sequence[Unread]) -> None:
-    """Repeats of one rule are folded under the first."""
+    """Print the findings and unread files, with repeats of a rule under the first."""
     alike: dict[object, list[Finding]] = {}
     for finding in findings:
         advisory = finding.rule in (KNOWN_MALWARE, KNOWN_VULNERABILITY) and finding.excerpt

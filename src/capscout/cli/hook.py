@@ -14,5 +14,8 @@ from capscout.hook import TIMEOUT_SECONDS, answer
     help=f"How long a prompt may wait for it; {TIMEOUT_SECONDS:g} by default.",
 )
 def command(harness: str | None) -> None:
-    """Name the installed things that fit a prompt (a harness's hook)."""
+    """Answer a harness's hook event, read from standard input.
+
+    For a prompt, it names the installed skills, agents and servers that fit.
+    """
     answer(harness)

@@ -61,7 +61,7 @@ def load_settings(
     policies: Iterable[str] = (),
     accepted: str | None = None,
 ) -> Settings:
-    """The user's settings, with the command line's word over them."""
+    """Load the user's settings, and override them with the command line's options."""
     settings = Settings.load().with_roots(roots)
     named = harness or settings.harness
     return evolve(
@@ -74,6 +74,8 @@ def load_settings(
 
 
 def with_scout(settings: Settings, work: Callable[[Scout], Awaitable[T]]) -> T:
+    """Run `work` with a new Scout, and return its result."""
+
     async def run() -> T:
         async with Scout(settings) as scout:
             return await work(scout)

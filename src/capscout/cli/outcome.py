@@ -15,7 +15,7 @@ from capscout.settings import Settings
 
 @click.command("outcome")
 @click.argument("candidate", metavar="ID")
-@click.option("--task", required=True, metavar="TEXT", help="What it was chosen for.")
+@click.option("--task", required=True, metavar="TEXT", help="The task that it was chosen for.")
 @click.option("--worked", is_flag=True, help="It did the task.")
 @click.option("--failed", is_flag=True, help="It did not.")
 @options.json_option
@@ -23,7 +23,7 @@ from capscout.settings import Settings
 def command(
     candidate: str, task: str, worked: bool, failed: bool, as_json: bool, roots: tuple[str, ...]
 ) -> None:
-    """Record how a choice went, for searches on similar tasks to weigh.
+    """Record whether a choice worked, to inform later searches.
 
     ID is a candidate's id, or the name of something installed.
     """
@@ -45,5 +45,5 @@ def _id_of(given: str, settings: Settings) -> str:
     if len(set(ids)) > 1:
         raise UsageError(f"several things are named {given}; choose from {listed(ids)}")
     if not ids:
-        say(f"warning: nothing installed is named {given}; taken as the id of a program's own")
+        say(f"warning: nothing installed is named {given}; taking it as a program's own tool")
     return ids[0] if ids else given

@@ -1,6 +1,6 @@
-"""All that commands print goes through here, so that a stranger's text stays text.
+"""Prints for the commands, escaping untrusted text.
 
-Results go to standard output, and the rest to standard error.
+Results go to standard output, and everything else to standard error.
 """
 
 import json
@@ -18,7 +18,7 @@ import click
 from capscout.core.errors import SourceError
 from capscout.core.values.text import counted, printable, shorten
 
-_MOST_ERRORS = 20
+_MAX_ERRORS = 20
 _QUIET_SECONDS = 1.0
 _PIPED_WIDTH = 10_000  # a pipe has no edge to cut at
 _PIPED_LAST_COLUMN = 100
@@ -30,18 +30,18 @@ def is_styled() -> bool:
 
 
 def print_json(data: object) -> None:
-    """Indented for a person. It is ASCII, so no control character gets through."""
+    """Print JSON as ASCII, so that no control character gets through."""
     click.echo(json.dumps(data, indent=2 if sys.stdout.isatty() else None))
 
 
 def print_line(text: str = "", *, indent: int = 0, **style: Any) -> None:
-    """`style` is that of `click.style`, such as `bold=True` or `fg="red"`."""
+    """Print one escaped line. `style` is that of `click.style`, such as `fg="red"`."""
     line = " " * indent + printable(text)
     click.echo(click.style(line, **style) if style and is_styled() else line)
 
 
 def print_command(lead: str, command: str, **style: Any) -> None:
-    """As a shell must read it: no space is folded, and what cannot be shown is in `$'...'`."""
+    """Print a shell command exactly, with unprintable characters in `$'...'`."""
     if not command.isprintable():
         command = " ".join(map(_quoted, shlex.split(command)))
     line = f"  {lead}{command}"
@@ -58,12 +58,13 @@ def _quoted(word: str) -> str:
 
 
 def say(text: str) -> None:
+    """Print one escaped line to standard error."""
     click.echo(printable(text), err=True)
 
 
 @contextmanager
 def progress() -> Iterator[Callable[[str], None]]:
-    """Once the work has taken a while, says each second what it is doing."""
+    """Yield a function that sets a status line, which is shown once the work is slow."""
     doing, ended, on_terminal = [""], threading.Event(), sys.stderr.isatty()
 
     def tell() -> None:
@@ -96,7 +97,7 @@ def is_interactive() -> bool:
 def print_table(
     headers: Sequence[str], rows: Iterable[Sequence[object]], *, wrap: bool = False
 ) -> None:
-    """The last column takes the width that is left, and is cut unless `wrap`."""
+    """Print a table. The last column takes the width that is left, and is cut unless `wrap`."""
     from rich.cells import cell_len, set_cell_size
     from rich.console import Console
     from rich.text import Text
@@ -117,8 +118,8 @@ def print_table(
 
 
 def say_errors(errors: Sequence[SourceError]) -> None:
-    for error in errors[:_MOST_ERRORS]:
+    for error in errors[:_MAX_ERRORS]:
         cause = error.error.removeprefix(f"{error.source}: ")
         say(": ".join(filter(None, ["warning", error.source, error.path, cause])))
-    if len(errors) > _MOST_ERRORS:
-        say(f"warning: {counted(len(errors) - _MOST_ERRORS, 'more error')}; --json lists them all")
+    if len(errors) > _MAX_ERRORS:
+        say(f"warning: {counted(len(errors) - _MAX_ERRORS, 'more error')}; --json lists them all")

@@ -1,4 +1,4 @@
-"""Saving a command's report, which must not cost the answer if it fails."""
+"""Saves a command's report. A failure to save is only a warning."""
 
 from capscout.cli.output import say
 from capscout.core.errors import CapscoutError

@@ -38,7 +38,11 @@ def command(
     offline: bool,
     **passed_on: Any,
 ) -> None:
-    """Take a queued task, search, triage, and print a dossier for each survivor."""
+    """Search for a queued task, and prepare the finds for review.
+
+    It claims the task, drops the finds that fail the cheap checks, and prints a dossier on each of
+    the others.
+    """
     from capscout.triage import scout_task
 
     settings = options.load_settings(harness=harness, offline=offline)

@@ -18,9 +18,10 @@ from capscout.setup.wired import is_wired_anywhere
     "--in-place", is_flag=True, help="Move nothing; have Claude Code list only the skill's name."
 )
 def command(names: tuple[str, ...], in_place: bool) -> None:
-    """Take skills' descriptions out of the context; capscout still offers them.
+    """Take skills' descriptions out of the model's context.
 
-    Without --in-place, they move to capscout's data folder, which then holds the only copy.
+    capscout still offers the skills. Without --in-place they move to its data folder, which then
+    holds the only copy.
     """
     settings = options.load_settings(offline=True)
     settled(settings)

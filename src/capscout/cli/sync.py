@@ -29,7 +29,11 @@ _LONGEST_SYNC_SECONDS = 24 * 3600
 def command(
     model: bool, probe: bool, sources: tuple[str, ...], roots: tuple[str, ...], offline: bool
 ) -> None:
-    """Copy the MCP registry and the collections of skills, and make the vectors."""
+    """Update the local copies of registries and collections.
+
+    It copies the MCP registry and the collections of skills, and computes the semantic matcher's
+    vectors.
+    """
     settings = options.load_settings(roots=roots, offline=offline)
     succeeded = True
     if model:

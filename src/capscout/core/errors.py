@@ -1,4 +1,4 @@
-"""Everything capscout raises, and the value a failure becomes in a report."""
+"""The exceptions that capscout raises, and the value that a failure becomes in a report."""
 
 from enum import StrEnum
 
@@ -46,7 +46,7 @@ def text_or_none(value: object) -> str | None:
 
 @frozen(kw_only=True)
 class SourceError:
-    """Something a source could not do. `retry_after` is in seconds."""
+    """A source's failure, as it appears in a report. `retry_after` is in seconds."""
 
     source: str = field(default="", converter=str)
     kind: ErrorKind = field(converter=ErrorKind)
@@ -56,7 +56,7 @@ class SourceError:
 
     @property
     def is_outage(self) -> bool:
-        """Whether a whole place went unsearched, as opposed to one bad file or record."""
+        """Whether a whole service went unsearched, as opposed to one bad file or record."""
         return self.kind not in (ErrorKind.FILE, ErrorKind.RECORD)
 
 

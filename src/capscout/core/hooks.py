@@ -1,4 +1,7 @@
-"""What a plugin can add. A plugin is a module in the entry-point group `capscout`."""
+"""The hooks that a plugin can implement.
+
+A plugin is a module in the entry-point group `capscout`.
+"""
 
 from collections.abc import Iterable
 from typing import Any
@@ -20,7 +23,7 @@ def capscout_sources(settings: Any) -> Iterable[Source] | None:
 
 @hookspec
 def capscout_fetchers(settings: Any) -> Iterable[Fetcher] | None:
-    """Return fetchers, one for each id scheme; they take the place of capscout's own."""
+    """Return fetchers, one for each id scheme. They take precedence over capscout's own."""
 
 
 @hookspec

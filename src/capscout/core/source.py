@@ -15,7 +15,7 @@ from capscout.core.values.choice import Choice
 
 
 class Stage(Choice):
-    """Nearest first."""
+    """The stage of a search at which a source is asked. The nearest comes first."""
 
     BUILTIN = "builtin"
     LOCAL = "local"
@@ -28,20 +28,22 @@ STAGE_ORDER = {stage: place for place, stage in enumerate(Stage)}
 
 @frozen(kw_only=True)
 class Query:
-    text: str  # the task as given, which must never leave the machine
+    """What a source is asked: the task, the filters, and the means and time to answer."""
+
+    text: str  # This is the task as given, which must never leave the machine.
     _keywords: tuple[str, ...] | None = None
-    limit: int  # about how many candidates are worth returning
-    deadline: float  # a `time.monotonic()` moment
+    limit: int  # About this many candidates are worth returning.
+    deadline: float  # This is a `time.monotonic()` value.
     http: Http
     matcher: Matcher
-    listed: int = 10  # how many the report will list
-    steps: tuple[str, ...] = ()  # of a task that has several; as private as `text`
+    listed: int = 10  # The report will list this many.
+    steps: tuple[str, ...] = ()  # These are as private as `text`.
     harness: str | None = None
     filter: Filter = field(factory=Filter)
 
     @property
     def keywords(self) -> tuple[str, ...]:
-        """Safe to send outside; the most telling first."""
+        """The task's words that are safe to send to a service, the most specific first."""
         return keywords(self.text) if self._keywords is None else self._keywords
 
     @property
@@ -59,7 +61,7 @@ def _errors(errors: Iterable[SourceError]) -> tuple[SourceError, ...]:
 
 @frozen
 class SourceResult:
-    """An answer that has more to say than its candidates."""
+    """A source's answer: its candidates, with any errors and notes."""
 
     candidates: tuple[Candidate, ...] = field(default=(), converter=_candidates)
     # Kinds `file` and `record` cost one item; any other kind makes the search incomplete.
@@ -72,7 +74,7 @@ class SourceResult:
 
 
 class Source(Protocol):
-    """Any object with these four members. It may have any ability in `protocols.abilities` too."""
+    """Any object with these four members. `protocols.abilities` has the optional ones."""
 
     @property
     def name(self) -> str: ...

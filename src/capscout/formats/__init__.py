@@ -1,1 +1,1 @@
-"""Bytes to values: one module for each kind of file that capscout reads."""
+"""Parsers for the file formats that capscout reads. They take bytes and return values."""

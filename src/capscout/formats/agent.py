@@ -1,4 +1,4 @@
-"""An agent: a Markdown definition, an autonoetic manifest or an A2A agent card."""
+"""Parses an agent from a Markdown or TOML definition, an autonoetic manifest or an A2A card."""
 
 import re
 from collections.abc import Mapping
@@ -18,7 +18,7 @@ _NOT_AGENTS = ("readme", "changelog", "contributing", "license", "agents", "clau
 
 
 def read_agent(data: bytes, *, id: str, file_name: str) -> Candidate:
-    """A `.json` file is read as a card. Raises FormatError; lesser faults are `notes`."""
+    """Parse an agent's file. Raises FormatError, and puts lesser faults in `notes`."""
     if file_name.lower().endswith(".json"):
         return read_card(data, id=id)
     page = toml_page(data, _INSTRUCTIONS) if file_name.endswith(".toml") else read_page(data)
@@ -26,7 +26,10 @@ def read_agent(data: bytes, *, id: str, file_name: str) -> Candidate:
 
 
 def find_agent(data: bytes, *, id: str, path: str, expected: bool) -> Candidate | None:
-    """None for some other thing. Where no agent is `expected`, a file must show that it is one."""
+    """Parse the file if it is an agent, and otherwise return None.
+
+    Outside a folder where agents are `expected`, the content must show that it is one.
+    """
     file_name = PurePath(path).name.lower()
     if file_name.endswith(".json"):
         is_likely = expected or (b'"skills"' in data and b'"name"' in data)
@@ -54,7 +57,7 @@ def is_card_name(file_name: str) -> bool:
 
 
 def _is_a_card(data: bytes) -> bool:
-    """A plugin.json or a package.json may have `skills` too, but as paths."""
+    """Return whether JSON is an A2A card. A package's `skills` are paths, and not objects."""
     card = table_of(read_json(data))
     skills = card.get("skills", [])
     described = isinstance(skills, list) and all(isinstance(skill, dict) for skill in skills)
@@ -72,6 +75,7 @@ def _agent_of(page: Page, *, id: str, name: str) -> Candidate:
 
 
 def _tools(fields: Mapping[str, Any]) -> tuple[str, ...]:
+    """Return the tools that an agent may use, where `*` is all and `!Name` takes one away."""
     tools = fields.get("tools")
     # A rule with brackets forbids some uses of a tool, not the tool.
     rules = items_of(fields.get("disallowedtools"), spaced=True)
@@ -84,7 +88,7 @@ def _tools(fields: Mapping[str, Any]) -> tuple[str, ...]:
 
 
 def autonoetic_agent(page: Page, *, id: str, default_name: str) -> Candidate | None:
-    """None unless the page is a manifest: under `metadata.autonoetic`, or the whole header."""
+    """Return the agent if the page is an autonoetic manifest, and otherwise None."""
     fields = page.fields or {}
     manifest = table_of(table_of(fields.get("metadata")).get("autonoetic"))
     if not manifest and table_of(fields.get("runtime")).get("engine") == "autonoetic":
@@ -112,7 +116,7 @@ def autonoetic_agent(page: Page, *, id: str, default_name: str) -> Candidate | N
 
 
 def read_card(data: bytes, *, id: str) -> Candidate:
-    """Its capabilities are its skills' ids and names, and the features that it turns on."""
+    """Parse an A2A card. Its capabilities are its skills' ids and names, and its features."""
     card = table_of(read_json(data))
     name = text_of(card.get("name"))
     if not name:

@@ -1,4 +1,4 @@
-"""ZIP and tar archives, read in memory under limits. Nothing is written to disk."""
+"""Unpacks ZIP and tar archives in memory, within size limits. Nothing is written to disk."""
 
 import gzip
 import io
@@ -23,16 +23,17 @@ MAX_RATIO = 200
 # A small archive is mostly padding, which packs far better than any ratio we would allow.
 RATIO_APPLIES_FROM = 4 * MIB
 
-_DAMAGE = (
+_PARSER_ERRORS = (
     *(tarfile.TarError, zipfile.BadZipFile, zlib.error, OSError, EOFError),
     *(ValueError, OverflowError, IndexError, RuntimeError),
 )
 
 
 def read_archive(data: bytes, *, strip: int | None = None) -> Fetched:
-    """Raises FormatError for an archive that is damaged, empty or past a limit.
+    """Return an archive's files. Raises FormatError if it is damaged, empty or too big.
 
-    `strip` leading folders are dropped from each path; by default, one that wraps all the files.
+    `strip` leading folders are dropped from each path. By default, a single folder that wraps all
+    the files is dropped.
     """
     fetched = _unpack(data, strip or 0)
     tops = {"".join(path.partition("/")[:2]) for path in fetched.files}
@@ -42,12 +43,12 @@ def read_archive(data: bytes, *, strip: int | None = None) -> Fetched:
 
 def _unpack(data: bytes, strip: int) -> Fetched:
     tree = FileTree(strip=strip)
-    allowance = _Allowance(len(data))
+    limits = _Limits(len(data))
     try:
-        (_read_zip if data.startswith(b"PK") else _read_tar)(data, tree, allowance)
+        (_read_zip if data.startswith(b"PK") else _read_tar)(data, tree, limits)
     except FormatError:
         raise
-    except _DAMAGE as error:
+    except _PARSER_ERRORS as error:
         raise FormatError(f"not a readable ZIP or tar archive ({error})") from None
     fetched = tree.fetched()
     if not fetched.files and not fetched.unread:
@@ -55,8 +56,8 @@ def _unpack(data: bytes, strip: int) -> Fetched:
     return fetched
 
 
-class _Allowance:
-    """How much one archive may still unpack to."""
+class _Limits:
+    """Counts an archive's entries and unpacked bytes against the limits."""
 
     def __init__(self, packed: int) -> None:
         self.limit = min(MAX_TOTAL_BYTES, max(RATIO_APPLIES_FROM, packed * MAX_RATIO))
@@ -79,10 +80,10 @@ class _Allowance:
             raise FormatError(f"the archive unpacks to over the limit of {limit}")
 
 
-def _read_zip(data: bytes, tree: FileTree, allowance: _Allowance) -> None:
+def _read_zip(data: bytes, tree: FileTree, limits: _Limits) -> None:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         for entry in archive.infolist():
-            allowance.spend(entry.file_size)
+            limits.spend(entry.file_size)
         for entry in archive.infolist():
             checkpoint()
             name, mode = entry.orig_filename, entry.external_attr >> 16
@@ -104,16 +105,16 @@ def _read_zip(data: bytes, tree: FileTree, allowance: _Allowance) -> None:
                     tree.add(name, content, executable=bool(mode & 0o111))
 
 
-def _read_tar(data: bytes, tree: FileTree, allowance: _Allowance) -> None:
+def _read_tar(data: bytes, tree: FileTree, limits: _Limits) -> None:
     if data.startswith(b"\x1f\x8b"):
-        data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(allowance.limit + 1)
-    allowance.check(len(data))
+        data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limits.limit + 1)
+    limits.check(len(data))
     # Some unpackers read on past the end marker or a bad header, so files could hide there.
     with tarfile.open(
         fileobj=io.BytesIO(data), mode="r:", ignore_zeros=True, encoding="utf-8", errors="replace"
     ) as archive:
         for entry in archive:
-            allowance.spend(entry.size)
+            limits.spend(entry.size)
             if entry.isdir():
                 continue
             if entry.issym():

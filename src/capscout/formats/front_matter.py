@@ -1,4 +1,4 @@
-"""A Markdown file's YAML header, read as its author meant it, and the values in one."""
+"""Parses a Markdown file's YAML front matter, tolerating the mistakes that harnesses accept."""
 
 import json
 import re
@@ -10,14 +10,16 @@ from capscout.core.values.text import listed, shorten
 from capscout.formats.documents import OverLimit, parse_yaml, read_text, read_toml
 
 MAX_HEADER_CHARACTERS = 200_000
-_MOST_KEYS_MENDED = 200
+_MAX_REPAIRED_KEYS = 200
 _OPENING_CHARACTERS = 50_000
 
 _OPENING = re.compile(
     r"(?P<remarks>(?:\s*+(?:<!--(?s:.{0,5000}?)-->|(?://|#).*+))*+)"
     r"\s*+---[ \t]*\n"
 )
-_ABOVE = "a comment stands above its front matter, so the harness may not read it; move it below"
+_COMMENT_ABOVE = (
+    "a comment stands above its front matter, so the harness may not read it; move it below"
+)
 _CLOSING = re.compile(r"^(?:---+|\.\.\.)[ \t]*$", re.MULTILINE)
 _KEY = re.compile(r"^([A-Za-z_][\w-]*+)[ \t]*:(?!//)", re.MULTILINE)
 _NESTED_PROSE = re.compile(r"^( ++[\w-]++: ++)([^\s\"'\[{|>&*#].*: .*)$", re.MULTILINE)
@@ -33,6 +35,7 @@ class Page(NamedTuple):
 
 
 def read_page(data: bytes) -> Page:
+    """Split a Markdown file into its front matter and body. Raises FormatError."""
     text = read_text(data).replace("\r\n", "\n").replace("\r", "\n")
     if "\0" in text:
         raise FormatError("not UTF-8 text; save it as UTF-8")
@@ -47,12 +50,12 @@ def read_page(data: bytes) -> Page:
     # The blank lines make an error's line number the file's.
     header = "\n" * opening[0].count("\n") + text[opening.end() : closing.start()]
     fields, notes = _read_header(header)
-    notes += (_ABOVE,) if opening["remarks"] else ()
+    notes += (_COMMENT_ABOVE,) if opening["remarks"] else ()
     return Page(table_of(fields), text[closing.end() :].strip(), notes)
 
 
 def toml_page(data: bytes, body_key: str) -> Page:
-    """For the commands and agents that a harness keeps as TOML."""
+    """Parse a TOML command or agent as a page, whose body is the text under `body_key`."""
     fields = read_toml(data)
     return Page(table_of(fields), text_of(fields.get(body_key)))
 
@@ -67,13 +70,13 @@ def _read_header(header: str) -> tuple[Any, tuple[str, ...]]:
         raise
     except FormatError as error:
         _, *pieces = _KEY.split(header)
-        if not 0 < len(pieces) <= 2 * _MOST_KEYS_MENDED:
+        if not 0 < len(pieces) <= 2 * _MAX_REPAIRED_KEYS:
             raise
         return _read_key_by_key(dict(zip(pieces[::2], pieces[1::2], strict=True)), error)
 
 
 def _read_key_by_key(written: Mapping[str, str], error: FormatError) -> tuple[Any, tuple[str, ...]]:
-    """Most invalid headers are prose with a colon in it, which harnesses accept."""
+    """Parse invalid front matter one key at a time. Most is prose with a colon in it."""
     fields, as_text = {}, []
     for key, value in written.items():
         quoted = _NESTED_PROSE.sub(lambda line: line[1] + json.dumps(line[2]), value.expandtabs(2))
@@ -97,14 +100,14 @@ def _prose(value: str, error: FormatError) -> str:
 
 
 def table_of(value: Any) -> dict[str, Any]:
-    """A mapping in which `allowed-tools`, `allowed_tools` and `allowedTools` are `allowedtools`."""
+    """Return a mapping with normalised keys, so `allowed-tools` becomes `allowedtools`."""
     if not isinstance(value, dict):
         return {}
     return {str(key).lower().replace("-", "").replace("_", ""): item for key, item in value.items()}
 
 
 def text_of(value: Any) -> str:
-    """Prose, even where YAML took it for a list or a mapping."""
+    """Return a value as text, even where YAML took prose for a list or a mapping."""
     if value is None:
         return ""
     if isinstance(value, dict):
@@ -115,7 +118,7 @@ def text_of(value: Any) -> str:
 
 
 def items_of(value: Any, *, spaced: bool = False) -> tuple[str, ...]:
-    """A list, or text with commas (and spaces, if `spaced`) outside its round brackets."""
+    """Split a list or text at commas, and at spaces if `spaced`, outside round brackets."""
     if not (text := text_of(value)):
         return ()
     items = _LIST_ITEM.findall(text)
@@ -125,7 +128,7 @@ def items_of(value: Any, *, spaced: bool = False) -> tuple[str, ...]:
 
 
 def first_paragraph(body: str) -> str:
-    """The first run of prose; failing that, the first heading."""
+    """Return the first paragraph of prose, or else the first heading."""
     lines: list[str] = []
     heading, fenced = "", False
     for line in map(str.strip, body[:_OPENING_CHARACTERS].split("\n")):

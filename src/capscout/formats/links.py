@@ -1,4 +1,4 @@
-"""The places that a listing names: web addresses, npm packages and folders on GitHub."""
+"""Validates the locations that a listing names: URLs, npm packages and GitHub folders."""
 
 import re
 from collections.abc import Iterable
@@ -16,6 +16,7 @@ _RAW_FILE = re.compile(
 
 
 def web_address(link: str, base: str = "") -> str:
+    """Return the link resolved against `base`. Raises FormatError unless it is HTTP(S)."""
     url = urljoin(base, link.strip())
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname:
@@ -24,7 +25,7 @@ def web_address(link: str, base: str = "") -> str:
 
 
 def first_web_address(links: Iterable[object]) -> str | None:
-    """For links that are only shown, and whose faults cost nothing."""
+    """Return the first HTTP(S) link, if there is one. Other values are ignored."""
     texts = (link for link in links if isinstance(link, str))
     return next((link for link in texts if link.lower().startswith(("http://", "https://"))), None)
 
@@ -36,7 +37,7 @@ def npm_name(name: str) -> str:
 
 
 def github_folder(url: str | None) -> GitHubFolder | None:
-    """From a page, a clone address or a file on the raw host."""
+    """Return the GitHub folder of a page's URL, a clone address or a raw file's URL."""
     if raw := _RAW_FILE.fullmatch(url or ""):
         url = f"https://github.com/{raw[1]}/blob/{raw[2]}"
     return GitHubFolder.from_url(url)
@@ -49,6 +50,7 @@ def folder_named(name: str) -> GitHubFolder:
 
 
 def inside(folder: GitHubFolder, path: str) -> GitHubFolder:
+    """Return the folder at `path` below `folder`. Raises FormatError if it leads outside."""
     found = GitHubFolder.parse(f"{folder.id}/{path}", folder.ref)
     if not found:
         raise FormatError(f"the path {path!r:.80} leads out of its repository")

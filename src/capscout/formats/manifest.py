@@ -1,4 +1,4 @@
-"""What the front matter of a skill and of an agent have in common."""
+"""Builds a candidate from the front-matter fields that skills and agents share."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -59,6 +59,7 @@ def describe(
 
 
 def _needs(fields: Mapping[str, Any], metadata: Mapping[str, Any]) -> Needs | None:
+    """Return the platforms, programs, variables and tools that the front matter requires."""
     if not metadata and fields.keys().isdisjoint(_NEEDS_KEYS):
         return None
     openclaw = table_of(next((metadata[key] for key in _OPENCLAW_KEYS if key in metadata), None))
@@ -78,5 +79,5 @@ def _needs(fields: Mapping[str, Any], metadata: Mapping[str, Any]) -> Needs | No
 
 
 def tool_names(rules: Iterable[str]) -> tuple[str, ...]:
-    """`Bash(git add:*)` is a rule about the tool `Bash`."""
+    """Return the tools that permission rules name, such as `Bash` for `Bash(git add:*)`."""
     return tuple(dict.fromkeys(filter(None, (rule.partition("(")[0] for rule in rules))))

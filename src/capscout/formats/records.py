@@ -1,4 +1,7 @@
-"""The records of a listing or an answer: a changed shape fails them all, a bad one only itself."""
+"""Reads the records of a service's response.
+
+A bad record is skipped and reported, but a response whose shape has changed fails as a whole.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -19,6 +22,7 @@ _SPARE_FAULTS = 1000
 
 
 def changed_shape(service: str, fault: object) -> SourceFailure:
+    """Return the failure for a response that does not have the documented shape."""
     return SourceFailure(
         f"{service} answered in an unknown shape ({fault}); its API may have changed",
         kind=ErrorKind.INVALID,
@@ -26,14 +30,14 @@ def changed_shape(service: str, fault: object) -> SourceFailure:
 
 
 def records_in(document: object, key: str) -> list[Any]:
-    """A document without its list has changed shape, which must not pass for an empty one."""
+    """Return the list under `key`. A missing list is an error, and not an empty result."""
     if not isinstance(records := table(document).get(key), list):
         raise FormatError(f"it has no `{key}` list")
     return records
 
 
 def read_each(records: Iterable[object], read: Callable[[Record], T]) -> tuple[list[T], list[str]]:
-    """What could be read, and why each of the rest could not."""
+    """Return the records that could be read, and a message on each one that could not."""
     values, faults = [], []
     for number, record in enumerate(map(table, records), 1):
         checkpoint()
@@ -48,7 +52,7 @@ def read_each(records: Iterable[object], read: Callable[[Record], T]) -> tuple[l
 
 
 def lost(faults: Sequence[str]) -> list[SourceError]:
-    """One error for all of them, so that a listing full of faults cannot flood a report."""
+    """Return one error for all the bad records, so that they cannot flood a report."""
     if not faults:
         return []
     causes = "; ".join(faults[:_NAMED_FAULTS]) + ("; …" if len(faults) > _NAMED_FAULTS else "")
@@ -63,7 +67,7 @@ def read_candidates(records: Sequence[Any], read: Callable[[Record], Candidate])
 
 
 def require_some(values: Sequence[object], faults: Sequence[str]) -> None:
-    """Where there are several records and not one is sound, it is the format that has changed."""
+    """Raise FormatError if there are several records and none could be read."""
     if len(faults) > 1 and not values:
         raise FormatError(f"none of its {len(faults):,} records can be read ({faults[0]})")
 

@@ -1,4 +1,4 @@
-"""The inspector that a search is given. All that reads files loads at the first inspection."""
+"""The inspector that a search uses. The scanner is imported only at the first inspection."""
 
 import asyncio
 import time
@@ -56,7 +56,7 @@ class FileInspector:
             )
 
     async def read(self, candidate: Candidate, source: Source | None = None) -> "Reading":
-        """The inspection with the files behind it. Raises SourceFailure where it is blocked."""
+        """Return the inspection with its files. Raises SourceFailure if they cannot be had."""
         try:
             async with asyncio.timeout(self._http.deadline - time.monotonic()):
                 return await self._read(candidate, source)
@@ -77,7 +77,7 @@ class FileInspector:
         return await self.examine(candidate, fetched)
 
     async def examine(self, candidate: Candidate, fetched: Fetched) -> "Reading":
-        """For files that are already at hand."""
+        """Scan files that have already been fetched."""
         from capscout.inspection.advisories import check_candidate
         from capscout.inspection.reading import read_files
 

@@ -1,1 +1,1 @@
-"""The stdio MCP server. It searches, inspects and keeps records; it cannot install or adopt."""
+"""capscout's MCP server."""

@@ -1,4 +1,7 @@
-"""The agent's half of the queue and the catalogue. Adopting is a person's, so it is not here."""
+"""The MCP tools for the queue, the catalogue and outcomes.
+
+Only a person adopts, so no tool does.
+"""
 
 from contextlib import suppress
 from typing import Any

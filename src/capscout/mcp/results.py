@@ -1,4 +1,4 @@
-"""How every tool of the server answers."""
+"""Registers the server's tools, so that all of them return results and errors in one form."""
 
 import json
 from collections.abc import Awaitable, Callable

@@ -1,4 +1,4 @@
-"""The outside services, one a package. Each is a plugin, registered as a third party's is."""
+"""The remote services, with one package for each. They register as any plugin does."""
 
 from capscout.sources.memory import MemorySource
 from capscout.sources.web import WebSource

@@ -1,4 +1,4 @@
-"""What every live search does: ask a few ways, join and describe the hits, keep account."""
+"""The steps that live searches share: send a few queries, describe the hits, record errors."""
 
 import asyncio
 import re
@@ -21,8 +21,8 @@ from capscout.threads import run_blocking
 
 T = TypeVar("T")
 
-NO_WORDS = "the task has no telling word that is safe to send"
-MOST_QUERIES = 5
+NO_WORDS = "the task has no distinctive word that is safe to send"
+MAX_QUERIES = 5
 PAGE = 100
 _PLAIN_WORD = re.compile(r"[^\W_]{1,32}")
 _OPERATORS = ("and", "or", "not")
@@ -34,7 +34,7 @@ _KIND_WORDS = (
 
 
 class LiveSearch:
-    """One source's part in one search."""
+    """The state of one source's live search: what it has sent, and what has failed."""
 
     def __init__(self, query: Query, service: str) -> None:
         self.query = query
@@ -58,7 +58,7 @@ class LiveSearch:
         self.topics = [" ".join(unit) for unit in dict.fromkeys(units)]
 
     async def run(self, find: Callable[["LiveSearch"], Awaitable[list[Candidate]]]) -> SourceResult:
-        """A failure is returned and not raised, so that the report still shows what was sent."""
+        """Run `find`. A failure goes in the result, so the report still shows what was sent."""
         if not self.words:
             return SourceResult(skipped=NO_WORDS, blind_spot=NO_WORDS)
         found: dict[str, Candidate] = {}
@@ -85,15 +85,16 @@ class LiveSearch:
         known: Callable[[T], Awaitable[Candidate] | Candidate | str] | None = None,
         at_least: int = 1,
     ) -> list[T]:
-        """The hits of each text in turn, until one fits exactly by what is `known` of it.
+        """Send each query in turn until a hit fits exactly, and return all the hits.
 
-        Without that, any hit ends the asking. `read` gives None for a hit that is no use.
+        `known` gives what is known of a hit for that judgement; without it, any hit ends the
+        queries. `read` parses a record, and returns None for one that is of no use.
         """
         hits: dict[T, None] = {}
         # The other half of the time is for describing and inspecting.
         halfway = (time.monotonic() + self.query.deadline) / 2
         is_found = False
-        for asked, text in enumerate(list(dict.fromkeys(texts))[:MOST_QUERIES], 1):
+        for asked, text in enumerate(list(dict.fromkeys(texts))[:MAX_QUERIES], 1):
             try:
                 async with asyncio.timeout(halfway - time.monotonic() if hits else None):
                     new = [hit for hit in await self._hits(text, send, read) if hit not in hits]
@@ -130,16 +131,20 @@ class LiveSearch:
         self._malformed = max(self._malformed, faults, key=len)  # answers overlap
         return [value for value in values if value is not None]
 
-    async def _has_exact(self, told: Sequence[Awaitable[Candidate] | Candidate | str]) -> bool:
-        things = [_sketched(each) for each in told if isinstance(each, str)]
-        things += [each for each in told if isinstance(each, Candidate)]
-        things += await asyncio.gather(*(each for each in told if isinstance(each, Awaitable)))
+    async def _has_exact(
+        self, descriptions: Sequence[Awaitable[Candidate] | Candidate | str]
+    ) -> bool:
+        things = [_placeholder(each) for each in descriptions if isinstance(each, str)]
+        things += [each for each in descriptions if isinstance(each, Candidate)]
+        things += await asyncio.gather(
+            *(each for each in descriptions if isinstance(each, Awaitable))
+        )
         return any(fit.match is Match.EXACT for fit in await self._fits(things))
 
     def texts(self, *, by_starts: bool = False) -> list[str]:
-        """For a service that wants every word: the two likeliest topics, then each by itself.
+        """Return queries for a service that requires every word: two topics, then each alone.
 
-        Where a word also matches the words that start with it, its singular finds more.
+        With `by_starts`, for a service that matches prefixes, plurals become singular.
         """
         alone = [*self.topics, *(word for topic in self.topics[:2] for word in topic.split())]
         texts = [" ".join(self.topics[:2]), *alone]
@@ -147,7 +152,7 @@ class LiveSearch:
         return [text for text in dict.fromkeys(texts) if len(text) > 1 or not text.isascii()]
 
     async def attempt(self, work: Awaitable[T]) -> T | None:
-        """A request that describes one hit, and whose failure costs no more than that."""
+        """Await a request for one hit's details. If it fails, record that and return None."""
         try:
             async with asyncio.timeout(self._describe_by - time.monotonic()):
                 return await work
@@ -161,16 +166,16 @@ class LiveSearch:
         return None
 
     async def closest(self, hits: Sequence[T], sketch: Callable[[T], str]) -> list[T]:
-        """In the order in which they are worth a request, by the little that is known of each."""
-        fits = await self._fits([_sketched(sketch(hit)) for hit in hits])
+        """Return the hits, best first, by how well the text from `sketch` fits the task."""
+        fits = await self._fits([_placeholder(sketch(hit)) for hit in hits])
         order = sorted(range(len(hits)), key=lambda place: -fits[place].closeness)
         return [hits[place] for place in order]
 
     async def pass_over(self, sketches: Iterable[str], found: Sequence[Candidate]) -> None:
-        """Hits that got no call: one that promises more than any find must not read as nothing."""
-        if unseen := list(map(_sketched, sketches)):
-            promised, got = await self._fits(unseen), await self._fits(found)
-            if _best(promised) < _best(got):
+        """Record an error if a hit that was not looked up seems better than all that were."""
+        if unseen := list(map(_placeholder, sketches)):
+            unseen_fits, found_fits = await self._fits(unseen), await self._fits(found)
+            if _best(unseen_fits) < _best(found_fits):
                 self._failures.append(BudgetSpent())
 
     async def _fits(self, candidates: Sequence[Candidate]) -> Sequence[Fit]:
@@ -191,7 +196,7 @@ class LiveSearch:
             yield SourceError(kind=failure.kind, error=error, retry_after=failure.retry_after)
 
 
-def _sketched(text: str) -> Candidate:
+def _placeholder(text: str) -> Candidate:
     return Candidate(id="hit", name="-", description=text)
 
 
@@ -205,6 +210,6 @@ def _singular(word: str) -> str:
 
 
 def claimed_kind(*texts: str) -> Kind:
-    """What the first text that names a kind says. Whether it is a server is judged later."""
+    """Return the kind that the first of the texts to name one names, or else PLUGIN."""
     named = (kind for text in texts for kind, words in _KIND_WORDS if words.search(text.lower()))
     return next(named, Kind.PLUGIN)

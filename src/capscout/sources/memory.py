@@ -1,4 +1,4 @@
-"""A program's own list of candidates."""
+"""A source that searches a program's own list of candidates."""
 
 from collections.abc import Iterable
 
@@ -12,9 +12,9 @@ _INDEXED_AT_ONCE = 50_000
 
 
 class MemorySource:
-    """Serves a fixed list. Keep it between searches: it is indexed once.
+    """Searches a fixed list. Keep it between searches, because it is indexed only once.
 
-    That is at its first search or, for over 50,000 candidates, when it is made.
+    The index is built at the first search, or at once if there are over 50,000 candidates.
     """
 
     def __init__(

@@ -1,4 +1,4 @@
-"""Asking a service's own program, such as `gh` or `npm`, how the user has set it up."""
+"""Runs a service's own program, such as `gh` or `npm`, to learn how the user has set it up."""
 
 import os
 import shutil
@@ -13,7 +13,7 @@ _SECONDS = 3
 
 
 def output_of(program: str, *arguments: str, env: Mapping[str, str]) -> str | None:
-    """Blocks. None where it is not installed, fails or prints nothing."""
+    """Return the program's output, or None if it is missing, fails or prints nothing."""
     path = shutil.which(program, path=env.get("PATH", ""))
     if path and os.path.isabs(path):  # a relative one lies in the project, which is a stranger's
         with suppress(OSError, ValueError, subprocess.SubprocessError):

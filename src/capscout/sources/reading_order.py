@@ -1,4 +1,4 @@
-"""Which files to read when there are too many: those that say what will happen come first."""
+"""Chooses which files to read when there are too many: manifests, then the files they name."""
 
 import posixpath
 import re
@@ -24,7 +24,7 @@ _MANIFESTS = frozenset(
 )
 _ROOT_DOCUMENTS = ("readme", "license", "licence", "copying")
 _HARNESS_FOLDERS = frozenset({"hooks", "commands", "agents"})
-_BYSTANDER_FOLDERS = frozenset(
+_PERIPHERAL_FOLDERS = frozenset(
     {"node_modules", ".venv", "venv", "vendor", "examples", "docs", ".github"}
     | {"test", "tests", "__tests__", "fixtures"}
 )
@@ -34,11 +34,11 @@ _MEDIA = (
 )
 _PATH_LIKE = re.compile(rb"[\w@.-]{1,255}(?:/[\w@.-]{1,255}){0,30}")
 _IMPLIED_ENDINGS = ("", ".js", ".ts", ".py", "/index.js")
-_MOST_LISTED = 20
+_MAX_LISTED = 20
 
 
 class ReadingOrder:
-    """Hands out a listing's paths in batches, within a budget, and says what was left."""
+    """Yields a listing's paths in batches within a budget, and reports those left unread."""
 
     def __init__(self, sizes: Mapping[str, int], budget: Budget) -> None:
         self._budget = budget
@@ -50,10 +50,10 @@ class ReadingOrder:
         self._named: set[str] = set()
 
     def batches(self, read: Mapping[str, bytes]) -> Iterator[list[str]]:
-        """The caller puts each batch's files into `read` before it asks for the next."""
+        """Yield batches of paths. The caller adds each batch to `read` before the next."""
         fits = sum(self._waiting.values()) <= self._bytes_left
         if not fits or len(self._waiting) > self._files_left:
-            leading = [path for path in self._waiting if leads(path) and not _stands_by(path)]
+            leading = [path for path in self._waiting if leads(path) and not _is_peripheral(path)]
             # Half the budget is kept for what these refer to, however many of them there are.
             batch = self._take(leading[: self._files_left // 2])
             while batch:
@@ -64,13 +64,14 @@ class ReadingOrder:
         yield self._take(list(self._waiting))
 
     def left(self) -> list[Unread]:
+        """Return the files that were not read, with the reason."""
         files, size = self._budget
         reason = f"past the limit of {files:,} files or {size // MIB} MiB"
         unread = [Unread(path=p, reason=TOO_BIG, code=self._may_run(p)) for p in self._too_big]
-        singly = list(self._waiting)[:_MOST_LISTED]
+        singly = list(self._waiting)[:_MAX_LISTED]
         unread += [Unread(path=path, reason=reason, code=self._may_run(path)) for path in singly]
         folders = defaultdict(list)
-        for path in list(self._waiting)[_MOST_LISTED:]:
+        for path in list(self._waiting)[_MAX_LISTED:]:
             folders[path.partition("/")[0] if "/" in path else "."].append(path)
         return unread + [
             Unread(
@@ -82,7 +83,7 @@ class ReadingOrder:
         ]
 
     def _may_run(self, path: str) -> bool:
-        """A picture's name proves nothing once another file has pointed at it."""
+        """Return whether a file may be code. Even an image may, once a file names it."""
         return path in self._named or not path.lower().endswith(_MEDIA)
 
     def _take(self, paths: Iterable[str]) -> list[str]:
@@ -95,6 +96,7 @@ class ReadingOrder:
         return batch
 
     def _named_in(self, path: str, read: Mapping[str, bytes]) -> Iterator[str]:
+        """Yield the unread paths that a file's text mentions."""
         checkpoint()
         folder = posixpath.dirname(path)
         for word in set(_PATH_LIKE.findall(read.get(path, b""))):
@@ -106,16 +108,17 @@ class ReadingOrder:
 
 
 def leads(path: str) -> bool:
+    """Return whether a file says what will run: a manifest, a README, a hook or a command."""
     *folders, name = path.lower().split("/")
     if name in _MANIFESTS:
         return True
     return folders[-1] in _HARNESS_FOLDERS if folders else name.startswith(_ROOT_DOCUMENTS)
 
 
-def _stands_by(path: str) -> bool:
-    return not _BYSTANDER_FOLDERS.isdisjoint(path.lower().split("/")[:-1])
+def _is_peripheral(path: str) -> bool:
+    return not _PERIPHERAL_FOLDERS.isdisjoint(path.lower().split("/")[:-1])
 
 
 def _rank(path: str) -> tuple[bool, bool, bool, int, str]:
     media = path.lower().endswith(_MEDIA)
-    return media, _stands_by(path), not leads(path), path.count("/"), path
+    return media, _is_peripheral(path), not leads(path), path.count("/"), path

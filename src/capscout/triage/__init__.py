@@ -1,4 +1,4 @@
-"""From a queued task to the few finds that deserve a hearing."""
+"""Searches for a queued task, and selects the few candidates that deserve a hearing."""
 
 from capscout.triage.scouting import Scouted, scout_task
 

@@ -1,4 +1,4 @@
-"""The cheap checks, which spare a reader the finds that could never be kept."""
+"""The cheap checks that rule a candidate out before anyone reads it for a hearing."""
 
 from attrs import frozen
 
@@ -18,7 +18,7 @@ MAX_BYTES = 5_000_000
 
 @frozen
 class Stop:
-    """A find that fits but gets no hearing."""
+    """A candidate that fits the task but gets no hearing, with the reason."""
 
     id: str
     check: str  # installed, judged, refused, unread, structure, size, risk, runs here or limit
@@ -26,7 +26,7 @@ class Stop:
 
 
 def stop_unread(entry: Entry) -> Stop | None:
-    """What the report alone shows."""
+    """Return why the report alone rules the candidate out, if it does."""
     candidate = entry.candidate
     if judgement := candidate.judgement:
         when = f" on {judgement.judged_at:%Y-%m-%d}" if judgement.judged_at else ""
@@ -40,7 +40,7 @@ def stop_unread(entry: Entry) -> Stop | None:
 
 
 def stop_read(reading: Reading, runs_here: RunsHere) -> Stop | None:
-    """The first check that fails, the gravest first."""
+    """Return the gravest check that the candidate's files fail, if they fail any."""
     faults = {
         "risk": _risk(reading),
         "structure": _structure(reading),

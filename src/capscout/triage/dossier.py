@@ -1,4 +1,4 @@
-"""What a reader needs for one hearing."""
+"""The dossier: all that a reader needs to hold a hearing on one candidate."""
 
 from collections.abc import Mapping
 from typing import Any, Self

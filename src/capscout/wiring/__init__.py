@@ -1,4 +1,4 @@
-"""The harness's own command or config block that adds an MCP server or a plugin, at its pin."""
+"""Builds the harness's own command or config block that adds a pinned MCP server or plugin."""
 
 from collections.abc import Mapping
 
@@ -17,7 +17,10 @@ _DSH_KINDS = (Kind.PROFILE, Kind.ORCHESTRATOR, Kind.UI, Kind.RUNTIME, Kind.WORKF
 def wiring_of(
     candidate: Candidate, files: Mapping[str, bytes], harness: str | None, scope: Scope = "project"
 ) -> Wiring:
-    """Empty for what capscout installs itself, and where no pinned way is known."""
+    """Return how to add the candidate.
+
+    It is empty for skills, agents, and what has no known way.
+    """
     if candidate.kind in (Kind.SKILL, Kind.AGENT):
         return Wiring()
     package = read_package(files)

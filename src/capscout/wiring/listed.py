@@ -1,4 +1,4 @@
-"""How an MCP registry's record says that its server is started or reached."""
+"""Reads from an MCP registry's record how its server is started or reached."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,16 +9,16 @@ from capscout.core.values.text import listed, printable, shorten
 from capscout.formats.records import Record, table, text
 from capscout.wiring.terms import VARIABLE, secrets_of
 
-_HOLE = re.compile(r"\$?\{([^{}]*)\}")
+_PLACEHOLDER = re.compile(r"\$?\{([^{}]*)\}")
 _HEADER = re.compile(r"\w[\w-]*", re.ASCII)
 _TRANSPORTS = {"stdio": "stdio", "streamable-http": "http", "sse": "sse"}
-_CONSENT = ("-y", "--yes")
+_YES_FLAGS = ("-y", "--yes")
 # Any other option of npx or uvx could make it run something that was not read.
-_HARMLESS = re.compile(r"--(?:quiet|silent|no-cache|prefer-offline|python=3[\d.]*)|-q")
+_SAFE_OPTION = re.compile(r"--(?:quiet|silent|no-cache|prefer-offline|python=3[\d.]*)|-q")
 
 
 class Server(NamedTuple):
-    """In a value, `${NAME}` stands for a variable, and `<name>` for what a person must fill in."""
+    """An MCP server's launch details. `${NAME}` is a variable, and a person fills in `<name>`."""
 
     launch: Sequence[str] = ()
     url: str = ""
@@ -38,13 +38,14 @@ class Server(NamedTuple):
 
 
 def hosted(candidate: Candidate, name: str) -> Server:
+    """Return the details of a server that is reached by its URL."""
     remotes = _records(candidate.extra.get("remotes"))
     remote = next((each for each in remotes if each.get("url") == candidate.endpoint), table(None))
-    return _reached(remote, candidate.endpoint or "", name)
+    return _remote_server(remote, candidate.endpoint or "", name)
 
 
 def packaged(candidate: Candidate, name: str, registry: str, start: Sequence[str]) -> Server:
-    """`start` is the runner with its options, and last the package or its program."""
+    """Return the details of a server that `start`, a runner with its package, starts."""
     packages = _records(candidate.extra.get("packages"))
     ours = [each for each in packages if each.get("registryType") == registry]
     package = min(ours, key=lambda each: _transport(each.get("transport")) != "stdio", default={})
@@ -59,13 +60,13 @@ def packaged(candidate: Candidate, name: str, registry: str, start: Sequence[str
     options = [
         word
         for word in _words(package.get("runtimeArguments"))
-        if word not in _CONSENT and not word.startswith(named)
+        if word not in _YES_FLAGS and not word.startswith(named)
     ]
-    unsafe = [word for word in options if not _HARMLESS.fullmatch(word)]
+    unsafe = [word for word in options if not _SAFE_OPTION.fullmatch(word)]
     launch = [start[0], *(word for word in options if word not in unsafe), *start[1:]]
     server = Server([*launch, *_words(package.get("packageArguments"))], env=env)
     if _transport(transport := table(package.get("transport"))) != "stdio":
-        server = _reached(transport, text(transport.get("url")) or "<url>", name)._replace(
+        server = _remote_server(transport, text(transport.get("url")) or "<url>", name)._replace(
             launch=server.launch, env=env
         )
     shown = shorten(printable(" ".join(unsafe)), 200)
@@ -81,7 +82,7 @@ def why_no_command(candidate: Candidate) -> str:
     return f"capscout has not read its package, so it gives no command: {listed(named, 3)}"
 
 
-def _reached(remote: Record, url: str, name: str) -> Server:
+def _remote_server(remote: Record, url: str, name: str) -> Server:
     headers = {}
     for header in filter(_is_needed, _records(remote.get("headers"))):
         if _HEADER.fullmatch(key := text(header.get("name")) or ""):
@@ -91,18 +92,20 @@ def _reached(remote: Record, url: str, name: str) -> Server:
 
 
 def _is_needed(record: Record) -> bool:
-    """A fixed value is always given; a template only if it, or a part of it, is required."""
+    """Return whether a variable or header must be given: it is required, or has a fixed value."""
     value, parts = text(record.get("value")), map(table, table(record.get("variables")).values())
     required = any(each.get("isRequired") is True for each in (record, *parts))
-    return required or bool(value and not _HOLE.search(value))
+    return required or bool(value and not _PLACEHOLDER.search(value))
 
 
 def _value(record: Record, variable: str, name: str) -> str:
-    """A template's variables take the server's name, so that none is another service's token."""
+    """Return its value. Variables get the server's name, so none is another service's token."""
     fixed = text(record.get("value")) or (None if record.get("isSecret") else record.get("default"))
-    if fixed in (None, "") or "$" in _HOLE.sub("", str(fixed)):
+    if fixed in (None, "") or "$" in _PLACEHOLDER.sub("", str(fixed)):
         return f"${{{variable}}}"
-    return _HOLE.sub(lambda hole: f"${{{_variable(name, hole[1])}}}", str(fixed))
+    return _PLACEHOLDER.sub(
+        lambda placeholder: f"${{{_variable(name, placeholder[1])}}}", str(fixed)
+    )
 
 
 def _variable(*words: str) -> str:
@@ -115,14 +118,17 @@ def _words(arguments: Any) -> Iterator[str]:
         if value or argument.get("isRequired") is True:
             hint = text(argument.get("valueHint")) or (name or "value").lstrip("-")
             yield from [name] if name and argument.get("type") == "named" else []
-            if value or name not in _CONSENT:
+            if value or name not in _YES_FLAGS:
                 yield _filled(value or text(argument.get("default")) or f"<{hint}>", argument)
 
 
 def _filled(template: str, record: Record) -> str:
     variables = table(record.get("variables"))
-    return _HOLE.sub(
-        lambda hole: str(table(variables.get(hole[1])).get("default") or f"<{hole[1]}>"), template
+    return _PLACEHOLDER.sub(
+        lambda placeholder: str(
+            table(variables.get(placeholder[1])).get("default") or f"<{placeholder[1]}>"
+        ),
+        template,
     )
 
 

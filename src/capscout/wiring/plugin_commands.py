@@ -1,4 +1,4 @@
-"""Adding a plugin to DeepSeek Harness or to Claude Code."""
+"""Builds the command or settings that add a plugin to DeepSeek Harness or Claude Code."""
 
 import json
 import shlex
@@ -16,7 +16,7 @@ def dsh_plugin(candidate: Candidate) -> Wiring:
 
 
 def claude_plugin(candidate: Candidate) -> Wiring:
-    """`claude plugin install` takes no pin, but a marketplace in the settings holds one."""
+    """Return settings with a pinned marketplace, since `claude plugin install` takes no pin."""
     if not (source := _pinned_source(candidate)):
         return Wiring()
     name = slug_of(str(candidate.extra.get("plugin") or candidate.name)) or "plugin"

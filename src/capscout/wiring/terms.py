@@ -1,4 +1,4 @@
-"""How a candidate, its pin and its secrets are written in a command."""
+"""Writes a candidate, its pin and its secrets as the arguments of a command."""
 
 import re
 import shlex
@@ -18,6 +18,8 @@ VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 
 @frozen(kw_only=True)
 class Wiring:
+    """A command or a config block that adds something to a harness, with what it still needs."""
+
     command: str | None = None
     config: str | None = None
     secrets: tuple[str, ...] = ()  # by name
@@ -27,14 +29,14 @@ class Wiring:
 
 
 def portable_id(candidate: Candidate) -> str:
-    """An id by which its files can be fetched without the report that it came in."""
+    """Return an id that is enough to fetch the candidate without the report it came in."""
     name, owner = (origin_of(candidate) or candidate).id, candidate.extra.get("owner")
     shared_slug = name.startswith("clawhub:") and "/" not in name and owner
     return name.replace(":", f":{owner}/", 1) if shared_slug else name
 
 
 def pinned_target(name: str, pin: Pin | None) -> str:
-    """As `capscout install` takes it."""
+    """Return the name with its pin, as `capscout install` takes it."""
     return f"{name}{'#' if name.startswith('git:') else '@'}{pin.value}" if pin else name
 
 
@@ -46,7 +48,7 @@ def install_command(*candidates: Candidate, harness: str | None = None) -> str:
 
 
 def slug_of(name: str) -> str:
-    """Letters and digits in any script, joined by hyphens; "" if the name has none."""
+    """Return the name's letters and digits, in any script, joined by hyphens."""
     return "-".join(re.findall(r"[^\W_]+", name.lower()))[:64].rstrip("-")
 
 
@@ -55,7 +57,7 @@ def secrets_of(candidate: Candidate) -> tuple[str, ...]:
 
 
 def pinned_place(candidate: Candidate) -> tuple[str | None, GitHubFolder | None]:
-    """The npm package's name, or the GitHub folder, that the pin is of."""
+    """Return the npm package or else the GitHub folder that the candidate's pin refers to."""
     origin, pin = origin_of(candidate), candidate.pin
     if not (origin and pin and WORD.fullmatch(pin.value)):
         return None, None
@@ -67,7 +69,7 @@ def pinned_place(candidate: Candidate) -> tuple[str | None, GitHubFolder | None]
 
 
 def npm_spec(candidate: Candidate, *, subfolders: bool) -> str | None:
-    """pnpm, which dsh uses, can take a folder of a repository; npm cannot."""
+    """Return the pinned spec for npm, or for pnpm, which can also take `subfolders`."""
     name, folder = pinned_place(candidate)
     if name and candidate.pin:
         return f"{name}@{candidate.pin.value}"

@@ -1,1 +1,1 @@
-"""What the core asks of the world outside it, apart from its sources."""
+"""The interfaces that the core requires of its caller and of plugins."""

@@ -1,4 +1,4 @@
-"""What a source may be able to do beyond `search`."""
+"""The optional methods and attributes of a source, beyond `search`."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
@@ -15,22 +15,22 @@ A = TypeVar("A")
 
 class Lists(Source, Protocol):
     async def list_all(self) -> Iterable[Candidate] | SourceResult:
-        """All that it holds."""
+        """Return every candidate that the source has."""
 
 
 class Fetches(Source, Protocol):
     async def fetch(self, candidate: Candidate) -> Fetched | None:
-        """Its files, in place of the fetcher for the id's scheme; None leaves it to that one."""
+        """Return the candidate's files, or None to leave that to the fetcher for its scheme."""
 
 
 class TellsStatus(Source, Protocol):
     async def status(self) -> SourceResult:
-        """A result whose `skipped` or `note` says how it is set up."""
+        """Return a result whose `skipped` or `note` says how the source is set up."""
 
 
 class LooksUp(Source, Protocol):
     async def lookup(self, ids: Sequence[str], harness: str | None) -> SourceResult:
-        """A catalogue's entries for these ids, whatever the task."""
+        """Return a catalogue's entries for these ids, whatever the task."""
 
 
 class Syncs(Source, Protocol):
@@ -40,24 +40,24 @@ class Syncs(Source, Protocol):
 
 class SearchesOffline(Source, Protocol):
     async def search_offline(self, query: Query) -> SourceResult | None:
-        """For an outside source: what its local copies hold. None if it has none."""
+        """Search a remote source's local copies. Return None if it has none."""
 
 
 class Reviews(Source, Protocol):
     async def reviews(self, name: str, http: Http) -> list[str]:
-        """A few printable lines of what others say of this name."""
+        """Return a few printable lines of what others say about this name."""
 
 
 class OffersKinds(Source, Protocol):
     @property
     def offers(self) -> Collection[Kind | str]:
-        """The only kinds that it ever returns, so that it is not asked for others."""
+        """The only kinds that the source returns. It is not asked for any others."""
 
 
 class ServesHarnesses(Source, Protocol):
     @property
     def harnesses(self) -> Collection[str]:
-        """Unless it is named or enabled, it is asked only in these."""
+        """The harnesses in which the source is asked without being named or enabled."""
 
 
 class Closes(Protocol):
@@ -65,7 +65,10 @@ class Closes(Protocol):
 
 
 def can(source: object, ability: Callable[..., A]) -> TypeGuard[A]:
-    """From Python 3.12, `isinstance` would miss the members of a mock or of a wrapper."""
+    """Return whether the source has the one member of the protocol `ability`.
+
+    From Python 3.12, `isinstance` would miss the members of a mock or of a wrapper.
+    """
     try:
         return getattr(source, _member_of(ability), None) is not None
     except Exception:
@@ -79,7 +82,7 @@ def _member_of(ability: object) -> str:
 
 
 def declared(source: object, member: str) -> frozenset[str]:
-    """Its `offers` or its `harnesses`. Raises UsageError unless they are a collection of names."""
+    """Return a source's `offers` or `harnesses`. Raises UsageError unless they are names."""
     try:
         return frozenset(strings(getattr(source, member)))
     except Exception as error:

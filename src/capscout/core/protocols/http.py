@@ -1,4 +1,4 @@
-"""What a source may ask of the HTTP client. `capscout.http` implements it."""
+"""The HTTP client's interface, as sources use it. `capscout.http` implements it."""
 
 from collections.abc import Awaitable, Callable, Hashable, Mapping
 from typing import Any, Protocol, TypedDict, TypeVar, Unpack
@@ -56,21 +56,21 @@ class Response(Protocol):
     def status(self) -> int: ...
     @property
     def url(self) -> str:
-        """Where the answer came from, after redirects: the base for its relative links."""
+        """The URL after redirects, which is the base for relative links."""
 
     @property
     def headers(self) -> Mapping[str, str]:
-        """By names in any letter case."""
+        """The headers, whose names match in any letter case."""
 
     @property
     def body(self) -> bytes: ...
     @property
     def age(self) -> float | None:
-        """In seconds, if this is an old copy served because the service is down."""
+        """The age in seconds, if this is a cached copy served because the service is down."""
 
     @property
     def note(self) -> str | None:
-        """For an old copy: its age and why it was used, in words for `SourceResult.note`."""
+        """A sentence for `SourceResult.note` on why a stale copy was used, if one was."""
 
     def text(self) -> str: ...
     def json(self) -> Any: ...
@@ -84,24 +84,27 @@ class Http(Protocol):
 
     @property
     def offline(self) -> bool:
-        """Then every request is refused, and nothing else may use the network either."""
+        """Whether the network is forbidden. Every request is then refused."""
 
     @property
     def deadline(self) -> float:
-        """A `time.monotonic()` moment."""
+        """The `time.monotonic()` value at which requests stop."""
 
     async def get(self, url: str, **options: Unpack[Options]) -> Response: ...
 
     async def post(self, url: str, *, json: object, **options: Unpack[Options]) -> Response:
-        """It is retried like a GET, so it is for questions and not for changes."""
+        """Send a POST. It is retried like a GET, so use it only for queries."""
 
     async def get_cached(
         self, url: str, *, max_age: float = FRESH_SECONDS, **options: Unpack[Options]
     ) -> Response:
-        """For a static listing: kept, revalidated by ETag, and served old if it cannot be had."""
+        """Get a static listing.
+
+        It is cached, revalidated by ETag, and served stale in an outage.
+        """
 
     async def once(self, key: Hashable, work: Callable[[], Awaitable[T]]) -> T:
-        """Run `work` for the first who asks for `key` in this search; the rest share its result."""
+        """Run `work` once for each `key` in this search, and share its result among callers."""
 
     def shared(self, make: Callable[[], T]) -> T:
-        """This search's one instance of what `make` returns, such as a budget."""
+        """Return this search's one instance of what `make` returns, such as a budget."""

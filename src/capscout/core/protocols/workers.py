@@ -1,4 +1,4 @@
-"""How the core gets work done off the event loop."""
+"""The interface through which the core runs blocking work off the event loop."""
 
 from collections.abc import Callable
 from typing import ParamSpec, Protocol, TypeVar
@@ -11,4 +11,4 @@ class Workers(Protocol):
     async def run_blocking(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T: ...
 
     def checkpoint(self) -> None:
-        """Raises in work that nobody waits for any more."""
+        """Raise CancelledError if nobody waits for the current work any more."""

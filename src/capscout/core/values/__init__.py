@@ -1,1 +1,1 @@
-"""What every value is made of: closed sets, ids, safe text and JSON."""
+"""Small values and pure functions on them: ids, addresses, safe text and JSON."""

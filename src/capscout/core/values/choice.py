@@ -1,4 +1,4 @@
-"""The base of every closed set."""
+"""The base class of capscout's enumerations."""
 
 from enum import StrEnum
 from typing import Self
@@ -7,7 +7,7 @@ from capscout.core.errors import UsageError
 
 
 class Choice(StrEnum):
-    """A StrEnum that takes any letter case, and names its members when given something else."""
+    """A StrEnum that accepts any letter case, and lists its members when given a bad value."""
 
     @classmethod
     def _missing_(cls, value: object) -> Self:

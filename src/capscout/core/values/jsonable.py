@@ -1,4 +1,4 @@
-"""The one cattrs converter between capscout's values and JSON values."""
+"""Converts capscout's values to and from JSON values, with cattrs."""
 
 import json
 import re
@@ -17,13 +17,13 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_MOST_LEVELS = 64
-_MOST_VALUES = 200_000
+_MAX_DEPTH = 64
+_MAX_VALUES = 200_000
 
 
 @cache
 def _converter() -> "cattrs.BaseConverter":
-    """The one that generates code for each class would cost a new process more than it saves."""
+    """Return the converter. The code-generating kind would cost start-up more than it saves."""
     import cattrs
 
     converter = cattrs.BaseConverter()
@@ -36,14 +36,14 @@ def _converter() -> "cattrs.BaseConverter":
 
 
 def _exactly(value: object, expected: type) -> object:
-    """cattrs would turn None into "None" and "false" into True."""
+    """Return the value if it has the type. cattrs would turn None into "None"."""
     if not isinstance(value, expected):
         raise TypeError(f"expected {expected.__name__}, got {value!r:.60}")
     return value
 
 
 def _plain(value: object) -> Any:
-    """An adapter's own data can hold anything; what JSON has no form for becomes text."""
+    """Return a JSON value. An adapter's data can hold anything, so the rest becomes text."""
     if value is None or type(value) is str:  # most are, and the test for a Mapping is slow
         return value
     if isinstance(value, Mapping):
@@ -64,19 +64,19 @@ def to_jsonable(value: object) -> Any:
 
 
 def check_jsonable(value: object) -> None:
-    """Raises FormatError for a stranger's data that could not be written in a report."""
+    """Raise FormatError if a plugin's data is too big, deep or odd to go in a report."""
     level, count = [value], 0
-    for _ in range(_MOST_LEVELS):
+    for _ in range(_MAX_DEPTH):
         inner: list[object] = []
         for item in level:
             if type(item) is not str:
                 inner += _contents(item)
-                if count + len(inner) > _MOST_VALUES:
-                    raise FormatError(f"holds itself, or more than {_MOST_VALUES:,} values")
+                if count + len(inner) > _MAX_VALUES:
+                    raise FormatError(f"holds itself, or more than {_MAX_VALUES:,} values")
         if not inner:
             return
         level, count = inner, count + len(inner)
-    raise FormatError(f"holds itself, or is nested more than {_MOST_LEVELS} deep")
+    raise FormatError(f"holds itself, or is nested more than {_MAX_DEPTH} deep")
 
 
 def _contents(item: object) -> Iterable[object]:

@@ -1,4 +1,4 @@
-"""Where a candidate's files are, for those whose id does not say."""
+"""Finds where a candidate's files are when its id does not say."""
 
 from attrs import evolve
 
@@ -7,7 +7,7 @@ from capscout.core.values.identity import GitHubFolder, scheme_of
 
 
 def origin_of(candidate: Candidate) -> Candidate | None:
-    """The candidate under the id, and at the pin, of its files; None if nothing names them."""
+    """Return the candidate with the id and pin of its files, or None if nothing names them."""
     if scheme_of(candidate.id) not in ("mcp", "ard"):
         return candidate
     kind = candidate.pin.kind if candidate.pin else None

@@ -1,10 +1,10 @@
-"""Making a stranger's text safe to show."""
+"""Formats text for display, and makes untrusted text safe to print."""
 
 from collections.abc import Iterable
 
 
 def printable(text: str) -> str:
-    """One line, in which controls, invisible characters and direction overrides are escapes."""
+    """Return the text on one line, with control and invisible characters escaped."""
     line = " ".join(text.split())
     if line.isprintable():
         return line
@@ -16,7 +16,7 @@ def shorten(text: str, width: int) -> str:
 
 
 def listed(items: Iterable[str], most: int = 6) -> str:
-    """`a, b and c`, or `a, b and 7 more`."""
+    """Join the items as `a, b and c`, or as `a, b and 7 more`."""
     names = list(items)
     if len(names) > most:
         names[most - 1 :] = [f"{len(names) - most + 1} more"]

@@ -1,4 +1,4 @@
-"""Agentic Resource Discovery: sites' catalogs, registries, and those that they lead to."""
+"""The source for Agentic Resource Discovery (ARD): sites' catalogs and registries."""
 
 from collections.abc import Awaitable
 from functools import cached_property

@@ -1,4 +1,4 @@
-"""Agentic Resource Discovery: the entries of a catalog, or of a registry's answer."""
+"""Parses the entries of an ARD catalog, or of an ARD registry's response."""
 
 import re
 from collections import deque
@@ -60,14 +60,14 @@ class Entries(NamedTuple):
     faults: list[str]
 
 
-class Answer(NamedTuple):
+class RegistryPage(NamedTuple):
     results: list[Any]
     referrals: list[Any]
     token: str | None  # of the next page
 
 
 def first_links(url: str) -> list[Link]:
-    """What a configured URL may be: a catalog's file, a registry, or a site with either."""
+    """Return the links to try for a configured URL: a catalog, a registry or a site."""
     path = urlsplit(url).path
     if path.endswith("/search"):
         return [Link(url, is_registry=True)]
@@ -78,7 +78,7 @@ def first_links(url: str) -> list[Link]:
 
 
 def _registry_at(url: str) -> Link:
-    """The specification gives some registries by their base, and some by their search route."""
+    """Return the link to a registry's search route, given either that or its base URL."""
     parts = urlsplit(url)
     path = parts.path.rstrip("/").removesuffix("/search") + "/search"
     return Link(parts._replace(path=path).geturl(), is_registry=True)
@@ -88,11 +88,11 @@ def read_catalog(data: bytes, url: str, origin: str) -> Entries:
     return read_entries(records_in(read_json(data), "entries"), url, origin)
 
 
-def read_answer(document: Any, most: int) -> Answer:
+def read_registry_page(document: Any, most: int) -> RegistryPage:
     results = records_in(document, "results")
     referrals = document.get("referrals") and records_in(document, "referrals")
     token = document.get("pageToken")
-    return Answer(
+    return RegistryPage(
         results[:most],
         (referrals or [])[:most],
         token if token and isinstance(token, str) else None,
@@ -100,7 +100,7 @@ def read_answer(document: Any, most: int) -> Answer:
 
 
 def read_entries(records: list[Any], url: str, origin: str) -> Entries:
-    """`url` is where they were found, and `origin` the configured URL that led there."""
+    """Parse the records found at `url`. `origin` is the configured URL that led there."""
     found = Entries([], [], [], [])
     bundles = deque([records])
 
@@ -167,7 +167,7 @@ def _candidate(entry: _Entry, kind: Kind, base: str, origin: str) -> Candidate:
 
 
 def with_card(listed: Candidate, document: Any) -> Candidate:
-    """With what its own document adds: its tools, and where it runs or is installed from."""
+    """Add what the candidate's card says: its tools, and where it runs or is installed from."""
     card = table(document)
     offered = [card.get("tools"), card.get("skills")]
     texts = [
@@ -186,10 +186,10 @@ def with_card(listed: Candidate, document: Any) -> Candidate:
     if listed.kind is not Kind.MCP or not (card.get("packages") or card.get("remotes")):
         return listed
     server = read_server({"name": listed.name, **card}, id=listed.id)
-    told = ("version", "npm_name", "endpoint", "needs", "extra")
+    copied = ("version", "npm_name", "endpoint", "needs", "extra")
     return evolve(
         listed,
         id=f"npm:{server.npm_name}" if server.npm_name else listed.id,
         url=server.url or listed.url,
-        **{field: getattr(server, field) for field in told},
+        **{field: getattr(server, field) for field in copied},
     )

@@ -1,4 +1,4 @@
-"""Following one configured ARD place to the catalogs and registries that it leads to."""
+"""Follows the links from a configured ARD site to further catalogs and registries."""
 
 import asyncio
 import time
@@ -19,9 +19,9 @@ from capscout.sources.ard.entries import (
     Entries,
     Link,
     first_links,
-    read_answer,
     read_catalog,
     read_entries,
+    read_registry_page,
     with_card,
 )
 from capscout.threads import run_blocking
@@ -48,7 +48,7 @@ class _Visit(NamedTuple):
 
 
 class Walk:
-    """From one configured place, breadth first, so that the same links fit the limits each time."""
+    """A breadth-first walk from one site, so that the limits always admit the same links."""
 
     def __init__(
         self,
@@ -105,9 +105,9 @@ class Walk:
         return _Visit(published.joined([result, rest]), entries.links)
 
     async def _with_cards(self, candidates: Sequence[Candidate]) -> list[Candidate]:
-        """Only its card says where a server runs, so those of the first few are read."""
+        """Fetch the cards of the first few servers, since only a card says where one runs."""
 
-        async def told(candidate: Candidate) -> Candidate:
+        async def with_its_card(candidate: Candidate) -> Candidate:
             if not any(candidate is first for first in first_few):
                 return candidate
             url = candidate.extra["card"]
@@ -121,7 +121,7 @@ class Walk:
                 return evolve(candidate, notes=[f"its card could not be read: {failure}"])
 
         first_few = [candidate for candidate in candidates if "card" in candidate.extra][:_CARDS]
-        return await asyncio.gather(*map(told, candidates))
+        return await asyncio.gather(*map(with_its_card, candidates))
 
     async def _catalog(self, url: str, listed_by: str | None) -> tuple[Entries, SourceResult]:
         response = await self._query.http.get_cached(url, listed_by=listed_by)
@@ -160,7 +160,7 @@ class Walk:
         referrals: list[object] = []
         for _ in range(_PAGES):
             response = await self._query.http.post(url, json=request, listed_by=listed_by)
-            answer = read_answer(await run_blocking(response.json), _PAGE_SIZE)
+            answer = read_registry_page(await run_blocking(response.json), _PAGE_SIZE)
             records += answer.results
             referrals += answer.referrals
             if len(records) >= self._query.limit or answer.token in (
@@ -182,7 +182,7 @@ def _is_invalid(visit: _Visit) -> bool:
 
 
 def _dead_link_as_record(visit: _Visit) -> SourceResult:
-    """A link to nothing is a fault of its listing, which no later search would get past."""
+    """Report a dead link as a bad record and not an outage, since no retry would help."""
     if not (visit.failure and visit.failure.kind in _ABSENT):
         return visit.result
     errors = [evolve(error, kind=ErrorKind.RECORD) for error in visit.result.errors]

@@ -1,4 +1,4 @@
-"""The skills on ClawHub, OpenClaw's registry."""
+"""The source for skills on ClawHub, OpenClaw's registry."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""ClawHub's public API, as one search sees it. Every failure is a SourceFailure."""
+"""A client for ClawHub's public API. Every failure is a SourceFailure."""
 
 import re
 from collections.abc import Mapping
@@ -20,7 +20,7 @@ _ARCHIVE_BYTES = 50 * 1024 * 1024
 
 
 class ClawHub:
-    """Publishers can share a slug; `owner` (a candidate's `extra["owner"]`) says whose is meant."""
+    """The client for one search. Publishers can share a slug, so `owner` says whose is meant."""
 
     def __init__(self, settings: Settings, http: Http) -> None:
         self.url = settings.source("clawhub").url(URL)
@@ -28,21 +28,21 @@ class ClawHub:
 
     async def search(self, text: str, limit: int) -> list[Any]:
         params: dict[str, str | int] = {"q": text, "limit": limit, "nonSuspiciousOnly": "true"}
-        return records_in(await self._ask("search", params), "results")[:limit]
+        return records_in(await self._get("search", params), "results")[:limit]
 
     async def skill(self, slug: str, *, owner: str | None = None) -> Record:
-        """`skill`, `latestVersion`, `metadata`, `owner` and, if it is flagged, `moderation`."""
-        document = await self._ask(f"skills/{_checked(slug)}", _given(ownerHandle=owner))
+        """Return a skill's record: `skill`, `latestVersion`, `metadata`, `owner`, `moderation`."""
+        document = await self._get(f"skills/{_checked(slug)}", _without_empty(ownerHandle=owner))
         if not table(document.get("skill")):
             raise changed_shape("ClawHub", "no `skill`")
         return document
 
     async def file_digests(self, slug: str, version: str, owner: str | None) -> dict[str, str]:
-        """The ZIP comes with no digest, but the version's record has a SHA-256 for each file."""
+        """Return the SHA-256 of each file in a version. The ZIP itself has no digest."""
         path = f"skills/{_checked(slug)}/versions/{quote(version, safe='')}"
-        files = table((await self._ask(path, _given(ownerHandle=owner))).get("version")).get(
-            "files"
-        )
+        files = table(
+            (await self._get(path, _without_empty(ownerHandle=owner))).get("version")
+        ).get("files")
         records = map(table, files[:MAX_FILES] if isinstance(files, list) else ())
         pairs = ((text(record.get("path")), text(record.get("sha256"))) for record in records)
         # ClawHub puts a `_meta.json` of its own into each ZIP, over any that was published.
@@ -56,8 +56,8 @@ class ClawHub:
         owner: str | None = None,
         limit: int = _ARCHIVE_BYTES,
     ) -> bytes | GitHubFolder:
-        """A ZIP, or its folder at a commit. Only a request without a version is handed off."""
-        params = _given(slug=_checked(slug), version=version, ownerHandle=owner)
+        """Return a ZIP, or the GitHub folder to which a request with no version is referred."""
+        params = _without_empty(slug=_checked(slug), version=version, ownerHandle=owner)
         answer = await self._http.get(f"{self.url}/api/v1/download", params=params, limit=limit)
         if answer.body.startswith(b"PK"):
             return answer.body
@@ -70,7 +70,7 @@ class ClawHub:
             raise changed_shape("ClawHub", error) from None
         return folder._replace(ref=commit)
 
-    async def _ask(self, path: str, params: Mapping[str, str | int]) -> Record:
+    async def _get(self, path: str, params: Mapping[str, str | int]) -> Record:
         answer = await self._http.get(f"{self.url}/api/v1/{path}", params=params)
         return table(await run_blocking(answer.json))
 
@@ -81,5 +81,5 @@ def _checked(slug: str) -> str:
     return slug
 
 
-def _given(**params: str | None) -> dict[str, str]:
+def _without_empty(**params: str | None) -> dict[str, str]:
     return {name: value for name, value in params.items() if value}

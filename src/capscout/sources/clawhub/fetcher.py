@@ -1,4 +1,4 @@
-"""`clawhub:` ids: one version's ZIP, or the GitHub commit that ClawHub hands off to."""
+"""Fetches a `clawhub:` id: one version's ZIP, or the GitHub commit that ClawHub refers to."""
 
 import hashlib
 from collections.abc import Awaitable, Mapping
@@ -30,7 +30,7 @@ async def fetch(candidate: Candidate, settings: Settings, http: Http) -> Fetched
     handle, _, slug = candidate.id.removeprefix("clawhub:").rpartition("/")
     owner = handle.removeprefix("@") or candidate.extra.get("owner")
     clawhub, pin = ClawHub(settings, http), candidate.pin
-    about = await _if_there(clawhub.skill(slug, owner=owner))
+    about = await _or_empty(clawhub.skill(slug, owner=owner))
     commit = pin.value if pin and pin.kind == PinKind.COMMIT else None
     version = None if commit else pin.value if pin else _version(about, candidate)
     download = await clawhub.download(slug, version, owner=owner)
@@ -39,7 +39,7 @@ async def fetch(candidate: Candidate, settings: Settings, http: Http) -> Fetched
         fetched = await fetch_folder(GitHub(settings, http), folder)
     elif version:
         fetched = await run_blocking(read_archive, download, strip=0)
-        digests = await _if_there(clawhub.file_digests(slug, version, owner))
+        digests = await _or_empty(clawhub.file_digests(slug, version, owner))
         await run_blocking(_check_digests, fetched.files, digests)
         fetched = evolve(fetched, pin=Pin(PinKind.VERSION, version), facts={"version": version})
     else:
@@ -53,8 +53,8 @@ async def fetch(candidate: Candidate, settings: Settings, http: Http) -> Fetched
     )
 
 
-async def _if_there(record: Awaitable[Record]) -> Record:
-    """Whether the skill exists is for the download to say."""
+async def _or_empty(record: Awaitable[Record]) -> Record:
+    """Return the record, or an empty one if it is not found. The download decides existence."""
     try:
         return await record
     except SourceFailure as failure:

@@ -1,4 +1,4 @@
-"""DeepSeek Harness's plugins: a GitHub topic, and three lists that its community keeps."""
+"""The sources for DeepSeek Harness's plugins: a GitHub topic, and three community lists."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
@@ -25,7 +25,7 @@ class _List(NamedTuple):
     name: str
     home: str  # a repository or a site
     file: str
-    reader: str  # in formats.dsh_lists
+    reader: str  # This names a function in `lists`.
 
 
 _LISTS = (
@@ -45,9 +45,9 @@ class DshListSource:
     tier = 2
     harnesses = _HARNESSES
 
-    def __init__(self, settings: Settings, kept: _List) -> None:
-        self.name = kept.name
-        self._list = kept
+    def __init__(self, settings: Settings, listing: _List) -> None:
+        self.name = listing.name
+        self._list = listing
         self._settings = settings
         self._table = settings.source(self.name)
         self._listings = published.ParsedListings()
@@ -118,4 +118,4 @@ class DshTopicSource:
 
 @hookimpl
 def capscout_sources(settings: Settings) -> list[Source]:
-    return [DshTopicSource(settings), *(DshListSource(settings, kept) for kept in _LISTS)]
+    return [DshTopicSource(settings), *(DshListSource(settings, listing) for listing in _LISTS)]

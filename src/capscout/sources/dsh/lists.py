@@ -1,4 +1,4 @@
-"""The community's three lists of DeepSeek Harness plugins."""
+"""Parses the community's three lists of DeepSeek Harness plugins."""
 
 import io
 import re
@@ -60,7 +60,7 @@ class _Plugin:
 
 
 def read_data_script(data: bytes) -> SourceResult:
-    """One object assigned to `window.__DSH_DATA__`. It is read as data, and never run."""
+    """Parse the object that a script assigns to `window.__DSH_DATA__`, without running it."""
     assignment = _ASSIGNMENT.search(data)
     if not assignment:
         raise FormatError("not a list of plugins: it assigns nothing to window.__DSH_DATA__")
@@ -103,7 +103,7 @@ def _plugin(record: Record) -> Candidate:
 
 
 def read_harness_list(data: bytes) -> SourceResult:
-    """A Markdown page of bullets, each a link and a description, under headings that are kinds."""
+    """Parse a Markdown page of linked bullets, whose headings give their kinds."""
     candidates, elsewhere, heading, kind, fenced = [], 0, "", Kind.PLUGIN, False
     for line in io.StringIO(read_text(data), newline=None):
         checkpoint()

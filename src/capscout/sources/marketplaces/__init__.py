@@ -1,4 +1,4 @@
-"""The plugins of Claude plugin marketplaces."""
+"""The source for the plugins in Claude plugin marketplaces."""
 
 from capscout.core.candidate import Kind
 from capscout.core.hooks import hookimpl
@@ -55,7 +55,7 @@ class MarketplacesSource(listings.OfficialAndOwn):
 
 
 def _home_and_file(named: GitHubFolder) -> tuple[GitHubFolder, str]:
-    """The folder that a plugin's relative path starts from, and the path of the listing."""
+    """Return the folder that plugins' relative paths start from, and the listing's path."""
     is_file = named.path.lower().endswith(".json")
     folder = named.path.rpartition("/")[0] if is_file else named.path
     home = folder.removesuffix(_FOLDER).rstrip("/")

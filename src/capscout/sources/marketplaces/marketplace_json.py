@@ -1,4 +1,4 @@
-"""A Claude plugin marketplace: `.claude-plugin/marketplace.json`."""
+"""Parses a Claude plugin marketplace's `.claude-plugin/marketplace.json`."""
 
 import re
 from typing import Any
@@ -20,7 +20,7 @@ from capscout.formats.versions import exact_version
 # Both names end up in `plugin@marketplace`, on a command line.
 _NAME = re.compile(r"\w[\w.-]*")
 # What an entry may itself define. It is scanned, and goes into the pinned settings.
-_OWN_PARTS = (
+_INLINE_KEYS = (
     "strict",
     "skills",
     "commands",
@@ -64,7 +64,7 @@ class _Source:
 def read_marketplace(
     data: bytes, home: GitHubFolder | GitPlace | None, address: str
 ) -> SourceResult:
-    """`home` is the folder that holds `.claude-plugin`, if the marketplace is in a repository."""
+    """Return its plugins. `home` is the repository folder that holds it, if there is one."""
     document = read_json(data)
     records = records_in(document, "plugins")
     marketplace = _checked_name(text_of(document.get("name")), "marketplace")
@@ -72,7 +72,7 @@ def read_marketplace(
 
     def read(record: Record) -> Candidate:
         plugin = from_jsonable(record, _Plugin)
-        own = {key: record[key] for key in _OWN_PARTS if key in record}
+        own = {key: record[key] for key in _INLINE_KEYS if key in record}
         listed = Candidate(
             id=f"{_checked_name(plugin.name, 'plugin')}@{marketplace}",
             kind=Kind.PLUGIN,
@@ -100,7 +100,7 @@ def read_marketplace(
         path = plugin.source if plugin.source.startswith(".") else f"{root}/{plugin.source}"
         if home:
             return _in_folder(listed, _inside(home, path))
-        return _out_of_reach(listed, "a folder of a marketplace that is not in a repository")
+        return _unreadable(listed, "a folder of a marketplace that is not in a repository")
 
     return read_candidates(records, read)
 
@@ -120,7 +120,7 @@ def _at_source(listed: Candidate, source: _Source) -> Candidate:
         return _in_package(listed, npm_name(source.package or ""), source.version)
     if source.source not in _GIT_SOURCES:
         where = "another npm registry" if source.source == "npm" else f"a {source.source} source"
-        return _out_of_reach(listed, where)
+        return _unreadable(listed, where)
     address = source.repo or source.url
     if not address:
         raise FormatError("its source names no repository")
@@ -129,7 +129,7 @@ def _at_source(listed: Candidate, source: _Source) -> Candidate:
     )
     # A listing may not name what is on this machine.
     if not repository or re.match(r"(?i)(?:git[:+])*(?:file:|/(?!/)|\.)", address):
-        return _out_of_reach(listed, "a place that is no git address on a network")
+        return _unreadable(listed, "a place that is no git address on a network")
     commit = source.sha and source.sha.lower()
     if commit and not FULL_SHA.fullmatch(commit):
         raise FormatError(f"its sha {source.sha!r:.60} is not a full commit")
@@ -150,22 +150,22 @@ def _in_folder(listed: Candidate, folder: GitHubFolder | GitPlace) -> Candidate:
     listed = evolve(listed, id=folder.id, url=page)
     if folder.ref and FULL_SHA.fullmatch(folder.ref):
         return evolve(listed, pin=Pin(PinKind.COMMIT, folder.ref))
-    return _following(listed, folder.ref)
+    return _with_ref(listed, folder.ref)
 
 
 def _in_package(listed: Candidate, name: str, version: str | None) -> Candidate:
     listed = evolve(listed, id=f"npm:{name}", npm_name=name)
     if version and (exact := exact_version(version)):
         return evolve(listed, version=str(exact), pin=Pin(PinKind.VERSION, str(exact)))
-    return _following(evolve(listed, version=None), version)
+    return _with_ref(evolve(listed, version=None), version)
 
 
-def _following(listed: Candidate, ref: str | None) -> Candidate:
-    """A branch, tag or range is no pin: inspection resolves it."""
+def _with_ref(listed: Candidate, ref: str | None) -> Candidate:
+    """Record a branch, tag or range, which inspection later resolves to a pin."""
     return evolve(listed, extra={**listed.extra, "ref": ref}) if ref else listed
 
 
-def _out_of_reach(listed: Candidate, where: str) -> Candidate:
+def _unreadable(listed: Candidate, where: str) -> Candidate:
     # A home page on GitHub would be inspected in place of what the plugin really installs.
     url = None if GitHubFolder.from_url(listed.url) else listed.url
     return evolve(listed, url=url, notes=[f"its files are in {where}, which capscout cannot read"])

@@ -1,4 +1,4 @@
-"""The MCP registry's API, and bringing a local copy up to date with it."""
+"""A client for the MCP registry's API, which also updates the local copy."""
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -38,7 +38,7 @@ async def ask_page(
 async def update(
     copy: RegistryCopy, http: Http, url: str, progress: Callable[[int], None]
 ) -> tuple[State, str]:
-    """The copy's new state, and a line that says what changed."""
+    """Update the copy, and return its new state and a line on what changed."""
     state = await run_blocking(copy.prepare)
     try:
         return await _update_from(state, copy, http, url, progress)
@@ -81,6 +81,7 @@ async def _update_from(
 
 
 def _after(state: State, page: Page, response: Response) -> State:
+    """Return the sync's state after one more page."""
     changes = [entry.changed_at for entry in page.entries if entry.changed_at]
     newest = max(filter(None, [state.newest, *changes]), default=None)
     began_at = state.began_at or max([_date_of(response), *changes])
@@ -95,7 +96,7 @@ def _after(state: State, page: Page, response: Response) -> State:
 
 
 async def _successor(http: Http, url: str, deleted: Entry) -> Entry:
-    """The registry makes an earlier version the latest without listing that as a change."""
+    """Return the version that became the latest on a deletion, which is not listed as a change."""
     try:
         response = await http.get(
             f"{url}/v0.1/servers/{quote(deleted.name, safe='')}/versions/latest"

@@ -1,4 +1,4 @@
-"""The local copy of an MCP registry: the latest record of each server, and how far a sync got."""
+"""The local copy of an MCP registry: each server's latest record, and a sync's progress."""
 
 import hashlib
 import json
@@ -23,7 +23,7 @@ CREATE TABLE IF NOT EXISTS state (id INTEGER PRIMARY KEY CHECK (id = 1), json TE
 
 
 class DamagedCopy(CapscoutError):
-    """The file is not a copy any more, and only a full sync can replace it."""
+    """The copy's file is damaged, and only a full sync can replace it."""
 
 
 @frozen(kw_only=True)
@@ -40,7 +40,7 @@ class State:
 
 
 class RegistryCopy:
-    """A page and the place after it are saved in one transaction, so a sync can stop anywhere."""
+    """A SQLite copy. Each page is saved with its cursor, so a sync can stop anywhere."""
 
     def __init__(self, cache_dir: Path, url: str) -> None:
         digest = hashlib.sha256(url.encode()).hexdigest()[:16]
@@ -56,7 +56,7 @@ class RegistryCopy:
             return from_jsonable(json.loads(row[0]), State) if row else State()
 
     def prepare(self) -> State:
-        """Before a sync: a damaged copy is dropped, to be made again."""
+        """Create the copy, or create it anew if it is damaged, and return its state."""
         try:
             with self._opened() as database:
                 database.executescript(_SCHEMA)
@@ -74,7 +74,7 @@ class RegistryCopy:
             return dict(database.execute("SELECT name, stamp FROM servers"))
 
     def records(self, first: str, count: int) -> dict[str, str]:
-        """As JSON text, in the order of their names, from `first` on."""
+        """Return `count` records as JSON text, in name order, starting at `first`."""
         with self._opened() as database:
             select = "SELECT name, record FROM servers WHERE name >= ? ORDER BY name LIMIT ?"
             return dict(database.execute(select, (first, count)))
@@ -85,7 +85,7 @@ class RegistryCopy:
             return bool(database.execute(select, (entry.name, entry.version)).fetchone())
 
     def save(self, entries: Iterable[Entry], state: State) -> tuple[State, int, int]:
-        """The state as saved, how many servers were new or changed, and how many were dropped."""
+        """Save a page. Return the new state, and the numbers of servers changed and dropped."""
         changed = dropped = 0
         edition = hashlib.sha256(state.edition.encode())
         with self._opened() as database:

@@ -1,4 +1,4 @@
-"""The MCP registry's pages, and the `server.json` in each of their entries."""
+"""Parses the MCP registry's pages, and the `server.json` in each of their entries."""
 
 import re
 from datetime import datetime
@@ -60,7 +60,7 @@ class _Server:
 
 
 @frozen(kw_only=True)
-class _Standing:
+class _Status:
     status: str = "active"
     isLatest: bool = True
     publishedAt: datetime | None = None
@@ -101,18 +101,18 @@ def read_entry(record: Record) -> Entry:
     name, version = document.get("name"), document.get("version")
     if not (isinstance(name, str) and _NAME.fullmatch(name)):
         raise FormatError(f"{name!r:.80} is not a server's `namespace/name`")
-    standing = from_jsonable(table(table(record.get("_meta")).get(_OFFICIAL)), _Standing)
-    changed_at = standing.updatedAt or standing.publishedAt
+    state = from_jsonable(table(table(record.get("_meta")).get(_OFFICIAL)), _Status)
+    changed_at = state.updatedAt or state.publishedAt
     # A deletion counts whatever else is wrong with its record.
     candidate = None
-    if standing.status != "deleted":
+    if state.status != "deleted":
         candidate = read_server(
             document,
             id=f"mcp:{name}",
-            updated_at=standing.publishedAt or standing.updatedAt,
-            deprecated=standing.status == "deprecated",
+            updated_at=state.publishedAt or state.updatedAt,
+            deprecated=state.status == "deprecated",
         )
-    return Entry(name, ascii(version), standing.isLatest, changed_at, candidate, record)
+    return Entry(name, ascii(version), state.isLatest, changed_at, candidate, record)
 
 
 def read_server(
@@ -147,7 +147,7 @@ def read_server(
 
 
 def _short_name(name: str) -> str:
-    """Without the namespace, or `io.github` would make every server a match for GitHub."""
+    """Return the name without its namespace, in which `io.github` would match any GitHub task."""
     namespace, _, short = name.rpartition("/")
     if namespace and _GENERIC.fullmatch(short):
         labels = namespace.removeprefix("io.github").split(".")

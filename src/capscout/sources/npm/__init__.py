@@ -1,4 +1,4 @@
-"""Plugins, skills and MCP servers on the user's npm registry."""
+"""The source for plugins, skills and MCP servers on the user's npm registry."""
 
 from functools import partial
 from urllib.parse import urlsplit

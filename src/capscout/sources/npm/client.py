@@ -1,4 +1,4 @@
-"""An npm registry, as one search sees it. Every failure is a SourceFailure."""
+"""A client for an npm registry. Every failure is a SourceFailure."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -26,7 +26,7 @@ _SCHEMES = {":_authToken": "Bearer ", ":_auth": "Basic "}
 
 
 class Registries:
-    """Where packages come from, and with which token. Making one blocks, and may run npm."""
+    """The user's registries and their tokens. Creating one blocks, and may run npm."""
 
     def __init__(self, settings: Settings) -> None:
         self._named = settings.source("npm").url()
@@ -35,7 +35,7 @@ class Registries:
             self._config["registry"] = output_of("npm", *_ASK_NPM, env=settings.env) or ""
 
     def url_for(self, name: str = "") -> str:
-        """Empty if there is none. A scope can have its own."""
+        """Return the URL of a package's registry, or "" if none is set."""
         scoped = self._config.get(f"{name.partition('/')[0]}:registry")
         url = self._named or scoped or self._config.get("registry", "")
         if url and not url.lower().startswith(("http://", "https://")):
@@ -51,7 +51,7 @@ class Registries:
         return scoped not in ("", self.url_for())
 
     def token_for(self, registry: str) -> Token | None:
-        """As in npm, the longest `//host/path` that the registry starts with has the say."""
+        """Return the token of the longest `//host/path` that prefixes the URL, as npm does."""
         place = registry.partition(":")[2]
         while place.strip("/"):
             for key, prefix in _SCHEMES.items():
@@ -62,14 +62,14 @@ class Registries:
 
 
 class Npm:
-    """Cheap to make: all who share an `http` share its answers."""
+    """The client for one search. Instances that share an `http` share its responses."""
 
     def __init__(self, settings: Settings, http: Http) -> None:
         self._settings = settings
         self._http = http
 
     async def registry(self, name: str = "") -> str:
-        """The address that serves this package; empty if the user has set none."""
+        """Return the URL of a package's registry, or "" if none is set."""
         return (await self.registries()).url_for(name)
 
     async def search(self, text: str, limit: int) -> list[Any]:
@@ -87,7 +87,7 @@ class Npm:
         return hits[:limit]
 
     async def package(self, name: str) -> Record:
-        """The package document, whose `versions` is a table."""
+        """Return the package document, which is sure to have a `versions` table."""
         if not NPM_NAME.fullmatch(name):
             raise SourceFailure(f"{name!r:.80} is not a package's name", kind=ErrorKind.INVALID)
 
@@ -109,7 +109,7 @@ class Npm:
         return await self._http.once(("npm package", name), ask)
 
     async def tarball(self, name: str, url: str, *, limit: int = _TARBALL_BYTES) -> bytes:
-        """`url` is a version's `dist.tarball`. The caller checks `dist.integrity`."""
+        """Download a version's `dist.tarball`. The caller must check `dist.integrity`."""
         registry, token = await self._access(name)
         return (await self._http.get(url, token=token, listed_by=registry, limit=limit)).body
 
@@ -124,7 +124,7 @@ class Npm:
 
 
 def repository_of(manifest: Mapping[str, Any]) -> GitHubFolder | None:
-    """The folder on GitHub that a `package.json` names, in any of npm's spellings."""
+    """Return the GitHub folder that a `package.json` names, in any of npm's spellings."""
     field = manifest.get("repository")
     address = text(field) or text(table(field).get("url")) or ""
     folder = GitHubFolder.from_url(address) or GitHubFolder.parse(address.partition("#")[0])

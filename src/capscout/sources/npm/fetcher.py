@@ -1,4 +1,4 @@
-"""`npm:` ids: one version's tarball, checked against the registry's hash and its manifest."""
+"""Fetches an `npm:` id: one version's tarball, checked against its hash and its manifest."""
 
 import base64
 import hashlib
@@ -48,7 +48,7 @@ async def fetch(candidate: Candidate, settings: Settings, http: Http) -> Fetched
 
 
 def _version_for(document: Record, wanted: str | None) -> str | None:
-    """`wanted` is a version, a tag or a range."""
+    """Return the version that `wanted` selects, which is a version, a tag or a range."""
     versions, tags = document["versions"], table(document.get("dist-tags"))
     if wanted and (named := text(tags.get(wanted)) if wanted not in versions else wanted):
         return named if named in versions and exact_version(named) else None
@@ -83,7 +83,7 @@ def _unpack(packed: bytes, manifest: Record) -> Fetched:
 
 
 def _check_integrity(packed: bytes, dist: Record) -> list[Finding]:
-    """As Subresource Integrity has it: the strongest kind of hash that is given must match."""
+    """Check the strongest hash that is given, as Subresource Integrity does."""
     given = [word.partition("?")[0] for word in (text(dist.get("integrity")) or "").split()]
     kind = next((k for k in _HASHES if any(word.startswith(f"{k}-") for word in given)), None)
     if kind:

@@ -1,4 +1,4 @@
-"""The user's npm configuration. A project's `.npmrc` is a stranger's, and is never read."""
+"""Reads the user's npm configuration. A project's `.npmrc` is untrusted, and is never read."""
 
 import re
 from collections.abc import Mapping
@@ -14,7 +14,7 @@ _VARIABLE = re.compile(r"\$\{([^${}?]+)\??\}")
 
 
 def npm_configuration(settings: Settings) -> dict[str, str]:
-    """Blocks. The environment wins over the user's file, and that over the global one."""
+    """Return the settings of the global file, then the user's, then the environment."""
     from_env = {
         _key(name[len(_PREFIX) :]): value
         for name, value in settings.env.items()

@@ -1,4 +1,4 @@
-"""The packages on an npm registry that are made for agents."""
+"""Searches an npm registry for packages that are made for agents."""
 
 import asyncio
 import re
@@ -46,7 +46,7 @@ async def find_packages(npm: Npm, search: LiveSearch) -> list[Candidate]:
 
 
 def _is_for_agents(hit: object) -> bool:
-    """One that has no name passes, to be counted as malformed."""
+    """Return whether a hit is for agents. One with no name passes, to be counted as bad."""
     package = table(table(hit).get("package"))
     name = text(package.get("name"))
     return not name or bool(_FOR_AGENTS.search(" ".join([name, *_keywords(package)]).lower()))
@@ -59,7 +59,7 @@ def _read_hit(hit: Record) -> Candidate:
 
 
 def package_candidate(package: Record) -> Candidate:
-    """From a search hit's `package`, which Verdaccio shapes like a package document."""
+    """Return the candidate for a hit's `package`, in npm's shape or in Verdaccio's."""
     name = npm_name(required(package, "name"))
     description, keywords = text(package.get("description")) or "", _keywords(package)
     folder = _folder_of(package)
@@ -78,7 +78,7 @@ def package_candidate(package: Record) -> Candidate:
 
 
 def latest_in(document: Record) -> Record:
-    """The manifest of the version tagged `latest`, with the date of a search hit."""
+    """Return the manifest of the version tagged `latest`, with its date."""
     version = text(table(document.get("dist-tags")).get("latest")) or ""
     date = table(document.get("time")).get(version)
     return {**table(table(document.get("versions")).get(version)), "date": date}
@@ -95,7 +95,7 @@ def _keywords(package: Record) -> tuple[str, ...]:
 
 
 def _folder_of(package: Record) -> GitHubFolder | None:
-    """A hit leaves out `repository.directory`, but npm's default home page shows it."""
+    """Return the package's GitHub folder. A hit shows the subfolder only in its home page."""
     links = table(package.get("links"))
     folder = repository_of(package) or repository_of(links)
     home = GitHubFolder.from_url(text(links.get("homepage")))

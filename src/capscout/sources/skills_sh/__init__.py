@@ -1,4 +1,4 @@
-"""The skills that skills.sh counts installs of."""
+"""The source for the skills that skills.sh lists."""
 
 from functools import partial
 

@@ -1,4 +1,7 @@
-"""skills.sh, whose hits have a name and a repository, but no path and no description."""
+"""Searches skills.sh.
+
+Its hits have only a name and a repository, so each is looked up on GitHub.
+"""
 
 import asyncio
 from collections.abc import Awaitable, Iterable
@@ -77,7 +80,7 @@ async def find_skills(url: str, github: GitHub, search: LiveSearch) -> list[Cand
 async def _locate(
     finder: SkillFinder, hits: list[_Hit], guess: bool
 ) -> tuple[dict[_Hit, Candidate], set[GitHubFolder]]:
-    """The skills that were found, and the repositories whose tree was asked for."""
+    """Return the skills that were found, and the repositories whose trees were requested."""
     found: dict[_Hit, Candidate] = {}
 
     async def look(hit: _Hit, reads: Iterable[Awaitable[Candidate | None]]) -> None:

@@ -1,4 +1,4 @@
-"""The web, through SearXNG, Brave or the host program's own search."""
+"""The source that searches the web through SearXNG, Brave or the host program's own search."""
 
 from collections.abc import Callable
 from functools import partial
@@ -49,7 +49,7 @@ class WebSource:
         return await LiveSearch(query, engine.name).run(find)
 
     async def reviews(self, name: str, http: Http) -> list[str]:
-        """A few printable lines of what the web says of this name; none without an engine."""
+        """Return a few printable lines of what the web says about this name."""
         from capscout.sources.web.search import reviews_of
 
         engine = self._engine()

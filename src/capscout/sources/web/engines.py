@@ -1,4 +1,4 @@
-"""Web search engines. Each turns a text into records that have a `url`."""
+"""The web search engines. Each turns a query into records that have a `url`."""
 
 import inspect
 from collections.abc import Awaitable, Callable, Iterable, Mapping
@@ -26,7 +26,10 @@ class Engine:
 
 
 def configured_engine(settings: Settings) -> Engine | None:
-    """A `url` is SearXNG's unless `provider` says otherwise, so Brave's key is not sent astray."""
+    """Return the engine in the settings, if there is one.
+
+    A `url` is SearXNG's unless `provider` says otherwise, so Brave's key is never sent elsewhere.
+    """
     config, env = settings.source("web"), settings.env
     provider = (config.get("provider", str) or "").lower()
     if provider not in ("", "searxng", "brave"):

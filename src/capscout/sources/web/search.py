@@ -1,4 +1,4 @@
-"""From web hits to the repositories and packages that they name. No page is ever opened."""
+"""Resolves web hits to the repositories and packages that they name. No page is ever opened."""
 
 import asyncio
 import posixpath
@@ -46,7 +46,7 @@ class _Hit(NamedTuple):
 
     @property
     def lead(self) -> GitHubFolder | str | None:
-        """The repository or the package's name that it is the page of, or that it links to."""
+        """The repository or the package name that the hit is the page of, or links to."""
         if package := _PACKAGE_PAGE.match(unquote(self.url)):
             return package[1]
         links = [self.url, *_GITHUB_LINK.findall(self.snippet[:_SNIPPET_LENGTH])]

@@ -1,4 +1,4 @@
-"""The skills that a site lists under `/.well-known`."""
+"""The source for the skills that a site lists under `/.well-known`."""
 
 import re
 
@@ -45,7 +45,7 @@ class WellKnownSource:
 
 
 def _indexes_of(url: str) -> list[str]:
-    """Under the given path, then at the site's root; the current form before the older one."""
+    """Return the URLs to try for a site's index: under its path first, then at its root."""
     if published.names_file(url):
         return [url]
     if url.endswith(_FOLDERS):

@@ -1,4 +1,4 @@
-"""`well-known:` ids: a skill that a site lists, checked against the index's digest."""
+"""Fetches a `well-known:` id: a skill that a site lists, checked against the index's digest."""
 
 import hashlib
 from urllib.parse import quote, urlsplit
@@ -60,7 +60,7 @@ async def _files(url: str, names: list[str], origin: str, http: Http) -> Fetched
 
 
 async def _listed(candidate: Candidate, settings: Settings, http: Http) -> Candidate:
-    """For a bare id: what the site's index says of it now."""
+    """Look up a bare id in its site's index."""
     site, _, name = candidate.id.removeprefix("well-known:").rpartition("/")
     host = site.partition("/")[0]
     origin = _configured_origin(host, settings)
@@ -79,7 +79,7 @@ async def _listed(candidate: Candidate, settings: Settings, http: Http) -> Candi
 
 
 def _configured_origin(host: str, settings: Settings) -> str:
-    """Only a host that the user's own settings name may be a private one; else this is ""."""
+    """Return the host's origin if the settings name it, or "". Only then may it be private."""
     for source in ("well-known", "ard"):
         for place in published.configured(settings.source(source)):
             parts = urlsplit(place if "://" in place else f"https://{place}")

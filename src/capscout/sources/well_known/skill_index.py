@@ -1,4 +1,4 @@
-"""A site's index of skills, in the form with digests and in the older one that lists files."""
+"""Parses a site's index of skills, in the form with digests or the older one that lists files."""
 
 import re
 from typing import Any
@@ -31,7 +31,7 @@ class _Entry:
 
 
 def read_skill_index(data: bytes, url: str, origin: str) -> SourceResult:
-    """`url` is where the index was found, and `origin` the configured URL that led there."""
+    """Parse the index found at `url`. `origin` is the configured URL that led there."""
     site = site_of(web_address(".", url))
 
     def read(record: Record) -> Candidate:
@@ -60,7 +60,7 @@ def read_skill_index(data: bytes, url: str, origin: str) -> SourceResult:
 
 
 def site_of(url: str) -> str:
-    """Host and path, without the well-known folders, so that both forms give a skill one id."""
+    """Return the host and path without the well-known folders, so a skill has only one id."""
     parts = urlsplit(url)
     return parts.netloc.rpartition("@")[2].lower() + _WELL_KNOWN.sub("", parts.path).rstrip("/")
 
