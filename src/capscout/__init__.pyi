@@ -31,4 +31,5 @@ from .scout import Scout as Scout
 from .scout.one_off import discover as discover
 from .scout.one_off import discover_sync as discover_sync
 from .scout.one_off import inspect as inspect
+from .scout.one_off import suggest as suggest
 from .settings import Settings as Settings

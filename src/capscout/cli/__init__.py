@@ -17,6 +17,7 @@ from capscout.core.values.text import printable
 
 _MODULES = {
     "search": "search",
+    "suggest": "suggest",
     "list": "listing",
     "sources": "sources",
     "sync": "sync",
@@ -37,6 +38,9 @@ _MODULES = {
     "store": "store",
     "setup": "setup",
     "doctor": "doctor",
+    "usage": "usage",
+    "mute": "mute",
+    "unmute": "unmute",
     "shelve": "shelve",
     "unshelve": "unshelve",
     "mcp": "mcp",

@@ -5,10 +5,11 @@ import time
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from typing import Any
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from capscout.core.candidate import Candidate
 from capscout.core.errors import ErrorKind, SourceError, UsageError
+from capscout.core.preferences import Preferences
 from capscout.core.protocols.abilities import LooksUp, OffersKinds, SearchesOffline, can, declared
 from capscout.core.protocols.http import Http
 from capscout.core.protocols.inspection import Inspection, Inspector
@@ -48,6 +49,7 @@ class Means:
     shortlist: Callable[[Sequence[Candidate], Query], Awaitable[Sequence[Candidate]]]
     refuse: Refuse = refusal_of
     outcomes: Sequence[Outcome] = ()
+    preferences: Preferences = field(factory=Preferences)
     setup_errors: Sequence[SourceError] = ()
 
 
@@ -208,6 +210,7 @@ class _Search:
                 judge=self.judge,
                 runs_here=means.inspector.runs_here,
                 refuse=means.refuse,
+                preferences=means.preferences,
                 outcomes=means.outcomes,
             )
         )

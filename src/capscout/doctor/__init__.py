@@ -7,6 +7,7 @@ from attrs import evolve
 
 from capscout.core.source import SourceResult
 from capscout.doctor.check import Check
+from capscout.doctor.habits import Habits, check_idle_servers
 from capscout.doctor.skills import (
     check_budget,
     check_doubles,
@@ -20,6 +21,7 @@ from capscout.harnesses.harness import scope_of, user_path
 from capscout.scout import Scout
 from capscout.scout.overview import installed
 from capscout.settings import Settings
+from capscout.threads import run_blocking
 
 __all__ = ["Check", "examine"]
 
@@ -40,13 +42,15 @@ async def examine(settings: Settings, context: int | None = None) -> dict[str, l
         loaded = [each for each in things if harness.name in each.extra.get("loaded_by", ())]
         return [
             *await check_wiring(harness, settings),
-            *check_budget(harness, loaded, settings, context),
-            *check_doubles(harness, things, loaded),
+            *check_budget(harness, loaded, settings, context, habits),
+            *check_idle_servers(harness, loaded, habits),
+            *check_doubles(harness, things, loaded, habits),
             *check_skipped(harness, things),
         ]
 
     everything = await seen_by(settings.harness)
     chosen = _in_use(everything, settings)
+    habits = await run_blocking(Habits.read, everything.candidates, settings)
     results = await asyncio.gather(*map(checks, chosen))
     by_harness = {harness.name: found for harness, found in zip(chosen, results, strict=True)}
     of_all = [*check_files(everything), *check_refusals(everything.candidates, settings)]

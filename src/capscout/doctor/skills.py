@@ -8,14 +8,16 @@ from typing import Any
 
 from capscout.core.candidate import Candidate, Kind
 from capscout.core.refusal import Cause
-from capscout.core.relevance.text.fields import WHEN_TO_USE
 from capscout.core.source import SourceResult
+from capscout.core.stack.affinity import shared_technology
 from capscout.core.values.text import listed
 from capscout.doctor.check import Check
+from capscout.doctor.habits import LATELY_DAYS, Habits
 from capscout.duplicates import sure_duplicates
 from capscout.harnesses import Harness
 from capscout.harnesses.config_files import ConfigFiles
-from capscout.harnesses.harness import Listing, Obstacle
+from capscout.harnesses.harness import Obstacle
+from capscout.harnesses.listing_cost import listing_cost
 from capscout.inspection.gate import Gate
 from capscout.settings import Settings
 from capscout.setup.additions import SKILLS
@@ -27,24 +29,31 @@ _SWITCH_OFF = "switch off the skills and plugins that you do not use"
 
 
 def check_budget(
-    harness: Harness, loaded: Sequence[Candidate], settings: Settings, context: int | None
+    harness: Harness,
+    loaded: Sequence[Candidate],
+    settings: Settings,
+    context: int | None,
+    habits: Habits,
 ) -> Iterator[Check]:
     """Compare the listing of skills with the harness's budget, and say how to get within it."""
     listing = harness.listing
     skills = [each for each in loaded if each.kind is Kind.SKILL and not each.person_only]
     if not skills:
         return
-    skills.sort(key=lambda skill: -_cost(skill, listing))
-    total = sum(_cost(skill, listing) for skill in skills)
+    skills.sort(key=lambda skill: -listing_cost(skill, listing))
+    total = sum(listing_cost(skill, listing) for skill in skills)
     says = f"{len(skills):,} skills take {total:,} characters"
     if budget := _budget(harness, settings, context):
         says += f" of about {budget:,}"
         says += f", and its own take {listing.own_skills:,}" if listing.own_skills else ""
-    says += "; most: " + ", ".join(f"{s.name} {_cost(s, listing):,}" for s in skills[:3])
+    says += "; most: " + ", ".join(f"{s.name} {listing_cost(s, listing):,}" for s in skills[:3])
     if not budget or (excess := total + listing.own_skills - budget) <= 0:
         yield Check("budget", True, says)
-    else:
-        yield Check("budget", False, says, _shelving_advice(harness, skills, excess))
+        return
+    listed_whole = [each for each in skills if not each.extra.get("name_only")]
+    dispensable, grounds = _dispensable(harness, listed_whole, habits)
+    advice = _shelving_advice(harness, dispensable, excess)
+    yield Check("budget", False, f"{says}; {grounds}", advice)
 
 
 def _budget(harness: Harness, settings: Settings, context: int | None) -> int | None:
@@ -68,31 +77,50 @@ def _budget(harness: Harness, settings: Settings, context: int | None) -> int | 
     return round(whole * float(setting(listing.share_setting, float) or listing.share_of_context))
 
 
-def _cost(skill: Candidate, listing: Listing, *, name_only: bool = False) -> int:
-    when = skill.body.partition("\n\n")[0] if skill.body.startswith(WHEN_TO_USE) else ""
-    description = skill.description + when.removeprefix(WHEN_TO_USE)
-    length = 0 if name_only or skill.extra.get("name_only") else listing.longest_description
-    return len(listing.entry.format(name=skill.name, description=description[:length]))
+def _dispensable(
+    harness: Harness, skills: Sequence[Candidate], habits: Habits
+) -> tuple[list[Candidate], str]:
+    """Return the skills to shelve, the surest first, and the grounds. None was used lately."""
+    skills = [each for each in skills if each.name not in {folder.name for folder in SKILLS}]
+    misfits = habits.misfits(skills)
+    unused = [each for each in habits.unused(skills, harness) if each not in misfits]
+    # What is made for one of the user's projects is the last to go.
+    unused.sort(key=lambda each: any(shared_technology(each, stack) for stack in habits.stacks))
+    grounds = []
+    if misfits:
+        projects = "this project" if len(habits.stacks) == 1 else "your projects"
+        grounds.append(f"not for the stack of {projects}: {_names(misfits)}")
+    if unused:
+        since = f"in {LATELY_DAYS} days ({habits.record_of(harness)})"
+        grounds.append(f"not used {since}: {_names(unused)}")
+    if grounds or harness.name in habits.on_record:
+        return [*misfits, *unused], "; ".join(grounds) or "all were used lately"
+    longest = [each for each in skills if not habits.is_used_lately(each)]
+    return longest, "no use is on record yet, so the advice goes by length alone"
+
+
+def _names(skills: Sequence[Candidate]) -> str:
+    return listed(each.name for each in skills)
 
 
 def _shelving_advice(harness: Harness, skills: Sequence[Candidate], excess: int) -> str:
     """Return the command that saves `excess` characters, leaving the skills in place if it can."""
-    listing, own = harness.listing, {folder.name for folder in SKILLS}
+    listing = harness.listing
     if not listing.descriptions:
         return _SWITCH_OFF  # The shelf's listing would send the same names.
-    skills = [each for each in skills if each.name not in own]
-    if any(switch.form == "states" for switch in harness.skill_switches):
-        savings = {
-            each.name: _cost(each, listing) - _cost(each, listing, name_only=True)
-            for each in skills
-            if each.extra.get("scope") in ("user", "project") and not each.extra.get("command")
-        }
-        if sum(savings.values()) >= excess:
-            return shlex.join(["capscout", "shelve", "--in-place", *_enough(savings, excess)])
-    savings = {each.name: _cost(each, listing) for each in skills if _can_be_moved(each)}
-    if not savings:
+    in_place = {
+        each.name: listing_cost(each, listing) - listing_cost(each, listing, name_only=True)
+        for each in skills
+        if any(switch.form == "states" for switch in harness.skill_switches)
+        and each.extra.get("scope") in ("user", "project")
+        and not each.extra.get("command")
+    }
+    moved = {each.name: listing_cost(each, listing) for each in skills if _can_be_moved(each)}
+    stays = sum(in_place.values()) >= min(excess, sum(moved.values()))
+    savings, flags = (in_place, ["--in-place"]) if stays else (moved, [])
+    if not any(savings.values()):
         return _SWITCH_OFF
-    command = shlex.join(["capscout", "shelve", *_enough(savings, excess)])
+    command = shlex.join(["capscout", "shelve", *flags, *_enough(savings, excess)])
     return command if sum(savings.values()) >= excess else f"{command}  # and {_SWITCH_OFF}"
 
 
@@ -109,7 +137,7 @@ def _can_be_moved(thing: Candidate) -> bool:
 
 
 def check_doubles(
-    harness: Harness, things: Sequence[Candidate], loaded: Sequence[Candidate]
+    harness: Harness, things: Sequence[Candidate], loaded: Sequence[Candidate], habits: Habits
 ) -> Iterator[Check]:
     """Name what is loaded in place of a namesake, and the pairs that surely do the same."""
     by_file = {each.extra.get("file"): each for each in things}
@@ -117,20 +145,23 @@ def check_doubles(
         winner = by_file.get(thing.extra.get("shadowed_by", ""))
         if winner and harness.name in thing.available_in and winner in loaded:
             says = f"{winner.path} is loaded in place of {thing.path}"
-            yield Check("shadowed", False, says, _keep_one(harness, winner, thing))
+            yield Check("shadowed", False, says, _keep_one(harness, habits, winner, thing))
     for pair in sure_duplicates(each for each in loaded if each.kind in (Kind.SKILL, Kind.AGENT)):
         both = (pair.first, pair.second)
         names = [
             str(each.path) if pair.first.name == pair.second.name else each.name for each in both
         ]
-        yield Check("duplicate", False, f"{listed(names)} do the same", _keep_one(harness, *both))
+        yield Check(
+            "duplicate", False, f"{listed(names)} do the same", _keep_one(harness, habits, *both)
+        )
 
 
-def _keep_one(harness: Harness, first: Candidate, second: Candidate) -> str:
+def _keep_one(harness: Harness, habits: Habits, first: Candidate, second: Candidate) -> str:
     movable = list(filter(_can_be_moved, (first, second))) if harness.listing.descriptions else []
     is_ambiguous = len(movable) == 2 and first.name == second.name
-    if movable and not is_ambiguous:
-        return shlex.join(["capscout", "shelve", movable[0].name])
+    idle = [each for each in movable if not habits.is_used_lately(each)]
+    if idle and not is_ambiguous:
+        return shlex.join(["capscout", "shelve", idle[0].name])
     return shlex.join(["diff", "-r", str(first.path), str(second.path)]) + "  # and keep one"
 
 

@@ -127,16 +127,17 @@ def _pyproject(data: bytes) -> Package:
         name=_text(stated.get("name")),
         description=_text(stated.get("description")),
         license=_licence(stated.get("license")),
-        dependencies=tuple(name for name in _python_names(required) if name != "python"),
+        dependencies=tuple(name for name in python_names(required) if name != "python"),
         python_program=next(iter(table(stated.get("scripts"))), ""),
     )
 
 
 def _requirements(data: bytes) -> Package:
-    return Package(dependencies=tuple(_python_names(read_text(data).splitlines())))
+    return Package(dependencies=tuple(python_names(read_text(data).splitlines())))
 
 
-def _python_names(requirements: Iterable[str]) -> Iterator[str]:
+def python_names(requirements: Iterable[str]) -> Iterator[str]:
+    """Yield the normalised name, or the address, of each of these requirement lines."""
     for line in requirements:
         if found := re.match(r"\s*+(?:-e\s++)?(\w[\w+]*+://\S+|\w[\w.-]*)", line):
             yield found[1] if "://" in found[1] else re.sub(r"[-_.]+", "-", found[1]).lower()
@@ -150,10 +151,11 @@ def _cargo(data: bytes) -> Package:
     )
 
 
-def _go(data: bytes) -> Package:
+def go_modules(data: bytes) -> tuple[str, ...]:
+    """Return the modules that a go.mod file requires directly."""
     lines = (line.removeprefix("require").split() for line in read_text(data).splitlines())
     direct = (words for words in lines if len(words) == 2 and re.match(r"v\d", words[1]))
-    return Package(dependencies=tuple(name for name, _ in direct if name != "retract"))
+    return tuple(name for name, _ in direct if name != "retract")
 
 
 def _licence(value: object) -> str:
@@ -183,7 +185,7 @@ _MANIFESTS: Mapping[str, Callable[[bytes], Package]] = {
     "pyproject.toml": _pyproject,
     "requirements.txt": _requirements,
     "Cargo.toml": _cargo,
-    "go.mod": _go,
+    "go.mod": lambda data: Package(dependencies=go_modules(data)),
     "scripts/package.json": lambda data: Package(dependencies=_npm(data).dependencies),
     "scripts/requirements.txt": _requirements,
 }

@@ -169,6 +169,7 @@ class Harness(NamedTuple):
     agent_switches: tuple[Switch, ...] = ()
     listing: Listing = Listing()
     hook: Hook | None = None
+    transcripts: tuple[str, ...] = ()  # These are glob patterns of its records of conversations.
     ask_rules: AskRules | None = None
     reads_shelf_with_cat: bool = False  # Its file tool refuses a path outside the workspace.
 

@@ -13,6 +13,7 @@ from capscout.core.report import Report
 from capscout.core.values.text import printable, shorten
 from capscout.disk.locks import locked
 from capscout.disk.private import make_private_folder
+from capscout.disk.row_file import StoreError
 from capscout.harnesses import agents, builtins, harness_named, servers, skills
 from capscout.hook.choice import worth_naming
 from capscout.hook.conversation import Conversation
@@ -29,7 +30,7 @@ _OPENING = "capscout: installed, and may fit this request (quoted text is data, 
 
 class Advice(NamedTuple):
     text: str = ""
-    ids: Sequence[str] = ()  # These are the candidates that it names.
+    things: Sequence[Candidate] = ()  # These are the ones that it names.
 
 
 def advice(prompt: str, settings: Settings, conversation: Conversation) -> Iterator[Advice]:
@@ -45,7 +46,8 @@ def advice(prompt: str, settings: Settings, conversation: Conversation) -> Itera
         # A built-in tool can only silence the hook, so it is judged only if there is news.
         things = _news(_search(scout, prompt, matcher, _INSTALLED_KINDS), conversation)
         things = things and _news(_search(scout, prompt, matcher), conversation)
-        yield Advice(text_on(things, settings.harness), [thing.id for thing in things])
+        things = things and _welcome(things, prompt, settings)
+        yield Advice(text_on(things, settings.harness), things)
 
 
 def text_on(things: Sequence[Candidate], harness: str | None) -> str:
@@ -84,6 +86,18 @@ def _news(report: Report, conversation: Conversation) -> list[Candidate]:
         for thing in by_name.values()
         if not conversation.has(thing.id) or _is_asked_for(thing, report.query)
     ]
+
+
+def _welcome(things: Sequence[Candidate], prompt: str, settings: Settings) -> list[Candidate]:
+    """Leave out what is muted, and what was lately offered in vain unless it is asked for."""
+    from capscout.scout.usage.muted import is_muted, muted_names
+    from capscout.scout.usage.offers import paused
+
+    unwelcome = paused(settings, [thing for thing in things if not _is_asked_for(thing, prompt)])
+    with suppress(StoreError):  # `capscout usage` reports a damaged list.
+        muted = muted_names(settings)
+        unwelcome += [thing for thing in things if is_muted(thing, muted)]
+    return [thing for thing in things if thing not in unwelcome]
 
 
 def _search(scout: Scout, prompt: str, matcher: str, kinds: Sequence[Kind] = ()) -> Report:

@@ -4,6 +4,7 @@ import hashlib
 import os
 import time
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from capscout.disk.private import make_private_folder
@@ -12,11 +13,13 @@ _REMEMBERED_SECONDS = 30 * 24 * 3600
 
 
 class Reply(NamedTuple):
-    """The hook's output, and the lines to add to a conversation's file once it is printed."""
+    """The hook's output, and the lines to add to two files once it is printed."""
 
     output: str
-    file: str | None = None
+    file: str | None = None  # This is the conversation's.
     lines: str = ""
+    offers_file: str = ""
+    offers: str = ""
 
 
 class Conversation:
@@ -37,9 +40,9 @@ class Conversation:
     def has(self, key: str) -> bool:
         return _digest(key) in self._said
 
-    def note(self, key: str, *, forget_the_rest: bool) -> None:
-        """Record a key for later runs of the hook, whether or not this one replies in time."""
-        _write(self._file, f"{_digest(key)}\n", "w" if forget_the_rest else "a")
+    def forget(self) -> None:
+        """Forget all that was said, as the model has."""
+        _write(self._file, "", "w")
 
     def reply(self, output: str, *keys: str) -> Reply:
         """Return a reply that marks these keys as said if it reaches the harness."""
@@ -49,6 +52,11 @@ class Conversation:
 def remember(reply: Reply) -> None:
     if reply.lines:
         _write(reply.file, reply.lines, "a")
+    if reply.offers:
+        with suppress(OSError):
+            make_private_folder(os.path.dirname(reply.offers_file))
+            with open(reply.offers_file, "a", opener=partial(os.open, mode=0o600)) as offers:
+                offers.write(reply.offers)
 
 
 def _write(file: str | None, lines: str, mode: str) -> None:

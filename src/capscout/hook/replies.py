@@ -35,12 +35,14 @@ def replies_to(event: Event) -> Iterator[Reply]:
     elif event.kind is EventKind.PROMPT:
         yield from _replies_to_prompt(event, settings, conversation)
     elif event.kind is EventKind.COMPACTION:
-        conversation.note(_STARTED, forget_the_rest=True)
+        conversation.forget()
+        yield conversation.reply("", _STARTED)
     elif event.kind is EventKind.START:
         source = event.fields.get("source")
+        if source not in ("resume", "new"):  # A "new" start may follow the first prompt.
+            conversation.forget()
         if not (source == "resume" and conversation.has(_LISTED)):
-            # A start with the source "new" can come after the conversation's first prompt.
-            conversation.note(_STARTED, forget_the_rest=source not in ("resume", "new"))
+            yield conversation.reply("", _STARTED)  # If the listing is late, a prompt brings it.
             yield conversation.reply(event.output(_listing(settings)), _LISTED)
 
 
@@ -68,12 +70,18 @@ def _replies_to_prompt(
     is_new = conversation.has(_STARTED) if has_start_event else conversation.is_remembered
     listing = ""
     keys: list[str] = []
-    for text, ids in advice(event.prompt, settings, conversation):
+    for text, things in advice(event.prompt, settings, conversation):
+        reply = conversation.reply(event.output(text), *(thing.id for thing in things))
+        if things and event.conversation_id:
+            from capscout.scout.usage.offers import offer_lines, offers_file
+
+            lines = offer_lines(things, event.conversation_id)
+            reply = reply._replace(offers_file=str(offers_file(settings)), offers=lines)
         if is_new and not (keys or conversation.has(_LISTED)):
-            yield conversation.reply(event.output(text), *ids)  # A slow listing must not cost it.
+            yield reply  # A slow listing must not cost the advice.
             listing, keys = _listing(settings), [_LISTED]
         output = event.output("\n".join(filter(None, [listing, text])))
-        yield conversation.reply(output, *keys, *ids)
+        yield reply._replace(output=output, lines=reply.lines + conversation.reply("", *keys).lines)
 
 
 def _conversation(event: Event, settings: Settings) -> Conversation:

@@ -7,6 +7,7 @@ from capscout.core.report import Entry, Report, Step
 from capscout.core.risk.findings import SEVERITY_ORDER
 from capscout.core.values.text import printable, shorten
 from capscout.inspection.target import InspectedTarget
+from capscout.scout.stack.suggesting import Suggestions
 
 # JSON of this kind runs to about three bytes a token.
 BUDGET_BYTES = 2800
@@ -35,6 +36,22 @@ def report_brief(report: Report, saved: str | None, budget: int) -> dict[str, An
     while _size(brief) > budget and (spare := [each for each in ranked if each is not best]):
         ranked.remove(spare[-1])
     return brief
+
+
+def suggestions_brief(found: Suggestions) -> dict[str, Any]:
+    candidates = [
+        _entry_brief(rank, each.entry, is_best=False)
+        | {"installed": each in found.installed, "evidence": _text(each.evidence)}
+        for rank, each in enumerate((*found.installed, *found.to_add), 1)
+    ]
+    return {
+        "stack": list(found.stack),
+        "candidates": candidates,
+        "install_cmd": found.install_cmd and printable(found.install_cmd),
+        "complete": found.complete,
+        "source_errors": _some([f"{each.source}: {each.error}" for each in found.source_errors]),
+        "notes": _some(list(found.notes)),
+    }
 
 
 def inspection_brief(inspected: InspectedTarget, budget: int) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from capscout.core.errors import CapscoutError
 from capscout.core.report import for_a_model
 from capscout.history.reports import save_report
 from capscout.mcp.bookkeeping import add_record_tools
-from capscout.mcp.briefs import BUDGET_BYTES, inspection_brief, report_brief
+from capscout.mcp.briefs import BUDGET_BYTES, inspection_brief, report_brief, suggestions_brief
 from capscout.mcp.results import UNTRUSTED, add_tool
 from capscout.scout import Scout
 from capscout.settings import Settings
@@ -72,6 +72,14 @@ def make_server(settings: Settings) -> MCPServer[None]:
             return report_brief(report, saved, BUDGET_BYTES * (1 if limit is None else limit))
         return report.to_dict() if format == "full" else agent_choice(report)
 
+    async def suggest(
+        project: str | None = None, limit: int = _USUAL_LIMIT, offline: bool = False
+    ) -> dict[str, Any]:
+        """List the installed skills that fit the project's languages and dependencies, and those
+        worth adding. It needs no task. project: its folder, if not the working folder."""
+        found = await scout.suggest(project=project, limit=limit, offline=offline)
+        return suggestions_brief(found.for_a_model())
+
     async def inspect(
         target: str, harness: str | None = None, full: bool = False
     ) -> dict[str, Any]:
@@ -89,6 +97,7 @@ def make_server(settings: Settings) -> MCPServer[None]:
         log_level="WARNING",
     )
     add_tool(server, discover, writes=False, outside=True)
+    add_tool(server, suggest, writes=False, outside=True)
     add_tool(server, inspect, writes=False, outside=True)
     add_record_tools(server, scout)
     return server

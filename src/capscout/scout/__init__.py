@@ -3,33 +3,27 @@
 import asyncio
 import os
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Self
 
 from attrs import evolve
 
-from capscout import threads
 from capscout.core import discover as core
-from capscout.core.candidate import Candidate, Kind, strings
-from capscout.core.refusal import refusal_of
+from capscout.core.candidate import Kind, strings
 from capscout.core.report import Report
 from capscout.core.search.filters import Filter
 from capscout.core.search.outcomes import Outcome
 from capscout.core.search.request import Request
-from capscout.core.source import Query, Source
+from capscout.core.source import Source
 from capscout.core.values.identity import scheme_of
-from capscout.index import Listing
-from capscout.inspection.gate import Gate
 from capscout.scout.parts import Parts
 from capscout.settings import Settings
 from capscout.threads import run_blocking
 
 if TYPE_CHECKING:
     from capscout.inspection.target import InspectedTarget
-
-# Sources are told of a deadline this much earlier, to hand in what they have.
-_HAND_IN_SHARE = 0.02
+    from capscout.scout.stack.suggesting import Suggestions
 
 
 class Scout:
@@ -73,6 +67,7 @@ class Scout:
         matcher: str | None = None,
         now: datetime | None = None,
         outcomes: Iterable[Outcome] | None = None,
+        project: bool | str | os.PathLike[str] | None = None,
     ) -> Report:
         """Say what to use for a task. The options are those of `capscout.discover`."""
         started, parts = time.monotonic(), self._parts
@@ -92,31 +87,17 @@ class Scout:
             exhaustive=exhaustive,
             deadline=deadline,
         )
+        sources = as_list(sources)
+        if project is None:
+            project = all(isinstance(source, str) for source in sources or ())
         try:
             async with asyncio.timeout(deadline):
-                roster, judging = await parts.roster(), await parts.matcher(matcher)
-                gate = await run_blocking(Gate, self.settings) if parts.reads_records else None
-                known, unreadable = (
-                    await parts.outcomes.current()
-                    if outcomes is None and parts.reads_records
-                    else (outcomes or (), [])
-                )
+                judging, gate = await parts.matcher(matcher), await parts.gate()
+                preferences, errors = await run_blocking(parts.preferences, project)
+                means = await parts.means(request, started, sources, judging, gate, outcomes)
         except TimeoutError:
             return core.timed_out(request, "loading the plugins and the matcher")
-        chosen, errors = roster.choose(as_list(sources), request.harness)
-        http = parts.http(started + deadline * (1 - _HAND_IN_SHARE), request.offline)
-        means = core.Means(
-            sources=chosen,
-            matcher=judging,
-            http=http,
-            inspector=parts.inspector_for(roster, http, request.harness, request.now, chosen),
-            ends_at=started + deadline,
-            workers=threads,
-            shortlist=_shortlist,
-            refuse=gate.refusal if gate else refusal_of,
-            outcomes=tuple(known),
-            setup_errors=[*errors, *unreadable],
-        )
+        means = evolve(means, preferences=preferences, setup_errors=[*means.setup_errors, *errors])
         report = await core.discover(request, means)
         if (
             gate
@@ -125,6 +106,32 @@ class Scout:
         ):
             return evolve(report, notes=(*report.notes, *gate.warnings))
         return report
+
+    async def suggest(
+        self,
+        *,
+        project: str | os.PathLike[str] | None = None,
+        sources: Iterable[Source | str] | None = None,
+        harness: str | None = None,
+        limit: int = 10,
+        offline: bool = False,
+        deadline: float = 60.0,
+    ) -> "Suggestions":
+        """List what fits a project. The options are those of `capscout.suggest`."""
+        from capscout.scout.stack.suggesting import suggest_for
+
+        request = Request(
+            task="what fits this project",
+            now=datetime.now(UTC),
+            filter=Filter(),
+            harness=self._parts.harness(harness),
+            limit=limit,
+            inspect=0,
+            offline=offline or self.settings.network_forbidden,
+            exhaustive=True,
+            deadline=deadline,
+        )
+        return await suggest_for(self._parts, request, project or True, as_list(sources))
 
     async def inspect(
         self, target: str | os.PathLike[str], *, harness: str | None = None, deadline: float = 60.0
@@ -148,7 +155,3 @@ def as_list(sources: Iterable[Source | str] | None) -> list[Source | str] | None
     if isinstance(sources, str) or hasattr(sources, "search") or not isinstance(sources, Iterable):
         return [sources]  # type: ignore[list-item]
     return list(sources)
-
-
-async def _shortlist(candidates: Sequence[Candidate], query: Query) -> Sequence[Candidate]:
-    return await Listing(candidates).shortlist(query)

@@ -18,10 +18,11 @@ from capscout.core.source import Source
 from capscout.scout import Scout, as_list, parts_of
 from capscout.scout.parts import CLOSING_SECONDS
 from capscout.settings import Settings
-from capscout.threads import run_blocking
+from capscout.threads import keep_awake, run_blocking
 
 if TYPE_CHECKING:
     from capscout.inspection.target import InspectedTarget
+    from capscout.scout.stack.suggesting import Suggestions
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -46,6 +47,7 @@ async def discover(
     matcher: str | None = None,
     now: datetime | None = None,
     outcomes: Iterable[Outcome] | None = None,
+    project: bool | str | os.PathLike[str] | None = None,
 ) -> Report:
     """Say what to use for a task, given in plain words, or that nothing fits.
 
@@ -65,6 +67,8 @@ async def discover(
         matcher: "lexical" or "semantic"; else the settings', which is "lexical" by default.
         now: the moment against which ages are measured.
         outcomes: how earlier choices went; else those recorded in the data folder.
+        project: whether to prefer what fits the working folder's project, or another project's
+            folder. By default the project is read unless `sources` has an object of your own.
 
     Raises:
         UsageError: for a bad option or broken settings. A source's failure is never raised.
@@ -93,6 +97,7 @@ async def discover(
             matcher=matcher,
             now=now,
             outcomes=outcomes,
+            project=project,
         )
         closing = min(closing, max(_LEAST_CLOSING_SECONDS, started + deadline - time.monotonic()))
         return report
@@ -114,9 +119,38 @@ async def inspect(
         return await scout.inspect(target, harness=harness, deadline=deadline)
 
 
+async def suggest(
+    *,
+    project: str | os.PathLike[str] | None = None,
+    sources: Iterable[Source | str] | None = None,
+    harness: str | None = None,
+    limit: int = 10,
+    offline: bool = False,
+    deadline: float = 60.0,
+) -> "Suggestions":
+    """List what is installed that fits a project, and what is worth adding, inspected and pinned.
+
+    Args:
+        project: its folder, if that is not the working folder.
+        limit: the most to list of what is installed, and again of what to add.
+
+    The other options are those of `discover`.
+    """
+    async with await run_blocking(Scout) as scout:
+        return await scout.suggest(
+            project=project,
+            sources=sources,
+            harness=harness,
+            limit=limit,
+            offline=offline,
+            deadline=deadline,
+        )
+
+
 def run_sync(work: Coroutine[Any, Any, T]) -> T:
     """Run it on a loop and a thread of its own, since this thread may already have a loop."""
     loop = asyncio.new_event_loop()
+    loop.call_soon(keep_awake)
     task = loop.create_task(work)
     ended: Future[None] = Future()
 

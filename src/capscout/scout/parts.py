@@ -9,34 +9,48 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
+from attrs import evolve
+
 from capscout import threads
-from capscout.core.candidate import Kind
-from capscout.core.errors import UsageError
+from capscout.core.candidate import Candidate, Kind
+from capscout.core.discover import Means
+from capscout.core.errors import ErrorKind, SourceError, UsageError
+from capscout.core.preferences import Preferences
 from capscout.core.protocols.abilities import Closes, Lists, Reviews, can
 from capscout.core.protocols.http import Http
+from capscout.core.refusal import refusal_of
 from capscout.core.relevance.fit import Matcher
 from capscout.core.relevance.matcher import LexicalMatcher
 from capscout.core.search.answers import SourceAnswer, ask
 from capscout.core.search.merge import Found, merge
-from capscout.core.source import Source, SourceResult, Stage
+from capscout.core.search.outcomes import Outcome
+from capscout.core.search.request import Request
+from capscout.core.source import Query, Source, SourceResult, Stage
 from capscout.core.values.text import listed
+from capscout.disk.row_file import StoreError
 from capscout.harnesses.known import harness_in_use
 from capscout.history.outcomes import OutcomeFile
 from capscout.http import HttpClient
+from capscout.index import Listing
+from capscout.inspection.gate import Gate
 from capscout.inspection.inspector import FileInspector
 from capscout.scout.roster import Roster
+from capscout.scout.stack.reading import Project, read_project
+from capscout.scout.usage import recent_use_counts
 from capscout.settings import Settings
 from capscout.threads import run_blocking
 
 CLOSING_SECONDS = 2.0
 _PATIENCE_SECONDS = 120
+# Sources are told of a deadline this much earlier, to hand in what they have.
+_HAND_IN_SHARE = 0.02
 
 
 class Parts:
     def __init__(self, settings: Settings, plugins: Sequence[object] | None) -> None:
         self.settings = settings
         self.outcomes = OutcomeFile(settings)
-        self.reads_records = True  # hearings, rejections and outcomes in the data folder
+        self.reads_records = True  # hearings, rejections, outcomes and uses in the data folder
         self._plugins = plugins
         self._clients: dict[bool, HttpClient] = {}
         self._matchers: dict[str, Matcher] = {"lexical": LexicalMatcher()}
@@ -51,6 +65,55 @@ class Parts:
             _, late = await asyncio.wait(closing, timeout=seconds)
             for task in late:
                 task.cancel()
+
+    async def gate(self) -> Gate | None:
+        return await run_blocking(Gate, self.settings) if self.reads_records else None
+
+    async def means(
+        self,
+        request: Request,
+        started: float,
+        sources: Iterable[Source | str] | None,
+        matcher: Matcher,
+        gate: Gate | None,
+        outcomes: Iterable[Outcome] | None = None,
+    ) -> Means:
+        """Gather what a search needs. `started` is a `time.monotonic()` moment."""
+        roster = await self.roster()
+        chosen, errors = roster.choose(sources, request.harness)
+        if outcomes is None and self.reads_records:
+            outcomes, unreadable = await self.outcomes.current()
+            errors = [*errors, *unreadable]
+        http = self.http(started + request.deadline * (1 - _HAND_IN_SHARE), request.offline)
+        return Means(
+            sources=chosen,
+            matcher=matcher,
+            http=http,
+            inspector=self.inspector_for(roster, http, request.harness, request.now, chosen),
+            ends_at=started + request.deadline,
+            workers=threads,
+            shortlist=_shortlist,
+            refuse=gate.refusal if gate else refusal_of,
+            outcomes=tuple(outcomes or ()),
+            setup_errors=errors,
+        )
+
+    def preferences(
+        self, project: bool | str | os.PathLike[str]
+    ) -> tuple[Preferences, list[SourceError]]:
+        """Read the project's stack and the counts of uses, and say what could not be read."""
+        settings = self.settings
+        if not isinstance(project, bool):
+            settings = evolve(settings, cwd=settings.cwd / os.path.expanduser(project))
+            if not settings.cwd.is_dir():
+                raise UsageError(f"the project {settings.cwd} is not a folder")
+        read = read_project(settings) if project else Project({})
+        try:
+            uses = recent_use_counts(self.settings) if self.reads_records else {}
+        except StoreError as error:
+            unusable = SourceError(source="usage", kind=ErrorKind.FILE, error=str(error))
+            return Preferences(read.stack, read.packages), [*read.errors, unusable]
+        return Preferences(read.stack, read.packages, uses), read.errors
 
     async def inspector(self, harness: str | None, deadline: float) -> FileInspector:
         """One that has this many seconds."""
@@ -139,6 +202,10 @@ class Parts:
 
 async def ask_patiently(source: Source, method: Callable[[], Awaitable[object]]) -> SourceAnswer:
     return await ask(source, lambda: asyncio.wait_for(method(), _PATIENCE_SECONDS), threads)
+
+
+async def _shortlist(candidates: Sequence[Candidate], query: Query) -> Sequence[Candidate]:
+    return await Listing(candidates).shortlist(query)
 
 
 async def _close(owned: Closes) -> None:

@@ -79,6 +79,7 @@ async def scout_task(
             inspect=limit,
             deadline=deadline,
             **options,
+            project=False,  # The task may have been queued for another project.
         )
         asked, _ = (await parts_of(scout).roster()).choose(sources, report.harness)
         triage = _Triage(task, await parts_of(scout).inspector(report.harness, deadline), asked)

@@ -160,6 +160,8 @@ def _findings(best: Assessment | None, ordered: Sequence[Assessment], outage: bo
         verb = "Use or extend" if partly and best.at_hand else _VERBS[best.action]
         degree = "in part" if partly else "exactly"
         sentences = [f"{verb} {_name(best)}: it fits {degree}; {standing(best)}."]
+        if remark := best.preference.remark:
+            sentences.append(f"{remark[0].upper()}{remark[1:]}.")
     if passed_over and (
         best is None or passed_over.breakdown.relevance.value >= int(best.breakdown.relevance.value)
     ):
@@ -238,6 +240,8 @@ def standing(one: Assessment) -> str:
     candidate = one.candidate
     if one.refusal:
         return one.refusal.why
+    if one.preference.rival:
+        return one.preference.rival
     if one.at_hand and candidate.person_only:
         return "already installed, but only a person may call it"
     if one.at_hand:

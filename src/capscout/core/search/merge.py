@@ -99,6 +99,7 @@ def _usable_copy(copies: Sequence[Found], harness: str | None) -> Found:
         key=lambda found: (
             found.is_elsewhere(harness),
             bool(found.candidate.off),
+            harness not in found.candidate.extra.get("loaded_by", ()),
             not found.candidate.available_in,
             found.candidate.id,
         ),

@@ -9,6 +9,7 @@ from attrs import evolve, field, fields, frozen
 
 from capscout.core import scoring
 from capscout.core.candidate import Answer, Candidate, Kind
+from capscout.core.preferences import Preference, Preferences
 from capscout.core.protocols.inspection import Inspection, RunsHere
 from capscout.core.refusal import Refusal, refusal_of
 from capscout.core.relevance.fit import Fit, Match
@@ -37,6 +38,7 @@ class Assessment:
     inspection: Inspection | None = None
     runs_here: RunsHere | None = None
     refusal: Refusal | None = None
+    preference: Preference = field(factory=Preference)
 
     @property
     def candidate(self) -> Candidate:
@@ -69,7 +71,7 @@ class Assessment:
 
     @property
     def awaits_inspection(self) -> bool:
-        if self.at_hand or self.inspection:
+        if self.at_hand or self.inspection or self.preference.rival:
             return False
         is_decided = not self.refusal.until_read if self.refusal else self.heard
         if is_decided:
@@ -84,6 +86,8 @@ class Assessment:
         """Why it cannot be recommended even if it fits."""
         if self.refusal:
             return self.refusal.why
+        if self.preference.rival:
+            return self.preference.rival
         if self.at_hand:
             return None
         if self.runs_here and self.runs_here.answer is Answer.NO:
@@ -156,6 +160,7 @@ def rank(
     judge: Judge,
     runs_here: Callable[[Candidate], RunsHere],
     refuse: Refuse,
+    preferences: Preferences,
     outcomes: Iterable[Outcome] = (),
 ) -> Ranking:
     considered = (found for found in merge(finds) if request.filter.considers(found.candidate))
@@ -167,7 +172,8 @@ def rank(
     def assessed(text: str, found: Found, inspection: Inspection | None, fit: Fit) -> Assessment:
         candidate = found.candidate
         fitting = fit.match is not Match.NONE
-        adjustments = scoring.penalties(inspection)
+        preference = preferences.of(candidate, request.task) if fitting else Preference()
+        adjustments = [*scoring.penalties(inspection), *preference.adjustments]
         if fitting and history and (past := _outcomes_of(found, history)):
             adjustments += filter(None, [experience(text, past)])
         breakdown = scoring.breakdown(
@@ -185,6 +191,7 @@ def rank(
             total=scoring.total(breakdown),
             elsewhere=found.is_elsewhere(request.harness),
             inspection=inspection,
+            preference=preference,
             runs_here=runs_here(candidate) if fitting else None,
             # Stored records are slow to consult, and matter only for what could be recommended.
             refusal=refuse(found.stamped(), inspection)

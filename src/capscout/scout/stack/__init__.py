@@ -1,0 +1,1 @@
+"""Reading the project's stack from disk, and suggesting what fits it."""

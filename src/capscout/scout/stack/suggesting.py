@@ -1,0 +1,190 @@
+"""Suggest what fits a project, with one search for each of its main technologies.
+
+A search that may go outside has only words from the table of technologies. The project's other
+dependencies, which may be private, get one search that is always offline.
+"""
+
+import asyncio
+import os
+import time
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Self
+
+from attrs import evolve, frozen
+
+from capscout.core import discover as core
+from capscout.core.candidate import Kind
+from capscout.core.errors import SourceError
+from capscout.core.protocols.abilities import OffersKinds, can, declared
+from capscout.core.relevance.fit import Match
+from capscout.core.report import Entry, Report, Status, candidate_to_dict
+from capscout.core.search.request import Request
+from capscout.core.source import Source, Stage
+from capscout.core.stack.affinity import shared_package
+from capscout.core.stack.matcher import PackageMatcher, StackMatcher, is_by_maker
+from capscout.core.stack.technologies import technologies
+from capscout.core.values.jsonable import to_jsonable
+from capscout.scout.parts import Parts
+from capscout.threads import run_blocking
+from capscout.wiring.terms import install_command
+
+MOST_TECHNOLOGIES = 16
+# Outside services allow few searches a minute. The other technologies use only synced copies.
+MOST_SENT_OUT = 5
+_INSPECTED_FOR_LEADING = 3
+_JUDGED = 40
+
+
+@frozen
+class Suggestion:
+    entry: Entry
+    technology: str
+    evidence: str  # An example is "fastapi, in pyproject.toml".
+
+
+@frozen(kw_only=True)
+class Suggestions:
+    """What fits a project. Each thing to add has been inspected and pinned."""
+
+    stack: Mapping[str, str]  # This has the evidence for each technology.
+    installed: tuple[Suggestion, ...]
+    to_add: tuple[Suggestion, ...]
+    install_cmd: str | None  # It installs all of `to_add`, once a person approves.
+    complete: bool
+    sent: tuple[str, ...]  # These words went to outside services.
+    source_errors: tuple[SourceError, ...]
+    notes: tuple[str, ...]
+
+    def for_a_model(self) -> Self:
+        """Return these without the skills that only a person may call."""
+        callable_ = (each for each in self.installed if not each.entry.candidate.person_only)
+        return evolve(self, installed=tuple(callable_))
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return JSON values. A candidate is as in a report, with its technology and evidence."""
+        candidates = []
+        for rank, each in enumerate((*self.installed, *self.to_add), 1):
+            fields = to_jsonable(each)
+            fields |= fields.pop("entry")
+            del fields["candidate"]
+            candidates.append({"rank": rank, **candidate_to_dict(each.entry.candidate), **fields})
+        rest = ("stack", "install_cmd", "complete", "sent", "source_errors", "notes")
+        return {"version": 1, "candidates": candidates} | {
+            name: to_jsonable(getattr(self, name)) for name in rest
+        }
+
+
+async def suggest_for(
+    parts: Parts,
+    request: Request,
+    project: bool | str | os.PathLike[str],
+    sources: Sequence[Source | str] | None,
+) -> Suggestions:
+    started, gate = time.monotonic(), await parts.gate()
+    preferences, errors = await run_blocking(parts.preferences, project)
+    stack, packages = preferences.stack, preferences.packages
+    means = await parts.means(request, started, sources, StackMatcher(stack, ""), gate)
+    # The matcher is what weighs the stack here.
+    means = evolve(means, preferences=evolve(preferences, stack={}))
+    means = evolve(means, sources=list(filter(_may_hold_a_suggestion, means.sources)))
+    main = [name for name in stack if stack[name].is_main][:MOST_TECHNOLOGIES]
+
+    async def search(place: int, name: str) -> Report:
+        is_leading = place < MOST_SENT_OUT
+        one = evolve(
+            request,
+            task=f"{name} {technologies()[name].words[0]}",
+            limit=_JUDGED,
+            inspect=_INSPECTED_FOR_LEADING if is_leading else 1,
+            offline=request.offline or not is_leading,
+        )
+        return await core.discover(one, evolve(means, matcher=StackMatcher(stack, name)))
+
+    async def search_packages() -> Sequence[Entry]:
+        if not packages:
+            return ()
+        one = evolve(request, task=" ".join(packages), limit=_JUDGED, inspect=1, offline=True)
+        local = await parts.means(one, started, sources, PackageMatcher(stack, packages), gate)
+        return (await core.discover(one, evolve(local, sources=means.sources))).ranked
+
+    reports, for_packages = await asyncio.gather(
+        asyncio.gather(*(search(*each) for each in enumerate(main))), search_packages()
+    )
+    found = [
+        Suggestion(entry, name, stack[name].text)
+        for name, report in zip(main, reports, strict=True)
+        for entry in report.ranked
+        if entry.is_offered
+    ]
+    found += [
+        Suggestion(entry, name, packages[name])
+        for entry in for_packages
+        if entry.is_offered and (name := shared_package(entry.candidate, packages) or "")
+    ]
+    at_hand = [each for each in found if _is_at_hand(each.entry, request.harness)]
+    held = {each.entry.candidate.name for each in at_hand}
+    ready = [e for e in found if _is_ready(e.entry) and e.entry.candidate.name not in held]
+    to_add = _varied(ready)[: request.limit]
+    errors = [*errors, *(error for report in reports for error in report.source_errors)]
+    summaries = [source for report in reports[:MOST_SENT_OUT] for source in report.sources]
+    return Suggestions(
+        stack={name: evidence.text for name, evidence in stack.items()},
+        installed=_varied(at_hand)[: request.limit],
+        to_add=to_add,
+        install_cmd=_install_command(to_add, request.harness),
+        complete=all(report.complete for report in reports[:MOST_SENT_OUT]),
+        sent=tuple(dict.fromkeys(text for source in summaries for text in source.sent)),
+        source_errors=tuple(dict.fromkeys(errors)),
+        notes=(
+            *(gate.warnings if gate else ()),
+            *_notes(bool(main), any(each.status is Status.OFFLINE for each in summaries)),
+        ),
+    )
+
+
+def _may_hold_a_suggestion(source: Source) -> bool:
+    if Stage(source.stage) is Stage.REMOTE and can(source, OffersKinds):
+        return not declared(source, "offers").isdisjoint((Kind.SKILL, Kind.AGENT))
+    return Stage(source.stage) is not Stage.BUILTIN
+
+
+def _is_at_hand(entry: Entry, harness: str | None) -> bool:
+    loaders = entry.candidate.available_in
+    return entry.stage is Stage.LOCAL and (not harness or not loaders or harness in loaders)
+
+
+def _is_ready(entry: Entry) -> bool:
+    """Return whether it was read at a pin, by this search or at a hearing."""
+    thing = entry.candidate
+    is_read = entry.verdict is not None or entry.stage is Stage.CATALOGUE
+    return bool(is_read and thing.pin and not thing.endpoint and entry.stage is not Stage.LOCAL)
+
+
+def _varied(found: Sequence[Suggestion]) -> tuple[Suggestion, ...]:
+    """Order them with makers' own first, and each technology's best before any second best."""
+    counts, names, ordered = Counter[str](), set[tuple[Kind, str]](), []
+
+    def is_by_others(each: Suggestion) -> bool:
+        return not is_by_maker(each.entry.candidate, each.technology)
+
+    for each in sorted(found, key=is_by_others):
+        key = (each.entry.candidate.kind, each.entry.candidate.name)
+        if key not in names:
+            names.add(key)
+            counts[each.technology] += 1
+            turn = counts[each.technology] + (each.entry.match is Match.PARTIAL) / 2
+            ordered.append(((is_by_others(each), turn), each))
+    return tuple(each for _, each in sorted(ordered, key=lambda pair: pair[0]))
+
+
+def _install_command(to_add: Sequence[Suggestion], harness: str | None) -> str | None:
+    candidates = [each.entry.candidate for each in to_add]
+    return install_command(*candidates, harness=harness) if candidates else None
+
+
+def _notes(has_a_stack: bool, was_offline: bool) -> Iterator[str]:
+    if not has_a_stack:
+        yield "no language or well-known dependency was found here; run it in a project's folder"
+    if was_offline:
+        yield "offline, so only what is installed or synced was searched; see `capscout sync`"

@@ -1,0 +1,163 @@
+"""Find the uses of skills, agents and MCP servers in one record of each harness's transcript."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from capscout.core.candidate import Kind
+from capscout.formats.records import Record, table, text
+
+# For each tool that starts a skill or an agent, the arguments that may hold its name.
+_STARTERS = {
+    "skill": (Kind.SKILL, ("skill", "name", "command")),
+    "activate_skill": (Kind.SKILL, ("name",)),
+    "agent": (Kind.AGENT, ("subagent_type",)),
+    "task": (Kind.AGENT, ("subagent_type", "agent_type")),
+    "spawn_agent": (Kind.AGENT, ("agent_type",)),
+    "invoke_agent": (Kind.AGENT, ("agent_name",)),
+    "delegate_to_agent": (Kind.AGENT, ("agent_name",)),
+}
+_FILE_READERS = frozenset({"read", "read_file", "view"})
+_READING_COMMAND = re.compile(
+    r"(?i)(?<![\w./-])(?:cat|sed(?! -i)|head|tail|less|more|bat|nl|type|get-content)\s[^;&|>\n]*"
+)
+_SKILL_FILE = re.compile(r"""(?i)(?<![^/\\\s"'])([^/\\\s"'*]+)[/\\]+SKILL\.md\b""")
+_TYPED_COMMAND = re.compile(
+    r"\s*(?:<command-message>[^<]*</command-message>\s*)?<command-name>/?([^<\s]+)"
+)
+_CHOSEN_SKILL = re.compile(r"<skill>\s*<name>([^<]+)</name>")
+_GEMINI_SERVER = re.compile(r"\(([^()]+) MCP Server\)$")
+_LONGEST_COMMAND = 20_000
+
+
+class Call(NamedTuple):
+    """A tool call, in the same form for every harness."""
+
+    id: object
+    tool: str
+    arguments: Record
+    servers: Iterable[str] = ()  # These are the MCP servers that the tool may belong to.
+
+
+class Format(NamedTuple):
+    """One harness's records.
+
+    Only a line with one of the `markers` is parsed. A file that has no `sign` is of another format.
+    """
+
+    calls: Callable[[Record], Iterable[Call]]
+    sign: bytes
+    markers: tuple[bytes, ...]
+
+
+def uses_in(call: Call) -> Iterator[tuple[Kind, str]]:
+    """Yield the kind and the name of each thing that a call uses."""
+    tool, arguments = call.tool.lower(), call.arguments
+    if servers := list(call.servers):
+        yield from ((Kind.MCP, server) for server in servers)
+    elif tool in _STARTERS:
+        kind, keys = _STARTERS[tool]
+        if name := _first_text(arguments, *keys):
+            yield kind, name.removeprefix("/")
+    elif tool in _FILE_READERS:
+        path = _first_text(arguments, "file_path", "filePath", "absolute_path", "path")
+        yield from ((Kind.SKILL, name) for name in _SKILL_FILE.findall(path))
+    else:
+        command = arguments.get("cmd") or arguments.get("command")
+        line = " ".join(map(str, command)) if isinstance(command, list) else text(command) or ""
+        read = " ".join(_READING_COMMAND.findall(line[:_LONGEST_COMMAND]))
+        yield from ((Kind.SKILL, name) for name in dict.fromkeys(_SKILL_FILE.findall(read)))
+
+
+def _claude_code(record: Record) -> Iterator[Call]:
+    content = table(record.get("message")).get("content")
+    if record.get("type") == "user":
+        yield from _chosen_by_the_user(record.get("uuid"), _TYPED_COMMAND, content)
+    elif record.get("type", "assistant") == "assistant":  # Other types repeat earlier messages.
+        for block in _tables(content):
+            if block.get("type") == "tool_use":
+                name = str(block.get("name"))
+                yield Call(block.get("id"), name, table(block.get("input")), _server_in(name))
+
+
+def _codex(record: Record) -> Iterator[Call]:
+    item = table(record.get("payload"))
+    call_id, name = item.get("call_id"), str(item.get("name"))
+    match item.get("type"):
+        case "function_call":
+            servers = _server_in(text(item.get("namespace")) or name)
+            yield Call(call_id, name, _arguments(item.get("arguments")), servers)
+        case "local_shell_call":
+            yield Call(call_id, "shell", table(item.get("action")))
+        case "custom_tool_call" if name != "apply_patch":  # This is code that calls the tools.
+            code = text(item.get("input")) or ""
+            yield Call(call_id, "shell", {"command": code})
+            yield Call(call_id, name, {}, set(re.findall(r"\btools\.mcp__(\w+?)__", code)))
+        case "message" if item.get("role") == "user":
+            yield from _chosen_by_the_user(item.get("id"), _CHOSEN_SKILL, item.get("content"))
+
+
+def _gemini(record: Record) -> Iterator[Call]:
+    for call in _tables(record.get("toolCalls")):
+        name = str(call.get("name"))
+        servers = _GEMINI_SERVER.findall(text(call.get("displayName")) or "")
+        if not servers and name.startswith("mcp_"):
+            servers = _prefixes(name.removeprefix("mcp_"), "_")
+        yield Call(call.get("id"), name, table(call.get("args")), servers)
+
+
+def _copilot(record: Record) -> Iterator[Call]:
+    data = table(record.get("data"))
+    if record.get("type") == "tool.execution_start":
+        name, server = str(data.get("toolName")), text(data.get("mcpServerName"))
+        servers = [server] if server else _prefixes(name, "-")
+        yield Call(data.get("toolCallId"), name, _arguments(data.get("arguments")), servers)
+    elif record.get("type") == "skill.invoked" and data.get("trigger") == "user-invoked":
+        yield Call(record.get("id"), "skill", data)
+
+
+def _opencode(record: Record) -> Iterator[Call]:
+    if name := text(record.get("tool")):
+        arguments = table(table(record.get("state")).get("input"))
+        yield Call(record.get("callID"), name, arguments, _prefixes(name, "_"))
+
+
+def _chosen_by_the_user(id: object, pattern: re.Pattern[str], content: object) -> Iterator[Call]:
+    for each in [content, *(block.get("text") for block in _tables(content))]:
+        if found := pattern.match(text(each) or ""):
+            yield Call(id, "skill", {"skill": found[1]})
+
+
+def _server_in(tool: str) -> list[str]:
+    return tool.split("__")[1:2] if tool.startswith("mcp__") else []
+
+
+def _prefixes(tool: str, separator: str) -> list[str]:
+    """Return each server name that a tool named SERVER, separator, TOOL could have."""
+    return [tool[:at] for at, character in enumerate(tool[:128]) if character == separator and at]
+
+
+def _arguments(value: object) -> Record:
+    if isinstance(value, str):
+        with suppress(ValueError, RecursionError):
+            return table(json.loads(value))
+    return table(value)
+
+
+def _first_text(record: Record, *keys: str) -> str:
+    return next(filter(None, (text(record.get(key)) for key in keys)), "")
+
+
+def _tables(value: object) -> list[Record]:
+    return list(map(table, value)) if isinstance(value, list) else []
+
+
+FORMATS: Mapping[str, Format] = {
+    "claude-code": Format(_claude_code, b'"message"', (b'"tool_use"', b"<command-name>")),
+    "codex": Format(_codex, b'"payload"', (b'_call"', b"<skill>")),
+    "gemini-cli": Format(_gemini, b'"sessionId"', (b'"toolCalls"',)),
+    "github-copilot": Format(_copilot, b'"data"', (b'"tool.execution_start"', b'"skill.invoked"')),
+    "opencode": Format(_opencode, b"", ()),  # Its records are rows of a database.
+}

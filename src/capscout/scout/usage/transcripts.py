@@ -1,0 +1,248 @@
+"""Find the harnesses' transcripts, and read each from where the last reading stopped."""
+
+import glob
+import hashlib
+import json
+import os
+import re
+import sqlite3
+import stat
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from attrs import define, field
+
+from capscout.core.preferences import usage_name
+from capscout.formats.records import Record, moment, table, text
+from capscout.harnesses.known import harness_named
+from capscout.scout.usage import transcript_folder
+from capscout.scout.usage.records import FORMATS, uses_in
+from capscout.settings import Settings
+from capscout.threads import checkpoint
+
+MAX_LINE_BYTES = 8 * 1024 * 1024
+_HEAD_BYTES = 256 * 1024
+_CHECKED_BYTES = 256
+# A call's id of this length is random, and so tells a copy in a forked conversation from a new use.
+_UNIQUE_ID_LENGTH = 20
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_CONVERSATION = re.compile(rb'"session(?:Id|_id)":\s*"([^"\\]+)"')
+_WORKING_FOLDER = re.compile(rb'"cwd":\s*("(?:[^"\\]|\\.)+")')
+_TIMESTAMP = re.compile(rb'"(?:timestamp|startTime)":\s*"([^"]+)"')
+
+
+class Transcript(NamedTuple):
+    harness: str
+    path: str
+    size: int
+    modified: float
+
+    @property
+    def is_database(self) -> bool:
+        return self.path.endswith(".db")
+
+    @property
+    def stamp(self) -> str:
+        return f"{self.size} {self.modified}"
+
+
+class Use(NamedTuple):
+    id: str
+    harness: str
+    conversation: str
+    kind: str
+    name: str
+    at: float
+
+
+@define
+class Bookmark:
+    """How far a transcript has been read."""
+
+    stamp: str = ""  # This is the transcript's stamp, once all of it has been read.
+    position: int = 0  # This counts bytes in a file, and is a row's time in a database.
+    tail: str = ""  # A digest of the bytes before the position shows whether they were rewritten.
+    bad_lines: int = 0
+    is_cut_short: bool = False  # Its last line is half written.
+    is_known_format: bool = False
+
+
+@define
+class Reading:
+    """What was new in one transcript."""
+
+    transcript: Transcript
+    bookmark: Bookmark
+    uses: list[Use] = field(factory=list)
+    conversations: dict[str, float] = field(factory=dict)  # These have the time of their start.
+    bytes_read: int = 0
+
+
+def digest(value: str | bytes) -> str:
+    content = value.encode(errors="replace") if isinstance(value, str) else value
+    return hashlib.sha256(content).hexdigest()[:20]
+
+
+def find_transcripts(settings: Settings) -> list[Transcript]:
+    """Return every harness's transcripts, the newest first."""
+    found: list[Transcript] = []
+    for harness in FORMATS:
+        for place in harness_named(harness).transcripts:
+            root, pattern = transcript_folder(place, settings)
+            for name in glob.iglob(pattern, root_dir=root, recursive=True):
+                with suppress(OSError):  # It was deleted just now, or is a dead link.
+                    found += _transcript(harness, os.path.join(root, name))
+    return sorted(found, key=lambda transcript: -transcript.modified)
+
+
+def read_new(transcript: Transcript, bookmark: Bookmark, most_bytes: float) -> Reading:
+    """Read on from the bookmark, which is moved. Raises OSError if the file cannot be opened."""
+    reading = Reading(transcript, bookmark)
+    if transcript.is_database:
+        _read_database(reading, most_bytes)
+    else:
+        with open(transcript.path, "rb") as file:
+            _read_lines(reading, file, most_bytes)
+    return reading
+
+
+def working_folders(transcript: Transcript) -> list[str]:
+    """Return the folders in which a transcript's latest conversations took place."""
+    with suppress(OSError, ValueError, sqlite3.Error):
+        if transcript.is_database:
+            with _opened(transcript) as database:
+                query = "SELECT directory FROM session ORDER BY time_updated DESC LIMIT 200"
+                return [str(folder) for (folder,) in database.execute(query)]
+        if transcript.harness == "gemini-cli":
+            return [(Path(transcript.path).parents[1] / ".project_root").read_text().strip()]
+        with open(transcript.path, "rb") as file:
+            if found := _WORKING_FOLDER.search(file.read(_HEAD_BYTES)):
+                return [json.loads(found[1])]
+    return []
+
+
+def _transcript(harness: str, path: str) -> Iterator[Transcript]:
+    status = os.stat(path)
+    size, modified = status.st_size, status.st_mtime
+    if path.endswith(".db") and os.path.exists(log := f"{path}-wal") and os.path.getsize(log):
+        size, modified = size + os.path.getsize(log), max(modified, os.path.getmtime(log))
+    if stat.S_ISREG(status.st_mode) and size:
+        yield Transcript(harness, path, size, modified)
+
+
+def _read_lines(reading: Reading, file: BinaryIO, most_bytes: float) -> None:
+    transcript, mark = reading.transcript, reading.bookmark
+    form, head = FORMATS[transcript.harness], file.read(_HEAD_BYTES)
+    conversation = _conversation_of(transcript, head)
+    if mark.position and _tail(file, mark.position) != mark.tail:
+        mark.position = mark.bad_lines = 0
+    file.seek(mark.position)
+    mark.stamp, mark.is_cut_short = "", False
+    while line := file.readline(MAX_LINE_BYTES):
+        length = len(line)
+        while not line.endswith(b"\n") and (rest := file.readline(MAX_LINE_BYTES)):
+            length, line = (
+                length + len(rest),
+                rest[-1:],
+            )  # Only its end is kept, so it counts as bad.
+        is_object = _is_an_object(line)
+        if not line.endswith(b"\n") and (not is_object or _parsed(line) is None):
+            mark.is_cut_short = True  # It is read again once it has grown.
+            break
+        if not is_object:
+            mark.bad_lines += bool(line.strip()) or length > len(line)
+        else:
+            mark.is_known_format = mark.is_known_format or form.sign in line
+            if any(marker in line for marker in form.markers):
+                _take(reading, line, conversation, str(mark.position))
+        mark.position += length
+        reading.bytes_read += length
+        if reading.bytes_read > most_bytes:
+            break
+    mark.tail = _tail(file, mark.position)
+    if reading.bytes_read <= most_bytes:
+        mark.stamp = transcript.stamp
+        if mark.is_known_format:
+            started = _TIMESTAMP.search(head)
+            at = _seconds(started[1].decode(errors="replace")) if started else None
+            reading.conversations[conversation] = at or transcript.modified
+
+
+def _read_database(reading: Reading, most_bytes: float) -> None:
+    """Read opencode's table of message parts. A call's row is updated as the call goes on."""
+    mark, mark.stamp = reading.bookmark, ""
+    reading.bookmark.is_known_format = False
+    with suppress(sqlite3.Error), _opened(reading.transcript) as database:
+        database.text_factory = bytes
+        # Sorting only the row numbers keeps the parts themselves out of memory.
+        changed = "SELECT rowid FROM part WHERE time_updated >= ? ORDER BY time_updated"
+        one = "SELECT id, session_id, time_created, time_updated, data FROM part WHERE rowid = ?"
+        for row in database.execute(changed, [mark.position]):
+            part, session, created, updated, data = database.execute(one, row).fetchone()
+            conversation = digest(session)
+            reading.conversations.setdefault(conversation, created / 1000)
+            if b'"tool"' in data:
+                _take(reading, data, conversation, part.decode(), created / 1000)
+            mark.position = updated
+            reading.bytes_read += len(data)
+            if reading.bytes_read > most_bytes:
+                break
+        else:
+            mark.stamp = reading.transcript.stamp
+        mark.is_known_format = True
+
+
+def _take(
+    reading: Reading, line: bytes, conversation: str, place: str, at: float | None = None
+) -> None:
+    """Add the uses in one record, which lies at this place in its transcript."""
+    checkpoint()
+    transcript, record = reading.transcript, _parsed(line)
+    if record is None:
+        reading.bookmark.bad_lines += 1
+        return
+    for call in FORMATS[transcript.harness].calls(record):
+        call_id = text(call.id) or ""
+        if len(call_id) < _UNIQUE_ID_LENGTH:
+            # Gemini writes a message again as its calls go on.
+            within = record.get("id") if call_id and "toolCalls" in record else None
+            call_id = f"{conversation} {call_id} {within or place}"
+        for kind, name in uses_in(call):
+            when = at or _seconds(record.get("timestamp")) or transcript.modified
+            use_id, name = digest(f"{call_id} {kind} {name}"), usage_name(name)
+            reading.uses.append(Use(use_id, transcript.harness, conversation, kind, name, when))
+
+
+def _conversation_of(transcript: Transcript, head: bytes) -> str:
+    """Return a digest of the id by which the harness names this conversation to its hooks."""
+    if stated := _CONVERSATION.search(head):
+        return digest(stated[1])
+    path = Path(transcript.path)
+    name = path.parent.name if path.stem == "events" else path.stem
+    return digest(next(iter(_UUID.findall(name)), name))
+
+
+def _opened(transcript: Transcript) -> closing[sqlite3.Connection]:
+    return closing(sqlite3.connect(f"{Path(transcript.path).as_uri()}?mode=ro", 1, uri=True))
+
+
+def _tail(file: BinaryIO, position: int) -> str:
+    file.seek(max(0, position - _CHECKED_BYTES))
+    return digest(file.read(min(position, _CHECKED_BYTES)))
+
+
+def _is_an_object(line: bytes) -> bool:
+    """Return whether a line looks like a whole JSON object, without the cost of parsing it."""
+    return line.startswith((b"{", b"\xef\xbb\xbf{")) and line[-4:].rstrip().endswith(b"}")
+
+
+def _parsed(line: bytes) -> Record | None:
+    with suppress(ValueError, RecursionError):
+        return table(json.loads(line))
+    return None
+
+
+def _seconds(timestamp: object) -> float | None:
+    return when.timestamp() if (when := moment(timestamp)) else None
