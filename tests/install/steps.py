@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from tests.inspection.world import PDF, capscout
+from tests.servers.git import git
 
 FILES = {"SKILL.md": PDF, "scripts/fill.py": "print('filled')\r\n"}
 SKILL = Path(".claude/skills/pdf-forms")
@@ -27,3 +28,11 @@ def approved(*arguments):
 
 def install(target="acme/skills/pdf", *options):
     return approved("install", target, *CLAUDE, *options)
+
+
+def commit(folder):
+    """Commit all that the folder holds, and return its address as a git repository."""
+    git(folder, "init", "--quiet")
+    git(folder, "add", "--all")
+    git(folder, "commit", "--quiet", "--allow-empty", "--message=Change")
+    return f"file://{Path(folder).absolute()}"

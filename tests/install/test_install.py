@@ -151,8 +151,8 @@ def test_what_is_there_is_overwritten_only_when_asked(world):
     write(SKILL, {"SKILL.md": "Mine.", "notes.txt": "Mine."})
     assert "--replace" in install().stderr
     assert tree(SKILL) == {"SKILL.md": "Mine.", "notes.txt": "Mine."}
-    assert "notes.txt (removed)" in install("acme/skills/pdf", "--replace").stdout
-    assert set(tree(SKILL)) == set(FILES)
+    assert "kept as they are: notes.txt" in install("acme/skills/pdf", "--replace").stdout
+    assert (set(tree(SKILL)), tree(SKILL)["SKILL.md"]) == ({*FILES, "notes.txt"}, PDF)
 
 
 def test_an_update_needs_no_replace_unless_the_user_edited_it(world):
@@ -208,7 +208,7 @@ async def test_python_makes_a_plan_and_applies_the_approved_one(tmp_path):
     with pytest.raises(InstallError, match="digest"):
         apply_plan(plan, approved="sha256:" + "0" * 64)
     with pytest.raises(InstallError, match="altered"):
-        apply_plan(evolve(plan, bytes={"SKILL.md": b"other"}), approved=plan.digest)
+        apply_plan(evolve(plan, content={"SKILL.md": b"other"}), approved=plan.digest)
     assert apply_plan(plan, approved=plan.digest) == (SKILL.absolute(),)
     assert tree(SKILL)["SKILL.md"] == PDF
 
@@ -313,7 +313,7 @@ def test_what_a_hearing_refused_is_not_installed_under_any_name(world, target):
     entry = judge(pin=publish(world).commit, keep="no", hearing={"verdict": "It leaks."})
     refused = install(target)
     assert (refused.exit_code, tree(".")) == (1, {})
-    assert "a hearing refused it on 20" in refused.stderr
+    assert "refused at a hearing on 20" in refused.stderr
     assert "It leaks; to overrule that" in refused.stderr
     Catalogue().forget(entry.id)
     assert install("acme/skills/pdf").exit_code == 0

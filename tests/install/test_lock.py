@@ -85,7 +85,7 @@ def test_the_first_format_is_still_read_however_it_was_saved():
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [('{"version": 3}', "version 3 is newer"), ("<<<<<<< HEAD", "damaged"), ("[]", "damaged")],
+    [('{"version": 4}', "version 4 is newer"), ("<<<<<<< HEAD", "damaged"), ("[]", "damaged")],
 )
 def test_a_lock_file_that_cannot_be_read_is_named_and_never_overwritten(tmp_path, text, cause):
     LOCK.write_text(text)

@@ -120,7 +120,8 @@ def test_a_thousand_nested_folders_stop_no_update(tmp_path):
         (deep := deep / "d").mkdir()
     write(tmp_path, {"SKILL.md": PDF + "Two."})
     assert install(tmp_path).exit_code == 0
-    assert (os.listdir(SKILL.parent), (SKILL / "d").exists()) == ([SKILL.name], False)
+    assert (os.listdir(SKILL.parent), deep.exists()) == ([SKILL.name], True)
+    discard(SKILL)
 
 
 @pytest.mark.parametrize("name", ["two  spaces", os.fsdecode(b"caf\xe9")])
@@ -133,4 +134,4 @@ def test_an_odd_path_is_restored_and_its_printed_command_works(tmp_path, name):
     ran = subprocess.run(
         ["bash", "-c", f"{shlex.join(PROGRAM)} {command} --json"], capture_output=True
     )
-    assert json.loads(ran.stdout)["source"] == f"file:{source}"
+    assert json.loads(ran.stdout)["plans"][0]["source"] == f"file:{source}"

@@ -91,7 +91,8 @@ def test_an_update_keeps_edits_and_is_held_back_where_it_would_lose_one(tmp_path
         True,
         "Edited.",
     )
-    assert (approved("update", "--replace").exit_code, tree(SKILL)) == (0, tree(tmp_path))
+    assert approved("update", "--replace").exit_code == 0
+    assert tree(SKILL) == tree(tmp_path) | {"notes.md": "Mine."}
 
 
 def test_a_poisoned_update_is_shown_and_held_back_while_the_rest_go_on(tmp_path):
@@ -128,7 +129,8 @@ def test_a_skill_of_npx_is_known_and_can_be_taken_over(git_host, scope, edited):
     repo.push({"pdf/SKILL.md": PDF + "Two."})
     assert json_of("update")["updates"] == []
     [update] = json_of("outdated")["updates"]
-    assert approved(*shlex.split(update["install_cmd"])[1:]).exit_code == int(edited)
+    assert (update["install_cmd"] is None) == edited
+    assert approved("update", "pdf-forms").exit_code == int(edited)
     assert ("Two." in tree(folder)["SKILL.md"], (root / file).read_text()) == (not edited, theirs)
     assert json_of("audit")["installed"][0]["installer"] == ("npx skills" if edited else "capscout")
 

@@ -32,7 +32,6 @@ from capscout.inspection.gate.rejections import Scan, server_digest
 from capscout.inspection.inspector import FileInspector
 from capscout.inspection.reading import scan_fetched, with_entry
 from capscout.inspection.target import LIMITATIONS
-from capscout.install.contents import changes, is_litter
 from capscout.install.destinations import project_root
 from capscout.install.lock import settled
 from capscout.install.planning import DEADLINE
@@ -170,10 +169,7 @@ class _Auditor:
 
     def audited(self, item: Item, scanned: _Scanned, advisories: Advisories) -> Audited:
         thing, locked = item.candidate, item.locked
-        changed = (
-            changes(locked.files, locked.present(item.scope, self._settings)) if locked else {}
-        )
-        changed = {path: how for path, how in changed.items() if not is_litter(path)}
+        changed = locked.edits(item.path, item.scope, self._settings) if locked else {}
         edits = [_as_finding(item.path.name if item.server else p, c) for p, c in changed.items()]
         files = {
             **{path: b"" for path, how in changed.items() if how == "removed"},

@@ -9,7 +9,7 @@ import click
 from capscout.cli import findings
 from capscout.cli.output import print_command, print_line, print_table
 from capscout.core.candidate import Answer
-from capscout.core.risk.findings import Severity, Verdict
+from capscout.core.risk.findings import Finding, Severity, Verdict
 from capscout.core.values.identity import id_within
 from capscout.core.values.text import counted, listed, printable
 from capscout.install.plan import Plan, Update
@@ -52,7 +52,7 @@ def _row(same: Sequence[Plan]) -> tuple[object, ...]:
 def _print_remarks(same: Sequence[Plan]) -> None:
     """Only what a person should weigh; --json has the rest."""
     plan = same[0]
-    found = [f for f in plan.findings if f.severity is not Severity.NOTE or f.overruled]
+    found = [f for f in plan.findings if _is_worth_showing(f)]
     unread = [file for file in plan.unread if file.code]
     lines = [
         *(f"refused{_for(each, same)}: {each.refusal}" for each in same if each.refusal),
@@ -61,6 +61,7 @@ def _print_remarks(same: Sequence[Plan]) -> None:
             for each in same
             if (lost := [path for path in each.changes if path in each.replaces])
         ),
+        *(f"keeps {listed(each.kept, 4)} in {each.destination}" for each in same if each.kept),
         *(f"note: {note}" for note in plan.warnings),
     ]
     if not (found or unread or lines or plan.config or plan.command):
@@ -75,6 +76,11 @@ def _print_remarks(same: Sequence[Plan]) -> None:
     for each in same:
         _print_wiring(each)
     print_line()
+
+
+def _is_worth_showing(finding: Finding) -> bool:
+    is_note = finding.severity is Severity.NOTE
+    return not is_note or bool(finding.overruled) or finding.rule == "maker-installer"
 
 
 def _for(plan: Plan, same: Sequence[Plan]) -> str:
@@ -138,6 +144,8 @@ def _print_files(plan: Plan) -> None:
         print_line(path + (f" ({marks})" if marks else ""), indent=4)
     if len(paths) > _MOST_FILES:
         print_line(f"and {counted(len(paths) - _MOST_FILES, 'more file')}; see --json", indent=4)
+    if plan.kept:
+        print_line(f"kept as they are: {listed(plan.kept, 8)}", indent=2)
 
 
 def print_updates(updates: Sequence[Update], *, with_commands: bool) -> None:
@@ -150,6 +158,8 @@ def print_updates(updates: Sequence[Update], *, with_commands: bool) -> None:
         before = update.pin or f"installed by {update.installer}"
         print_line(f"{update.name}: {before} -> {update.latest}", bold=True)
         print_line(f"at {listed(str(each.destination) for each in same)}", indent=2)
+        if update.moved_to:
+            print_line(f"moved by its publisher to {update.moved_to}", indent=2)
         for line in filter(None, update.diff.split("\n")):
             code = line[1:].expandtabs(4)
             # Printing folds spaces, and in a script the indentation is part of what changed.
@@ -162,7 +172,7 @@ def print_updates(updates: Sequence[Update], *, with_commands: bool) -> None:
         findings.print_findings(update.new_findings, update.unread)
         if update.refusal:
             print_line(f"held back: {update.refusal}", indent=2, fg="red")
-        for command in (each.install_cmd for each in same if with_commands):
+        for command in dict.fromkeys(each.install_cmd for each in same if with_commands):
             if command:
                 print_command("to update, with a new approval: ", command)
         print_line()

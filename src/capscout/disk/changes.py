@@ -3,7 +3,7 @@
 import os
 import shutil
 import stat
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -11,7 +11,7 @@ from pathlib import Path
 from attrs import field, frozen
 
 from capscout.disk.row_file import StoreError
-from capscout.disk.trees import copy_owner, is_folder
+from capscout.disk.trees import copy_owner, copy_tree, is_folder
 
 # Creates a file, link or folder at the path that it is given. None removes what is there.
 Make = Callable[[Path], object] | None
@@ -45,9 +45,12 @@ class Patch:
     """Writes and removes paths inside a folder, and leaves all else in it alone.
 
     Missing folders are created, and those that the patch empties are removed. No link is followed.
+    A folder that holds nothing but these files and the `unchanged` ones is swapped in one step,
+    so that even a kill never leaves it half patched.
     """
 
     files: Mapping[str, Make]
+    unchanged: Collection[str] = ()
 
     def expand(self, folder: Path) -> dict[Path, Make]:
         """Return the fewest paths to replace, so that a new or emptied folder takes one rename."""
@@ -66,7 +69,29 @@ class Patch:
             trees.setdefault(root, {})[path.relative_to(root)] = make
         roots = sorted({_root_of_change(folder, path, removed) for path in removed} - trees.keys())
         made: dict[Path, Make] = {root: partial(_make_tree, tree) for root, tree in trees.items()}
-        return made | dict.fromkeys(roots)
+        # Removals go first: a name may differ from a new one only in its letter case.
+        steps: dict[Path, Make] = dict.fromkeys(roots) | made
+        if len(steps) > 1 and written and self._lists_all_of(folder):
+            return {folder: partial(self._make_successor, folder)}
+        return steps
+
+    def _lists_all_of(self, folder: Path) -> bool:
+        files = {folder / name for name in (*self.files, *self.unchanged)}
+        folders = {parent for path in files for parent in _descent(folder, path)[:-1]}
+        listed = files | folders
+        return all(listed.issuperset(each.iterdir()) for each in folders if is_folder(each))
+
+    def _make_successor(self, folder: Path, new: Path) -> None:
+        files = {Path(name): partial(_link, folder / name) for name in self.unchanged}
+        written = {Path(name): make for name, make in self.files.items() if make}
+        _make_tree({**files, **written}, new)
+        for name in sorted(
+            {up for path in (*files, *written) for up in path.parents}, reverse=True
+        ):
+            if os.path.realpath(folder / name) == str(folder / name) and is_folder(folder / name):
+                with suppress(PermissionError):
+                    copy_owner(folder / name, new / name)
+                shutil.copystat(folder / name, new / name)
 
 
 Change = Make | Edit | Move | Patch
@@ -121,6 +146,13 @@ def _root_of_change(folder: Path, path: Path, removed: set[Path]) -> Path:
         if not is_folder(parent):
             raise StoreError(f"{parent} is a link or a file, so nothing is changed below it")
     return path
+
+
+def _link(source: Path, target: Path) -> None:
+    try:
+        target.hardlink_to(source)
+    except OSError:  # Some file systems have no hard links.
+        copy_tree(source, target)
 
 
 def _make_tree(files: Mapping[Path, Callable[[Path], object]], root: Path) -> None:

@@ -23,6 +23,7 @@ from attrs import frozen
 from capscout.disk.changes import Change, Edit, Make, Move, Patch, check_writable, file_of
 from capscout.disk.files import read_bytes, real_place, write_atomically
 from capscout.disk.locks import locked
+from capscout.disk.private import make_private_folder
 from capscout.disk.row_file import StoreError
 from capscout.disk.trees import copy_tree, discard, is_folder, within
 
@@ -42,6 +43,7 @@ def guarded(anchor: Path, places: Iterable[Path] = ()) -> Iterator[None]:
     """Lock the anchor and the folders that hold these places, and recover from any kill."""
     interrupted = [stage for stage in _Journal(anchor).stages() if stage.parent.is_dir()]
     folders = {anchor, *(place.parent for place in (*places, *interrupted))}
+    make_private_folder(anchor)
     with ExitStack() as held:
         for folder in sorted(set(map(os.path.realpath, folders))):
             held.enter_context(locked(folder))

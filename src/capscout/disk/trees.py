@@ -21,10 +21,6 @@ def within(folder: Path) -> Iterator[Path]:
             folders += [path] if is_folder(path) else []
 
 
-def leaves(path: Path) -> Iterator[Path]:
-    return (each for each in (within(path) if is_folder(path) else [path]) if not is_folder(each))
-
-
 def copy_tree(source: Path, target: Path) -> None:
     """Copy durably, with modes, times, owners where permitted, and hard links within the tree."""
     every = [source, *(within(source) if is_folder(source) else ())]

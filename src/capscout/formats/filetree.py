@@ -41,6 +41,14 @@ def digest_of(files: Mapping[str, bytes]) -> Pin:
     return Pin(PinKind.DIGEST, f"sha256:{whole.hexdigest()}")
 
 
+def line_end_variants(content: bytes) -> tuple[bytes, ...]:
+    """Return a text with LF and with CRLF line ends, as git may check it out; none for a binary."""
+    if b"\0" in content:
+        return ()
+    plain = content.replace(b"\r\n", b"\n")
+    return plain, plain.replace(b"\n", b"\r\n")
+
+
 def inner_path(name: str) -> str | None:
     """`name` as a relative POSIX path; None if any system could take it to lead elsewhere."""
     name = name.replace("\\", "/")

@@ -1,7 +1,7 @@
 """Which licence a licence file holds, by comparing it with the texts that `identify` keeps."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 
 from identify.vendor.licenses import LICENSES
@@ -18,6 +18,17 @@ _LIMITING = frozenset({"not", "no", "non", "only", "except", "unless", "prohibit
 
 def is_licence_file(path: str) -> bool:
     return bool(_LICENCE_FILE.fullmatch(path))
+
+
+def licence_file_for(folder: str, paths: Iterable[str]) -> str | None:
+    """Return the repository's licence file that is nearest to `folder`: in it, or above it."""
+    split = (path.rpartition("/") for path in paths)
+    above = [
+        "".join(parts)
+        for parts in split
+        if is_licence_file(parts[2]) and f"{folder}/".startswith(parts[0] + parts[1])
+    ]
+    return min(above, key=lambda path: (-path.count("/"), path), default=None)
 
 
 def licence_in(files: Mapping[str, bytes]) -> str:

@@ -14,11 +14,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from capscout.core.errors import CapscoutError, FormatError
 from capscout.disk.files import cause_of, read_bytes
+from capscout.formats.filetree import line_end_variants
 from capscout.formats.other_locks import PROJECT_LOCK, Provenance, read_other_lock, user_locks
 from capscout.harnesses.config_files import ConfigFiles, as_items, as_table
-from capscout.harnesses.harness import Harness, Scope
+from capscout.harnesses.harness import Harness, Scope, user_path
 from capscout.harnesses.known import HARNESSES, SHARED_SKILLS
 from capscout.harnesses.walk import is_skill_file
+from capscout.settings import Settings
 
 if TYPE_CHECKING:
     from capscout.harnesses.servers.launch import Launch
@@ -101,7 +103,10 @@ class Origins:
             return entry.scope == "user"
         harness = next((h for h in HARNESSES if h.name == entry.row.get("harness")), _NO_HARNESS)
         find = harness.agent_folder if entry.row.get("kind") == "agent" else harness.skill_folder
-        return _lies_in(find(entry.scope, self._files.settings), file)
+        folder, locked = find(entry.scope, self._files.settings), entry.row.get("directory")
+        if folder is None or not _lies_in(folder, file):
+            return False
+        return is_same_directory(str(locked or ""), folder, self._files.settings)
 
     def _of_another_installer(self, file: str, scopes: Set[str]) -> Origin | None:
         """Their entries hold no place. They keep a skill in the shared folder, if it is there."""
@@ -159,20 +164,36 @@ def name_on_disk(file: str) -> str:
     return os.path.basename(folder) if is_skill_file(name) else name.partition(".")[0]
 
 
-def _lies_in(folder: Path | None, file: str) -> bool:
+def directory_name(folder: Path, settings: Settings) -> str:
+    """Return a harness's folder as the user's lock file has it: from `~`, to suit any machine."""
+    is_at_home = folder.is_relative_to(settings.home)
+    return Path("~", folder.relative_to(settings.home)).as_posix() if is_at_home else str(folder)
+
+
+def is_same_directory(locked: str | None, folder: Path, settings: Settings) -> bool:
+    """Whether an entry with this `directory` is for this profile. One with none suits them all."""
+    if not locked or "\0" in locked:
+        return not locked
+    return os.path.realpath(user_path(locked, settings)) == os.path.realpath(folder)
+
+
+def _lies_in(folder: Path, file: str) -> bool:
     """Whether the folder holds this skill or agent, or a link to it."""
     place = os.path.dirname(file) if is_skill_file(file) else file
-    return folder is not None and os.path.realpath(folder / os.path.basename(place)) == place
+    return os.path.realpath(folder / os.path.basename(place)) == place
 
 
 def _locked_hashes(row: Mapping[str, Any]) -> dict[str, str]:
     files = as_table(row.get("files"))
-    return {path: str(as_table(state).get("sha256")) for path, state in files.items()}
+    return {
+        path: str(as_table(state).get("normalized") or as_table(state).get("sha256"))
+        for path, state in files.items()
+    }
 
 
 def _hashes(file: str) -> set[str]:
     """Return the file's hash as it is, and as it was before a checkout converted its line ends."""
     with suppress(OSError, ValueError, CapscoutError):
         content = read_bytes(file)
-        return {hashlib.sha256(c).hexdigest() for c in (content, content.replace(b"\r\n", b"\n"))}
+        return {hashlib.sha256(c).hexdigest() for c in (content, *line_end_variants(content))}
     return set()

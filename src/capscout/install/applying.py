@@ -1,22 +1,25 @@
-"""Carrying out a plan that was approved, and no other; all of it, or none."""
+"""Carry out an approved plan: all of it, or none."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
 
 from attrs import evolve
 
 from capscout.core.errors import CapscoutError
-from capscout.disk.transaction import Change, Edit, commit, file_of, guarded
-from capscout.disk.trees import copy_tree
+from capscout.disk.files import real_place
+from capscout.disk.transaction import Change, Edit, Make, Patch, commit, file_of, guarded
+from capscout.disk.trees import is_folder
 from capscout.harnesses import Scope
-from capscout.harnesses.shelved import Shelved, read_shelf, real_place, shelf_bytes, shelf_file
+from capscout.harnesses.origins import directory_name
+from capscout.harnesses.shelved import Shelved, read_shelf, shelf_bytes, shelf_file
 from capscout.install.contents import state_of
 from capscout.install.destinations import lock_path
 from capscout.install.errors import InstallError, on_disk
-from capscout.install.lock import Locked, read_lock, settled
+from capscout.install.local_sources import remember_sources
+from capscout.install.lock import Lock, Locked, settled
 from capscout.install.plan import Plan, PlanSet, RestorePlan
 from capscout.install.servers import ServerPlace
 from capscout.settings import Settings
@@ -39,12 +42,13 @@ def apply_plan(plan: Plan | PlanSet | RestorePlan, *, approved: str) -> tuple[Pa
         )
     places = [(each.scope, each.destination) for each in plans if each.destination]
     if places:
-        with changing(plans[0]._settings, places) as changes:
+        with changing(plans[0].settings, places) as changes:
             for each in plans:
                 add_plan(each, changes)
         with suppress(CapscoutError):  # `restore` then says how to name the host
             for each in plans:
-                remember_host(each.source, each._settings)
+                remember_host(each.source, each.settings)
+            remember_sources((each.entry for each in plans if each.entry), plans[0].settings)
     return tuple(place for _, place in places)
 
 
@@ -63,6 +67,13 @@ class Changes:
         self.entries: dict[Scope, dict[Path, Locked | None]] = {}
         self.shelved: list[Shelved] = []
         self._settings = settings
+        self._locks: dict[Scope, Lock] = {}
+
+    def lock(self, scope: Scope) -> Lock:
+        """Return the lock file as it was before these changes."""
+        if scope not in self._locks:
+            self._locks[scope] = Lock(scope, self._settings)
+        return self._locks[scope]
 
     def edit(self, path: Path, rewrite: Callable[[bytes | None], bytes | None]) -> None:
         """Add an `Edit` of the file, after any that it already has."""
@@ -75,14 +86,18 @@ class Changes:
     def set_server(self, place: ServerPlace, entry: Mapping[str, object] | None) -> None:
         self.edit(place.file, lambda data: place.edited(data or b"", entry))
 
-    def whole(self) -> dict[Path, Change]:
+    def with_records(self) -> dict[Path, Change]:
+        """Return the changes, followed by those to the shelf's record and to the lock files."""
         settings, files = self._settings, {}
         if self.shelved:
             files[shelf_file(settings).path] = shelf_bytes([*read_shelf(settings), *self.shelved])
         for scope, entries in self.entries.items():
-            lock = read_lock(scope, settings)
-            files[lock.path.resolve()] = lock.text_with(entries)
-        return self.places | {path: file_of(data, like=path) for path, data in files.items()}
+            files[self.lock(scope).path] = self.lock(scope).text_with(entries)
+        return self.places | {path: _replacing_with(data) for path, data in files.items()}
+
+
+def _replacing_with(content: bytes) -> Edit:
+    return Edit(lambda _: content)
 
 
 @contextmanager
@@ -93,38 +108,53 @@ def changing(settings: Settings, places: Sequence[tuple[Scope, Path]]) -> Iterat
     anchor, changes = locks[-1].parent, Changes(settings)  # the user's, which every project sees
     with on_disk(), guarded(anchor, [*locks, *(place for _, place in places)]):
         yield changes
-        if whole := changes.whole():
+        if whole := changes.with_records():
             commit(anchor, whole)
 
 
 def add_plan(plan: Plan, changes: Changes) -> None:
-    settings, scope, entry, destination = plan._settings, plan.scope, plan._entry, plan.destination
+    """Add the plan's writes, after checking that its destination is still as the plan found it."""
+    settings, scope, entry, destination = plan.settings, plan.scope, plan.entry, plan.destination
     if not (entry and destination):
         return
-    held = {p: state_of(c, entry.files[p].executable) for p, c in plan._bytes.items()}
+    held = {p: state_of(c, entry.files[p].executable) for p, c in plan.content.items()}
     if (held, entry.files) != (plan.files, plan.files):
         raise InstallError(f"{plan.name}: the plan was altered after it was made")
-    key = entry.destination(scope, settings)
-    expected = key.parent if entry.server else destination if plan._to_the_shelf else key
-    is_taken = plan._to_the_shelf and (destination.exists() or key != entry.home(scope, settings))
-    if destination != expected or is_taken or entry.present(scope, settings) != plan.replaces:
+    lock, home = changes.lock(scope), entry.home(scope, settings)
+    key = lock.destination(entry)
+    expected = key.parent if entry.server else destination if plan.to_the_shelf else key
+    is_taken = plan.to_the_shelf and (os.path.lexists(destination) or key != home)
+    present = entry.survey(key, {**plan.files, **plan.replaces}, scope, settings).files
+    if destination != expected or is_taken or present != plan.replaces:
         raise InstallError(f"{destination} has changed since the plan was made; make a new one")
-    if plan._to_the_shelf:
+    if plan.to_the_shelf:
         changes.shelved.append(Shelved(folder=destination.name, origin=real_place(key)))
     if plan.changes and entry.server:
         changes.set_server(entry.server_place(scope, settings), entry.server)
     elif plan.changes:
-        changes.places[destination] = partial(_make, plan, entry, destination)
-    if read_lock(scope, settings).at(key) != entry:
-        now = datetime.now(UTC).replace(microsecond=0)
-        changes.entries.setdefault(scope, {})[key] = evolve(entry, installed_at=now)
+        changes.places[destination] = _patch_for(plan, entry, destination)
+    if lock.at(key) != entry:
+        changes.entries.setdefault(scope, {})[key] = evolve(
+            entry,
+            installed_at=datetime.now(UTC).replace(microsecond=0),
+            directory=directory_name(home.parent, settings) if scope == "user" else None,
+        )
 
 
-def _make(plan: Plan, entry: Locked, destination: Path, new: Path) -> None:
-    for name in {*plan.files, *plan.kept}:
-        path, old = (new, destination) if entry.is_one_file else (new / name, destination / name)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if name not in plan.kept:
-            file_of(plan._bytes[name], executable=plan.files[name].executable)(path)
-        elif name in plan.replaces:
-            copy_tree(old, path)
+def _patch_for(plan: Plan, entry: Locked, destination: Path) -> Change:
+    def make(name: str, like: Path | None) -> Make:
+        executable, mode = plan.files[name].executable, plan.modes.get(name, 0o777)
+        return file_of(plan.content[name], executable=executable, like=like, mode=mode)
+
+    if entry.is_one_file:
+        return make(min(plan.files), destination)
+    if os.path.lexists(destination) and not is_folder(destination):
+        return Patch({"": None} | {name: make(name, None) for name in plan.files})
+    changed = plan.changes
+    files = {
+        name: None
+        if how == "removed"
+        else make(name, destination / name if how == "changed" else None)
+        for name, how in changed.items()
+    }
+    return Patch(files, unchanged=plan.replaces.keys() - changed - set(plan.kept))

@@ -1,21 +1,31 @@
-"""Reading the parts of a subject that are to be installed: all of it, or skills inside it."""
+"""Read the parts of a target that are to be installed: all of it, or skills inside it."""
 
-from collections.abc import Collection, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
+from functools import cached_property
 
 from attrs import evolve
 
 from capscout.core.candidate import Kind
-from capscout.core.errors import FormatError, SourceFailure, UsageError
+from capscout.core.errors import ErrorKind, FormatError, SourceFailure, UsageError
 from capscout.core.protocols.inspection import Fetched
-from capscout.core.risk.findings import Severity
+from capscout.core.risk.findings import Finding, Severity
 from capscout.core.values.identity import id_within
 from capscout.core.values.text import counted, listed
+from capscout.formats.licence import is_licence_file, licence_file_for, licence_in
 from capscout.formats.skill import read_skill, skill_files
 from capscout.inspection.inspector import FileInspector
 from capscout.inspection.reading import Reading
+from capscout.install.contents import folders_above
 from capscout.install.errors import InstallError
 from capscout.install.subject import Subject
+
+# A skill below one of these is a sample or a published copy, if a namesake lies elsewhere.
+_MIRROR_FOLDERS = frozenset(
+    {"docs", "doc", "site", "website", "public", "static", "dist", "build", "vendor"}
+    | {"examples", "example", "samples", "templates", "test", "tests", "fixtures"}
+)
 
 
 class SeveralSkills(UsageError):
@@ -25,95 +35,164 @@ class SeveralSkills(UsageError):
         self.source, self.skills = source, skills
 
 
+class NotFound(InstallError):
+    """The source does not have the folder, or the skill, that was asked for."""
+
+
+class Bundle:
+    """All the files of one target, which may hold many skills. They are indexed once."""
+
+    def __init__(self, subject: Subject, whole: Reading) -> None:
+        self.subject = subject
+        self._whole = whole
+
+    @cached_property
+    def skills(self) -> dict[str, str]:
+        """The name that each skill gives itself, by its folder. "" is the target's own folder."""
+        skills = {}
+        for path in skill_files(self._whole.fetched.files):
+            folder = path.rpartition("/")[0]
+            skills[folder] = folder.rpartition("/")[2] or self._whole.inspection.candidate.name
+            with suppress(FormatError):
+                content = self._whole.fetched.files[path]
+                skills[folder] = read_skill(content, id="-", folder_name=skills[folder]).name
+        return skills
+
+    def folders_named(self, name: str) -> list[str]:
+        """Return the skill at this path, else those with this folder name, else with this name."""
+        if (path := name.strip("/")) in self.skills:
+            return [path]
+        by_folder = [f for f in self.skills if f.rpartition("/")[2].lower() == path.lower()]
+        return self._originals(by_folder or self._namesakes.get(path.lower(), []))
+
+    def choose(self, names: Collection[str], every: bool) -> list[str]:
+        """Return the folders to install. Raises SeveralSkills where a person has to choose."""
+        kind, candidate = self._whole.inspection.candidate.kind, self.subject.candidate
+        if not (kind == Kind.SKILL or names or (self.skills and (every or kind == Kind.AGENT))):
+            return [""]
+        if not self.skills:
+            raise NotFound(
+                f"{candidate.id} has no SKILL.md that could be read, so it is not a skill"
+            )
+        unread = (file.path.lower() for file in self._whole.fetched.unread)
+        if every and any(path.endswith(("skill.md", "*")) for path in unread):
+            raise InstallError(
+                f"{candidate.id} is too big to read whole; name folders in it as targets"
+            )
+        skills = self._original_skills
+        if every or list(skills) == [""] or (len(skills) == 1 and not names):
+            return list(skills)
+        listed_as = [candidate.name] if candidate.sources else []
+        found = [self.folders_named(name) for name in names or listed_as]
+        if not found or any(len(folders) != 1 for folders in found):
+            raise SeveralSkills(candidate.id, skills)
+        return list(dict.fromkeys(folder for [folder] in found))
+
+    async def read_folder(self, folder: str, inspector: FileInspector) -> Reading:
+        """Return the inspection of one skill's folder, by itself."""
+        if not folder:
+            return self._whole
+        wanted, told = self.subject.candidate, self._whole.inspection.candidate
+        inner = evolve(
+            wanted, name=folder.rpartition("/")[2], kind=Kind.SKILL, sources=(), pin=told.pin
+        )
+        inner, fetched = evolve(inner, license=told.license), self._inside(folder)
+        if fetched.unread and (own_id := id_within(wanted.id, folder)) != wanted.id:
+            # What the whole had no room for may be had by itself.
+            pin = None if own_id.startswith("file:") else told.pin
+            with suppress(SourceFailure):
+                alone = evolve(self.subject, candidate=evolve(inner, id=own_id, pin=pin))
+                fetched = evolve((await _read(alone, inspector)).fetched, pin=told.pin)
+        findings = tuple(dict.fromkeys(fetched.findings + self._harm_outside_skills))
+        return await inspector.examine(inner, evolve(fetched, findings=findings))
+
+    @cached_property
+    def _namesakes(self) -> dict[str, list[str]]:
+        folders = defaultdict(list)
+        for folder, name in self.skills.items():
+            folders[name.lower()].append(folder)
+        return dict(folders)
+
+    @cached_property
+    def _original_skills(self) -> dict[str, str]:
+        folders = (each for same in self._namesakes.values() for each in self._originals(same))
+        return {folder: self.skills[folder] for folder in sorted(folders)}
+
+    def _originals(self, namesakes: Iterable[str]) -> list[str]:
+        """Return the folders that are not mirrors of another one, by their place or content."""
+        ranked = sorted(namesakes, key=lambda f: (_mirror_rank(f), not f.startswith("skills/"), f))
+        distinct: dict[object, str] = {}
+        for folder in ranked:
+            if _mirror_rank(folder) == _mirror_rank(ranked[0]):
+                distinct.setdefault(frozenset(self._files[folder].items()), folder)
+        return list(distinct.values())
+
+    @cached_property
+    def _files(self) -> Mapping[str, Mapping[str, bytes]]:
+        """Each skill's files, by its folder and then by their paths inside that."""
+        files: dict[str, dict[str, bytes]] = {folder: {} for folder in self.skills}
+        for path, content in self._whole.fetched.files.items():
+            for folder in files.keys() & folders_above(path):
+                files[folder][path.removeprefix(f"{folder}/")] = content
+        return files
+
+    @cached_property
+    def _harm_outside_skills(self) -> tuple[Finding, ...]:
+        """Harm in the package counts against each skill in it, but harm in another skill not."""
+        return tuple(
+            finding
+            for finding in self._whole.inspection.findings
+            if finding.severity is Severity.CRITICAL
+            if self.skills.keys().isdisjoint(folders_above(finding.path))
+        )
+
+    @cached_property
+    def _shared_licence_files(self) -> list[str]:
+        """Those below the top and outside every skill, which outrank the package's own."""
+        paths = (p for p in self._whole.fetched.files if is_licence_file(p.rpartition("/")[2]))
+        return [p for p in paths if "/" in p and self.skills.keys().isdisjoint(folders_above(p))]
+
+    def _inside(self, folder: str) -> Fetched:
+        whole, prefix, files = self._whole.fetched, f"{folder}/", self._files[folder]
+        facts = {**whole.facts, "dependencies": None}
+        if path := licence_file_for(folder, self._shared_licence_files):
+            facts["license"] = licence_in({path.rpartition("/")[2]: whole.files[path]})
+        return evolve(
+            whole,
+            files=files,
+            executable=frozenset(path for path in files if prefix + path in whole.executable),
+            modes={p: whole.modes[prefix + p] for p in files if prefix + p in whole.modes},
+            ignored=tuple(p.removeprefix(prefix) for p in whole.ignored if p.startswith(prefix)),
+            # What was left behind may be counted by a folder above this one.
+            unread=tuple(
+                evolve(file, path=file.path.removeprefix(prefix))
+                for file in whole.unread
+                if file.path.startswith(prefix) or prefix.startswith(file.path.rstrip("*"))
+            ),
+            facts=facts,
+        )
+
+
 async def read_whole(subject: Subject, inspector: FileInspector) -> Reading:
+    """Fetch and scan all that an install of the subject could write. Raises InstallError."""
     wanted = subject.candidate
     try:
-        reading = await inspector.read(wanted, subject.source)
+        reading = await _read(subject, inspector)
     except SourceFailure as failure:
-        raise InstallError(f"{wanted.id}: inspection blocked: {failure}") from None
+        error = NotFound if failure.kind is ErrorKind.NOT_FOUND else InstallError
+        raise error(f"{wanted.id}: inspection blocked: {failure}") from None
     pin = reading.inspection.candidate.pin
     if wanted.pin and pin and not pin.value.startswith(wanted.pin.value):
         raise InstallError(f"{wanted.id} was asked for at {wanted.pin}, but came at {pin}")
     return reading
 
 
-def skills_in(whole: Reading) -> dict[str, str]:
-    """The name that each gives itself, by its folder. "" is the folder of the whole."""
-    files, skills = whole.fetched.files, {}
-    for path in skill_files(files):
-        folder = path.rpartition("/")[0]
-        skills[folder] = folder.rpartition("/")[2] or whole.inspection.candidate.name
-        with suppress(FormatError):
-            skills[folder] = read_skill(files[path], id="-", folder_name=skills[folder]).name
-    return skills
+async def _read(subject: Subject, inspector: FileInspector) -> Reading:
+    candidate = evolve(subject.candidate, extra={**subject.candidate.extra, "to_install": True})
+    return await inspector.read(candidate, subject.source)
 
 
-def folders_named(skills: Mapping[str, str], name: str) -> list[str]:
-    """By its path, else by its folder's name, else by its own."""
-    wanted = name.strip("/").lower()
-    return (
-        [folder for folder in skills if folder == name.strip("/")]
-        or [folder for folder in skills if folder.rpartition("/")[2].lower() == wanted]
-        or [folder for folder, own in skills.items() if own.lower() == wanted]
-    )
-
-
-def chosen_folders(
-    whole: Reading, subject: Subject, names: Collection[str], every: bool
-) -> list[str]:
-    kind, source, skills = whole.inspection.candidate.kind, subject.candidate.id, skills_in(whole)
-    if not (kind == Kind.SKILL or names or (skills and (every or kind == Kind.AGENT))):
-        return [""]
-    if not skills:
-        raise InstallError(f"{source} has no SKILL.md that could be read, so it is not a skill")
-    if every and any(f.path.lower().endswith(("skill.md", "*")) for f in whole.fetched.unread):
-        raise InstallError(f"{source} is too big to read whole; name folders in it as targets")
-    if every or list(skills) == [""] or (len(skills) == 1 and not names):
-        return list(skills)
-    listed_as = [subject.candidate.name] if subject.candidate.sources else []
-    found = [folders_named(skills, name) for name in names or listed_as]
-    if not found or any(len(folders) != 1 for folders in found):
-        raise SeveralSkills(source, skills)
-    return list(dict.fromkeys(folder for [folder] in found))
-
-
-async def read_folder(
-    whole: Reading, subject: Subject, folder: str, inspector: FileInspector
-) -> Reading:
-    if not folder:
-        return whole
-    wanted, told = subject.candidate, whole.inspection.candidate
-    inner = evolve(
-        wanted, name=folder.rpartition("/")[2], kind=Kind.SKILL, sources=(), pin=told.pin
-    )
-    inner, fetched = evolve(inner, license=told.license), _inside(whole.fetched, folder)
-    if fetched.unread and (own_id := id_within(wanted.id, folder)) != wanted.id:
-        # What the whole had no room for may be had by itself.
-        pin = None if own_id.startswith("file:") else told.pin
-        with suppress(SourceFailure):
-            alone = await inspector.read(evolve(inner, id=own_id, pin=pin), subject.source)
-            fetched = evolve(alone.fetched, pin=told.pin)
-    # Harm in the package counts against each skill in it, but not harm in another skill.
-    skills = tuple(f"{path.rpartition('/')[0]}/" for path in skill_files(whole.fetched.files))
-    harm = (f for f in whole.inspection.findings if f.severity is Severity.CRITICAL)
-    beside = tuple(f for f in harm if not f.path.startswith(skills))
-    findings = tuple(dict.fromkeys(fetched.findings + beside))
-    return await inspector.examine(inner, evolve(fetched, findings=findings))
-
-
-def _inside(fetched: Fetched, folder: str) -> Fetched:
-    prefix = f"{folder}/"
-    return evolve(
-        fetched,
-        files={p.removeprefix(prefix): c for p, c in fetched.files.items() if p.startswith(prefix)},
-        executable=frozenset(
-            path.removeprefix(prefix) for path in fetched.executable if path.startswith(prefix)
-        ),
-        # What was left behind may be counted by a folder above this one.
-        unread=tuple(
-            evolve(file, path=file.path.removeprefix(prefix))
-            for file in fetched.unread
-            if file.path.startswith(prefix) or prefix.startswith(file.path.rstrip("*"))
-        ),
-        facts={**fetched.facts, "dependencies": None},
-    )
+def _mirror_rank(folder: str) -> tuple[bool, bool]:
+    """Return a key by which real folders sort before hidden ones, and both before samples."""
+    above = folder.lower().split("/")[:-1]
+    return not _MIRROR_FOLDERS.isdisjoint(above), any(part.startswith(".") for part in above)

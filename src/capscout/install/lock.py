@@ -1,4 +1,4 @@
-"""The lock file: what was approved and written. A project's may be a stranger's."""
+"""The lock file, which records what was approved and written. A project's may be a stranger's."""
 
 import json
 import os
@@ -16,12 +16,24 @@ from capscout.core.errors import CapscoutError, FormatError
 from capscout.core.values.identity import identity_of
 from capscout.core.values.jsonable import from_jsonable, to_jsonable
 from capscout.core.values.text import printable
+from capscout.disk.files import real_place
 from capscout.disk.row_file import RowFile
 from capscout.disk.transaction import settle
 from capscout.formats.documents import read_json
 from capscout.harnesses import Scope
-from capscout.harnesses.shelved import read_shelf, real_place
-from capscout.install.contents import FileState, contents_at, is_plain, state_of
+from capscout.harnesses.origins import is_same_directory
+from capscout.harnesses.shelved import read_shelf
+from capscout.install.contents import (
+    Contents,
+    FileState,
+    Survey,
+    changes,
+    is_litter,
+    is_plain,
+    state_of,
+    states_below,
+    survey,
+)
 from capscout.install.destinations import (
     NAME,
     folder_for,
@@ -35,9 +47,10 @@ from capscout.install.servers import ServerPlace, entry_bytes
 from capscout.settings import Settings
 
 _KEY = "installed"
-_WITH_SERVERS = 2  # the version of a lock file that has one
+# A file has the lowest version that can hold its entries.
+_WITH_SERVERS, _WITH_DIRECTORIES = 2, 3
 _MAX_BYTES = 32 * 1024 * 1024
-_WRITTEN_IF_SET = ("license", "found_there", "server")
+_WRITTEN_IF_SET = ("license", "found_there", "server", "directory", "normalized")
 
 
 @frozen(kw_only=True)
@@ -51,55 +64,58 @@ class Address:
 
 @frozen(kw_only=True)
 class Locked:
-    """A skill, an agent or a server. It holds no destination: that follows from its harness."""
+    """A locked skill, agent or server. Its destination follows from its harness and its name."""
 
     name: str
     kind: Kind
     harness: str | None
-    source: str  # a candidate's id
-    folder: str = ""  # the skill's, inside the source
+    source: str  # This is a candidate's id.
+    folder: str = ""  # The skill's folder inside the source.
     address: Address | None = None
-    found_by: str | None = None  # the source, where only that can fetch it
-    ref: str | None = None  # the branch or range in which to look for newer versions
-    pin: Pin | None  # None only for a hosted server
+    found_by: str | None = None  # The source's name, where only that source can fetch it.
+    ref: str | None = None  # The branch or range in which to look for newer versions.
+    pin: Pin | None  # Only a hosted server has none.
     license: str | None = field(default=None, eq=False)
     installed_at: datetime | None = field(default=None, eq=False)
     files: dict[str, FileState] = field(hash=False)
-    found_there: tuple[str, ...] = ()  # files that capscout did not write, and never deletes
+    found_there: tuple[str, ...] = ()  # Files that capscout did not write, and never deletes.
     server: dict[str, Any] | None = field(default=None, hash=False)
+    # The harness's folder at install time, in the user's lock file only. It tells profiles such as
+    # those of CLAUDE_CONFIG_DIR apart. It is compared, and never written to.
+    directory: str | None = field(default=None, eq=False)
 
     @property
     def is_one_file(self) -> bool:
         return self.kind == Kind.AGENT and not any(p.lower() == "skill.md" for p in self.files)
 
     def home(self, scope: Scope, settings: Settings) -> Path:
-        """Where its harness looks for it. A server's is its file's path, and then its name."""
+        """Return where its harness looks for it. For a server, that is its file and its name."""
         if self.server is not None:
             return self.server_place(scope, settings).file / self.name
         suffix = harness_or_any(self.harness).agent_suffix if self.is_one_file else ""
         return folder_for(self.kind, self.harness, scope, settings) / f"{self.name}{suffix}"
 
-    def destination(self, scope: Scope, settings: Settings) -> Path:
-        """Its home, unless it is on the shelf."""
-        home = self.home(scope, settings)
-        with on_disk():
-            shelved = read_shelf(settings) if scope == "user" else ()
-        places = (each.place(settings) for each in shelved if each.origin == real_place(home))
-        return next(places, home)
-
     def server_place(self, scope: Scope, settings: Settings) -> ServerPlace:
         path, file = server_file(self.harness, scope, settings)
         return ServerPlace(path, file.key, self.name)
 
-    def present(self, scope: Scope, settings: Settings) -> dict[str, FileState]:
-        """What is in its place now."""
+    def survey(self, place: Path, expected: Contents, scope: Scope, settings: Settings) -> Survey:
+        """Return what is at its destination, `place`, now."""
         with on_disk():
             if self.server is not None:
-                return self.server_place(scope, settings).contents()
-            return contents_at(self.destination(scope, settings))
+                return Survey(self.server_place(scope, settings).contents(), [])
+            return survey(place, expected)
+
+    def edits(self, place: Path, scope: Scope, settings: Settings) -> dict[str, str]:
+        """Return the files at its destination that were added, removed or changed since."""
+        files, others = self.survey(place, self.files, scope, settings)
+        with on_disk():
+            added = states_below(place, [name for name in others if not is_litter(name)])
+        files |= {name: state for name, state in added.items() if state.sha256 != "folder"}
+        return {p: how for p, how in changes(self.files, files).items() if not is_litter(p)}
 
     def source_here(self, settings: Settings) -> str:
-        """What lies in the project is locked by its path from the root."""
+        """Return its source, with any path from the project's root made absolute."""
         scheme, _, path = self.source.partition(":")
         if scheme == "file" or (scheme == "git" and path.startswith("./")):
             return f"{scheme}:{os.path.join(project_root(settings), path.removeprefix('./'))}"
@@ -113,6 +129,7 @@ class Locked:
         return ours == theirs
 
     def check(self) -> None:
+        """Raise FormatError unless capscout could have written this entry."""
         if not NAME.fullmatch(self.name):
             raise FormatError(f"{self.name!r:.80} is not a plain name")
         if self.kind == Kind.MCP and self.server is not None:
@@ -131,55 +148,96 @@ class Locked:
                 raise FormatError(f"the hash of {path!r:.80} is not 64 hex digits")
 
 
-@frozen
 class Lock:
-    path: Path
-    entries: Mapping[Path, Locked] = field(factory=dict, hash=False)  # by destination
-    # Entries that cannot be used, by the reason. They are written back as they were.
-    faults: Mapping[str, Any] = field(factory=dict, hash=False)
+    """One scope's lock file, as it was read. An operation reads it once."""
+
+    def __init__(self, scope: Scope, settings: Settings) -> None:
+        self.path = lock_path(scope, settings)
+        self.entries: dict[Path, Locked] = {}  # The current profile's, by destination.
+        self.other_profiles: list[Locked] = []
+        self.faults: dict[str, Any] = {}  # Rows that cannot be used, by the reason.
+        self._scope: Scope = scope
+        self._settings = settings
+        file = RowFile(
+            self.path, _KEY, parse=_parse, max_bytes=_MAX_BYTES, newest=_WITH_DIRECTORIES
+        )
+        with on_disk():
+            rows, shelf = file.rows(), read_shelf(settings) if scope == "user" else ()
+        self._shelved = {row.origin: row.place(settings) for row in reversed(shelf)}
+        for number, row in enumerate(rows, 1):
+            try:
+                self._add(from_jsonable(row, Locked))
+            except CapscoutError as error:
+                self.faults[printable(f"{self.path}: entry {number}: {error}")] = row
+        self._by_real_place = {real_place(at): e for at, e in reversed(self.entries.items())}
+
+    def destination(self, entry: Locked) -> Path:
+        """Return the entry's home, or its place on the shelf if it is shelved."""
+        home = entry.home(self._scope, self._settings)
+        return self._shelved.get(real_place(home), home)
 
     def at(self, destination: Path) -> Locked | None:
-        """Two harnesses can share a folder, by a link."""
-        namesakes = (item for item in self.entries.items() if item[0].name == destination.name)
-        return next((e for at, e in namesakes if real_place(at) == real_place(destination)), None)
+        """Return the entry for this place, which two harnesses can share by a link."""
+        return self._by_real_place.get(real_place(destination))
 
     def text_with(self, changed: Mapping[Path, Locked | None]) -> bytes:
-        """With these entries, or with none, for those destinations."""
-        places = set(map(real_place, changed))
-        entries = [e for place, e in self.entries.items() if real_place(place) not in places]
-        entries += filter(None, changed.values())
-        entries.sort(key=lambda each: (each.name, each.kind, each.harness or ""))
-        rows = [
-            {key: value for key, value in row.items() if value or key not in _WRITTEN_IF_SET}
-            for row in map(to_jsonable, entries)
-        ]
+        """Return the file's new bytes, with these entries, or none, at these destinations."""
+        new = {real_place(place): entry for place, entry in changed.items()}
+        entries = [*self.other_profiles, *filter(None, new.values())]
+        for place, entry in self.entries.items():
+            successor = new.get(real_place(place), entry)
+            if successor is entry or (
+                successor and self._may_be_elsewhere(entry, successor, place)
+            ):
+                entries.append(entry)
+        entries.sort(key=lambda e: (e.name, e.kind, e.harness or "", e.directory or ""))
         version = _WITH_SERVERS if any(each.server for each in entries) else 1
-        text = json.dumps({"version": version, _KEY: [*rows, *self.faults.values()]}, indent=2)
-        return f"{text}\n".encode()
+        version = _WITH_DIRECTORIES if any(each.directory for each in entries) else version
+        rows = [*map(_row_of, entries), *self.faults.values()]
+        return f"{json.dumps({'version': version, _KEY: rows}, indent=2)}\n".encode()
+
+    def _add(self, entry: Locked) -> None:
+        entry.check()
+        destination, home = self.destination(entry), entry.home(self._scope, self._settings)
+        earlier = self.entries.get(destination)
+        directory = entry.directory if self._scope == "user" else None
+        if not is_same_directory(directory, home.parent, self._settings):
+            self.other_profiles.append(entry)
+        elif earlier is None:
+            self.entries[destination] = entry
+        elif bool(earlier.directory) == bool(entry.directory):
+            raise FormatError(f"{entry.name} is listed twice")
+        else:
+            unmarked, self.entries[destination] = sorted(
+                (earlier, entry), key=lambda each: bool(each.directory)
+            )
+            self.other_profiles.append(unmarked)
+
+    def _may_be_elsewhere(self, entry: Locked, successor: Locked, place: Path) -> bool:
+        """Whether an entry of version 1 or 2, which names no profile, may be another profile's."""
+        if self._scope != "user" or entry.directory:
+            return False
+        is_here = entry.survey(place, entry.files, self._scope, self._settings).files
+        return not is_here and successor != entry
 
 
 def settled(settings: Settings) -> None:
-    """Undo what a killed capscout left half done. Every command that reads a lock starts so."""
+    """Recover from any killed command. Every command that reads a lock file starts with this."""
     with on_disk():
         settle(settings.data_dir)
         settle(project_root(settings))
 
 
 def read_lock(scope: Scope, settings: Settings) -> Lock:
-    path = lock_path(scope, settings)
-    with on_disk():
-        rows = RowFile(path, _KEY, parse=_parse, max_bytes=_MAX_BYTES, newest=_WITH_SERVERS).rows()
-    entries, faults = {}, {}
-    for number, record in enumerate(rows, 1):
-        try:
-            entry = from_jsonable(record, Locked)
-            entry.check()
-            if (destination := entry.destination(scope, settings)) in entries:
-                raise FormatError(f"{entry.name} is listed twice")
-            entries[destination] = entry
-        except CapscoutError as error:
-            faults[printable(f"{path}: entry {number}: {error}")] = record
-    return Lock(path, entries, faults)
+    return Lock(scope, settings)
+
+
+def _row_of(entry: Locked) -> dict[str, Any]:
+    def without_unset(record: dict[str, Any]) -> dict[str, Any]:
+        return {key: value for key, value in record.items() if value or key not in _WRITTEN_IF_SET}
+
+    row = without_unset(to_jsonable(entry))
+    return row | {"files": {path: without_unset(state) for path, state in row["files"].items()}}
 
 
 def _parse(data: bytes) -> Any:

@@ -1,25 +1,27 @@
-"""Skills that `npx skills` or `gh skill` installed, as entries that an update can take over."""
+"""Describe the skills of `npx skills` and `gh skill` as entries that an update can take over."""
 
 import hashlib
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from attrs import evolve
+
 from capscout.core.candidate import Candidate, Kind
 from capscout.core.errors import FormatError
+from capscout.disk.files import real_place
 from capscout.formats.front_matter import read_page, table_of
 from capscout.formats.other_locks import Provenance
 from capscout.harnesses import HARNESSES, Scope
 from capscout.harnesses.origins import OURS
-from capscout.harnesses.shelved import real_place
-from capscout.install.contents import is_litter
+from capscout.install.contents import is_litter, state_at
 from capscout.install.destinations import NAME, SCOPES
 from capscout.install.errors import InstallError
 from capscout.install.lock import Locked
-from capscout.scout import Scout
+from capscout.install.planning import Planner
 from capscout.scout.overview import installed
-from capscout.settings import Settings
+from capscout.sources.folder.fetcher import read_path
 from capscout.threads import run_blocking
 
 # npx leaves these out of what it copies.
@@ -33,17 +35,35 @@ class Foreign(NamedTuple):
     entry: Locked
     files_hash: str | None
 
+    def read_files(self) -> dict[str, bytes]:
+        """Return its regular files, without those that its installer leaves out of its hash."""
+        return {
+            path: content
+            for path, content in read_path(self.place).files.items()
+            if not (is_litter(path) or (self.place / path).is_symlink())
+            if {".git", "node_modules"}.isdisjoint(path.split("/"))
+        }
+
+    def entry_with(self, paths: Iterable[str]) -> Locked:
+        """Return its entry as if capscout had written these files, as they now are."""
+        return evolve(self.entry, files={path: state_at(self.place / path) for path in paths})
+
     def is_unedited(self, files: Mapping[str, bytes]) -> bool:
         """Whether they still have the hash that their installer noted."""
-        kept = {path: data for path, data in files.items() if not is_litter(path)}
         whole = hashlib.sha256()
-        for path in sorted(kept, key=_as_javascript_sorts):
-            whole.update(os.fsencode(path) + kept[path])
-        return self.files_hash in (whole.hexdigest(), _tree_hash(kept, self.place))
+        for path in sorted(files, key=_as_javascript_sorts):
+            whole.update(os.fsencode(path) + files[path])
+        return self.files_hash in (whole.hexdigest(), _tree_hash(files, self.place))
 
-    def is_the_same(self, files: Mapping[str, bytes], upstream: Mapping[str, bytes]) -> bool:
-        """But for what its installer leaves out, or writes into the front matter."""
-        paths = {*files, *(path for path in upstream if path not in _NOT_COPIED)}
+    def is_current(
+        self, files: Mapping[str, bytes], upstream: Mapping[str, bytes], is_unedited: bool
+    ) -> bool:
+        """Whether it has upstream's files, apart from what its installer leaves out or adds.
+
+        In a folder that may have been edited, a file that upstream lacks is taken for the user's.
+        """
+        paths = {path for path in upstream if path in files or path not in _NOT_COPIED}
+        paths.update(files if is_unedited else ())
         return all(
             _meaning(path, files.get(path)) == _meaning(path, upstream.get(path))
             for path in paths
@@ -51,12 +71,12 @@ class Foreign(NamedTuple):
         )
 
 
-async def installed_by_others(scout: Scout) -> list[Foreign]:
-    found = (await installed(scout)).candidates
-    return await run_blocking(lambda: [f for each in found for f in _foreign(each, scout.settings)])
+async def installed_by_others(planner: Planner) -> list[Foreign]:
+    found = (await installed(planner.scout)).candidates
+    return await run_blocking(lambda: [f for each in found for f in _foreign(each, planner)])
 
 
-def _foreign(thing: Candidate, settings: Settings) -> Iterator[Foreign]:
+def _foreign(thing: Candidate, planner: Planner) -> Iterator[Foreign]:
     if thing.kind is not Kind.SKILL or not thing.path or "provenance" not in thing.extra:
         return
     told, place = Provenance(**thing.extra["provenance"]), Path(thing.path)
@@ -75,11 +95,11 @@ def _foreign(thing: Candidate, settings: Settings) -> Iterator[Foreign]:
                 files={},
             )
             try:
-                if real_place(at := entry.destination(scope, settings)) == str(place):
+                if real_place(at := planner.lock(scope).destination(entry)) == str(place):
                     yield Foreign(told.installer, scope, at, entry, told.files_hash)
                     return
             except InstallError:
-                continue  # this harness has no such folder
+                continue  # The harness has no such folder, or the lock file is damaged.
 
 
 def _meaning(path: str, data: bytes | None) -> object:
@@ -99,12 +119,12 @@ def _meaning(path: str, data: bytes | None) -> object:
 
 
 def _as_javascript_sorts(path: str) -> tuple[list[tuple[int, str]], str]:
-    """`localeCompare`: marks, then digits, then letters; and last by letter case."""
+    """Return a key that sorts as `localeCompare` does: marks, digits, letters, and then case."""
     return [("_-./".find(c) % 5, c) for c in path.lower()], path.swapcase()
 
 
 def _tree_hash(files: Mapping[str, bytes], folder: Path) -> str:
-    """As git would name the folder."""
+    """Return the hash that git would give the folder."""
 
     def named(kind: bytes, content: bytes) -> bytes:
         return hashlib.sha1(b"%b %d\0%b" % (kind, len(content), content)).digest()

@@ -14,7 +14,7 @@ from capscout.core.risk.findings import Finding, Unread, Verdict
 from capscout.core.values.jsonable import to_jsonable
 from capscout.harnesses import Scope
 from capscout.inspection.target import LIMITATIONS
-from capscout.install.contents import Contents, changes
+from capscout.install.contents import Contents, changes, is_litter
 from capscout.install.lock import Locked
 from capscout.settings import Settings
 
@@ -22,7 +22,7 @@ VERSION = 1
 DIGEST_PROVES = "The digest proves which bytes and which destination, not who agreed to them."
 
 # Notes tell of such things as a package's age in days, which must not outdate an approval.
-_NOT_APPROVED = ("notes", "limitations", "replaces")
+_NOT_APPROVED = ("notes", "limitations", "replaces", "kept")
 
 
 @frozen(kw_only=True)
@@ -44,37 +44,41 @@ class Plan:
     refusal: str | None = None  # why it cannot be carried out
     destination: Path | None = None
     files: Contents = field(factory=dict, hash=False)
-    replaces: Contents = field(factory=dict, hash=False)  # what is at the destination now
-    kept: tuple[str, ...] = ()  # the user's edits, which an update leaves as they are
+    replaces: Contents = field(factory=dict, hash=False)  # Its files at the destination now.
+    kept: tuple[str, ...] = ()  # The user's edits and additions, which stay as they are.
     command: str | None = None
     config: str | None = None
     config_file: Path | None = None
     secrets: tuple[str, ...] = ()
-    _settings: Settings = field(repr=False, eq=False)
-    _entry: Locked | None = field(default=None, repr=False)
-    _bytes: Mapping[str, bytes] = field(factory=dict, repr=False, hash=False)
-    _to_the_shelf: bool = field(default=False, repr=False)
+    settings: Settings = field(repr=False, eq=False)
+    entry: Locked | None = field(default=None, repr=False)  # What the lock file will record.
+    content: Mapping[str, bytes] = field(factory=dict, repr=False, hash=False)  # As it was scanned.
+    modes: Mapping[str, int] = field(factory=dict, repr=False, hash=False)  # The widest allowed.
+    to_the_shelf: bool = field(default=False, repr=False)
 
     @property
     def changes(self) -> dict[str, str]:
-        """`added`, `removed` or `changed`, by path."""
+        """Every path that it changes, with `added`, `removed` or `changed`."""
         return {
             p: how for p, how in changes(self.replaces, self.files).items() if p not in self.kept
         }
 
     @property
     def digest(self) -> str:
-        """Its first half is of the outcome, and its second of that and of what would be lost."""
-        outcome = {key: value for key, value in self._told().items() if key not in _NOT_APPROVED}
-        lost = {path: self.replaces[path] for path in self.changes.keys() & self.replaces}
+        """A hash whose first half covers the outcome, and second half also what would be lost."""
+        outcome = {key: value for key, value in self._fields().items() if key not in _NOT_APPROVED}
+        outcome["kept"] = [path for path in self.kept if path in self.files]
+        lost = {
+            p: self.replaces[p] for p in self.changes.keys() & self.replaces if not is_litter(p)
+        }
         return _digest(outcome, _listed(lost))
 
     def to_dict(self) -> dict[str, Any]:
         """As JSON values, in the shape of `schemas/plan.schema.json`."""
-        return {**self._told(), "digest": self.digest}
+        return {**self._fields(), "digest": self.digest}
 
-    def _told(self) -> dict[str, Any]:
-        entry = self._entry
+    def _fields(self) -> dict[str, Any]:
+        entry = self.entry
         told = {
             "version": VERSION,
             **{key: getattr(self, key) for key in ("name", "kind", "source")},
@@ -99,6 +103,7 @@ class Update:
 
     name: str
     source: str
+    moved_to: str | None = None  # Its new id, if its publisher has moved it to another folder.
     destination: Path
     pin: Pin | None  # None for what another tool installed
     latest: Pin | None
@@ -158,7 +163,7 @@ class RestorePlan:
 
 
 def _listed(contents: Contents) -> list[dict[str, Any]]:
-    return [{"path": path, **to_jsonable(contents[path])} for path in sorted(contents)]
+    return [{"path": path, **contents[path].to_dict()} for path in sorted(contents)]
 
 
 def _digest_of_all(plans: Sequence[Plan]) -> str:

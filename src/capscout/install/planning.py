@@ -1,4 +1,4 @@
-"""Making a plan. It reads, and changes nothing."""
+"""Make a plan. Planning reads, and changes nothing."""
 
 import os
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
@@ -9,26 +9,21 @@ from attrs import evolve
 
 from capscout.core.candidate import Answer, Kind, strings
 from capscout.core.errors import UsageError
+from capscout.core.protocols.inspection import Fetched
 from capscout.core.values.text import listed, printable
+from capscout.disk.files import real_place
 from capscout.formats.package import read_package
 from capscout.harnesses import Scope
-from capscout.harnesses.shelved import real_place
 from capscout.history.reports import saved_candidate
 from capscout.inspection.gate import Gate
 from capscout.inspection.inspector import FileInspector
 from capscout.inspection.reading import Reading
 from capscout.install.contents import state_of
 from capscout.install.destinations import SCOPES, harness_or_any, usual_scope
-from capscout.install.extracting import (
-    chosen_folders,
-    folders_named,
-    read_folder,
-    read_whole,
-    skills_in,
-)
+from capscout.install.extracting import Bundle, read_whole
 from capscout.install.judging import judged
-from capscout.install.lock import Locked, settled
-from capscout.install.placing import Edits, entry_for, locked_as, on_the_shelf, with_files
+from capscout.install.lock import Lock, Locked, settled
+from capscout.install.placing import Edits, entry_for, locked_as, on_the_shelf, renamed, with_files
 from capscout.install.plan import Plan, PlanSet
 from capscout.install.servers import entry_bytes, repinned
 from capscout.install.subject import Subject, subject_named
@@ -43,12 +38,72 @@ Target = str | os.PathLike[str]
 Progress = Callable[[str], object]
 
 
-class Wish(NamedTuple):
+class Options(NamedTuple):
+    """How, and for which harness, one thing is to be installed."""
+
     harness: str | None
     scope: Scope | None
     edits: Edits
     write: bool = False
-    locked: Locked | None = None  # it goes under this entry's name
+    previous: Locked | None = None  # The entry that it updates or restores, whose name it keeps.
+
+
+class Planner:
+    """Makes the plans of one operation, which reads each lock file and each verdict once."""
+
+    def __init__(self, scout: Scout, progress: Progress) -> None:
+        self.scout, self.settings, self._progress = scout, scout.settings, progress
+        policies_of(self.settings)  # A policy that cannot be read stops all planning.
+        settled(self.settings)
+        self.gate = Gate(self.settings, ask_store=True)
+        self._locks: dict[Scope, Lock] = {}
+
+    def lock(self, scope: Scope) -> Lock:
+        if scope not in self._locks:
+            self._locks[scope] = Lock(scope, self.settings)
+        return self._locks[scope]
+
+    async def read(self, subject: Subject, harness: str | None) -> Bundle:
+        self._progress(f"reading {subject.candidate.id}")
+        return Bundle(subject, await read_whole(subject, await self._inspector(harness)))
+
+    async def plan(self, bundle: Bundle, folder: str, each: Sequence[Options]) -> list[Plan]:
+        """Scan one folder of the bundle, and return a plan for each set of options."""
+        self._progress(f"scanning {folder or bundle.subject.candidate.id}")
+        reading = await bundle.read_folder(folder, await self._inspector(each[0].harness))
+        return [
+            await run_blocking(
+                self._plan, bundle.subject, reading, folder, await self._inspector(o.harness), o
+            )
+            for o in each
+        ]
+
+    async def _inspector(self, harness: str | None) -> FileInspector:
+        """Return a new one, so that each reading has its own deadline and GitHub calls."""
+        return await parts_of(self.scout).inspector(harness, DEADLINE)
+
+    def _plan(
+        self,
+        subject: Subject,
+        reading: Reading,
+        folder: str,
+        inspector: FileInspector,
+        options: Options,
+    ) -> Plan:
+        reading = judged(reading, folder, options.harness, self.gate)
+        kind, previous = reading.inspection.candidate.kind, options.previous
+        writes = kind in (Kind.SKILL, Kind.AGENT) or (kind == Kind.MCP and options.write)
+        scope = options.scope or (usual_scope(kind, options.harness) if writes else "project")
+        plan = _outline(reading, inspector, options.harness, scope)
+        if kind in (Kind.SKILL, Kind.AGENT):
+            entry = entry_for(plan, subject, reading, previous.name if previous else None)
+            plan = _with_content(plan, evolve(entry, folder=folder), reading.fetched)
+        else:
+            plan, wiring = _with_wiring(plan, reading)
+            plan = _with_server(plan, wiring, subject, reading, previous) if writes else plan
+        if plan.entry is None:
+            return plan
+        return with_files(plan, plan.entry, self.lock(scope), options.edits, previous)
 
 
 async def make_plan(
@@ -99,59 +154,42 @@ async def make_plans(
     if shelf and scope == "project":
         raise UsageError("the shelf is the user's; leave out --scope project")
     edits, names = Edits.REPLACE if replace else Edits.REFUSE, strings(skills)
-    async with borrowed(scout) as scout:
-        parts, gate = parts_of(scout), await run_blocking(Gate, scout.settings, ask_store=True)
-        named = [*dict.fromkeys(map(parts.harness, strings(harnesses) or [None]))]
-        wishes = [Wish(name, "user" if shelf else scope, edits, write) for name in named]
-        wholes, plans = [], list[Plan]()
+    async with open_planner(scout, progress) as planner:
+        named = dict.fromkeys(map(parts_of(planner.scout).harness, strings(harnesses) or [None]))
+        options = [Options(name, "user" if shelf else scope, edits, write) for name in named]
+        bundles, plans = [], list[Plan]()
         for target in [targets] if isinstance(targets, str | os.PathLike) else targets:
-            subject = await subject_named(target, scout)
-            progress(f"reading {subject.candidate.id}")
-            wholes.append(
-                (subject, await read_whole(subject, await parts.inspector(named[0], DEADLINE)))
-            )
-        for (subject, whole), own in zip(wholes, _shared_out(names, wholes), strict=True):
-            for folder in chosen_folders(whole, subject, own, all_skills):
-                progress(f"scanning {folder or subject.candidate.id}")
-                inspector = await parts.inspector(named[0], DEADLINE)
-                reading = await read_folder(whole, subject, folder, inspector)
-                for wish in wishes[: 1 if shelf else None]:
-                    inspector = await parts.inspector(wish.harness, DEADLINE)
-                    heard = await run_blocking(judged, reading, folder, wish.harness, gate)
-                    plans.append(
-                        await run_blocking(plan_for, subject, heard, folder, inspector, wish)
-                    )
+            subject = await subject_named(target, planner.scout)
+            bundles.append(await planner.read(subject, options[0].harness))
+        for bundle, own in zip(bundles, _share_out(names, bundles), strict=True):
+            for folder in bundle.choose(own, all_skills):
+                plans += await planner.plan(bundle, folder, options[:1] if shelf else options)
     return PlanSet(plans=_one_for_each_place(list(map(on_the_shelf, plans)) if shelf else plans))
 
 
 @asynccontextmanager
-async def borrowed(scout: Scout | None) -> AsyncIterator[Scout]:
-    """With its policy checked, and nothing left half done."""
+async def open_planner(scout: Scout | None, progress: Progress) -> AsyncIterator[Planner]:
+    """Yield a planner that uses the caller's scout, or else one that it closes afterwards."""
     own = scout or await run_blocking(Scout)
     try:
-        await run_blocking(policies_of, own.settings)
-        await run_blocking(settled, own.settings)
-        yield own
+        yield await run_blocking(Planner, own, progress)
     finally:
         if not scout:
             await own.aclose()
 
 
-def _shared_out(
-    names: Sequence[str], wholes: Sequence[tuple[Subject, Reading]]
-) -> list[Sequence[str]]:
-    """Each target gets the names of the skills that it holds."""
-    if len(wholes) == 1:
+def _share_out(names: Sequence[str], bundles: Sequence[Bundle]) -> list[Sequence[str]]:
+    """Return, for each target, the names of the skills that it holds."""
+    if len(bundles) == 1:
         return [names]
-    held = [skills_in(whole) for _, whole in wholes]
-    shares = [[name for name in names if folders_named(skills, name)] for skills in held]
+    shares = [[name for name in names if bundle.folders_named(name)] for bundle in bundles]
     if unknown := [name for name in names if not any(name in share for share in shares)]:
         raise UsageError(f"no target holds a skill named {listed(unknown)}")
     return list(shares)
 
 
 def _one_for_each_place(plans: Sequence[Plan]) -> tuple[Plan, ...]:
-    """Harnesses may share a folder. Two things may not."""
+    """Merge the plans of harnesses that share a folder, and refuse two things for one place."""
     kept: dict[object, Plan] = {}
     for plan in plans:
         place = (real_place(plan.destination), plan.name) if plan.destination else id(plan)
@@ -161,26 +199,18 @@ def _one_for_each_place(plans: Sequence[Plan]) -> tuple[Plan, ...]:
     return tuple(kept.values())
 
 
-def plan_for(
-    subject: Subject, reading: Reading, folder: str, inspector: FileInspector, wish: Wish
-) -> Plan:
-    kind = reading.inspection.candidate.kind
-    writes = kind in (Kind.SKILL, Kind.AGENT) or (kind == Kind.MCP and wish.write)
-    scope = wish.scope or (usual_scope(kind, wish.harness) if writes else "project")
-    plan = _outline(reading, folder, inspector, wish.harness, scope)
-    if kind not in (Kind.SKILL, Kind.AGENT):
-        plan, wiring = _with_wiring(plan, reading)
-        return _with_server(plan, wiring, subject, reading, wish) if writes else plan
-    if missing := [f"{file.path} ({file.reason})" for file in reading.fetched.unread]:
+def _with_content(plan: Plan, entry: Locked, fetched: Fetched) -> Plan:
+    if missing := [f"{file.path} ({file.reason})" for file in fetched.unread]:
         unread = printable(f"not all of its files could be had: {listed(missing, 4)}")
         plan = evolve(plan, refusal=plan.refusal or unread)
-    entry = entry_for(plan, subject, reading, wish.locked.name if wish.locked else None)
-    return with_files(plan, evolve(entry, folder=folder), reading.fetched.files, wish.edits)
+    if fetched.ignored:
+        note = printable(f"left out, because git ignores them: {listed(fetched.ignored, 6)}")
+        plan = evolve(plan, notes=(note, *plan.notes), warnings=(note, *plan.warnings))
+    content, modes = renamed(fetched.files, entry), renamed(fetched.modes, entry)
+    return evolve(plan, entry=entry, content=content, modes=modes)
 
 
-def _outline(
-    reading: Reading, folder: str, inspector: FileInspector, harness: str | None, scope: Scope
-) -> Plan:
+def _outline(reading: Reading, inspector: FileInspector, harness: str | None, scope: Scope) -> Plan:
     inspection, candidate = reading.inspection, reading.inspection.candidate
     runs_here, refusal = inspector.runs_here(candidate), reading.refusal
     if not refusal and runs_here.answer is Answer.NO:
@@ -207,7 +237,7 @@ def _with_wiring(plan: Plan, reading: Reading) -> tuple[Plan, Wiring]:
     candidate, files = reading.inspection.candidate, reading.fetched.files
     # The secrets and arguments of a server on npm are in its entry in the MCP registry.
     named = read_package(files).registry_name
-    entry = saved_candidate(f"mcp:{named}", plan._settings) if named else None
+    entry = saved_candidate(f"mcp:{named}", plan.settings) if named else None
     if entry and entry.npm_name == candidate.npm_name:
         candidate = evolve(candidate, needs=entry.needs, extra=entry.extra)
     wiring = wiring_of(candidate, files, plan.harness, plan.scope)
@@ -220,17 +250,17 @@ def _with_wiring(plan: Plan, reading: Reading) -> tuple[Plan, Wiring]:
         plan,
         command=wiring.command,
         config=wiring.config,
-        config_file=next((f.path(plan._settings) for f in own if f.scope == plan.scope), None),
+        config_file=next((f.path(plan.settings) for f in own if f.scope == plan.scope), None),
         secrets=wiring.secrets,
         notes=tuple(dict.fromkeys([*plan.notes, *wiring.notes])),
     ), wiring
 
 
 def _with_server(
-    plan: Plan, wiring: Wiring, subject: Subject, reading: Reading, wish: Wish
+    plan: Plan, wiring: Wiring, subject: Subject, reading: Reading, previous: Locked | None
 ) -> Plan:
-    if wish.locked and wish.locked.server:
-        name, server = wish.locked.name, repinned(wish.locked.server, wiring)
+    if previous and previous.server:
+        name, server = previous.name, repinned(previous.server, wiring)
     elif plan.refusal or wiring.lacks or not wiring.entry:
         lacking = f"its entry would not be complete: {'; '.join(wiring.lacks)}; leave out --write"
         return evolve(plan, refusal=plan.refusal or printable(lacking))
@@ -239,4 +269,4 @@ def _with_server(
     content = entry_bytes(server)
     entry = locked_as(plan, subject, reading, name, {name: state_of(content, False)})
     plan = evolve(plan, command=None, config=content.decode(), config_file=None)
-    return with_files(plan, evolve(entry, server=server), {name: content}, wish.edits)
+    return evolve(plan, entry=evolve(entry, server=server), content={name: content})

@@ -1,4 +1,4 @@
-"""Removing what capscout wrote, and nothing else."""
+"""Remove what capscout wrote, and nothing else."""
 
 import os
 from contextlib import suppress
@@ -9,6 +9,8 @@ from attrs import frozen
 from capscout.core.errors import UsageError
 from capscout.core.values.identity import id_within, identity_of
 from capscout.core.values.text import listed
+from capscout.disk.transaction import Patch
+from capscout.disk.trees import is_folder
 from capscout.harnesses import Scope, harness_named
 from capscout.inspection.target import candidate_named
 from capscout.install.applying import Changes, changing
@@ -30,20 +32,14 @@ class Removal:
 def remove(
     name: str, settings: Settings, *, harness: str | None, scope: Scope | None
 ) -> list[Removal]:
-    """`name` is an entry's name or its source as `install` takes it. Each harness's copy goes."""
+    """Remove every harness's copy of the entry with this name, or with this source."""
     settled(settings)
     named = _named(name, settings, harness, scope)
     places = [(at, place.parent if entry.server else place) for at, place, entry in named]
     with changing(settings, places) as changes:
         if _named(name, settings, harness, scope) != named:
             raise InstallError(f"another capscout has just changed {name}; try again")
-        removals = [add_removal(*each, settings, changes) for each in named]
-    for removal in removals:
-        inner = {folder for path in removal.removed for folder in Path(path).parents}
-        for folder in sorted(inner, reverse=True):
-            with suppress(OSError):  # something of the user's is in it, or it is no folder
-                (removal.destination / folder).rmdir()
-    return removals
+        return [add_removal(*each, settings, changes) for each in named]
 
 
 def _named(
@@ -78,8 +74,9 @@ def _named(
 def add_removal(
     scope: Scope, place: Path, entry: Locked, settings: Settings, changes: Changes
 ) -> Removal:
-    present = entry.present(scope, settings)  # it follows no link, so these paths pass through none
-    in_shape = entry.server or (place.is_file() if entry.is_one_file else place.is_dir())
+    """Add the removal of the entry, and of its files that are still as they were written."""
+    present, others = entry.survey(place, entry.files, scope, settings)
+    in_shape = entry.server or entry.is_one_file != is_folder(place)
     source = id_within(entry.source_here(settings), entry.folder)
     is_its_own_source = os.path.realpath(source.removeprefix("file:")) == os.path.realpath(place)
     ours = [
@@ -88,14 +85,13 @@ def add_removal(
         if in_shape and path in present and present[path].sha256 == state.sha256
         if path not in entry.found_there and not is_its_own_source
     ]
-    kept = sorted(present.keys() - set(ours))
-    if entry.server:
-        if ours:
-            changes.set_server(entry.server_place(scope, settings), None)
-    elif ours and all(map(is_litter, kept)):
-        changes.places[place], kept = None, []
-    else:
-        changes.places |= dict.fromkeys(place / path for path in ours)
+    kept = sorted({*present, *others}.difference(ours))
+    if ours and all(map(is_litter, kept)):
+        ours, kept = [*ours, *kept], []
+    if ours and entry.server:
+        changes.set_server(entry.server_place(scope, settings), None)
+    elif ours:
+        changes.places[place] = None if entry.is_one_file else Patch(dict.fromkeys(ours))
     changes.entries.setdefault(scope, {})[place] = None
     destination = place.parent if entry.server else place
     return Removal(name=entry.name, destination=destination, removed=tuple(ours), kept=tuple(kept))

@@ -1,7 +1,6 @@
-"""Newer versions of what is installed: what they change, and what is newly found in them."""
+"""Find newer versions of what is installed, with their diffs and their new findings."""
 
 import difflib
-import os
 import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
@@ -13,24 +12,27 @@ from capscout.core.candidate import strings
 from capscout.core.errors import UsageError
 from capscout.core.risk.findings import Finding
 from capscout.core.risk.scanner import scan
-from capscout.core.values.text import listed
+from capscout.core.values.identity import id_within
+from capscout.core.values.text import counted, listed
+from capscout.disk.files import read_bytes
+from capscout.disk.trees import is_folder
+from capscout.formats.filetree import MAX_FILE_BYTES
 from capscout.harnesses import Scope
-from capscout.install.contents import changes
+from capscout.install.contents import changes, is_litter
 from capscout.install.destinations import SCOPES
 from capscout.install.errors import InstallError
-from capscout.install.lock import Locked, read_lock
+from capscout.install.local_sources import is_unvouched
+from capscout.install.lock import Locked
 from capscout.install.others import Foreign, installed_by_others
 from capscout.install.placing import Edits
 from capscout.install.plan import Plan, PlanSet, Update
-from capscout.install.planning import Progress, borrowed
-from capscout.install.restoring import Replanner, for_each_entry
+from capscout.install.planning import Planner, Progress, open_planner
+from capscout.install.replanning import Replanner, for_each_entry
 from capscout.install.servers import entry_bytes
 from capscout.scout import Scout
-from capscout.sources.folder.fetcher import read_path
 from capscout.threads import run_blocking
-from capscout.wiring.terms import pinned_target
 
-MAX_DIFF_LINES = 5000  # of one file: comparing takes time by the square of its length
+MAX_DIFF_LINES = 5000  # For one file: comparing takes time by the square of its length.
 
 
 async def make_update_plan(
@@ -41,40 +43,33 @@ async def make_update_plan(
     scout: Scout | None = None,
     progress: Progress = lambda doing: None,
 ) -> PlanSet:
-    """For all that capscout installed, or those named. Another tool's skill must be named.
+    """Plan to update all that capscout installed, or those named, of any known installer.
 
     Edited files are kept. An update that would lose an edit, or is refused, is held back.
     """
-    async with borrowed(scout) as scout:
+    async with open_planner(scout, progress) as planner:
+        others = await installed_by_others(planner) if (wanted := strings(names)) else []
         edits = Edits.REPLACE if replace else Edits.KEEP
-        return await _updates(scout, strings(names), scope, edits, progress, of_others=False)
+        return await _updates(planner, wanted, scope, edits, others)
 
 
 async def outdated(scout: Scout, scope: Scope | None, progress: Progress) -> PlanSet:
-    """Of what any known tool installed, whatever was edited since."""
-    async with borrowed(scout):
-        return await _updates(scout, (), scope, Edits.REPLACE, progress, of_others=True)
+    """Return the updates for all that capscout or another known installer installed."""
+    async with open_planner(scout, progress) as planner:
+        return await _updates(planner, (), scope, Edits.KEEP, await installed_by_others(planner))
 
 
 async def _updates(
-    scout: Scout,
+    planner: Planner,
     names: tuple[str, ...],
     scope: Scope | None,
     edits: Edits,
-    progress: Progress,
-    *,
-    of_others: bool,
+    others: list[Foreign],
 ) -> PlanSet:
-    planner, found, errors, known = (
-        Replanner(scout, progress),
-        list[tuple[Plan, Update]](),
-        list[str](),
-        set[str](),
-    )
-    others = await installed_by_others(scout) if names or of_others else []
+    found, errors, known = list[tuple[Plan, Update]](), list[str](), set[str]()
     for each in [scope] if scope else SCOPES:
         try:
-            lock = await run_blocking(read_lock, each, scout.settings)
+            lock = await run_blocking(planner.lock, each)
         except InstallError as error:
             errors.append(str(error))
             continue
@@ -82,7 +77,7 @@ async def _updates(
         entries = {**lock.entries, **{place: one.entry for place, one in theirs.items()}}
         entries = {place: e for place, e in entries.items() if e.name in names or not names}
         known.update(entry.name for entry in entries.values())
-        work = partial(_update, planner, each, edits, theirs, bool(names))
+        work = partial(_update, Replanner(planner, each), edits, theirs, bool(names))
         results, failed = await for_each_entry(entries, work)
         found += filter(None, results)
         errors += [*lock.faults, *failed]
@@ -96,80 +91,105 @@ async def _updates(
 
 
 async def _update(
-    planner: Replanner,
-    scope: Scope,
+    replanner: Replanner,
     edits: Edits,
     theirs: Mapping[Path, Foreign],
     is_named: bool,
     place: Path,
     entry: Locked,
 ) -> tuple[Plan, Update] | None:
-    foreign = theirs.get(place)
-    latest = partial(
-        planner.plan, scope=scope, edits=Edits.REPLACE if foreign else edits, pinned=False
-    )
-    try:
-        plan = await latest(evolve(entry, address=None))  # a site's index may give a new address
-    except InstallError:
-        if not entry.address:
-            raise
-        plan = await latest(entry)
+    if place in theirs:
+        return await _take_over(replanner, edits, theirs[place], is_named)
+    plan = await _newest(replanner, entry, edits)
+    # A commit elsewhere in its repository is no new version of it.
+    if not changes(entry.files, plan.files) and not (is_named and plan.changes):
+        return None
+    return plan, await run_blocking(_describe, plan, entry, "capscout")
+
+
+async def _take_over(
+    replanner: Replanner, edits: Edits, foreign: Foreign, is_named: bool
+) -> tuple[Plan, Update] | None:
+    """Plan another installer's skill. Only files that are surely that installer's may go."""
+    files = await run_blocking(foreign.read_files)
+    is_unedited = await run_blocking(foreign.is_unedited, files)
+    entry = await run_blocking(foreign.entry_with, files if is_unedited else ())
+    plan = await _newest(replanner, entry, edits)
+    is_current = foreign.is_current(files, plan.content, is_unedited)
+    if is_current and not is_named:
+        return None
+    if is_current and not is_unedited:
+        entry = await run_blocking(foreign.entry_with, files.keys() & plan.content)
+        plan = await _newest(replanner, entry, edits)
+    elif not is_unedited and edits is not Edits.REPLACE:
+        plan = await _newest(replanner, entry, Edits.REPLACE)
+        doubt = f"it may have been edited since {foreign.installer} installed it"
+        plan = evolve(plan, refusal=plan.refusal or f"{doubt}; --replace overwrites it")
+    update = await run_blocking(_describe, plan, entry, foreign.installer)
+    if not is_named and await run_blocking(is_unvouched, entry, plan.settings):
+        hidden = (
+            f"Its source is outside this project; `capscout update {entry.name}` shows the diff"
+        )
+        update = evolve(update, diff=hidden, new_findings=(), unread=())
+    return plan, update
+
+
+async def _newest(replanner: Replanner, entry: Locked, edits: Edits) -> Plan:
+    plan = await replanner.newest(entry, edits)
     if plan.destination is None:
         raise InstallError(f"at {plan.pin} it is no longer a {entry.kind}: {plan.refusal or ''}")
-    old = await run_blocking(_files_of, place, entry)
-    if foreign:
-        is_current = foreign.is_the_same(old, plan._bytes)
-        if is_current and not is_named:
-            return None
-        if not (is_current or edits is Edits.REPLACE or foreign.is_unedited(old)):
-            doubt = f"it may have been edited since {foreign.installer} installed it"
-            plan = evolve(plan, refusal=plan.refusal or f"{doubt}; --replace overwrites it")
-    # A commit elsewhere in its repository is no new version of it.
-    elif not changes(entry.files, plan.files) and not (is_named and plan.changes):
-        return None
-    return plan, await run_blocking(_compared, place, entry, plan, old, foreign)
+    return plan
 
 
-def _files_of(place: Path, entry: Locked) -> Mapping[str, bytes]:
-    if entry.server:
-        return {entry.name: entry_bytes(entry.server)}
-    return read_path(place).files if os.path.lexists(place) and not place.is_symlink() else {}
-
-
-def _compared(
-    place: Path, entry: Locked, plan: Plan, old: Mapping[str, bytes], foreign: Foreign | None
-) -> Update:
+def _describe(plan: Plan, entry: Locked, installer: str) -> Update:
     def key(finding: Finding) -> tuple[str, ...]:
         path = "" if entry.is_one_file else finding.path  # which is renamed on install
         return finding.rule, finding.severity, path, finding.excerpt
 
+    assert plan.destination
+    assert plan.entry
+    old = _installed_files(plan, plan.destination, entry)
     known = set(map(key, scan(old).findings))
-    options = {"--harness": entry.harness, "--scope": plan.scope, "--skill": entry.folder}
-    words = ["install", pinned_target(plan.source, plan.pin)]
-    words += [f"{option}={value}" for option, value in options.items() if value]
-    if foreign or entry.server:
-        words = ["update", entry.name, f"--scope={plan.scope}"]
+    command = ["capscout", "update", entry.name, f"--scope={plan.scope}"]
+    has_moved = entry.pin is not None and not plan.entry.is_from(entry)
     return Update(
         name=entry.name,
         source=plan.source,
-        destination=plan.destination or place,
+        moved_to=id_within(plan.source, plan.entry.folder) if has_moved else None,
+        destination=plan.destination,
         pin=entry.pin,
         latest=plan.pin,
-        diff="\n".join(_diff(old, plan._bytes, plan.kept)),
+        diff="\n".join(_diff(plan, entry, old)),
         verdict=plan.verdict,
         new_findings=tuple(found for found in plan.findings if key(found) not in known),
         unread=plan.unread,
         refusal=plan.refusal,
-        install_cmd=None if plan.refusal else shlex.join(["capscout", *words]),
-        installer=foreign.installer if foreign else "capscout",
+        install_cmd=None if plan.refusal else shlex.join(command),
+        installer=installer,
     )
 
 
-def _diff(old: Mapping[str, bytes], new: Mapping[str, bytes], kept: Iterable[str]) -> Iterator[str]:
-    for path in sorted({*old, *new}.difference(kept)):
-        if old.get(path) == new.get(path):
+def _installed_files(plan: Plan, place: Path, entry: Locked) -> Mapping[str, bytes]:
+    """Return the installed files that either version has. No other file is read."""
+    if entry.server:
+        return {entry.name: entry_bytes(entry.server)}
+    folder = place if is_folder(place) else place.parent
+    paths = {p: folder / p for p in plan.replaces if p in plan.files or p in entry.files}
+    return {
+        name: read_bytes(path, MAX_FILE_BYTES)
+        for name, path in paths.items()
+        if path.is_file() and not path.is_symlink() and path.stat().st_size <= MAX_FILE_BYTES
+    }
+
+
+def _diff(plan: Plan, entry: Locked, old: Mapping[str, bytes]) -> Iterator[str]:
+    """Yield a unified diff that never shows a line that the user may have written."""
+    edited = () if entry.server else changes(entry.files, plan.replaces)
+    for path in plan.changes:
+        if path not in plan.files:
+            yield from [] if is_litter(path) else [f"File a/{path} is removed"]
             continue
-        both = [files.get(path, b"") for files in (old, new)]
+        both = old.get(path, b""), plan.content[path]
         lines: list[str] = []
         if not any(b"\0" in data or data.count(b"\n") > MAX_DIFF_LINES for data in both):
             before, after = (
@@ -177,4 +197,7 @@ def _diff(old: Mapping[str, bytes], new: Mapping[str, bytes], kept: Iterable[str
                 for data in both
             )
             lines += difflib.unified_diff(before, after, f"a/{path}", f"b/{path}", lineterm="")
+        if path in edited and (hidden := sum(line.startswith("-") for line in lines[2:])):
+            lines[2:] = [line for line in lines[2:] if not line.startswith("-")]
+            lines.append(f"\\ {counted(hidden, 'removed line')} of your own file not shown")
         yield from lines or [f"Files a/{path} and b/{path} differ"]

@@ -19,6 +19,9 @@ class Fetched:
     files: Mapping[str, bytes] = field(hash=False, repr=False)
     pin: Pin | None = None  # None takes the candidate's pin, else a digest of the files
     executable: frozenset[str] = field(default=frozenset(), kw_only=True)
+    # Only a local folder has these two: its files' permissions, and what git ignores in it.
+    modes: Mapping[str, int] = field(factory=dict, hash=False, kw_only=True, repr=False)
+    ignored: tuple[str, ...] = field(default=(), kw_only=True, repr=False)
     unread: tuple[Unread, ...] = field(default=(), kw_only=True)  # what was left behind, and why
     findings: tuple[Finding, ...] = field(default=(), kw_only=True)  # such as a path that escapes
     # Candidate fields learned on the way, such as {"deprecated": True}.

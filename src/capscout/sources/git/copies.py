@@ -101,7 +101,7 @@ class Copies:
             raise SourceFailure(
                 f"{ref!r:.80} is not a branch, tag or commit", kind=ErrorKind.INVALID
             )
-        make_private_folder(self._home)
+        self._make_home()
         with tempfile.TemporaryDirectory(dir=self._home, ignore_cleanup_errors=True) as scratch:
             staged = Path(scratch, "bare")
             staged.mkdir()
@@ -115,6 +115,14 @@ class Copies:
             write_atomically(self._note(ref), commit.encode())
         self._sweep()
         return Copy(self._git, self._home / commit, commit)
+
+    def _make_home(self) -> None:
+        """Use a temporary folder if the cache cannot be written, as in a harness's sandbox."""
+        with suppress(OSError):
+            make_private_folder(self._home)
+        if not os.access(self._home, os.W_OK):
+            self._home = Path(_scratch().name, "git", self._home.name)
+            make_private_folder(self._home)
 
     def _sound(self, copy: Copy | None) -> Copy | None:
         """One that has been damaged is removed."""

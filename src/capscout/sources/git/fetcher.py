@@ -11,7 +11,7 @@ from capscout.core.protocols.http import Http
 from capscout.core.protocols.inspection import Fetched
 from capscout.core.values.identity import GitPlace, TypedAddress
 from capscout.formats.filetree import MAX_FILE_BYTES, FileTree
-from capscout.formats.licence import is_licence_file, licence_in
+from capscout.formats.licence import licence_file_for, licence_in
 from capscout.http.addresses import is_private
 from capscout.settings import Settings
 from capscout.sources.git.copies import Copies, Copy, Entry
@@ -92,11 +92,8 @@ def _add(tree: FileTree, name: str, entry: Entry, data: bytes) -> None:
 
 
 def _licence_above(copy: Copy, whole: Mapping[str, Entry], path: str) -> str | None:
-    found = {
-        name: entry
-        for name, entry in whole.items()
-        if is_licence_file(name.rpartition("/")[2]) and entry.mode not in (LINK, SUBMODULE)
-        if path.startswith(name[: name.rfind("/") + 1]) and entry.size <= MAX_FILE_BYTES
-    }
-    nearest = min(found, key=lambda name: (-name.count("/"), name), default=None)
-    return nearest and licence_in({nearest.rpartition("/")[2]: next(copy.blobs([found[nearest]]))})
+    files = (name for name, entry in whole.items() if entry.mode not in (LINK, SUBMODULE))
+    if not (nearest := licence_file_for(path, files)):
+        return None
+    name, entry = nearest.rpartition("/")[2], whole[nearest]
+    return licence_in({name: next(copy.blobs([entry])) if entry.size <= MAX_FILE_BYTES else b""})

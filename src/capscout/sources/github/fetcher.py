@@ -14,7 +14,7 @@ from capscout.core.protocols.http import Http
 from capscout.core.protocols.inspection import Fetched
 from capscout.core.values.identity import GitHubFolder
 from capscout.formats.filetree import MAX_FILE_BYTES, MIB, FileTree
-from capscout.formats.licence import is_licence_file, licence_in
+from capscout.formats.licence import licence_file_for, licence_in
 from capscout.formats.links import FULL_SHA
 from capscout.settings import Settings
 from capscout.sources.git.copies import Copies
@@ -57,7 +57,9 @@ async def fetch(candidate: Candidate, settings: Settings, http: Http) -> Fetched
         facts = {**fetched.facts, **await asking}
     finally:
         asking.cancel()
-    return evolve(fetched, facts={k: v for k, v in facts.items() if getattr(candidate, k) is None})
+    facts = {name: fact for name, fact in facts.items() if getattr(candidate, name) is None}
+    # GitHub's own licence field is about the default branch's root, so the files decide.
+    return evolve(fetched, facts={**facts, "license": fetched.facts.get("license")})
 
 
 async def fetch_folder(github: GitHub, folder: GitHubFolder) -> Fetched:
@@ -77,8 +79,8 @@ async def fetch_folder(github: GitHub, folder: GitHubFolder) -> Fetched:
         tree.skip("*", "GitHub lists only a part of so big a repository")
     order = await _read_entries(github, folder, entries, tree)
     fetched = await run_blocking(tree.fetched)
-    if folder.path and not licence_in(fetched.files):
-        facts["license"] = await _licence_at_root(github, folder, whole.entries)
+    own = await run_blocking(licence_in, fetched.files)
+    facts["license"] = own or await _licence_above(github, folder, whole.entries)
     return evolve(
         fetched,
         pin=Pin(PinKind.COMMIT, folder.ref or ""),
@@ -163,11 +165,13 @@ def _take(tree: FileTree, name: str, mode: str, content: bytes | SourceFailure) 
         tree.add(name, content, executable=mode == "100755")
 
 
-async def _licence_at_root(
+async def _licence_above(
     github: GitHub, folder: GitHubFolder, entries: Iterable[Entry]
 ) -> str | None:
     paths = (entry.path for entry in entries if entry.type == "blob" and entry.mode != LINK)
-    if path := min(filter(is_licence_file, paths), default=None):
-        with suppress(SourceFailure):
-            return licence_in({path: await github.file(folder, path, MAX_FILE_BYTES)})
-    return path and f"see {path}"
+    if not (path := await run_blocking(licence_file_for, folder.path, paths)):
+        return None
+    content = b""  # A licence that cannot be read is given as "see" and its file's name.
+    with suppress(SourceFailure):
+        content = await github.file(folder, path, MAX_FILE_BYTES)
+    return licence_in({path.rpartition("/")[2]: content})
