@@ -23,7 +23,7 @@ def giving(answer, **attributes):
 
 
 async def test_the_real_text_takes_the_place_of_the_listings(world):
-    files = {"pdf/SKILL.md": PDF, "pdf/scripts/requirements.txt": "pypdf\n"}
+    files = {"pdf/SKILL.md": PDF, "pdf/scripts/requirements.txt": "pypdf\n", "LICENSE": "MIT"}
     repo = world.github.add("acme/skills", files)
     listed = Candidate(id="github:acme/skills/pdf", name="pdf", description="Hype", sources="x")
     inspection = await world.inspect(listed)

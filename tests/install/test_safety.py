@@ -134,4 +134,4 @@ def test_an_odd_path_is_restored_and_its_printed_command_works(tmp_path, name):
     ran = subprocess.run(
         ["bash", "-c", f"{shlex.join(PROGRAM)} {command} --json"], capture_output=True
     )
-    assert json.loads(ran.stdout)["plans"][0]["source"] == f"file:{source}"
+    assert json.loads(ran.stdout)["source"] == f"file:{source}"

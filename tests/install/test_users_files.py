@@ -116,14 +116,14 @@ def test_no_take_over_prints_what_the_user_wrote(tmp_path):
     assert ("Edition two." in printed, SECRET in printed) == (True, False)
 
 
-def test_the_command_that_outdated_prints_works_on_an_edited_skill(tmp_path):
+@pytest.mark.parametrize("mine", [{".env": SECRET}, {"scripts/fill.py": "Edited."}])
+def test_the_command_that_outdated_prints_works_on_an_edited_skill(tmp_path, mine):
     install(write(tmp_path, FILES))
-    mine = {".env": SECRET, "scripts/fill.py": "Edited."}
     write(SKILL, mine)
     write(tmp_path, {"SKILL.md": PDF + "Two."})
     [update] = json_of("outdated")["updates"]
     assert approved(*shlex.split(update["install_cmd"])[1:]).exit_code == 0
-    assert tree(SKILL) == mine | {"SKILL.md": PDF + "Two."}
+    assert tree(SKILL) == tree(tmp_path) | mine
 
 
 @pytest.mark.parametrize("form", ["file:{}", "file:link", "git:{}", "git:file://{}", "relative"])

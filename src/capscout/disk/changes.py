@@ -45,12 +45,12 @@ class Patch:
     """Writes and removes paths inside a folder, and leaves all else in it alone.
 
     Missing folders are created, and those that the patch empties are removed. No link is followed.
-    A folder that holds nothing but these files and the `unchanged` ones is swapped in one step,
-    so that even a kill never leaves it half patched.
+    If `unchanged` is given, a folder that holds nothing but those files and these is swapped in
+    one step, so that even a kill never leaves it half patched.
     """
 
     files: Mapping[str, Make]
-    unchanged: Collection[str] = ()
+    unchanged: Collection[str] | None = None
 
     def expand(self, folder: Path) -> dict[Path, Make]:
         """Return the fewest paths to replace, so that a new or emptied folder takes one rename."""
@@ -64,25 +64,25 @@ class Patch:
         trees: dict[Path, dict[Path, Callable[[Path], object]]] = {}
         for path, make in written.items():
             root = _root_of_change(folder, path, removed)
-            if is_folder(root) and root not in removed:
+            if is_folder(root) and root not in removed and any(root.iterdir()):
                 raise StoreError(f"{root} is a folder, so no file can be written there")
             trees.setdefault(root, {})[path.relative_to(root)] = make
         roots = sorted({_root_of_change(folder, path, removed) for path in removed} - trees.keys())
         made: dict[Path, Make] = {root: partial(_make_tree, tree) for root, tree in trees.items()}
         # Removals go first: a name may differ from a new one only in its letter case.
         steps: dict[Path, Make] = dict.fromkeys(roots) | made
-        if len(steps) > 1 and written and self._lists_all_of(folder):
+        if len(steps) > 1 and self.unchanged is not None and self._lists_all_of(folder):
             return {folder: partial(self._make_successor, folder)}
         return steps
 
     def _lists_all_of(self, folder: Path) -> bool:
-        files = {folder / name for name in (*self.files, *self.unchanged)}
+        files = {folder / name for name in (*self.files, *(self.unchanged or ()))}
         folders = {parent for path in files for parent in _descent(folder, path)[:-1]}
         listed = files | folders
         return all(listed.issuperset(each.iterdir()) for each in folders if is_folder(each))
 
     def _make_successor(self, folder: Path, new: Path) -> None:
-        files = {Path(name): partial(_link, folder / name) for name in self.unchanged}
+        files = {Path(name): partial(_link, folder / name) for name in self.unchanged or ()}
         written = {Path(name): make for name, make in self.files.items() if make}
         _make_tree({**files, **written}, new)
         for name in sorted(

@@ -12,7 +12,7 @@ from attrs import evolve
 from capscout.core.risk.findings import SEVERITY_ORDER, Finding, ScanResult, Severity, Unread
 from capscout.core.values.text import printable
 from capscout.disk.row_file import RowFile, objects
-from capscout.disk.transaction import commit, file_of, guarded
+from capscout.disk.transaction import Edit, commit, guarded
 from capscout.formats.documents import read_json
 from capscout.inspection.gate.rejections import KNOWN_MALWARE, KNOWN_VULNERABILITY
 from capscout.settings import Settings
@@ -103,7 +103,7 @@ def accept(labels: Mapping[str, str], word: Overruling, settings: Settings) -> N
         rows += [{"finding": label, "fingerprint": key, **told} for key, label in labels.items()]
         version = _VERSION if any(row.get("until") for row in rows) else 1
         text = json.dumps({"version": version, _KEY: sorted(rows, key=str)}, indent=2)
-        commit(path.parent, {path: file_of(f"{text}\n".encode(), like=path)})
+        commit(path.parent, {path: Edit(lambda _: f"{text}\n".encode())})
 
 
 def _rows(path: Path) -> list[object]:

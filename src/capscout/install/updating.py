@@ -17,6 +17,7 @@ from capscout.core.values.text import counted, listed
 from capscout.disk.files import read_bytes
 from capscout.disk.trees import is_folder
 from capscout.formats.filetree import MAX_FILE_BYTES
+from capscout.formats.skill import read_skill
 from capscout.harnesses import Scope
 from capscout.install.contents import changes, is_litter
 from capscout.install.destinations import SCOPES
@@ -31,6 +32,7 @@ from capscout.install.replanning import Replanner, for_each_entry
 from capscout.install.servers import entry_bytes
 from capscout.scout import Scout
 from capscout.threads import run_blocking
+from capscout.wiring.terms import pinned_target
 
 MAX_DIFF_LINES = 5000  # For one file: comparing takes time by the square of its length.
 
@@ -150,7 +152,6 @@ def _describe(plan: Plan, entry: Locked, installer: str) -> Update:
     assert plan.entry
     old = _installed_files(plan, plan.destination, entry)
     known = set(map(key, scan(old).findings))
-    command = ["capscout", "update", entry.name, f"--scope={plan.scope}"]
     has_moved = entry.pin is not None and not plan.entry.is_from(entry)
     return Update(
         name=entry.name,
@@ -164,9 +165,23 @@ def _describe(plan: Plan, entry: Locked, installer: str) -> Update:
         new_findings=tuple(found for found in plan.findings if key(found) not in known),
         unread=plan.unread,
         refusal=plan.refusal,
-        install_cmd=None if plan.refusal else shlex.join(command),
+        install_cmd=None if plan.refusal else _command_for(plan, entry),
         installer=installer,
     )
+
+
+def _command_for(plan: Plan, entry: Locked) -> str:
+    """Return a pinned `install` where that would do just the same, and otherwise `update`."""
+    skill_file = plan.content.get("SKILL.md")
+    own_name = skill_file and read_skill(skill_file, id="-", folder_name=entry.name).name
+    is_same_source = entry.pin and plan.entry and plan.entry.is_from(entry)
+    if is_same_source and own_name == entry.name and plan.files.keys().isdisjoint(plan.kept):
+        options = {"--harness": entry.harness, "--scope": plan.scope, "--skill": entry.folder}
+        words = ["install", pinned_target(plan.source, plan.pin)]
+        words += [f"{option}={value}" for option, value in options.items() if value]
+    else:
+        words = ["update", entry.name, f"--scope={plan.scope}"]
+    return shlex.join(["capscout", *words])
 
 
 def _installed_files(plan: Plan, place: Path, entry: Locked) -> Mapping[str, bytes]:
