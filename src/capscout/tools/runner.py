@@ -9,7 +9,7 @@ from capscout.core.errors import ErrorKind, FormatError, SourceFailure, UsageErr
 from capscout.core.values.text import listed
 from capscout.formats.versions import choose_version
 from capscout.settings import Settings
-from capscout.threads import run_blocking
+from capscout.threads import end_turn, run_blocking
 from capscout.tools.inventory import Inventory, Tool
 from capscout.tools.validation import ArgumentCheck
 
@@ -80,6 +80,7 @@ async def _run_function(tool: Tool, arguments: Mapping[str, Any], timeout: float
 
 def _contained(call: Callable[[], Any]) -> Any:
     """Make the call. From a thread, SystemExit would end the loop and StopIteration hang it."""
+    end_turn()
     try:
         return call()
     except (SystemExit, StopIteration) as error:
