@@ -1,58 +1,93 @@
-"""Every call emitted for the `functions` set, checked against its tool's schema."""
+"""How often the arguments that are read from a task are the labelled ones.
 
-import asyncio
+    python -m benchmarks.tool_calls --leaderboard FOLDER [--show-wrong]
+
+The folder is `berkeley-function-call-leaderboard/bfcl_eval/data` of ShishirPatil/gorilla
+(Apache-2.0). Only its `live_multiple` tasks are read. Each task is put to its labelled function,
+and text is compared as the leaderboard does: without letter case, spaces and some punctuation.
+"""
+
+import argparse
+import json
+import re
 import sys
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from jsonschema import Draft202012Validator
+from benchmarks.datasets import tasks
+from capscout.tools.calls.arguments import fill
+from capscout.tools.calls.literals import is_date
+from capscout.tools.calls.parameter import Parameter
+from capscout.tools.schema import standard_schema
 
-from benchmarks.datasets import rows, tasks
-from capscout import Scout, Settings
-from capscout.sources import Toolbox
-from capscout.views import tool_call
-
-TYPES = {"dict": "object", "float": "number", "tuple": "array"}
-
-
-def in_json_terms(schema):
-    """Written apart from the product's own conversion, so that it can disagree with it."""
-    result = {key: value for key, value in schema.items() if (key, value) != ("type", "any")}
-    if "type" in result:
-        result["type"] = TYPES.get(result["type"], result["type"])
-    if "items" in result:
-        result["items"] = in_json_terms(result["items"])
-    if "properties" in result:
-        result["properties"] = {k: in_json_terms(v) for k, v in result["properties"].items()}
-    return result
+FILE, TARGET = "BFCL_v4_live_multiple.json", 0.95
+DEFAULTS = "defaults, which are not read"
 
 
-def is_valid(call, schema):
-    required = [name for name in schema.get("required", ()) if name not in call["missing"]]
-    honest = all(
-        name in schema["required"] and name not in call["arguments"] for name in call["missing"]
-    )
-    validator = Draft202012Validator({**schema, "required": required})
-    return honest and validator.is_valid(call["arguments"])
+class Reading(NamedTuple):
+    kind: str
+    held_out: bool
+    is_right: bool
+    story: str
 
 
-async def main():
-    specs = rows("functions/corpus.jsonl")
-    schemas = {spec["name"]: in_json_terms(spec["input_schema"]) for spec in specs}
-    toolbox, counts = Toolbox(specs), Counter()
-    async with Scout(Settings(cache_dir=None), plugins=[]) as scout:
-        for task in tasks("functions/queries.jsonl"):
-            call = tool_call(await scout.discover(task.text, sources=[toolbox], outcomes=()))
-            counts["tasks"] += 1
-            if "tool" in call:
-                counts["calls"] += 1
-                counts["valid calls"] += is_valid(call, schemas[call["tool"]])
-                counts["calls of the labelled tool"] += call["tool"] in task.relevant
-                counts["calls with nothing missing"] += not call["missing"]
-    for label, count in counts.items():
-        print(f"{label:28}{count:6}")
-    print("target: every call is valid, apart from what it lists as missing")
-    return counts["valid calls"] != counts["calls"]
+def by_id(path: Path) -> dict[str, dict]:
+    rows = map(json.loads, path.read_text(encoding="utf-8").splitlines())
+    return {row["id"]: row for row in rows}
+
+
+def comparable(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(comparable, value))
+    return re.sub(r"[ ,./\-_*^]", "", value).lower() if isinstance(value, str) else value
+
+
+def kind_of(parameter: Parameter) -> str:
+    if "enum" in parameter.schema or "enum" in parameter.item.schema:
+        return "a choice from an enum"
+    if parameter.types & {"integer", "number"}:
+        return "a number"
+    return "a date" if is_date(parameter) else "other text, lists and flags"
+
+
+def readings(folder: Path) -> Iterator[Reading]:
+    questions, answers = by_id(folder / FILE), by_id(folder / "possible_answer" / FILE)
+    for task in (task for task in tasks("functions/queries.jsonl") if task.id in answers):
+        [(name, labelled)] = answers[task.id]["ground_truth"][0].items()
+        function = next(f for f in questions[task.id]["function"] if f["name"] == name)
+        schema = standard_schema(function["parameters"])
+        parameters = Parameter.of("", schema, schema).members
+        filled = fill(schema, {}, task.text)
+        for key, value in filled.arguments.items():
+            # The empty string among a label's values says that the argument may be left out.
+            allowed = labelled.get(key, [""])
+            is_default = key in filled.defaults
+            is_right = comparable(value) in comparable(allowed) or (is_default and "" in allowed)
+            story = f"{key}={value!r}, not {allowed}: {task.text:.200}"
+            kind = DEFAULTS if is_default else kind_of(parameters[key])
+            yield Reading(kind, task.held_out, is_right, story)
+
+
+def main() -> bool:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--leaderboard", type=Path, required=True)
+    parser.add_argument("--show-wrong", action="store_true", help="those of the tuning half")
+    options = parser.parse_args()
+    results: dict[str, tuple[list[bool], list[bool]]] = defaultdict(lambda: ([], []))
+    for each in readings(options.leaderboard):
+        for kind in [DEFAULTS] if each.kind == DEFAULTS else ["all", each.kind]:
+            results[kind][each.held_out].append(each.is_right)
+        if options.show_wrong and not (each.is_right or each.held_out or each.kind == DEFAULTS):
+            print(each.story)
+    print(f"{f'Right, of those read (target: {TARGET:.0%})':40}{'tuning':>20}{'held out':>20}")
+    for kind, halves in sorted(results.items()):
+        cells = (f"{sum(h)} of {len(h)}, {sum(h) / max(1, len(h)):.1%}" for h in halves)
+        print(f"{kind:40}" + "".join(f"{cell:>20}" for cell in cells))
+    del results[DEFAULTS]
+    return any(sum(a + b) < TARGET * len(a + b) for a, b in results.values())
 
 
 if __name__ == "__main__":
-    sys.exit(asyncio.run(main()))
+    sys.exit(main())

@@ -14,10 +14,11 @@ class Filled(NamedTuple):
     missing: list[str]
     unused: dict[str, str]  # why, by the name of a value that was given or stated
     unknown: list[str]  # those of the caller's names that the tool has no place for
+    defaults: list[str]  # the arguments that nobody gave
 
 
 def fill(schema: Mapping[str, Any], given: Mapping[str, Any], task: str) -> Filled:
-    """What comes out is valid but for `missing`. Raises FormatError for an unusable schema."""
+    """Return arguments that are valid but for `missing`. An unusable schema is a FormatError."""
     check = ArgumentCheck(schema)
     whole = Parameter.of("", schema, schema)
     parameters = whole.members
@@ -69,4 +70,6 @@ def fill(schema: Mapping[str, Any], given: Mapping[str, Any], task: str) -> Fill
         raise FormatError(f"its schema refuses these arguments: {faults.invalid.popitem()[1]}")
     order = {name: place for place, name in enumerate(parameters)}
     ordered = dict(sorted(arguments.items(), key=lambda item: order.get(item[0], len(order))))
-    return Filled(ordered, faults.missing, unused, unknown)
+    return Filled(
+        ordered, faults.missing, unused, unknown, [name for name in ordered if name in defaults]
+    )

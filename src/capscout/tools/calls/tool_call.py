@@ -60,6 +60,8 @@ def tool_call(
         return _build(report, given, entry, f"takes no {listed(filled.unknown)}")
 
     remarks = [f"{tool.name}: {entry.rationale}"]
+    if filled.defaults:
+        remarks.append(f"These are defaults, not from the task: {', '.join(filled.defaults)}.")
     remarks += [f"Left out {name}: {why}." for name, why in filled.unused.items()]
     return {
         "tool": tool.name,
