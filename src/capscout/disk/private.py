@@ -21,6 +21,9 @@ _OUR_NAMES = (
     "shelf.json*",
     "shelf-in-place.json*",
     "mcp-registry",
+    "usage.db*",
+    "offers.jsonl",
+    "muted.json*",
 )
 # What it also keeps there, under names that prove nothing in a folder that has other uses.
 _COMMON_NAMES = (
@@ -33,7 +36,7 @@ _COMMON_NAMES = (
         ".*.tmp",
         ".DS_Store",
     ),
-    *("git", "hook", "http", "index", "models", "repos", "store", "vectors"),
+    *("git", "hook", "http", "index", "models", "repos", "stacks", "store", "vectors"),
 )
 
 
