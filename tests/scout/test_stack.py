@@ -12,7 +12,7 @@ from capscout.core.stack.affinity import rival_stack, technologies_in_task
 from capscout.core.stack.project import stack_of
 from capscout.core.stack.technologies import technologies
 from capscout.mcp.server import make_server
-from capscout.scout.stack import reading
+from capscout.scout.stack import files
 from capscout.scout.stack.reading import read_project
 from tests.harnesses.machine import skill, write
 from tests.hook.events import event
@@ -113,7 +113,7 @@ def test_the_stack_is_cached_until_the_project_changes(monkeypatch):
     write("pyproject.toml", FASTAPI)
     first = stack()
     with monkeypatch.context() as patched:
-        patched.delattr(reading, "_walk")
+        patched.delattr(files, "_walk")
         assert stack() == first
     write("pyproject.toml", FASTAPI.replace("FastAPI[all]", "django"))
     assert "Django" in stack()

@@ -46,8 +46,10 @@ def read_offers(settings: Settings, things: Sequence[Candidate]) -> dict[Candida
     """Return each thing's offers, the first in each conversation. A damaged line is ignored."""
     keys = {thing: (thing.kind.value, recorded_names(thing)[0]) for thing in things}
     found: dict[tuple[str, str], dict[str, Offer]] = {key: {} for key in keys.values()}
+    names = {json.dumps(name)[1:-1].encode() for _, name in found}
     with suppress(OSError), open(offers_file(settings), "rb") as lines:
-        for line in lines:
+        # Most lines are of other things, and need not be parsed.
+        for line in (line for line in lines if not names.isdisjoint(line.split(b'"'))):
             with suppress(ValueError, LookupError, TypeError):
                 row = json.loads(line)
                 offer = Offer(row["kind"], row["name"], str(row["conversation"]), float(row["at"]))

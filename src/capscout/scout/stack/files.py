@@ -1,0 +1,110 @@
+"""Walk a project for its file names, and read its manifests."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from capscout.core.errors import FormatError
+from capscout.disk.files import cause_of, edition_of, read_bytes
+from capscout.formats.declared import manifest_reader
+from capscout.harnesses.harness import project_folders
+from capscout.settings import Settings
+from capscout.threads import checkpoint
+
+# The shallowest are read first, and they are enough to tell a stack.
+MOST_FOLDERS = 2000
+MOST_FILES = 20_000
+MOST_MANIFESTS = 200
+_MAX_MANIFEST_BYTES = 1024 * 1024
+# A project with more folders is slow to read again, so only its top folder is watched.
+_MOST_WATCHED_FOLDERS = 200
+_HIDDEN_BUT_READ = frozenset({".github", ".circleci"})
+# These hold other people's code, build output, or samples of other stacks.
+_SKIPPED_FOLDERS = frozenset(
+    {"node_modules", "bower_components", "vendor", "third_party", "site-packages", "pods", "deps"}
+    | {"__pycache__", "target", "dist", "build", "obj", "coverage", "wwwroot", "static", "public"}
+    | {"examples", "samples", "fixtures", "__fixtures__", "testdata"}
+)
+# A folder with one of these is a skill, a virtual environment or another repository.
+_FOREIGN_MARKS = frozenset({"SKILL.md", "pyvenv.cfg", "conda-meta", ".git"})
+
+
+class ProjectFiles(NamedTuple):
+    paths: list[str]  # These are relative to the root, the shallowest first.
+    dependencies: dict[str, list[str]]  # The keys are the manifests' paths.
+    working_folder: str  # This is the nearest folder with a manifest, or "" for the root.
+    faults: list[tuple[str, str]]
+    stamps: dict[str, str | None]  # A change at one of these paths outdates the rest.
+
+
+def project_files(settings: Settings) -> ProjectFiles:
+    folders = project_folders(settings)
+    package = next(filter(_has_a_manifest, _upwards(settings, folders)), folders[-1])
+    root = min(package, folders[-1], key=len)
+    files = ProjectFiles([], {}, _relative(package, root).rstrip("/"), [], {})
+    walked = dict(_walk(root, package))
+    for folder, names in walked.items():
+        files.paths.extend(folder + name for name in names[: MOST_FILES - len(files.paths)])
+        if len(walked) <= _MOST_WATCHED_FOLDERS or not folder:
+            files.stamps[os.path.join(root, folder)] = edition_of(os.path.join(root, folder))
+    readers = ((path, reader) for path in files.paths if (reader := manifest_reader(path)))
+    for path, reader in islice(readers, MOST_MANIFESTS):
+        checkpoint()
+        whole = os.path.join(root, path)
+        files.stamps[whole], files.dependencies[path] = edition_of(whole), []
+        try:
+            files.dependencies[path] += reader(read_bytes(whole, _MAX_MANIFEST_BYTES))
+        except (OSError, FormatError) as error:
+            files.faults.append((whole, f"its dependencies were not read: {cause_of(error)}"))
+    return files
+
+
+def _upwards(settings: Settings, folders: list[str]) -> list[str]:
+    """Return the folders up to the repository's root or, outside one, up to the home folder."""
+    if os.path.lexists(os.path.join(folders[-1], ".git")):
+        return folders
+    above = (settings.cwd, *settings.cwd.parents[:-2])
+    return [str(folder) for folder in above if not settings.home.is_relative_to(folder)]
+
+
+def _has_a_manifest(folder: str) -> bool:
+    with suppress(OSError):
+        return any(map(manifest_reader, os.listdir(folder)))
+    return False
+
+
+def _relative(folder: str, root: str) -> str:
+    return "" if folder == root else f"{Path(folder).relative_to(root).as_posix()}/"
+
+
+def _walk(root: str, package: str) -> Iterator[tuple[str, list[str]]]:
+    """Yield each folder's path from the root, with a final slash, and its files' names.
+
+    The package in which the user works is always among them. Links to folders are not followed.
+    """
+    starts = list(dict.fromkeys([_relative(package, root), ""]))
+    queue = list(starts)
+    for folder in queue:
+        checkpoint()
+        try:
+            with os.scandir(os.path.join(root, folder)) as listing:
+                entries = {each.name: each.is_dir(follow_symlinks=False) for each in listing}
+        except OSError:
+            continue
+        if folder not in starts and not _FOREIGN_MARKS.isdisjoint(entries):
+            continue
+        names = sorted(entries)
+        yield folder, [name for name in names if not entries[name]]
+        inner = [f"{folder}{name}/" for name in names if entries[name] and _is_read(name, folder)]
+        queue += [each for each in inner if each not in starts][: MOST_FOLDERS - len(queue)]
+
+
+def _is_read(folder_name: str, parent: str) -> bool:
+    if "/src/main/" in f"/{parent}":  # These are a JVM package's names, such as com/acme/samples.
+        return True
+    if folder_name.startswith("."):
+        return folder_name in _HIDDEN_BUT_READ
+    return folder_name.lower() not in _SKIPPED_FOLDERS
