@@ -9,7 +9,6 @@ from capscout.core.candidate import Candidate, Kind, strings
 from capscout.core.errors import SourceError
 from capscout.core.protocols.http import Http
 from capscout.core.relevance.fit import Matcher
-from capscout.core.relevance.keywords import keywords
 from capscout.core.search.filters import Filter
 from capscout.core.values.choice import Choice
 
@@ -44,6 +43,8 @@ class Query:
     @property
     def keywords(self) -> tuple[str, ...]:
         """The task's words that are safe to send to a service, the most specific first."""
+        from capscout.core.relevance.keywords import keywords  # A local search never needs it.
+
         return keywords(self.text) if self._keywords is None else self._keywords
 
     @property
