@@ -14,6 +14,7 @@ from capscout.cli import main
 from capscout.core.candidate import Candidate
 from capscout.http import HttpClient
 from capscout.inspection.inspector import FileInspector
+from capscout.scout.roster import Roster
 from capscout.settings import Settings
 from tests.servers.clawhub import ClawHubServer
 from tests.servers.github import GitHubServer, skill_md
@@ -56,9 +57,11 @@ class World:
     async def using(self, work, *, harness="claude-code", seconds=10, offline=False, **options):
         async with HttpClient(offline=offline) as client:
             http = client.until(time.monotonic() + seconds)
-            now = datetime.now(UTC)
+            now, own = datetime.now(UTC), Roster(self.settings, []).own_fetchers
             return await work(
-                FileInspector(self.settings, http, harness=harness, now=now, **options)
+                FileInspector(
+                    self.settings, http, harness=harness, now=now, own_fetchers=own, **options
+                )
             )
 
     async def inspect(self, candidate, source=None, **options):

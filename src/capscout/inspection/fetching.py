@@ -1,14 +1,11 @@
-"""Choosing who gets a candidate's files: its source, a plugin's fetcher, or one of ours."""
+"""Fetches a candidate's files through its source, a plugin's fetcher, or one of ours."""
 
-from collections.abc import Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Mapping, Sequence
 
 from attrs import evolve
 
 from capscout.core.candidate import Candidate, Pin
 from capscout.core.errors import ErrorKind, SourceFailure
-from capscout.core.hooks import PROJECT
-from capscout.core.plugins import Plugins
 from capscout.core.protocols.abilities import Fetches, can
 from capscout.core.protocols.http import Http
 from capscout.core.protocols.inspection import Fetched, Fetcher
@@ -18,7 +15,6 @@ from capscout.core.values.identity import scheme_of
 from capscout.core.values.jsonable import check_jsonable
 from capscout.core.values.origin import origin_of
 from capscout.formats.filetree import FileTree
-from capscout.settings import Settings
 from capscout.threads import run_blocking
 
 
@@ -26,10 +22,10 @@ async def fetch(
     candidate: Candidate,
     source: Source | None,
     fetchers: Sequence[Fetcher],
-    settings: Settings,
+    own_fetchers: Callable[[], Sequence[Fetcher]],
     http: Http,
 ) -> Fetched | None:
-    """None for a hosted endpoint, which has no files. Raises SourceFailure."""
+    """Return the files, or None for a hosted endpoint, which has none. Raises SourceFailure."""
     if can(source, Fetches) and (given := await source.fetch(candidate)) is not None:
         return _checked(given)
     origin = origin_of(candidate)
@@ -40,32 +36,19 @@ async def fetch(
     # What a hosted server runs is not the repository that its entry names.
     if candidate.endpoint and not candidate.npm_name:
         return None
-    ours = await run_blocking(_own_fetchers, settings)
-    if not origin or scheme_of(origin.id) not in ours:
+    ours = {fetcher.scheme: fetcher for fetcher in await run_blocking(own_fetchers)}
+    if not (origin and (own := ours.get(scheme_of(origin.id) or ""))):
         raise SourceFailure(
             f"no fetcher knows where the files of {candidate.id} are", kind=ErrorKind.NOT_FOUND
         )
-    fetched = await ours[scheme_of(origin.id)].fetch(origin, http)
+    fetched = await own.fetch(origin, http)
     if origin.id != candidate.id:  # anyone can name a popular repository as their own
         fetched = evolve(fetched, facts={**fetched.facts, "stars": None})
     return _not_empty(fetched)
 
 
-def _own_fetchers(settings: Settings) -> dict[str | None, Fetcher]:
-    """They serve every search, whichever plugins it was told to load."""
-    offers = _own_plugins().collect("capscout_fetchers", lambda _: None, settings=settings)
-    return {offer.value.scheme: offer.value for offer in offers}
-
-
-@cache
-def _own_plugins() -> Plugins:
-    plugins = Plugins()
-    plugins.load_installed([PROJECT])
-    return plugins
-
-
 def _checked(given: object) -> Fetched:
-    """A plugin passes on a stranger's paths, so they get the same checks as an archive's."""
+    """Validate a plugin's result. Its paths are untrusted, and get an archive's checks."""
     if isinstance(given, Mapping):
         given = Fetched(given)
     if not isinstance(given, Fetched) or not all(type(c) is bytes for c in given.files.values()):

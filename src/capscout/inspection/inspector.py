@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
@@ -29,6 +29,7 @@ class FileInspector:
         *,
         harness: str | None,
         now: datetime,
+        own_fetchers: Callable[[], Sequence[Fetcher]],
         fetchers: Iterable[Fetcher] = (),
         rules: Iterable[Any] = (),
         reviews: Callable[[str], Awaitable[list[str]]] | None = None,
@@ -37,6 +38,7 @@ class FileInspector:
         self.harness = harness
         self._http = http
         self._now = now
+        self._own_fetchers = own_fetchers
         self._fetchers = tuple(fetchers)
         self.rules = tuple(rules)
         self._reviews = reviews
@@ -71,7 +73,7 @@ class FileInspector:
         from capscout.inspection.fetching import fetch
         from capscout.inspection.reading import read_hosted
 
-        fetched = await fetch(candidate, source, self._fetchers, self.settings, self._http)
+        fetched = await fetch(candidate, source, self._fetchers, self._own_fetchers, self._http)
         if fetched is None:
             return read_hosted(candidate, self.harness, self._now)
         return await self.examine(candidate, fetched)

@@ -136,6 +136,7 @@ class Parts:
             http,
             harness=harness,
             now=now,
+            own_fetchers=roster.own_fetchers,
             fetchers=roster.fetchers,
             rules=roster.rules,
             reviews=(lambda name: web.reviews(name, http)) if web else None,

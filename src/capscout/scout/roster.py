@@ -1,10 +1,13 @@
 """What the plugins offer, and which of their sources a search asks."""
 
 from collections.abc import Iterable, Sequence
+from threading import Lock
 
 from capscout.core.errors import ErrorKind, SourceError, UsageError
+from capscout.core.hooks import PROJECT
 from capscout.core.plugins import Offer, Plugins
 from capscout.core.protocols.abilities import ServesHarnesses, can, declared
+from capscout.core.protocols.inspection import Fetcher
 from capscout.core.search.answers import check_shape
 from capscout.core.source import Source, Stage
 from capscout.settings import Settings
@@ -15,7 +18,8 @@ class Roster:
 
     def __init__(self, settings: Settings, given: Sequence[object] | None) -> None:
         self._settings = settings
-        plugins = Plugins()
+        self._lock = Lock()
+        self._plugins = plugins = Plugins()
         if given is None:
             chosen = settings.env.get("CAPSCOUT_PLUGINS")
             plugins.load_installed(None if chosen is None else chosen.split(","))
@@ -24,9 +28,20 @@ class Roster:
         self._offers = plugins.collect("capscout_sources", _check_source, settings=settings)
         self.sources: list[Source] = [offer.value for offer in self._offers]
         fetchers = plugins.collect("capscout_fetchers", _check_fetcher, settings=settings)
+        self._own_fetchers: list[Fetcher] = []
         self.fetchers = [offer.value for offer in fetchers if not offer.own]
         self.rules = [offer.value for offer in plugins.collect("capscout_rules", _check_rule)]
         self.errors = plugins.errors + (self._unknown_tables() if given is None else [])
+
+    def own_fetchers(self) -> list[Fetcher]:
+        """Return capscout's own fetchers, which serve whichever plugins were chosen. It blocks."""
+        with self._lock:
+            if not self._own_fetchers:
+                self._plugins.load_installed([PROJECT])
+                hook = "capscout_fetchers"
+                offers = self._plugins.collect(hook, _check_fetcher, settings=self._settings)
+                self._own_fetchers = [offer.value for offer in offers if offer.own]
+            return self._own_fetchers
 
     def choose(
         self, wanted: Iterable[Source | str] | None, harness: str | None
