@@ -2,6 +2,8 @@
 
 import os
 import stat
+import time
+from contextlib import suppress
 from pathlib import Path
 
 from capscout.core.errors import FormatError
@@ -42,6 +44,14 @@ def write_atomically(path: Path, content: bytes, *, durable: bool = False) -> No
             os.fsync(folder)
         finally:
             os.close(folder)
+
+
+def delete_old_files(folder: Path, seconds: float, pattern: str = "*") -> None:
+    """Delete the matching files that have not changed for this long, as far as that is possible."""
+    for path in folder.glob(pattern):
+        with suppress(OSError):
+            if time.time() - path.stat().st_mtime > seconds:
+                path.unlink()
 
 
 def real_place(path: Path) -> str:

@@ -1,9 +1,8 @@
 """A versioned JSON file that holds one list of rows, shared between processes."""
 
 import json
-import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NoReturn
@@ -11,12 +10,13 @@ from typing import Any, NoReturn
 from attrs import frozen
 
 from capscout.core.errors import CapscoutError, FormatError
-from capscout.disk.files import cause_of, edition_of, read_bytes, write_atomically
+from capscout.disk.files import cause_of, delete_old_files, edition_of, read_bytes, write_atomically
 from capscout.disk.private import make_private_folder
 
 VERSION = 1
 LOCK_SECONDS = 30
 _LEFTOVER_SECONDS = 600
+_LEFT_BY_A_KILLED_WRITER = f".{'[0-9a-f]' * 16}.tmp"
 
 Row = dict[str, Any]
 
@@ -81,7 +81,7 @@ class RowFile:
                 if self.dated:
                     document["updated"] = timestamp()
                 write_atomically(path, self._written(document), durable=True)
-                _sweep_leftovers(path.parent)
+                delete_old_files(path.parent, _LEFTOVER_SECONDS, _LEFT_BY_A_KILLED_WRITER)
         except Timeout:
             raise StoreError(
                 f"{self.path}: another process has held its lock for {LOCK_SECONDS} s; try again"
@@ -152,11 +152,3 @@ def probe_file(folder: Path) -> RowFile:
 
 def rejections_file(folder: Path) -> RowFile:
     return RowFile(folder / "rejected.json", "rejected")
-
-
-def _sweep_leftovers(folder: Path) -> None:
-    """A writer that was killed leaves its staged copy behind."""
-    with suppress(OSError):
-        for staged in folder.glob(f".{'[0-9a-f]' * 16}.tmp"):
-            if time.time() - staged.stat().st_mtime > _LEFTOVER_SECONDS:
-                staged.unlink()

@@ -19,6 +19,9 @@ _MAX_INPUT_BYTES = 16 * 1024 * 1024
 def run(arguments: Sequence[str]) -> None:
     """Answer the event on standard input within the time limit. The caller must then exit."""
     with suppress(Exception):
+        if sys.stdin.isatty():  # The worker would go on reading the terminal after we exit.
+            print("capscout: hook reads an event from a pipe; see --help", file=sys.stderr)
+            return
         options = dict(pairwise("=".join(arguments).split("=")))
         seconds = float(options.get("--timeout", TIMEOUT_SECONDS))
         if reply := best_in_time(_replies(options.get("--harness")), seconds):

@@ -2,24 +2,22 @@
 
 import hashlib
 import os
-import time
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
+from capscout.disk.files import delete_old_files
 from capscout.disk.private import make_private_folder
 
 _REMEMBERED_SECONDS = 30 * 24 * 3600
 
 
 class Reply(NamedTuple):
-    """The hook's output, and the lines to add to two files once it is printed."""
+    """The hook's output, and the text to append to each of some files once it is printed."""
 
     output: str
-    file: str | None = None  # This is the conversation's.
-    lines: str = ""
-    offers_file: str = ""
-    offers: str = ""
+    appends: dict[str, str] = {}  # noqa: RUF012
 
 
 class Conversation:
@@ -30,8 +28,11 @@ class Conversation:
         self._said: set[str] = set()
         if folder and conversation_id:
             self._file = os.path.join(folder, _digest(conversation_id))
-            with suppress(OSError), open(self._file, errors="replace") as lines:
-                self._said = set(lines.read().split())
+            with suppress(OSError):
+                if os.path.exists(self._file):
+                    self._said = set(Path(self._file).read_text("latin-1").split())
+                else:
+                    delete_old_files(Path(folder), _REMEMBERED_SECONDS)
 
     @property
     def is_remembered(self) -> bool:
@@ -42,40 +43,22 @@ class Conversation:
 
     def forget(self) -> None:
         """Forget all that was said, as the model has."""
-        _write(self._file, "", "w")
+        if self._file:
+            with suppress(OSError):
+                os.unlink(self._file)
 
-    def reply(self, output: str, *keys: str) -> Reply:
-        """Return a reply that marks these keys as said if it reaches the harness."""
-        return Reply(output, self._file, "".join(f"{_digest(key)}\n" for key in keys))
+    def appends(self, *keys: str) -> dict[str, str]:
+        """Return what a reply must append for these keys to count as said."""
+        lines = "".join(f"{_digest(key)}\n" for key in keys)
+        return {self._file: lines} if self._file and lines else {}
 
 
 def remember(reply: Reply) -> None:
-    if reply.lines:
-        _write(reply.file, reply.lines, "a")
-    if reply.offers:
-        with suppress(OSError):
-            make_private_folder(os.path.dirname(reply.offers_file))
-            with open(reply.offers_file, "a", opener=partial(os.open, mode=0o600)) as offers:
-                offers.write(reply.offers)
-
-
-def _write(file: str | None, lines: str, mode: str) -> None:
-    if file is None:
-        return
-    with suppress(OSError):  # The hook then repeats itself, which is better than silence.
-        is_new = not os.path.exists(file)
-        make_private_folder(os.path.dirname(file))
-        with open(file, mode) as out:
-            out.write(lines)
-        if is_new:
-            _delete_old_files(os.path.dirname(file))
-
-
-def _delete_old_files(folder: str) -> None:
-    with os.scandir(folder) as entries:
-        for entry in entries:
-            if entry.is_file() and time.time() - entry.stat().st_mtime > _REMEMBERED_SECONDS:
-                os.unlink(entry.path)
+    for file, text in reply.appends.items():
+        with suppress(OSError):  # The hook then repeats itself, which is better than silence.
+            make_private_folder(os.path.dirname(file))
+            with open(file, "a", opener=partial(os.open, mode=0o600)) as out:
+                out.write(text)
 
 
 def _digest(text: str) -> str:

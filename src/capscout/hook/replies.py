@@ -36,14 +36,14 @@ def replies_to(event: Event) -> Iterator[Reply]:
         yield from _replies_to_prompt(event, settings, conversation)
     elif event.kind is EventKind.COMPACTION:
         conversation.forget()
-        yield conversation.reply("", _STARTED)
+        yield Reply("", conversation.appends(_STARTED))
     elif event.kind is EventKind.START:
         source = event.fields.get("source")
         if source not in ("resume", "new"):  # A "new" start may follow the first prompt.
             conversation.forget()
         if not (source == "resume" and conversation.has(_LISTED)):
-            yield conversation.reply("", _STARTED)  # If the listing is late, a prompt brings it.
-            yield conversation.reply(event.output(_listing(settings)), _LISTED)
+            yield Reply("", conversation.appends(_STARTED))  # A prompt brings a late listing.
+            yield Reply(event.output(_listing(settings)), conversation.appends(_LISTED))
 
 
 def _permission(event: Event) -> Iterator[Reply]:
@@ -68,20 +68,19 @@ def _replies_to_prompt(
 
     has_start_event = event.hook.start_event and event.last_compaction() is None
     is_new = conversation.has(_STARTED) if has_start_event else conversation.is_remembered
-    listing = ""
-    keys: list[str] = []
+    listing = None
     for text, things in advice(event.prompt, settings, conversation):
-        reply = conversation.reply(event.output(text), *(thing.id for thing in things))
+        ids, offers = [thing.id for thing in things], {}
         if things and event.conversation_id:
             from capscout.scout.usage.offers import offer_lines, offers_file
 
-            lines = offer_lines(things, event.conversation_id)
-            reply = reply._replace(offers_file=str(offers_file(settings)), offers=lines)
-        if is_new and not (keys or conversation.has(_LISTED)):
-            yield reply  # A slow listing must not cost the advice.
-            listing, keys = _listing(settings), [_LISTED]
-        output = event.output("\n".join(filter(None, [listing, text])))
-        yield reply._replace(output=output, lines=reply.lines + conversation.reply("", *keys).lines)
+            offers[str(offers_file(settings))] = offer_lines(things, event.conversation_id)
+        if listing is None:
+            yield Reply(event.output(text), conversation.appends(*ids) | offers)
+        if is_new and not conversation.has(_LISTED):  # It comes second, since it may be slow.
+            listing = _listing(settings) if listing is None else listing
+            output = event.output("\n".join(filter(None, [listing, text])))
+            yield Reply(output, conversation.appends(_LISTED, *ids) | offers)
 
 
 def _conversation(event: Event, settings: Settings) -> Conversation:

@@ -1,8 +1,7 @@
-"""Caches static listings, revalidates them by ETag, and serves old copies during outages."""
+"""Caches static listings, revalidates them by ETag, and serves them stale in an outage."""
 
 import hashlib
 import json
-import os
 import re
 import time
 from collections.abc import Awaitable, Callable
@@ -18,7 +17,7 @@ from capscout.core.errors import ErrorKind, SourceFailure
 from capscout.core.protocols.http import MAX_BODY_BYTES, Options
 from capscout.core.values.addresses import redact
 from capscout.core.values.jsonable import from_jsonable, to_jsonable
-from capscout.disk.files import write_atomically
+from capscout.disk.files import delete_old_files, write_atomically
 from capscout.disk.private import make_private_folder
 from capscout.http.answer import Answer, span
 from capscout.threads import run_blocking
@@ -47,18 +46,18 @@ class _Header:
 
 
 class ListingCache:
-    """Keeps each listing in one file that is replaced whole, so processes need no lock."""
+    """Each entry is one file that is replaced whole, so processes share it without a lock."""
 
     def __init__(self, cache_dir: Path | None, send: Send) -> None:
         self._folder = cache_dir and cache_dir / "http"
         self._send = send
         self._memory: LRUCache[str, bytes] = LRUCache(_MEMORY_BYTES, getsizeof=len)
         self._memory_lock = Lock()
-        self._pruned = False
+        self._is_swept = False
 
     @staticmethod
     def key_of(url: str, options: Options) -> str:
-        """Return a request's cache key, which differs for each token."""
+        """Return a request's cache key. It covers the token, so callers never share reads."""
         token = options.get("token")
         request = [
             url,
@@ -97,7 +96,7 @@ class ListingCache:
         return answer
 
     def _load(self, key: str) -> tuple[Answer | None, float]:
-        """Return the cached copy and its age. A damaged or incompatible copy counts as missing."""
+        """Return the cached response and its age. A damaged entry counts as missing."""
         with suppress(OSError, ValueError, RecursionError):
             line, _, body = self._read(key).partition(b"\n")
             header = from_jsonable(json.loads(line), _Header)
@@ -130,17 +129,10 @@ class ListingCache:
                 write_atomically(self._folder / key, content)
                 with self._memory_lock:
                     self._memory.pop(key, None)
-                self._prune(self._folder)
+                if not self._is_swept:
+                    self._is_swept = True
+                    delete_old_files(self._folder, _UNUSED_SECONDS)
                 return
         if len(content) <= _MEMORY_BYTES:
             with self._memory_lock:
                 self._memory[key] = content
-
-    def _prune(self, folder: Path) -> None:
-        if self._pruned:
-            return
-        self._pruned = True
-        for path in folder.iterdir():
-            with suppress(OSError):
-                if time.time() - os.path.getmtime(path) > _UNUSED_SECONDS:
-                    path.unlink()
