@@ -14,9 +14,8 @@ from capscout.catalogue.markdown import export_catalogue
 from capscout.catalogue.merging import Imported
 from capscout.catalogue.plugin_import import import_catalogue
 from capscout.catalogue.versions import version_of
-from capscout.cli.erasing import confirm, should_ask, yes_option
-from capscout.cli.options import json_option
-from capscout.cli.output import print_json, print_line, print_table, say
+from capscout.cli.options import json_option, yes_option
+from capscout.cli.output import confirm, print_json, print_line, print_table, say, should_ask
 from capscout.core.candidate import Answer, Keep
 from capscout.core.errors import FormatError
 from capscout.core.values.jsonable import to_jsonable
@@ -29,12 +28,14 @@ _entry_id = click.argument("entry_id", metavar="ID")
 
 @click.group("catalogue")
 def command() -> None:
-    """What was found and judged."""
+    """Browse and record the verdicts on candidates."""
 
 
 @command.command("list")
-@click.option("--keep", type=click.Choice([*map(str, Keep)]), help="Only those so judged.")
-@click.option("--runs-here", type=click.Choice([*map(str, Answer)]), help="Only those so judged.")
+@click.option(
+    "--keep", type=click.Choice([*map(str, Keep)]), help="Only entries with this verdict."
+)
+@click.option("--runs-here", type=click.Choice([*map(str, Answer)]), help="Only this answer.")
 @json_option
 def list_entries(keep: str | None, runs_here: str | None, as_json: bool) -> None:
     """Show the entries, newest first."""
@@ -94,7 +95,7 @@ def record(file: BinaryIO, as_json: bool) -> None:
 @click.option("--undo", is_flag=True, help="Take the decision back.")
 @json_option
 def adopt(entry_id: str, undo: bool, as_json: bool) -> None:
-    """Record that you want it. This is a person's decision, and installs nothing."""
+    """Mark an entry as adopted. This is a person's decision, and installs nothing."""
     entry = Catalogue().adopt(entry_id, adopted=not undo)
     if as_json:
         print_json(entry.to_dict())

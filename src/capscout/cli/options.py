@@ -14,6 +14,7 @@ from capscout.settings import Settings
 T = TypeVar("T")
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask, even on a terminal.")
 offline_option = click.option("--offline", is_flag=True, help="Make no request.")
 harness_option = click.option(
     "--harness", metavar="NAME", help="The harness in use, if it is not to be detected."

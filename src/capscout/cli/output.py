@@ -94,6 +94,18 @@ def is_interactive() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
 
 
+def should_ask(yes: bool, as_json: bool) -> bool:
+    """Return whether to ask before erasing something. A script is never asked."""
+    return not (yes or as_json) and is_interactive()
+
+
+def confirm(question: str) -> None:
+    """Exit unless the person agrees to erase."""
+    if not click.confirm(printable(question), default=False):
+        say("Nothing was erased.")
+        raise SystemExit(1)
+
+
 def print_table(
     headers: Sequence[str], rows: Iterable[Sequence[object]], *, wrap: bool = False
 ) -> None:

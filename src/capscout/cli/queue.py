@@ -6,9 +6,8 @@ import click
 
 from capscout.catalogue.queue import Queue
 from capscout.catalogue.task import COUNTS, Asker, Task, TaskStatus
-from capscout.cli.erasing import confirm, should_ask, yes_option
-from capscout.cli.options import json_option
-from capscout.cli.output import print_json, print_line, print_table, say
+from capscout.cli.options import json_option, yes_option
+from capscout.cli.output import confirm, print_json, print_line, print_table, say, should_ask
 from capscout.core.values.text import shorten
 
 _count = click.IntRange(min=0)
@@ -16,7 +15,7 @@ _count = click.IntRange(min=0)
 
 @click.group("queue")
 def command() -> None:
-    """Tasks that wait for an agent to search for them."""
+    """Manage the tasks that wait for an agent's search."""
 
 
 @command.command()
@@ -24,7 +23,7 @@ def command() -> None:
 @click.option("--by", type=click.Choice([*map(str, Asker)]), default="human", show_default=True)
 @json_option
 def add(text: tuple[str, ...], by: str, as_json: bool) -> None:
-    """Ask for a search."""
+    """Add a task to the queue."""
     _print(Queue().add(" ".join(text), by=by), as_json)
 
 
@@ -48,10 +47,10 @@ def list_tasks(status: str | None, as_json: bool) -> None:
 
 @command.command()
 @click.argument("task_id", metavar="[ID]", required=False)
-@click.option("--agent", metavar="NAME", help="Who takes it.")
+@click.option("--agent", metavar="NAME", help="The name of the agent that claims it.")
 @json_option
 def claim(task_id: str | None, agent: str | None, as_json: bool) -> None:
-    """Take a task for an hour: this one, else the one that has waited longest."""
+    """Claim a task for an hour: this one, or else the one that has waited longest."""
     if task := Queue().claim(task_id, agent=agent):
         _print(task, as_json)
         return

@@ -31,7 +31,7 @@ _folder = click.argument(
 
 @click.group("store")
 def command() -> None:
-    """A team's queue and catalogue, in PostgreSQL.
+    """Manage a team's queue and catalogue in PostgreSQL.
 
     Its address is CAPSCOUT_STORE, or the setting `store`.
     """

@@ -1,4 +1,4 @@
-"""What the sources that read published listings share: several places, any of which may fail."""
+"""Helpers for sources that read published listings from several places, any of which may fail."""
 
 import asyncio
 import re
@@ -37,12 +37,13 @@ class Document(Protocol):
 
 
 def configured(table: SourceSettings) -> tuple[str, ...]:
+    """Return the places under the settings' `url` and `urls`."""
     places = (place.strip().rstrip("/") for place in table.strings("url") + table.strings("urls"))
     return tuple(dict.fromkeys(filter(None, places)))
 
 
 def address(place: str, expected: str = "a site or a URL") -> str:
-    """A site that is typed without its scheme is an https one."""
+    """Return a place as a URL, with https if it has no scheme. Raises SettingsError."""
     url = f"https://{place}" if _HOST.fullmatch(place) else place
     with suppress(ValueError):
         if (parts := urlsplit(url)).scheme in ("http", "https") and parts.hostname:
@@ -67,7 +68,10 @@ def status_of(table: SourceSettings, places: Sequence[str], example: str) -> Sou
 
 
 async def first_found(http: Http, urls: Sequence[str]) -> Response:
-    """Many sites answer a path that they lack with 403, or with their home page."""
+    """Return the response of the first URL that exists.
+
+    Many sites answer a missing path with 403 or with their home page, so those count as missing.
+    """
     failures: list[SourceFailure] = []
     for url in urls:
         try:
@@ -80,13 +84,13 @@ async def first_found(http: Http, urls: Sequence[str]) -> Response:
 
 
 def last_moment(query: Query, share: float = SHARE_ALONE) -> float:
-    """When to stop waiting for one place, as a `time.monotonic()` moment."""
+    """Return the `time.monotonic()` value at which to stop waiting for one place."""
     return query.deadline - (query.deadline - time.monotonic()) * (1 - share)
 
 
 @asynccontextmanager
 async def reading(place: str, until: float) -> AsyncIterator[None]:
-    """Whatever is wrong with the place leaves this block as a SourceFailure."""
+    """Limit the time for reading a place, and turn its errors into SourceFailure."""
     try:
         async with asyncio.timeout(until - time.monotonic()):
             yield
@@ -105,7 +109,7 @@ async def search_each(
     search: Callable[[str], Awaitable[SourceResult]],
     until: float | None = None,
 ) -> SourceResult:
-    """Side by side, as one result."""
+    """Search the places concurrently, and join their results."""
     until = until or last_moment(query, SHARE_AMONG_OTHERS if len(places) > 1 else SHARE_ALONE)
 
     async def one(place: str) -> SourceResult:
@@ -131,7 +135,7 @@ def joined(results: Sequence[SourceResult]) -> SourceResult:
 
 
 async def _one_for_each_id(query: Query, candidates: Sequence[Candidate]) -> list[Candidate]:
-    """A marketplace may offer one folder as several plugins: the one that fits best stands."""
+    """Keep the best fit of each id. A marketplace may list one folder several times."""
     groups: dict[str, list[Candidate]] = {}
     for candidate in candidates:
         groups.setdefault(identity_of(candidate.id), []).append(candidate)
@@ -152,7 +156,7 @@ async def _one_for_each_id(query: Query, candidates: Sequence[Candidate]) -> lis
 
 
 class ParsedListings:
-    """Keeps each place's listing, parsed and indexed, for as long as its bytes stay the same."""
+    """Caches each place's parsed and indexed listing while its bytes stay the same."""
 
     def __init__(self) -> None:
         self._kept: dict[str, tuple[object, SourceResult, Listing]] = {}

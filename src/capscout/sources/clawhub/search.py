@@ -1,4 +1,4 @@
-"""The skills on ClawHub."""
+"""Searches ClawHub for skills."""
 
 import asyncio
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""The MCP registry, searched in a local copy: its own search reads only names, and slowly."""
+"""The source for the MCP registry. It searches a local copy, since the API matches only names."""
 
 import json
 from collections.abc import Callable
@@ -43,10 +43,10 @@ class McpRegistrySource:
         self._cache_dir = settings.cache_dir
 
     async def status(self) -> SourceResult:
-        return SourceResult(note=(await run_blocking(self._standing))[1])
+        return SourceResult(note=(await run_blocking(self._state_and_note))[1])
 
     async def search(self, query: Query) -> SourceResult:
-        state, note = await run_blocking(self._standing)
+        state, note = await run_blocking(self._state_and_note)
         if state and self._copy:
             try:
                 found = await self._index.shortlist(
@@ -98,8 +98,8 @@ class McpRegistrySource:
     def _index(self) -> StoredListing:
         return StoredListing(self._cache_dir, f"{self.name} {published.shown(self._url)}")
 
-    def _standing(self) -> "tuple[State | None, str]":
-        """The state of the copy if it can be searched, and the words for either case."""
+    def _state_and_note(self) -> "tuple[State | None, str]":
+        """Return the copy's state if it can be searched, and a note for the report."""
         copy = self._copy
         try:
             state = copy.state() if copy else None
@@ -149,7 +149,7 @@ def _by_name_only(why: str) -> str:
 
 
 def _loader(copy: "RegistryCopy") -> Callable[[str], SourceResult]:
-    """The index asks in the order of names, so the records that follow one are read with it."""
+    """Return a function that loads a server. It reads ahead, as the index asks in name order."""
     ahead: dict[str, str] = {}
 
     def load(name: str) -> SourceResult:
