@@ -32,9 +32,7 @@ def command() -> None:
 
 
 @command.command("list")
-@click.option(
-    "--keep", type=click.Choice([*map(str, Keep)]), help="Only entries with this verdict."
-)
+@click.option("--keep", type=click.Choice([*map(str, Keep)]), help="Only this verdict.")
 @click.option("--runs-here", type=click.Choice([*map(str, Answer)]), help="Only this answer.")
 @json_option
 def list_entries(keep: str | None, runs_here: str | None, as_json: bool) -> None:

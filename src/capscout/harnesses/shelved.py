@@ -12,7 +12,6 @@ from attrs import evolve, field, frozen
 from capscout.core.candidate import Candidate
 from capscout.core.errors import FormatError
 from capscout.core.values.jsonable import from_jsonable, to_jsonable
-from capscout.disk.files import real_place as real_place
 from capscout.disk.row_file import RowFile, StoreError
 from capscout.harnesses.config_files import ConfigFiles
 from capscout.harnesses.places import Place, shelf_folder
