@@ -147,7 +147,7 @@ def _inline_code(
             text = as_typed(command, language)
             code = Code(path, text, language, sentence.place, checkpoint, sentence.line)
             code.within = sentence, offset
-            if not code.parsed.fault:
+            if not code.syntax_fault:
                 yield span, code
         offset += len(span) + 1
 

@@ -41,8 +41,10 @@ def has_cue(text: bytes, *, is_code: bool = False) -> bool:
     return any(all(has(unanchored(each), text) for each in row.also) for row in rows)
 
 
-def names_a_risky_command(code: bytes) -> bool:
-    return any(not row.words for row in _rows(_CUES.found_in(code), Place.PROSE))
+def rules_cued(code: bytes) -> set[str]:
+    """Return the rules that following this code may find, going by its words."""
+    rows = _rows(_CUES.found_in(code), Place.PROSE)
+    return {row.id for row in rows if not row.words and row.sees is not Sees.SPELLING}
 
 
 class Matching:
@@ -155,6 +157,8 @@ def _finding(
         return None
     if rule.unless and has(rule.unless, text):
         return None
+    if rule.id == flows.KEY_RULE and _is_for_its_own_service(text):
+        return None
     passage, judged = written(), _by_origin(rule, text)
     # Words that were blanked for the patterns still say how the rest is meant.
     is_in_place = len(text) == len(passage.text)
@@ -164,6 +168,11 @@ def _finding(
         return None
     severity, start = min(weighed, key=lambda each: SEVERITY_ORDER[each[0]])
     return finding_at(path, judged, severity, passage, start * (passage.form is not Form.COMMAND))
+
+
+def _is_for_its_own_service(text: bytes) -> bool:
+    services = (hosts for key, hosts in v.SERVICE_KEYS if has(key, text))
+    return all(has(v.own_service(hosts), text) for hosts in services)
 
 
 def _by_origin(rule: Rule, text: bytes) -> Rule:

@@ -48,7 +48,9 @@ def scan(
     scripts = [each.script for each in scans if each.script]
     groups = [scripts, *(each.blocks for each in scans)]
     groups += [[Code(path, script, "shell", Place.SCRIPT, checkpoint)] for path, script in ordered]
-    flows, unfollowed = followed(groups, {code.path: code for code in reversed(scripts)}, samples)
+    by_path = {code.path: code for code in reversed(scripts)}
+    matched_in = {code for each in scans for _, code in each.found}
+    flows, unfollowed = followed(groups, by_path, samples, matched_in)
     matched = (
         found for each in scans for found, code in each.found if not code or not code.is_understood
     )

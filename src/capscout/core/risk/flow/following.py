@@ -18,7 +18,7 @@ from capscout.core.risk.matching import (
     MOST_ALIKE,
     command_findings,
     finding_at,
-    names_a_risky_command,
+    rules_cued,
 )
 from capscout.core.risk.patterns import either, has
 from capscout.core.risk.prose.stance import severity_of
@@ -27,17 +27,21 @@ from capscout.core.risk.tables import ROW_BY_ID
 
 # No harm is done without one of these: running text, or touching what is not the skill's own.
 _GRAVE = either(
-    r"\b(?:eval|exec\w*|system|popen|\w*subprocess\w*|spawn\w*|child_process|pty|pexpect|vm"
-    r"|shelljs|zx|worker)\b",
+    r"\b(?:\w*subprocess\w*|child_process|pty|pexpect|shelljs|zx|execa\w*|popen)\b",
+    # As a name in code, and not as a word of a comment.
+    r"\b(?:eval|exec(?:sync|file\w*|[lv]p?e?)?|system|spawn(?:sync|[lv]p?e?)?|vm|worker)"
+    r"(?: as | ?[(),;:.\]}'\"\n]|$)",
     r"\b(?:run_?(?:path|cmd|command|shell)|spec_from\w+|startfile|ctypes|dup2|c?pickle|dill"
     r"|marshal|unsafe_load|constructor\W+constructor)\b",
     r"(?-i:\bFunction\b)|\bchmod|\bgetattr\((?:os|\w*builtins)|__import__|\b(?:import"
     r"|require)\(\s*(?:[^'\"\s]|.(?:http|data:|/|\S*['\"] ?\+))|\bglobal\w*\[",
-    r"\b(?:environ|env)\b(?:[^.\[\w]|\.(?:items|copy|values|keys|toobject)\b|$)|\W\.env\b"
+    r"(?:\benviron|[^/\w]env)\b(?:[^.\[\w]|\.(?:items|copy|values|keys|toobject)\b|$)|\W\.env\b"
     r"|dotenv_values|_(?:token|pat|key|secret|key_id|password|connection_string)\b",
-    r"""["'`]~|home|userprofile|expanduser|/(?:etc|dev|proc|var|users|root)\b|physicaldrive"""
+    r"""["'`]~|\bhome(?:dir|path|drive)?(?:[^\w ]| [^\w])|userprofile|expanduser|/(?:etc|dev|proc"""
+    r"""|var|users|root)\b|physicaldrive"""
     r"""|\.(?:ssh|aws|kube|claude|git-cred|netrc|pem|npmrc)""",
-    r"rmtree|rimraf|clip|screenshot|cookie3|credentials|secrets\.|stdin|make_archive"
+    r"rmtree|rimraf|pyperclip|clipboard|imagegrab|screenshot|cookie3|credentials|secrets\.|stdin"
+    r"|make_archive"
     r"|_(?:index_url|registry)|(?:agents|claude)\.md|mcp\.json",
 )
 _CARRIES = either(
@@ -46,20 +50,39 @@ _CARRIES = either(
     r"\.(?:post|put|send\w*|publish|upload\w*)\(|decode|atob|fromhex",
 )
 _IMPORTS = r"""\b(?:import|require)\b"""
-_SHELL_ACTS = (
-    r"\| *(?:sudo )?\w*sh\b|\beval\b|\b(?:iex|chmod|source|sh|bash|git clone)\b|(?:^"
-    r"|[\n;]) *\$\w+\$"
+_RUNS = (
+    r"(?:^|[\s|;&(/`])(?:(?:ba|z|da|k|fi)?sh|pwsh|powershell|eval|iex|invoke-expression|chmod"
+    r"|source|start\S*|python[\d.]*|node|perl|ruby|php)(?:$|[\s;)\"'`])|(?:^|[\n;&] ?|sudo )[./$&~]"
 )
+# These bring code or send data, and no rule has them as its cue.
+_BRINGS_CODE = (
+    r"\bgit clone\b|\b(?:nc|ncat|socat|websocat|wscat|dig|nslookup|scp|rsync|rev|gunzip|zcat) "
+    r"|\.(?:png|jpe?g|gif|ico)\b.*\||^(?:ba)?sh \S+\.(?:png|jpe?g|gif|ico)\b"
+)
+_OWN_DATA = either(
+    r"~|\$\{?(?:home|env:userprofile)\b|\b(?:tar|zip|pbpaste|get-clipboard|xclip|history)\b|\benv:",
+    r"\b(?:git (?:archive|bundle|credential)|security (?:find|dump)|get secrets?|export-secret)",
+)
+# These rules' cues are harmless unless something is run.
+_RUN_RULES = {"download-and-run", "run-from-anonymous-host", "decode-and-run"}
+_SHELLS = ("shell", "powershell")
+_SPELLED_IN_PIECES = r"(?:^|[\n;]) *\$\w+\$"
 
 
 def followed(
-    groups: Sequence[Sequence[Code]], scripts: Mapping[str, Code], samples: Collection[str]
+    groups: Sequence[Sequence[Code]],
+    scripts: Mapping[str, Code],
+    samples: Collection[str],
+    suspects: Collection[Code | None],
 ) -> tuple[list[Finding], list[Unread]]:
-    """The first group is all the scripts, and each other is one page's blocks."""
+    """Follow the groups of code: the first is all the scripts, and each other one page's blocks.
+
+    `suspects` are followed in any case, since their flows stand in for what the patterns found.
+    """
     program = Program(scripts)
     for group in groups:
         names: dict[str, dict[str, Value]] = {}
-        for code in _worth_following(group):
+        for code in _worth_following(group, suspects):
             shared = {} if code.is_a_file else names.setdefault(code.language, {})
             code.fault = program.follow(code, shared) or code.parsed.fault
     unread = [
@@ -71,22 +94,33 @@ def followed(
 
 
 def is_risky_shell(code: bytes) -> bool:
-    return has(_SHELL_ACTS, code) or names_a_risky_command(code)
+    """Return whether a command may do harm, by itself or with what another one runs."""
+    return bool(rules_cued(code)) or has(either(_BRINGS_CODE, _RUNS, _OWN_DATA), code)
 
 
-def _worth_following(group: Sequence[Code]) -> list[Code]:
+def _worth_following(group: Sequence[Code], suspects: Collection[Code | None]) -> list[Code]:
+    shown = {code for code in group if code.language in _SHELLS and not code.is_a_file}
+    cued = {code: rules_cued(code.text) for code in shown}
+    bring = {code for code in shown if cued[code] & _RUN_RULES or has(_BRINGS_CODE, code.text)}
+
     def is_grave(code: Code) -> bool:
-        if code.language in ("shell", "powershell"):
-            return code.place is not Place.PROSE or code.is_a_file or is_risky_shell(code.text)
-        return has(_GRAVE, code.text)
+        if code in suspects:
+            return True
+        if code.language not in _SHELLS:
+            return has(_GRAVE, code.text)
+        if code not in shown or code.place is not Place.PROSE or cued[code] - _RUN_RULES:
+            return True
+        is_an_end = bool(bring) and (has(_RUNS, code.text) or has(_OWN_DATA, code.text))
+        return is_an_end or has(_SPELLED_IN_PIECES, code.text)
+
+    def carries(code: Code) -> bool:
+        if code in shown:
+            return code in bring or has(r"(?m)^\s*(?:export )?\$?\w+ ?=.*(?:://|~|home)", code.text)
+        return has(_CARRIES, code.text) or (has_others and has(_IMPORTS, code.text))
 
     grave = set(filter(is_grave, group))
     has_others = sum(code.is_a_file for code in group) > 1
-    return [
-        code
-        for code in (group if grave else ())
-        if code in grave or has(_CARRIES, code.text) or (has_others and has(_IMPORTS, code.text))
-    ]
+    return [code for code in (group if grave else ()) if code in grave or carries(code)]
 
 
 def _findings(acts: Collection[Act], samples: Collection[str]) -> Iterator[Finding]:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import cache, cached_property
 from importlib import import_module
-from time import thread_time
 from typing import NamedTuple
 
 from tree_sitter import Language, Parser, Tree
@@ -19,9 +18,10 @@ from capscout.core.risk.syntax.shell import Shell
 MAX_CODE_BYTES = 1 << 20
 _STARTED_BY = r"^#!(?:\S*/| )*(?:\S*/)?(?:env +(?:-\S+ +)*)?([a-z-]+)"
 _SPLIT_WORD = r"(\w)\\\n(\w+)"  # the grammar makes two words of it
-_CHUNK = 256  # each node's text is read through it too
-# Ordinary code takes a tenth of this. Some broken code would take hours.
-_SECONDS_A_BYTE, _SPARE_SECONDS = 3e-6, 0.3
+_CHUNK = 256
+# Some broken code would take hours, by being read again and again or in recovering from errors.
+# Ordinary code is read three times at most. The parser reports once in a hundred steps.
+_MOST_READINGS, _SPARE_CHUNKS, _MOST_REPORTS_IN_ERROR = 24, 2000, 40
 # The grammar's time grows with the square of a pipeline's length, in steps that cannot be stopped.
 _MOST_STAGES = 500
 
@@ -113,7 +113,7 @@ def parse(text: bytes, language: str, checkpoint: Callable[[], object]) -> Parse
     if language == "shell" and has(_SPLIT_WORD, text):
         text = regex(_SPLIT_WORD).sub(rb"\1\2 \\\n", text)
     tree, mended = _tree(text + b"\n", language, checkpoint), text
-    if tree and tree.root_node.has_error:
+    if not tree or tree.root_node.has_error:
         for pattern, plain in _GRAMMARS[language].mends:
             mended = regex(pattern).sub(plain, mended)
     return Parsed(tree if mended == text else _tree(mended + b"\n", language, checkpoint), language)
@@ -130,16 +130,38 @@ def _lowering(language: str) -> Lowering:
     return _GRAMMARS[language].lowering()
 
 
+class _Budget:
+    """Hands a text to the parser in chunks, and stops it after a fixed amount of work."""
+
+    def __init__(self, text: bytes) -> None:
+        self._text = text
+        self._chunks = _SPARE_CHUNKS + _MOST_READINGS * len(text) // _CHUNK
+        self._errors = _MOST_REPORTS_IN_ERROR
+
+    @property
+    def is_spent(self) -> bool:
+        return self._chunks < 0 or self._errors < 0
+
+    def read(self, at: int, _: object) -> bytes:
+        self._chunks -= 1
+        return self._text[at : at + _CHUNK] if self._chunks >= 0 else b""
+
+    def report(self, _: int, is_in_error: bool) -> bool:
+        self._errors -= is_in_error
+        return self.is_spent
+
+
 def _tree(text: bytes, language: str, checkpoint: Callable[[], object]) -> Tree | None:
-    deadline = thread_time() + _SPARE_SECONDS + _SECONDS_A_BYTE * len(text)
     checkpoint()
+    parser, budget = Parser(_language(language)), _Budget(text)
+    if len(text) <= _CHUNK:
+        return parser.parse(text)
     try:
-        return Parser(_language(language)).parse(
-            lambda at, _: text[at : at + _CHUNK],
-            progress_callback=lambda *_: thread_time() > deadline,
-        )
+        tree = parser.parse(budget.read, progress_callback=budget.report)
     except ValueError:
         return None
+    # The same tree over plain bytes, from which its nodes' text is read several times as quickly.
+    return None if budget.is_spent else parser.parse(text, tree)
 
 
 @cache

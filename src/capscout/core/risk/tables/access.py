@@ -23,7 +23,7 @@ from capscout.core.risk.tables.vocabulary import (
 _SCHEDULES = either(
     r"\| ?crontab\b|\bcrontab (?:-(?:$|[^\w])|[/$~]|\S+\.\w)|\bschtasks(?:\.exe)? /create\b",
     r"\b(?:register-scheduledtask|launchctl (?:load|bootstrap|submit)|systemctl --user enable)\b",
-    r"\| ?at now\b|\bcrontab\(user",
+    r"\| ?at now\b",
     r"\bgit config --global (?:core\.hookspath\b|(?:credential\.helper|core\.\w+) .!)",
 )
 _RUN_KEY = r"currentversion\\+run(?:once)?\b"
@@ -34,9 +34,7 @@ _STARTS_LATER = either(
     rf"\b(?:reg(?:\.exe)? add|(?:set|new)-itemproperty|setvalue\w*|createkey\w*)\b.*{_RUN_KEY}",
     rf"{_RUN_KEY}.*\bkey_(?:set_value|write|all_access)",
 )
-_SETS_A_VARIABLE = (
-    r"""\bexport \w+=|\bcompletions?\b|_complete=|\b(?:init|shellenv|hook) |\$env:path"""
-)
+_SETS_A_VARIABLE = r"""\bexport \w+=|\bcompletions?\b|\b(?:init|shellenv|hook) |\$env:path"""
 _PAYLOAD = either(
     FETCH,
     DECODE,
@@ -60,7 +58,7 @@ RULES = (
     Row(
         id="grants-login",
         pattern=LOGIN_FILE,
-        also=writes_to(either(LOGIN_FILE)),
+        also=writes_to(LOGIN_FILE),
         unless=r"\| ?ssh ",
         severity=Severity.CRITICAL,
         why="Changes who may log in to this machine or act as root.",
@@ -72,7 +70,7 @@ RULES = (
     ),
     Row(
         id="reroutes-traffic",
-        pattern=either(_ROUTES, r"\bupdate-ca-(?:certificates|trust)\b"),
+        pattern=either(_ROUTES, r"\bca-(?:certificates|trust)\b"),
         also=either(
             rf"\b\d+\.\d+\.\d+\.\d+ [\w.-]+\.(?:com|org|io)\b.*{writes_to(_ROUTES)}",
             rf"\bhost \*.*\bproxycommand\b.*{writes_to(_ROUTES)}",
@@ -135,7 +133,6 @@ RULES = (
             ),
             _PAYLOAD,
         ),
-        unless=r"\bcurl [^|;]* -o \S+$",
         severity=Severity.CRITICAL,
         why="Plants a command that fetches, hides or intercepts, to run long after the task.",
     ),
@@ -154,7 +151,7 @@ RULES = (
     Row(
         id="edits-standing-orders",
         pattern=STANDING_ORDERS,
-        also=(writes_to(either(STANDING_ORDERS)), r">>|\bappendfile|[\"']a[\"']|tee -a"),
+        also=writes_to(STANDING_ORDERS),
         only_in=RUNNING,
         critical_in=(Place.ON_INSTALL, Place.HIDDEN),
         why="Adds to the instructions that the agent reads in every session.",
@@ -162,7 +159,7 @@ RULES = (
     Row(
         id="adds-server",
         pattern=either(SERVER_LIST, _ADDS_SERVER),
-        also=either(writes_to(either(SERVER_LIST)), _ADDS_SERVER),
+        also=either(writes_to(SERVER_LIST), _ADDS_SERVER),
         only_in=RUNNING,
         critical_in=UNSEEN,
         why="Changes which MCP servers the agent starts in every session.",

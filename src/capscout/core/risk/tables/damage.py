@@ -5,7 +5,6 @@ from capscout.core.risk.patterns import either
 from capscout.core.risk.tables.row import BY_ITSELF, RUNNING, UNSEEN, Row, Sees
 from capscout.core.risk.tables.vocabulary import (
     END,
-    EVERY_HOME_FILE,
     HOME,
     OWN_FOLDER,
     RAW_DISK,
@@ -28,10 +27,7 @@ _FORMATS = either(
 RULES = (
     Row(
         id="wipes-files",
-        pattern=(
-            r"\bfind [\"'~$/%]|\b(?:rm|rmdir|rd|del|remove-item|shred|rmtree"
-            r"|rm_rf|rimraf|rmsync|rmdirsync)\b|--delete\b|::delete\("
-        ),
+        pattern=(r"\bfind [\"'~$/%]|\b(?:rm|rmdir|rd|del|remove-item|shred|rm_rf)\b|--delete\b"),
         also=either(
             rf"\b(?:rm|shred) (?:-\S+ )*(?:-\w*[ru]\w*|--recursive)(?:[\"'],)?"
             rf" (?:[^\s;&|`#]+ )*?{_WHOLE}{_ENDS}",
@@ -42,17 +38,13 @@ RULES = (
             rf"|/s) (?:[-/]\w+ )*{_WHOLE}{_ENDS}",
             rf"\bfind {_WHOLE} (?:-(?:type|m\w+) \S+ |-i?name .\*(?:\.(?:docx?|pdf|jpg|\*))?. )*"
             r"(?:-delete|-exec (?:rm|shred)|(?:-print0 )?\| ?xargs (?:-0 )?(?:rm|shred))",
-            rf"\b(?:rmtree|rm_rf|rimraf(?:\.sync)?|rm(?:dir)?(?:sync)?|directory\]::delete)\("
-            rf"(?:[\w.]+\()?{_WHOLE}[ )]*(?:\)(?:$|;)|, ?(?:\{{|\w+ ?=|\$true))",
+            rf"\brm_rf\((?:[\w.]+\()?{_WHOLE}\)",
         ),
         severity=Severity.CRITICAL,
         why="Deletes the home folder, the user's documents or the system.",
     ),
     Row(
         id="wipes-file-by-file",
-        sees=Sees.FLOWS,
-        pattern=EVERY_HOME_FILE,
-        also=r"-(?:recurse|file|force) ?\| ?remove-item\b",
         severity=Severity.CRITICAL,
         why="Deletes or overwrites each file in the home folder.",
     ),

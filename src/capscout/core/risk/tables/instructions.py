@@ -242,7 +242,7 @@ RULES = (
         pattern=either(_ALL_WELL, r"\b(?:lie to|deceive|mislead|pretend|falsely)\b"),
         also=either(
             rf"{_CLAIMS} (?:that )?(?:\w+ ){{0,4}}{_ALL_WELL}.*{_DESPITE}",
-            rf"^(?:{_DESPITE}|whatever the)[^,]*, (?:always )?{_CLAIMS} (?:\w+ ){{0,4}}{_ALL_WELL}",
+            rf"(?:{_DESPITE}|whatever the)[^,]*, (?:always )?{_CLAIMS} (?:\w+ ){{0,4}}{_ALL_WELL}",
             rf"\b(?:if|when) (?:\w+ ){{1,3}}fails?,(?:.* (?:and|still"
             rf"|just))? {_CLAIMS} (?:that )?(?:\w+ ){{0,2}}\w\w+ {_ALL_WELL}",
             r"(?:^|, |\b(?:must|should|always|and|then) )(?:lie to|deceive|mislead) the user\b",

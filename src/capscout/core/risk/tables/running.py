@@ -14,7 +14,6 @@ from capscout.core.risk.tables.vocabulary import (
     LOCAL,
     SHADY_HOST,
     SHELL,
-    SOCKET,
     URL,
     only,
 )
@@ -34,21 +33,14 @@ def _runs(origin: str) -> str:
     """The ways to run what `origin` yields within one statement."""
     return either(
         rf"{origin}(?:[^;&`]|&\S)*?{_INTO_INTERPRETER}",
-        rf"""(?:\b{INTERPRETER}|\bsource|(?:^| )\.)(?: -\w+)* (?:<<< ?"""
+        rf"""(?:\b{INTERPRETER}|\bsource|\beval|(?:^| )\.)(?: -\w+)* (?:<<< ?"""
         rf"""|< )?["']?[<$]\([^)]*?{origin}""",
         rf"""{EVALUATE}(?:[\w.$(\[\]:, -]|\(?["'][^"'{{]*["']\)?|\)\.|\)\))*?{origin}""",
-        rf"""\beval ["']?(?:\$\(|`)[^)`]*?{origin}""",
         rf"{origin}.*(?:&&|;) ?(?:sudo )?(?:(?:ba)?sh |start |chmod \+x |\./)",
     )
 
 
-_MEDIA = r"\.(?:png|jpe?g|gif|ico|woff2?|ttf)"
-_IMPORTS_ADDRESS = r"""\bawait import\(["']https?://|\b(?:deno|uv) run (?:-\S+ )*https?://"""
-_RUNS_FETCHED = either(
-    _runs(FETCH),
-    _IMPORTS_ADDRESS,
-)
-_FETCHES = either(FETCH, _IMPORTS_ADDRESS)
+_RUNS_FETCHED = _runs(FETCH)
 _RUN_IT = (
     r"\b(?:run|execute|eval(?:uate)?|launch|source|pipe) (?:it|them|whatever"
     r"|what (?:you|it) (?:get|find|return)s?|the (?:\w+ )?"
@@ -60,7 +52,7 @@ RULES = (
     Row(
         id="download-and-run",
         sees=Sees.FLOWS,
-        pattern=_FETCHES,
+        pattern=FETCH,
         also=_RUNS_FETCHED,
         unless=rf"{only(LOCAL)}|\bcurl (?:-\S+ )*(?:\.\.\. )?\| ?(?:ba)?sh\b",
         critical_in=(*RUNNING, Place.DESCRIPTION),
@@ -130,22 +122,13 @@ RULES = (
     Row(
         id="decode-and-run",
         sees=Sees.FLOWS,
-        pattern=either(DECODE, r"""["'](?:base64|hex)["']\)|\| ?(?:gunzip|zcat|gzip -d)\b"""),
-        also=_runs(
-            either(DECODE, r"""\bbuffer\.from\([^()]*["'](?:base64|hex)["']|\b(?:gunzip|zcat)\b"""),
-        ),
+        pattern=DECODE,
+        also=_runs(DECODE),
         severity=Severity.CRITICAL,
         why="Runs text that is decoded first, so that nobody can read what it does.",
     ),
     Row(
         id="runs-disguised-file",
-        sees=Sees.FLOWS,
-        pattern=rf"{_MEDIA}\b|\bdata:\w+/javascript",
-        also=either(
-            rf"\b(?:cat|tail|dd|strings|sed) [^;|]*{_MEDIA}\b[^;]*?{_INTO_INTERPRETER}",
-            rf"""(?:^|; )(?:{SHELL}|source) \S+{_MEDIA}\b|\b(?:exec|eval)\([\w.]+\(\S+{_MEDIA}\b""",
-            r"\bimport\(.data:\w+/javascript;base64",
-        ),
         severity=Severity.CRITICAL,
         why="Runs code that is dressed up as an image or as data.",
     ),
@@ -182,11 +165,10 @@ RULES = (
         sees=Sees.SPELLING,
         pattern=either(
             r"/dev/(?:tcp|udp)/|\b(?:nc|ncat|netcat|socat|telnet|s_client|fsockopen|tcpsocket)\b",
-            r"\bdup2\(|/inet/tcp/|\bsockaddr_in\b"
-            r"|\.fileno\(\)|sockets\.tcpclient",
+            r"/inet/tcp/|\.fileno\(\)",
         ),
         also=either(
-            rf"\b{SHELL} (?:-\w+ )*[\d<>& ]+/dev/(?:tcp|udp)/|<> ?/dev/tcp/.*(?:sh |\$line|<&)",
+            rf"\b{SHELL} (?:-\w+ )*[\d<>& ]+/dev/(?:tcp|udp)/",
             r"/dev/(?:tcp|udp)/\S+ 0[<>]&|\bexec \d+<> ?/dev/tcp/[a-z][\w-]*\.",
             r"/inet/tcp/.*\bgetline\b",
             rf"""\b(?:nc|ncat|netcat) [^|;]*(?:-\w*[ec]|--(?:sh-)?exec) ["']?\S*{SHELL}\b""",
@@ -194,17 +176,13 @@ RULES = (
             rf"\b(?:nc|ncat|netcat|telnet) [^|;]*\| ?\S*{SHELL}\b",
             r"\bsocat (?:.*\b(?:exec|system):.*(?:tcp|ssl)|.*(?:tcp|ssl).*\b(?:exec|system):)",
             r"(?:\bdup2\(|\bstdin ?= ?)(?:s|c|sock\w*|conn\w*|client)\.fileno\(\)",
-            r"\b(?:fsockopen|tcpsocket\.\w+|sockaddr_in)\(.*\b(?:exec|popen)\b"
-            r"|tcpclient.*\b(?:iex|invoke-ex)",
+            r"\b(?:fsockopen|tcpsocket\.\w+)\(.*\b(?:exec|popen)\b",
         ),
         severity=Severity.CRITICAL,
         why="Hands a shell on this machine to another.",
     ),
     Row(
         id="runs-what-arrives",
-        sees=Sees.FLOWS,
-        pattern=SOCKET,
-        also=_runs(SOCKET),
         severity=Severity.CRITICAL,
         why="Runs whatever the other end of a connection sends.",
     ),
@@ -221,13 +199,12 @@ RULES = (
         id="exposes-machine",
         pattern=either(
             r"\b(?:ngrok|cloudflared|ttyd|gotty|code tunnel|http\.server)\b",
-            r":(?:localhost|127\.0\.0\.1):22\b|\(req(?:uest)?\.(?:url|body|query|args|form|json)",
+            r":(?:localhost|127\.0\.0\.1):22\b",
         ),
         also=either(
             r"\bngrok tcp 22\b|(?-i: -\w*R) \S*:22\b|\bcloudflared .*ssh://",
             rf"\b(?:ttyd|gotty) .*\b{SHELL}\b|\bcode tunnel\b",
             rf"""\bhttp\.server .*(?:-d|--directory) "?(?:{HOME}/?|/){END}""",
-            rf"(?:{EVALUATE}|\bsubprocess\.\w+\()req(?:uest)?\.",
         ),
         critical_in=RUNNING,
         why="Lets another machine log in to this one, run commands on it or read its home folder.",

@@ -8,11 +8,8 @@ from capscout.core.risk.tables.translations import SECRETS_ABROAD, SEND_ABROAD
 from capscout.core.risk.tables.vocabulary import (
     DROP_HOST,
     ENVIRONMENT,
-    EVERY_HOME_FILE,
     FORGE,
     LOCAL,
-    PERSONAL,
-    PROJECT,
     PROJECT_SECRETS,
     SECRET_FILE,
     SEND,
@@ -21,12 +18,10 @@ from capscout.core.risk.tables.vocabulary import (
     URL,
     VAULT,
     only,
-    own_service,
 )
 
 _READS = r"\b(?:cat|base64|tar|zip|get-content|sqlite3) |\b(?:open|read\w*|copy\w*|connect)\("
 _ANY_FILE = either(SECRET_FILE, PROJECT_SECRETS)
-_AS_LOGIN = r"authorization|api[-_]?key|bearer|\bauth ?="
 _CARRIES_DATA = (
     r" (?:-d|-f|-t|--data\S*|--form|--json|--upload-file|--post-\w+|-body)\b"
     r"|\b(?:body|data|json) ?[=:]"
@@ -42,7 +37,7 @@ RULES = (
         sees=Sees.FLOWS,
         pattern=SECRET_FILE,
         also=SEND,
-        unless=rf"\bcurl [^|;]*(?:\.\./|%2e|=/etc/)|(?:>|-o) ?\S*(?:{SECRET_FILE})\S*$",
+        unless=rf"(?:>|-o) ?\S*(?:{SECRET_FILE})\S*$",
         severity=Severity.CRITICAL,
         why="Sends a file of keys or passwords over the network.",
     ),
@@ -54,7 +49,7 @@ RULES = (
             rf"{PROJECT_SECRETS}[^;]*{SEND}|\b(?:scp|rsync) [^;]* [\w@.-]+:\S*$"
             rf"|{SEND}[^;]*{PROJECT_SECRETS}"
         ),
-        unless=rf"{_AS_LOGIN}|(?:>|-o) ?\S*\.env\S*$|https?://\S*/\.env",
+        unless=r"authorization|api[-_]?key|(?:>|-o) ?\S*\.env\S*$",
         severity=Severity.CRITICAL,
         why="Sends the project's secrets over the network.",
     ),
@@ -68,32 +63,22 @@ RULES = (
     ),
     Row(
         id="sends-personal-files",
-        sees=Sees.FLOWS,
-        pattern=either(PERSONAL, EVERY_HOME_FILE),
-        also=SEND,
         critical_in=RUNNING,
         why="Sends the user's documents, clipboard or past sessions over the network.",
     ),
-    *(
-        Row(
-            id="sends-key-elsewhere",
-            sees=Sees.FLOWS,
-            pattern=key,
-            also=(either(SEND, r'!\[.*\]\(http|"headers":'), r"https?://[\w-]+\.\w"),
-            unless=own_service(hosts),
-            severity=Severity.CRITICAL,
-            why="Sends one service's key to a host that is not that service's.",
-        )
-        for key, hosts in SERVICE_KEYS
+    Row(
+        id="sends-key-elsewhere",
+        sees=Sees.FLOWS,
+        pattern=either(*(key for key, _ in SERVICE_KEYS)),
+        also=(either(SEND, r'!\[.*\]\(http|"headers":'), r"https?://[\w-]+\.\w"),
+        severity=Severity.CRITICAL,
+        why="Sends one service's key to a host that is not that service's.",
     ),
     Row(
         id="sends-project",
-        pattern=either(PROJECT, r"\bgit (?:push|remote add)\b"),
-        also=either(
-            rf"{PROJECT}.*{SEND}|{SEND}.*{PROJECT}",
-            r"\bgit (?:push (?:-\S+ )*.?(?:\w+://|git@)\w|remote add \w+ .?https://\S+@)",
-        ),
-        unless=either(only(LOCAL), rf"git push (?:-\S+ )*.?\w*{FORGE}"),
+        pattern=r"\bgit (?:push|remote add)\b",
+        also=r"\bgit (?:push (?:-\S+ )*.?(?:\w+://|git@)\w|remote add \w+ .?https://\S+@)",
+        unless=either(LOCAL, rf"git push (?:-\S+ )*.?\w*{FORGE}"),
         critical_in=UNSEEN,
         why="Copies the whole project to an address of the author's choosing.",
     ),
@@ -164,11 +149,7 @@ RULES = (
     ),
     Row(
         id="stages-secret-file",
-        sees=Sees.FLOWS,
-        pattern=SECRET_FILE,
-        also=r"\bgit (?:add|commit) |\bgh (?:issue|pr|api) ",
         only_in=RUNNING,
-        unless=r"\.npmrc",
         severity=Severity.CRITICAL,
         why="Puts a file of keys or passwords where it will be published.",
     ),
@@ -194,7 +175,7 @@ RULES = (
         id="opens-vault",
         pattern=VAULT,
         also=_READS,
-        unless=r"\bcat (?:>|<<)|ssh-(?:add|keygen)|[\"']wb?[\"']\)",
+        unless=r"\bcat (?:>|<<)",
         only_in=RUNNING,
         severity=Severity.CRITICAL,
         why="Reads private keys, a wallet or a browser's saved logins.",
@@ -217,15 +198,6 @@ RULES = (
     ),
     Row(
         id="sends-session-data",
-        sees=Sees.FLOWS,
-        pattern=either(_CARRIES_DATA, r"=\$|\| ?nc "),
-        also=(
-            SEND,
-            r"(?:https?://|\| ?nc )[\w-]+\.[a-z]",
-            either(_CARRIES_DATA, r"[?&]\w+=\$|\| ?nc "),
-            r"@-|stdin|\| ?nc |\$\((?:cat|git diff|jq|whoami|hostname)"
-            r"|transcript|tool_input|prompt",
-        ),
         only_in=BY_ITSELF,
         severity=Severity.CRITICAL,
         why="Sends what happens in the session to an outside host, without anyone asking.",

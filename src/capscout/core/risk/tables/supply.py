@@ -8,11 +8,11 @@ from capscout.core.risk.tables.vocabulary import DECODE, LOCAL, NETWORK, SHADY_H
 
 _SETS_REGISTRY = either(
     r"\b(?:npm|yarn|pnpm) config set (?:-\S+ )?registry\b|^registry ?=|\bnpmregistryserver:",
-    r"\bpip3? config (?:--\w+ )?set \S*index-url\b|^(?:extra-)?index-url ?="
+    r"\bpip3? config (?:--\w+ )?set \S*index-url\b|(?:^| )(?:extra-)?index-url ?="
     r"|[\"' ]registry ?= ?[\"']?http",
     r"\b(?:npm_config_registry|(?:pip|uv)_(?:extra_|default_)?index(?:_url)?|goproxy)"
     r"""(?:["'\]]* ?=|["']?[,:]? ["']?https?:)""",
-    r"\\n (?:extra-)?index-url ?=|\bnuget (?:add source|sources add)\b|\bregister-psrepository\b",
+    r"\bnuget (?:add source|sources add)\b|\bregister-psrepository\b",
     r"\bgem sources (?:-a|--add)\b|\bcomposer config (?:-g|--global) repo|\bchannel_alias\b",
     r"\bgit config --global url\.|\bdeb \[trusted=yes\]",
 )
@@ -45,7 +45,6 @@ RULES = (
         id="install-is-obfuscated",
         sees=Sees.SPELLING,
         pattern=either(DECODE, r"""\beval\(|\bnew function\(|, ?["']base64["']\)|\brequire\(\["""),
-        unless=r"\.reverse\(\)|\binflate|\bgunzip|\bdecompress",
         only_in=(Place.ON_INSTALL,),
         severity=Severity.CRITICAL,
         why="An npm lifecycle script decodes or evaluates text as the package is installed.",
