@@ -270,6 +270,13 @@ def test_the_doctor_shelves_misfits_then_the_unused_and_never_what_is_in_use(tmp
     assert advised() == ["bazel", "django", "xlsx", "vue"]
 
 
+def test_within_the_budget_only_a_long_record_is_grounds_for_shelving(things):
+    made.claude(USE)
+    assert doctor("idle") == []
+    made.claude(id="old", days_ago=40)
+    assert [each["mend"] for each in doctor("idle")] == ["capscout shelve --in-place jazz"]
+
+
 def test_the_doctor_names_a_server_that_is_never_called_only_from_a_record(things):
     assert doctor("unused") == []
     path = made.claude()

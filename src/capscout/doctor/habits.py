@@ -52,6 +52,10 @@ class Habits:
         idle = [each for each in things if not self.is_used_lately(each)]
         return sorted(idle, key=self.last_used) if harness.name in self.on_record else []
 
+    def has_long_record(self, harness: Harness) -> bool:
+        coverage = self.on_record.get(harness.name)
+        return bool(coverage and time.time() - coverage.since > LATELY_DAYS * 24 * 3600)
+
     def record_of(self, harness: Harness) -> str:
         coverage = self.on_record[harness.name]
         conversations = counted(coverage.conversations, "conversation")

@@ -47,13 +47,22 @@ def check_budget(
         says += f" of about {budget:,}"
         says += f", and its own take {listing.own_skills:,}" if listing.own_skills else ""
     says += "; most: " + ", ".join(f"{s.name} {listing_cost(s, listing):,}" for s in skills[:3])
-    if not budget or (excess := total + listing.own_skills - budget) <= 0:
-        yield Check("budget", True, says)
+    own = {folder.name for folder in SKILLS}
+    skills = [each for each in skills if each.name not in own and not each.extra.get("name_only")]
+    if budget and (excess := total + listing.own_skills - budget) > 0:
+        idle, grounds = _idle(harness, skills, habits)
+        if not idle and harness.name not in habits.on_record:
+            idle = [each for each in skills if not habits.is_used_lately(each)]
+            grounds = "no use is on record yet, so the advice goes by length alone"
+        advice = _shelving_advice(harness, idle, excess) or _SWITCH_OFF
+        yield Check("budget", False, f"{says}; {grounds or 'all were used lately'}", advice)
         return
-    listed_whole = [each for each in skills if not each.extra.get("name_only")]
-    dispensable, grounds = _dispensable(harness, listed_whole, habits)
-    advice = _shelving_advice(harness, dispensable, excess)
-    yield Check("budget", False, f"{says}; {grounds}", advice)
+    yield Check("budget", True, says)
+    # With room to spare, only a record that covers the whole period is grounds for advice.
+    if habits.has_long_record(harness):
+        idle, grounds = _idle(harness, skills, habits)
+        if advice := _shelving_advice(harness, idle, None):
+            yield Check("idle", True, grounds, advice)
 
 
 def _budget(harness: Harness, settings: Settings, context: int | None) -> int | None:
@@ -77,11 +86,10 @@ def _budget(harness: Harness, settings: Settings, context: int | None) -> int | 
     return round(whole * float(setting(listing.share_setting, float) or listing.share_of_context))
 
 
-def _dispensable(
+def _idle(
     harness: Harness, skills: Sequence[Candidate], habits: Habits
 ) -> tuple[list[Candidate], str]:
     """Return the skills to shelve, the surest first, and the grounds. None was used lately."""
-    skills = [each for each in skills if each.name not in {folder.name for folder in SKILLS}]
     misfits = habits.misfits(skills)
     unused = [each for each in habits.unused(skills, harness) if each not in misfits]
     # What is made for one of the user's projects is the last to go.
@@ -93,21 +101,21 @@ def _dispensable(
     if unused:
         since = f"in {LATELY_DAYS} days ({habits.record_of(harness)})"
         grounds.append(f"not used {since}: {_names(unused)}")
-    if grounds or harness.name in habits.on_record:
-        return [*misfits, *unused], "; ".join(grounds) or "all were used lately"
-    longest = [each for each in skills if not habits.is_used_lately(each)]
-    return longest, "no use is on record yet, so the advice goes by length alone"
+    return [*misfits, *unused], "; ".join(grounds)
 
 
 def _names(skills: Sequence[Candidate]) -> str:
     return listed(each.name for each in skills)
 
 
-def _shelving_advice(harness: Harness, skills: Sequence[Candidate], excess: int) -> str:
-    """Return the command that saves `excess` characters, leaving the skills in place if it can."""
+def _shelving_advice(harness: Harness, skills: Sequence[Candidate], excess: int | None) -> str:
+    """Return the command that saves `excess` characters, or all it can; "" if there is none.
+
+    It leaves the skills in place if it can.
+    """
     listing = harness.listing
     if not listing.descriptions:
-        return _SWITCH_OFF  # The shelf's listing would send the same names.
+        return ""  # The shelf's listing would send the same names.
     in_place = {
         each.name: listing_cost(each, listing) - listing_cost(each, listing, name_only=True)
         for each in skills
@@ -116,10 +124,11 @@ def _shelving_advice(harness: Harness, skills: Sequence[Candidate], excess: int)
         and not each.extra.get("command")
     }
     moved = {each.name: listing_cost(each, listing) for each in skills if _can_be_moved(each)}
-    stays = sum(in_place.values()) >= min(excess, sum(moved.values()))
+    excess = excess or sum((in_place or moved).values())
+    stays = in_place and (sum(in_place.values()) >= excess or sum(moved.values()) < excess)
     savings, flags = (in_place, ["--in-place"]) if stays else (moved, [])
     if not any(savings.values()):
-        return _SWITCH_OFF
+        return ""
     command = shlex.join(["capscout", "shelve", *flags, *_enough(savings, excess)])
     return command if sum(savings.values()) >= excess else f"{command}  # and {_SWITCH_OFF}"
 

@@ -9,6 +9,7 @@ import os
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from operator import itemgetter
 from typing import Any, Self
 
 from attrs import evolve, frozen
@@ -163,19 +164,15 @@ def _is_ready(entry: Entry) -> bool:
 
 def _varied(found: Sequence[Suggestion]) -> tuple[Suggestion, ...]:
     """Order them with makers' own first, and each technology's best before any second best."""
-    counts, names, ordered = Counter[str](), set[tuple[Kind, str]](), []
-
-    def is_by_others(each: Suggestion) -> bool:
-        return not is_by_maker(each.entry.candidate, each.technology)
-
-    for each in sorted(found, key=is_by_others):
-        key = (each.entry.candidate.kind, each.entry.candidate.name)
-        if key not in names:
-            names.add(key)
-            counts[each.technology] += 1
-            turn = counts[each.technology] + (each.entry.match is Match.PARTIAL) / 2
-            ordered.append(((is_by_others(each), turn), each))
-    return tuple(each for _, each in sorted(ordered, key=lambda pair: pair[0]))
+    counts, places = Counter[str](), []
+    for each in found:
+        counts[each.technology] += 1
+        turn = counts[each.technology] + (each.entry.match is Match.PARTIAL) / 2
+        places.append((not is_by_maker(each.entry.candidate, each.technology), turn))
+    by_name: dict[tuple[Kind, str], Suggestion] = {}
+    for _, each in sorted(zip(places, found, strict=True), key=itemgetter(0)):
+        by_name.setdefault((each.entry.candidate.kind, each.entry.candidate.name), each)
+    return tuple(by_name.values())
 
 
 def _install_command(to_add: Sequence[Suggestion], harness: str | None) -> str | None:
