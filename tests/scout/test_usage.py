@@ -170,6 +170,14 @@ def test_a_second_run_reads_only_what_is_new(things):
     assert uses() == {"pdf-tables": 6, "jazz": 1}
 
 
+def test_an_opencode_call_counts_once_it_has_its_arguments(things):
+    path = made.opencode(("skill", {}), ("bash", {}))
+    assert uses() == {}
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("UPDATE part SET data = json_set(data, '$.state.input.name', 'jazz')")
+    assert uses() == {"jazz": 1}
+
+
 def test_the_hook_reads_only_a_little_of_recent_transcripts(things, monkeypatch):
     monkeypatch.setattr(store, "QUICK_BYTES", 2000)
     made.claude(*[USE] * 50)

@@ -27,6 +27,12 @@ _HEAD_BYTES = 256 * 1024
 _CHECKED_BYTES = 256
 # A call's id of this length is random, and so tells a copy in a forked conversation from a new use.
 _UNIQUE_ID_LENGTH = 20
+# A call's row gets its arguments after it is added, so this many of the last rows are read again.
+_UNFINISHED_ROWS = 100
+_PARTS = """
+SELECT rowid, id, CAST(session_id AS TEXT), CAST(time_created AS REAL), CAST(data AS TEXT) FROM part
+WHERE rowid > ? AND session_id NOTNULL AND time_created NOTNULL AND data NOTNULL ORDER BY rowid
+"""
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _CONVERSATION = re.compile(rb'"session(?:Id|_id)":\s*"([^"\\]+)"')
 _WORKING_FOLDER = re.compile(rb'"cwd":\s*("(?:[^"\\]|\\.)+")')
@@ -62,7 +68,7 @@ class Bookmark:
     """How far a transcript has been read."""
 
     stamp: str = ""  # This is the transcript's stamp, once all of it has been read.
-    position: int = 0  # This counts bytes in a file, and is a row's time in a database.
+    position: int = 0  # This counts bytes in a file, and rows in a database.
     tail: str = ""  # A digest of the bytes before the position shows whether they were rewritten.
     bad_lines: int = 0
     is_cut_short: bool = False  # Its last line is half written.
@@ -166,26 +172,30 @@ def _read_lines(reading: Reading, file: BinaryIO, most_bytes: float) -> None:
         mark.stamp = transcript.stamp
         if mark.is_known_format:
             started = _TIMESTAMP.search(head)
-            at = _seconds(started[1].decode(errors="replace")) if started else None
-            reading.conversations[conversation] = at or transcript.modified
+            timestamp = started and started[1].decode(errors="replace")
+            reading.conversations[conversation] = _time_of(timestamp, transcript)
 
 
 def _read_database(reading: Reading, most_bytes: float) -> None:
-    """Read opencode's table of message parts. A call's row is updated as the call goes on."""
-    mark, mark.stamp = reading.bookmark, ""
-    reading.bookmark.is_known_format = False
+    """Read opencode's table of message parts, in the order in which the rows were added."""
+    mark = reading.bookmark
+    mark.stamp, mark.is_known_format = "", False
     with suppress(sqlite3.Error), _opened(reading.transcript) as database:
         database.text_factory = bytes
-        # Sorting only the row numbers keeps the parts themselves out of memory.
-        changed = "SELECT rowid FROM part WHERE time_updated >= ? ORDER BY time_updated"
-        one = "SELECT id, session_id, time_created, time_updated, data FROM part WHERE rowid = ?"
-        for row in database.execute(changed, [mark.position]):
-            part, session, created, updated, data = database.execute(one, row).fetchone()
-            conversation = digest(session)
-            reading.conversations.setdefault(conversation, created / 1000)
+        last = database.execute("SELECT id FROM part WHERE rowid = ?", [mark.position]).fetchone()
+        if not last or digest(str(last[0])) != mark.tail:
+            mark.position = mark.bad_lines = 0
+        rows = database.execute(_PARTS, [mark.position - _UNFINISHED_ROWS])
+        for number, part, session, created, data in rows:
+            conversation, bad_lines = digest(session), mark.bad_lines
+            at = _plausible(created / 1000, reading.transcript)
+            reading.conversations.setdefault(conversation, at)
             if b'"tool"' in data:
-                _take(reading, data, conversation, part.decode(), created / 1000)
-            mark.position = updated
+                _take(reading, data, conversation, str(part), at)
+            if number <= mark.position:
+                mark.bad_lines = bad_lines  # It was counted before.
+                continue
+            mark.position, mark.tail = number, digest(str(part))
             reading.bytes_read += len(data)
             if reading.bytes_read > most_bytes:
                 break
@@ -210,7 +220,7 @@ def _take(
             within = record.get("id") if call_id and "toolCalls" in record else None
             call_id = f"{conversation} {call_id} {within or place}"
         for kind, name in uses_in(call):
-            when = at or _seconds(record.get("timestamp")) or transcript.modified
+            when = at or _time_of(record.get("timestamp"), transcript)
             use_id, name = digest(f"{call_id} {kind} {name}"), usage_name(name)
             reading.uses.append(Use(use_id, transcript.harness, conversation, kind, name, when))
 
@@ -244,5 +254,11 @@ def _parsed(line: bytes) -> Record | None:
     return None
 
 
-def _seconds(timestamp: object) -> float | None:
-    return when.timestamp() if (when := moment(timestamp)) else None
+def _time_of(timestamp: object, transcript: Transcript) -> float:
+    when = moment(timestamp)
+    return _plausible(when.timestamp() if when else 0, transcript)
+
+
+def _plausible(seconds: float, transcript: Transcript) -> float:
+    """Return the time, or the transcript's own in place of one that is missing or absurd."""
+    return seconds if 0 < seconds < 2**32 else transcript.modified
