@@ -135,6 +135,8 @@ class Candidate:
     description: str = field(default="", converter=_text)
     kind: Kind = field(default=Kind.SKILL, converter=Kind)
     body: str = field(default="", converter=_text, repr=False)
+    # The text of a skill's other Markdown files. Like the body, it is searched but not reported.
+    references: str = field(default="", converter=_text, repr=False)
     tags: tuple[str, ...] = field(default=(), converter=strings)
     url: str | None = None
     path: str | None = field(default=None, converter=text_or_none)
@@ -189,6 +191,7 @@ _PLAIN_FIELDS: tuple[tuple[str, type], ...] = (
     *((name, str) for name in ("npm_name", "category", "install_cmd", "endpoint", "off")),
     *((name, bool) for name in ("installed", "verified", "native", "archived", "deprecated")),
     *((name, int) for name in ("stars", "downloads", "tier")),
+    ("references", str),
     ("person_only", bool),
     ("pin", Pin),
     ("needs", Needs),
