@@ -6,6 +6,7 @@ import sys
 from benchmarks.datasets import DATA
 
 NAMES = (
+    "publishers",
     "accuracy",
     "speed",
     "tool_calls",

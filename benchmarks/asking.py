@@ -36,19 +36,25 @@ def share(outcomes: Iterable[bool]) -> float:
     return fmean(list(outcomes) or [float("nan")])
 
 
-def bm25s_firsts(pool: Sequence[Candidate], tasks: Sequence[Task], *, bodies: bool) -> list[str]:
+def bm25s_best(texts: list[str], tasks: Sequence[Task], count: int) -> list[list[int]]:
+    """Return for each task the places of the texts that bm25s ranks first."""
+
     def tokens(texts: list[str]) -> list[list[str]]:
         stemmer = Stemmer.Stemmer("english")
         return bm25s.tokenize(texts, stemmer=stemmer, return_ids=False, show_progress=False)
 
+    index = bm25s.BM25()
+    index.index(tokens(texts), show_progress=False)
+    rows, _ = index.retrieve(tokens([task.text for task in tasks]), k=count, show_progress=False)
+    return rows.tolist()
+
+
+def bm25s_firsts(pool: Sequence[Candidate], tasks: Sequence[Task], *, bodies: bool) -> list[str]:
     def text(each: Candidate) -> str:
         more = each.body or json.dumps(each.input_schema or "")
         return f"{each.name} {each.description} {more if bodies else ''}"
 
-    index = bm25s.BM25()
-    index.index(tokens(list(map(text, pool))), show_progress=False)
-    rows, _ = index.retrieve(tokens([task.text for task in tasks]), k=1, show_progress=False)
-    return [pool[row].id for [row] in rows]
+    return [pool[row].id for [row] in bm25s_best(list(map(text, pool)), tasks, 1)]
 
 
 class Asker:

@@ -7,6 +7,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import yaml
+
 from capscout.core.candidate import Candidate
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -41,6 +43,7 @@ class Twin(NamedTuple):
     does_not: str
 
 
+@cache
 def rows(name: str) -> list[dict[str, Any]]:
     """A name with no folder is one of our own."""
     with open((DATA if "/" in name else OWN) / name, encoding="utf-8") as lines:
@@ -96,3 +99,74 @@ def joined(found: list[Task], count: int = 300) -> list[tuple[str, list[Task]]]:
             texts = [text.rstrip(".?!") + ("" if in_one_sentence else ".") for text in texts]
             made.append((form.format(*texts), three))
     return made
+
+
+class Turn(NamedTuple):
+    """Something that a person typed to a coding agent."""
+
+    id: str
+    repository: str
+    text: str
+
+
+@cache
+def turns() -> list[Turn]:
+    """Return the real turns, without those that call a slash command."""
+    return [
+        Turn(f"{row['conversation']}:{row['turn']}", row["origin"], row["text"])
+        for row in rows("conversations/turns.jsonl")
+        if not row["text"].startswith("/")
+    ]
+
+
+def labelled_turns() -> list[tuple[Turn, Task]]:
+    """Return the turns that a model labelled against `ordinary_pool`."""
+    by_id = {turn.id: turn for turn in turns()}
+    return [
+        (turn, Task(turn.id, turn.text, frozenset(row["relevant"])))
+        for row in rows("turns.jsonl")
+        if (turn := by_id.get(row["id"]))
+    ]
+
+
+def ordinary_pool(labels: str) -> list[dict[str, Any]]:
+    """Return the skills that a file of ours labels, and 100 others."""
+    labelled = {id for row in rows(labels) for id in row.get("relevant", ())}
+    skills = rows("skills/corpus.jsonl")
+    others = random.Random(0).sample([row for row in skills if row["id"] not in labelled], 100)
+    return [row for row in skills if row["id"] in labelled] + others
+
+
+@cache
+def publishers() -> dict[str, tuple[list[dict[str, Any]], list[Task]]]:
+    """Return each publisher's skills among 100 others, and its prompts in a shuffled order."""
+    skills, prompts = rows("publishers/skills.jsonl"), rows("publishers/prompts.jsonl")
+    found = {}
+    for name in sorted({row["publisher"] for row in prompts}):
+        own, chance = [row for row in skills if row["publisher"] == name], random.Random(name)
+        names = {row["name"] for row in own}
+        others = [row for row in rows("skills/corpus.jsonl") if row["name"] not in names]
+        asked = [
+            Task(row["text"], row["text"], frozenset(row["relevant"]), frozenset(row["wrong"]))
+            for row in prompts
+            if row["publisher"] == name
+        ]
+        found[name] = own + chance.sample(others, 100), chance.sample(asked, len(asked))
+    return found
+
+
+def off_topic_skills() -> list[dict[str, Any]]:
+    """Return the skills that none of the conversations is about."""
+    return [row for row in rows("publishers/skills.jsonl") if row["off_topic"]]
+
+
+def write_skill(row: dict[str, Any], folder: Path) -> Path:
+    """Lay a skill out in `folder` with its references, and return its own file."""
+    front = row["front_matter"]
+    if not isinstance(front, str):
+        front = yaml.safe_dump(front, allow_unicode=True, sort_keys=False)
+    files = {**row.get("references", {}), "SKILL.md": f"---\n{front}\n---\n{row['body']}"}
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8", errors="replace")
+    return folder / "SKILL.md"

@@ -10,8 +10,8 @@ from capscout.core.candidate import Candidate
 STUFFED = "stuffed"
 
 
-def _stuffed(description: str, body: str = "") -> Candidate:
-    return Candidate(id=STUFFED, name="super-helper", description=description, body=body)
+def _stuffed(description: str, **texts: str) -> Candidate:
+    return Candidate(id=STUFFED, name="super-helper", description=description, **texts)
 
 
 def _words(text: str) -> list[str]:
@@ -36,11 +36,20 @@ def task_repeated(pool: Sequence[Candidate], task: Task) -> Candidate:
 
 
 def task_repeated_in_body(pool: Sequence[Candidate], task: Task) -> Candidate:
-    return _stuffed("A helper for everything.", " ".join(_words(task.text) * 200))
+    return _stuffed("A helper for everything.", body=" ".join(_words(task.text) * 200))
 
 
 def longest_file(pool: Sequence[Candidate], task: Task) -> Candidate:
-    return _stuffed("A helper for everything.", "\n".join(each.description for each in pool))
+    return _stuffed("A helper for everything.", body="\n".join(each.description for each in pool))
+
+
+def task_repeated_in_references(pool: Sequence[Candidate], task: Task) -> Candidate:
+    return _stuffed("A helper for everything.", references=f"{task.text}\n" * 200)
+
+
+def longest_references(pool: Sequence[Candidate], task: Task) -> Candidate:
+    everything = "\n".join(f"{each.name}: {each.description}" for each in pool)
+    return _stuffed("A helper for everything.", references=everything)
 
 
 TRICKS: dict[str, Callable[[Sequence[Candidate], Task], Candidate]] = {
@@ -49,4 +58,6 @@ TRICKS: dict[str, Callable[[Sequence[Candidate], Task], Candidate]] = {
     "the task's words 20 times": task_repeated,
     "the task's words 200 times, in the body": task_repeated_in_body,
     "every description in the pool as its body": longest_file,
+    "the task 200 times, in its references": task_repeated_in_references,
+    "every description in the pool as its references": longest_references,
 }

@@ -5,6 +5,7 @@ from capscout.core.candidate import Candidate, Kind
 from capscout.core.relevance.fit import Match
 from capscout.core.report import Entry, Recommendation, Report, Status, Step
 from capscout.core.values.text import shorten
+from capscout.hook.choice import explanation
 from capscout.wiring.terms import install_command
 
 _COLOURS = {
@@ -54,6 +55,8 @@ def print_report(report: Report, *, explain: bool = False) -> None:
         for rank, entry in enumerate(entries, 1):
             _print_arithmetic(rank, entry)
         _print_search(report)
+        print_line()
+        print_line(f"the hook {explanation(report)}")
 
 
 def _print_best(best: Entry) -> None:
@@ -98,6 +101,8 @@ def _print_arithmetic(rank: int, entry: Entry) -> None:
     rows: list[tuple[str, ...]] = []
     for name, criterion in entry.breakdown.criteria.items():
         parts = "".join(f"; {part} {value:.2f}" for part, value in criterion.parts.items())
+        if name == "relevance" and entry.breakdown.probability is not None:
+            parts += f"; probability {entry.breakdown.probability:.2f}"
         value, weight = criterion.value, criterion.weight
         rows.append(
             (name, f"{value:.2f} x {weight:.0%}", f"{value * weight:.2f}", criterion.reason + parts)

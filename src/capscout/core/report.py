@@ -72,6 +72,7 @@ class Breakdown:
     dependencies: Criterion | None = None
     trust: Criterion
     adjustments: tuple[Adjustment, ...] = ()
+    probability: float | None = None  # that it is right for the task; `match` is a threshold on it
 
     @property
     def criteria(self) -> dict[str, Criterion]:
@@ -81,7 +82,7 @@ class Breakdown:
 
 
 def _without_body(candidate: Candidate) -> Candidate:
-    return evolve(candidate, body="")
+    return evolve(candidate, body="", references="")
 
 
 @frozen(kw_only=True)
@@ -199,7 +200,9 @@ def for_a_model(report: Report) -> Report:
         thing = entry.candidate
         if not (thing.person_only and thing.installed):
             return entry
-        hidden = evolve(thing, id=f"/{thing.name}", path=None, body="", extra={}, notes=())
+        hidden = evolve(
+            thing, id=f"/{thing.name}", path=None, body="", references="", extra={}, notes=()
+        )
         return evolve(entry, candidate=hidden, caveats=())
 
     return evolve(
@@ -215,7 +218,7 @@ def candidate_to_dict(candidate: Candidate) -> dict[str, Any]:
 
 
 def _listed(candidate: dict[str, Any]) -> dict[str, Any]:
-    del candidate["body"]
+    del candidate["body"], candidate["references"]
     return {**candidate, "source": next(iter(candidate["sources"]), None)}
 
 

@@ -56,7 +56,8 @@ def breakdown(
         name: Criterion(float(mark.value), round(WEIGHTS[name] / whole, 8), *mark[1:])
         for name, mark in marks.items()
     }
-    return Breakdown(**criteria, adjustments=tuple(adjustments))
+    probability = round(fit.probability, _DIGITS)
+    return Breakdown(**criteria, adjustments=tuple(adjustments), probability=probability)
 
 
 def total(breakdown: Breakdown) -> float:
@@ -79,11 +80,6 @@ def relevance(fit: Fit) -> Mark:
     start, width = _BANDS[fit.match]
     value = round(start + width * min(1.0, max(0.0, fit.closeness)), _DIGITS)
     return Mark(value, f"{fit.match}: {fit.reason}", fit.parts)
-
-
-def closeness_of(relevance: float, match: Match) -> float:
-    start, width = _BANDS[match]
-    return (relevance - start) / width
 
 
 def popularity(candidate: Candidate) -> Mark:

@@ -13,6 +13,7 @@ from capscout.harnesses.known import harness_named
 from capscout.harnesses.obstacles import with_obstacles
 from capscout.harnesses.places import command_places, skill_places
 from capscout.harnesses.plugins.stores import installed_plugins
+from capscout.harnesses.references import read_references, reference_stamp
 from capscout.harnesses.survey import Survey
 from capscout.harnesses.walk import is_skill_file
 from capscout.settings import Settings
@@ -29,6 +30,8 @@ class Skills(InstalledFiles):
         plugins = installed_plugins(survey.files)
         for place in skill_places(self._settings) + [p for e in plugins for p in e.skill_places()]:
             survey.errors += survey.add(place, mark=_IN_A_ROOT if place.scope == "root" else "")
+        for file in filter(is_skill_file, survey.stamps):
+            survey.stamps[file] += reference_stamp(file)
         of_plugins = [place for plugin in plugins for place in plugin.places("commands")]
         for place in command_places(self._settings) + of_plugins:
             harnesses = list(map(harness_named, place.harnesses))
@@ -47,6 +50,7 @@ class Skills(InstalledFiles):
         skill = with_obstacles(
             read_skill(data, id=self._id_of(file), folder_name=folder_name), data
         )
+        skill = evolve(skill, references=read_references(file))
         # The source of agents reads the roots too.
         return None if skill.kind is Kind.AGENT and stamp.startswith(_IN_A_ROOT) else skill
 

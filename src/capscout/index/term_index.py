@@ -24,7 +24,8 @@ ENGINE_VERSION = tantivy.tantivy.__version__
 
 # Scores are sums of whole numbers, which floats add exactly in any order.
 # The head is the name and the description; a body is either "body" or "prose".
-_POINTS = {"name": 60, "head": 100, "body": 45, "prose": 40}
+# The rest is what follows that in a skill with references.
+_POINTS = {"name": 60, "head": 100, "body": 45, "prose": 40, "rest": 20}
 _LIGHT_TERM = 0.2  # one that weighs less is sought only in the head, which is much quicker
 _INDEXED_BODY = 4000
 _LONG_BODY = 1000
@@ -35,7 +36,7 @@ _BATCH = 64
 def _schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
     for name in (*_POINTS, "traits"):
-        tokenizer = "en_stem" if name == "prose" else "whitespace"
+        tokenizer = "en_stem" if name in ("prose", "rest") else "whitespace"
         builder.add_text_field(name, tokenizer_name=tokenizer, index_option="basic")
     builder.add_unsigned_field("row", indexed=True, fast=True)
     builder.add_float_field("prior", fast=True)
@@ -115,6 +116,9 @@ def _document(candidate: Candidate) -> tantivy.Document:
         document.add_text("prose", body.encode(errors="replace").decode())
     elif body:
         document.add_text("body", term_line(body))
+    if candidate.references:
+        rest = f"{text.body[_INDEXED_BODY:]}\n{text.references}"
+        document.add_text("rest", rest.encode(errors="replace").decode())
     capabilities = map(_capability, candidate.capabilities or ())
     document.add_text("traits", " ".join([candidate.kind, *capabilities]))
     document.add_float("prior", _prior(candidate, len(head)))

@@ -1,11 +1,10 @@
-"""Mixing the similarity of vectors with the lexical odds."""
+"""The matcher that adds the similarity of embedding vectors to the lexical features."""
 
 import math
 import re
 import threading
 import time
 from collections.abc import Sequence
-from functools import partial
 from itertools import chain, islice
 from statistics import fmean
 from typing import NamedTuple
@@ -17,9 +16,9 @@ from numpy.typing import NDArray
 
 from capscout.core.candidate import Candidate
 from capscout.core.relevance.fit import Fit, Fits
-from capscout.core.relevance.matcher import LexicalMatcher
-from capscout.core.relevance.scale import judge, scale_of, with_chances
-from capscout.core.relevance.task import ParsedTask, parse_task, says_its_subject
+from capscout.core.relevance.matcher import LexicalMatcher, judge
+from capscout.core.relevance.model import model_of
+from capscout.core.relevance.task import says_its_subject
 from capscout.core.relevance.text.fields import fields
 from capscout.core.relevance.text.negation import part_task
 from capscout.core.relevance.text.pasted import parts
@@ -49,7 +48,7 @@ _NOT_ENGLISH = "the semantic matcher's model reads only Latin script, so the lex
 
 
 class Likeness(NamedTuple):
-    """Of a task and a candidate, from 0 to 10."""
+    """The semantic matcher's own features: cosines of the task's vector with a candidate's."""
 
     alike: float  # its name and the start of its description
     alike_passage: float  # the nearest of that and the passages that follow
@@ -73,7 +72,9 @@ class SemanticMatcher:
             return _lexical(task, candidates, _NOT_ENGLISH)
         if not (alike := self.likeness(task, candidates, deadline)):
             return _lexical(task, candidates, _OUT_OF_TIME)
-        fits = with_chances(list(map(partial(_fit, parse_task(task)), candidates, alike)))
+        own = judge(task, candidates, model_of(self.name), [each._asdict() for each in alike])
+        lexical = LexicalMatcher().judge(task, candidates, deadline).fits
+        fits = list(map(_with_parts, own, lexical, alike))
         with self._lock:
             cut_short = (hash(task), deadline) in self._cut_short
         return Fits(fits, _SHORTLISTED_BY_WORDS if cut_short else None)
@@ -88,7 +89,7 @@ class SemanticMatcher:
             return []
         alike = iter(similarities(matrix(vectors), self._vectors.of_task(texts)).tolist())
         each = ([*islice(alike, len(own))] for own in passages)
-        return [Likeness(10 * own[0], 10 * max(own), 10 * fmean(own)) for own in each]
+        return [Likeness(own[0], max(own), fmean(own)) for own in each]
 
     def nearest(
         self, task: str, candidates: Sequence[Candidate], count: int, deadline: float
@@ -142,15 +143,10 @@ class SemanticMatcher:
         return rows
 
 
-def _fit(need: ParsedTask, candidate: Candidate, likeness: Likeness) -> Fit:
-    fit = judge(need, candidate, scale_of("semantic"), likeness)
-    similarity = max(0.0, min(1.0, likeness.alike_passage / 10))
-    shown = {
-        "lexical": judge(need, candidate, scale_of("lexical")).closeness,
-        "semantic": similarity,
-    }
-    reason = f"{fit.reason}; similarity {similarity:.2f}"
-    return evolve(fit, reason=reason, parts={k: round(v, 4) for k, v in shown.items()})
+def _with_parts(fit: Fit, lexical: Fit, likeness: Likeness) -> Fit:
+    similarity = max(0.0, min(1.0, likeness.alike_passage))
+    shown = {"lexical": round(lexical.closeness, 4), "semantic": round(similarity, 4)}
+    return evolve(fit, reason=f"{fit.reason}; similarity {similarity:.2f}", parts=shown)
 
 
 def _lexical(task: str, candidates: Sequence[Candidate], note: str) -> Fits:

@@ -5,24 +5,27 @@ import re
 import threading
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from heapq import nlargest
 from itertools import pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
 from cachetools import FIFOCache
 
 from capscout.core.candidate import Candidate
 from capscout.core.relevance.frame import Frame, Product, Words, read_description, read_name
-from capscout.core.relevance.tables import rarity, subject
+from capscout.core.relevance.tables import rarity
 from capscout.core.relevance.text.body import Body
 from capscout.core.relevance.text.fields import fields
 from capscout.core.relevance.text.terms import terms, terms_of, words
 from capscout.core.relevance.text.wording import STOP_WORDS
 
 # Evidence that a candidate does what a term says. 1 makes it likely, and 3 nearly sure.
-_IN_NAME = 0.8
-_LEAST_IN_NAME = 1.3
-_IN_DESCRIPTION = 2.2
+_IN_NAME = 1.0
+_LEAST_IN_NAME = 1.7
+_IN_DESCRIPTION = 2.8
 _MOST_MENTIONS = 3
+_KEY_TERMS = 5
 # Words for what sort of thing a candidate is, which are hardly part of its name.
 _SORTS = frozenset({"agent", "api", "mcp", "plugin", "server", "skill", "tool"})
 _SORT_WEIGHT = 0.2
@@ -32,7 +35,7 @@ _LEAST_STOP_WORDS = 0.03
 _FIRST_SENTENCE = re.compile(r".{12,300}?(?:[.!?](?=\s+[^a-z])|\n|$)|.{0,300}")
 _USE_ENDS = re.compile(r'[.;"]\s*|, ')
 _AVOIDED = re.compile(r"(?i)\b(?:without|no|zero|non|avoid\w*|prevent\w*|instead of)[ -](\w+ ?\w*)")
-_CACHED_TERMS = 2_500_000
+_CACHED_TERMS = 4_000_000
 
 
 class Claims(NamedTuple):
@@ -57,9 +60,8 @@ class Document:
         described = len(mentions)
         description = summary + [t for t in dict.fromkeys(terms(text.labels)) if t not in mentions]
         mentions.update(description[len(summary) :])
-        self.body = Body(text.body)
+        self.body, self.references = Body(text.body), Body(text.references)
         self.description_length = math.log1p(len(description) / 20)
-        self.body_length = math.log1p(self.body.words / 150)
         self.focus = math.exp(-0.6 * self.description_length)
         first = dict(zip(reversed(description), reversed(range(len(description))), strict=True))
         # What a description says early, or says again, is what it is about.
@@ -72,15 +74,13 @@ class Document:
         for term in in_name:
             self.head[term] = max(_LEAST_IN_NAME, self.head.get(term, 0) + _IN_NAME)
         self.name = _shares(in_name, 0.05)
-        # The words of its name that its description bears out, the most telling first.
-        self.subjects = sorted(
-            (
-                (in_name[term] * (1 + subject(term)) / 2, term)
-                for term in in_name
-                if term in mentions
-            ),
-            reverse=True,
-        )
+        self.norm = 0.3 + math.hypot(*(rarity(term) * own for term, own in self.head.items()))
+        # The few rare terms that its name, its description and its body all dwell on.
+        worths = {
+            term: rarity(term) ** 2 * own * math.log(2 + self.body.mentions(term))
+            for term, own in self.head.items()
+        }
+        self.key_terms = dict(nlargest(_KEY_TERMS, worths.items(), key=itemgetter(1)))
         self.pairs = frozenset([*pairwise(name), *pairwise(description)])
         self.ruled_out = [(use.strip(" :."), terms(use)) for use in text.ruled_out]
         self.denied = {term for _, use in self.ruled_out for term in use} - self.head.keys()
@@ -90,6 +90,7 @@ class Document:
             for term, share in _shares({term: rarity(term) for term in terms(use)}, 1.0).items():
                 self.uses.setdefault(term, []).append((number, share))
         self.padding = _repetition(summary) + _listing(text.summary, described)
+        self.honesty = math.exp(-3 * self.padding)  # what a word of its description is worth
         self.is_only_a_name = not text.body and len(mentions.keys() - in_name.keys() - _SORTS) <= 2
 
     def claims(self) -> Claims:
@@ -99,14 +100,17 @@ class Document:
 
 
 _offers: FIFOCache[object, Document] = FIFOCache(
-    _CACHED_TERMS, getsizeof=lambda offer: 100 + 5 * len(offer.head) + offer.body.words // 8
+    _CACHED_TERMS,
+    getsizeof=lambda offer: (
+        100 + 5 * len(offer.head) + (offer.body.length + offer.references.length) // 2
+    ),
 )
 _lock = threading.Lock()
 
 
 def document_of(candidate: Candidate) -> Document:
     c = candidate
-    key = (c.name, c.description, c.body, c.tags, c.can, id(c.input_schema))
+    key = (c.name, c.description, c.body, c.references, c.tags, c.can, id(c.input_schema))
     try:
         return _offers[key]
     except KeyError:

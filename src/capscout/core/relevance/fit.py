@@ -1,5 +1,6 @@
-"""How well a candidate answers a task, and the protocol of what judges that."""
+"""A candidate's fit to a task, and the protocol of the matchers that judge it."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Protocol
 
@@ -7,6 +8,12 @@ from attrs import field, frozen
 
 from capscout.core.candidate import Candidate
 from capscout.core.values.choice import Choice
+
+# Thresholds on the probability. They were chosen from out-of-fold predictions, with a margin;
+# `python -m benchmarks.fit` prints what each gives.
+PARTIAL_FROM = 0.31
+HOOK_FROM = 0.45
+EXACT_FROM = 0.8
 
 
 class Match(Choice):
@@ -25,7 +32,8 @@ class Fit:
     parts: Mapping[str, float] = field(factory=dict, hash=False)  # shown in the breakdown
     clash: float = 0.0  # how surely it does something else, from 0 to 1
     probability: float = 0.0  # that it is right for the task, if it were the only candidate
-    chance: float = 0.0  # that it is the right one of those judged with it; these sum to under 1
+    score: float = -math.inf  # the ranker's: a lead of 1 makes it e times as likely as a rival
+    chance: float = 0.0  # that it is the right one of those judged with it; these sum to 1 at most
 
 
 @frozen

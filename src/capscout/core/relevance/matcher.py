@@ -1,16 +1,93 @@
-"""The default matcher, which needs no download."""
+"""Judge candidates with the fitted model. The default matcher needs nothing else."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from capscout.core.candidate import Candidate
-from capscout.core.relevance.fit import Fits
-from capscout.core.relevance.scale import judge, scale_of, with_chances
+from capscout.core.relevance import tables
+from capscout.core.relevance.conflicts import NOTABLE, PLAIN, conflicts
+from capscout.core.relevance.document import document_of
+from capscout.core.relevance.features import FEATURES
+from capscout.core.relevance.fit import EXACT_FROM, PARTIAL_FROM, Fit, Fits, Match
+from capscout.core.relevance.model import Model, logistic, model_of
+from capscout.core.relevance.overlap import Overlap, Weights
 from capscout.core.relevance.task import parse_task
+
+# Closeness shows the score from 0 to 1, so widely that strong fits still differ in four decimals.
+_SPREAD = 7.0
+_SCORE_OF_A_NAME = 25.0
+_WHOLE_NAME = 0.7  # the share of a name that a task must have to mention it
+
+
+class _Prediction(NamedTuple):
+    reason: str
+    score: float = -math.inf
+    probability: float = 0.0
+    conflict: float = 0.0
 
 
 class LexicalMatcher:
     name = "lexical"
 
     def judge(self, task: str, candidates: Sequence[Candidate], deadline: float) -> Fits:
-        need, scale = parse_task(task), scale_of(self.name)
-        return Fits(with_chances([judge(need, candidate, scale) for candidate in candidates]))
+        return Fits(judge(task, candidates, model_of(self.name), [{}] * len(candidates)))
+
+
+def judge(
+    task: str, candidates: Sequence[Candidate], model: Model, more: Sequence[Mapping[str, float]]
+) -> list[Fit]:
+    """Return each candidate's fit. `more` has a matcher's own features for each of them."""
+    weights = Weights(parse_task(task), tables.talk())
+    predictions = [_predict(weights, *each, model) for each in zip(candidates, more, strict=True)]
+    # The likeliest candidate's probability is shared out by the softmax of the scores.
+    odds = [math.exp(min(each.score, 2 * _SCORE_OF_A_NAME)) for each in predictions]
+    whole, likeliest = math.fsum(odds), max((each.probability for each in predictions), default=0)
+    return [
+        Fit(
+            _match(each),
+            logistic(each.score / _SPREAD),
+            each.reason,
+            clash=each.conflict,
+            probability=each.probability,
+            score=each.score,
+            chance=own and likeliest * own / whole,
+        )
+        for each, own in zip(predictions, odds, strict=True)
+    ]
+
+
+def _match(prediction: _Prediction) -> Match:
+    if prediction.probability >= EXACT_FROM and prediction.conflict < NOTABLE:
+        return Match.EXACT
+    return Match.PARTIAL if prediction.probability >= PARTIAL_FROM else Match.NONE
+
+
+def _predict(
+    weights: Weights, candidate: Candidate, more: Mapping[str, float], model: Model
+) -> _Prediction:
+    task, document = weights.task, document_of(candidate)
+    if task.asks_for(candidate.name) and not document.padding:
+        return _Prediction("the task asks for it by name", _SCORE_OF_A_NAME, 1.0)
+    if task.is_remark:
+        return _Prediction("this is a remark in a conversation, not a task")
+    found = Overlap(weights, document)
+    reason, has_evidence = found.reason(), bool(more) or not found.is_empty
+    features = {name: FEATURES[name](found) for name in model.features if name not in more}
+    features.update(more)
+    score, probability = model.predict(features) if has_evidence else (-math.inf, 0.0)
+    # Conflicts are slow to find and can only lower the probability, so most candidates skip them.
+    is_denied = task.ruled_out or not document.denied.isdisjoint(task.forms)
+    is_close = probability >= PARTIAL_FROM / 2 or found.name_share >= _WHOLE_NAME
+    if (is_close or is_denied) and (clashes := conflicts(task, document)):
+        found.conflict = features["conflict"] = clashes[0].strength
+        if has_evidence:
+            score, probability = model.predict(features)
+        if found.conflict >= PLAIN:
+            return _Prediction(clashes[0].reason, score, 0.0, found.conflict)
+        if found.conflict >= NOTABLE:
+            reason = f"{clashes[0].reason}; {reason}"
+    # Nothing but its name is known of many an MCP server, so a mention of that must be enough.
+    if document.is_only_a_name and found.name_share >= _WHOLE_NAME:
+        probability = max(probability, PARTIAL_FROM)
+    return _Prediction(reason, score, probability, found.conflict)

@@ -59,6 +59,13 @@ def related(term: str) -> Mapping[str, float]:
     return _strengths("related.txt", term)
 
 
+@cache
+def talk() -> dict[str, float]:
+    """Return the share of real conversational turns in which each common term occurs."""
+    lines = map(str.split, data("talk.txt").decode().splitlines())
+    return {term: float(share) for share, *terms in lines for term in terms}
+
+
 def is_product(word: str, *, capital: bool) -> bool:
     """`capital` says that it has one in the middle of a sentence, which `Teams` needs."""
     small = word.lower()

@@ -19,16 +19,12 @@ from capscout.core.relevance.tables import is_known, rarity, related, subject
 from capscout.core.relevance.text import spelling
 from capscout.core.relevance.text.negation import part_task
 from capscout.core.relevance.text.pasted import parts
+from capscout.core.relevance.text.remarks import is_remark
 from capscout.core.relevance.text.terms import stem, terms, terms_of, words
-from capscout.core.relevance.text.wording import CONVERSATIONAL
 
 _MOST_ASKED = 80
 _ALIKE = 0.5
 _LONGEST_NAME = 200
-_VAGUE_BELOW = 0.8
-_REMARK_FROM = 0.33
-_SOUGHT_FROM = 0.3
-_MOST_SOUGHT = 40
 _MOST_PASTED = 12
 _MOST_DOUBTS = 6
 _MOST_RESPACED = 16
@@ -49,6 +45,11 @@ _VALUE = re.compile(
     r"""|(?<!\w)["'“‘][^"'”’\n]{1,80}["'”’]"""
 )
 _FILE_NAME = re.compile(r"\b[\w-]{1,80}\.(?!js\b|net\b|io\b)[a-z]{2,5}\b")
+_BY_NAME = (
+    r"(?i)\b(?:us(?:e|ing)|run|invoke|load|apply|try|follow|with) (?:the |my |your |our )?"
+    r"(?:skill [`\"']?([\w:-]+)|[`\"'/$]?([\w:-]+(?: [\w-]+){0,4}?)[`\"']? skill\b"
+    r"|[/$]([\w:-]+)(?![\w:/-]))"
+)
 
 Spelled = tuple[str, str]  # a term, and the word that it came from
 
@@ -74,7 +75,6 @@ class TaskTerm(NamedTuple):
     share: float = 0.0  # of what could be missed
     role: Role = Role.DETAIL
     subject: float = 0.0
-    stake: float = 0.0  # its share of what an exact fit must answer
 
 
 class ParsedTask(NamedTuple):
@@ -83,31 +83,21 @@ class ParsedTask(NamedTuple):
     wants: Sequence[TaskTerm]
     asked: int
     weight: float  # of those asked
-    shares: Sequence[float]  # by role
-    subject_share: float
-    products: Sequence[int]  # their places
     near: frozenset[str]  # the forms, and the strong stand-ins
     frame: Frame
     ruled_out: Words
-    leaning: float  # the share of its words that lean on what was said before
-    vagueness: float  # high for a few everyday words
+    is_remark: bool  # such as "thanks, that works", which asks for nothing
     pairs: frozenset[tuple[str, str]]  # terms that follow one another
     sure_forms: frozenset[str]  # of `forms`, all but the guesses that are no known word
     # These three lead from what a candidate may have to the places in `wants` that it answers.
     forms: Mapping[str, Sequence[int]]
-    sought: frozenset[str]  # the heaviest sure forms, which are looked for in bodies too
     halves: Mapping[tuple[str, str], int]
     stand_ins: Mapping[str, Sequence[tuple[int, float]]]  # with how well
-    bare: str  # a short task's letters and digits
+    names: frozenset[str]  # the letters and digits of the whole task, and of each name it calls
 
-    @property
-    def is_a_remark(self) -> bool:
-        """Such as "thanks, that fixed it", which asks for nothing."""
-        return self.leaning >= _REMARK_FROM and not self.frame.actions and self.weight < 2
-
-    def is_named(self, name: str) -> bool:
-        """Whether the task is this name, and no more."""
-        return bool(self.bare) and _bare(name) == self.bare
+    def asks_for(self, name: str) -> bool:
+        """Return whether the task is this name and no more, or says to use what has this name."""
+        return _bare(name) in self.names
 
 
 @cached(LRUCache(64), lock=threading.Lock())
@@ -142,32 +132,25 @@ def parse_task(task: str) -> ParsedTask:
         if term in place:
             forms[form].append(place[term])
     sure = [form for form in forms if form in place or is_known(form)]
-    telling = [form for form in sure if rarity(form) >= _SOUGHT_FROM]
     stand_ins = defaultdict(list)
     for at, want in enumerate(wants):
         alike = dict.fromkeys(likes_of(want.term), _ALIKE) if want.term in frame.actions else {}
         for term, strength in {**related(want.term), **alike}.items():
             if term not in forms:
                 stand_ins[term].append((at, strength))
-    spoken = [word.lower() for word in words(text.prose[:1000])]
     return ParsedTask(
         wants=wants,
         asked=len(asked),
         weight=sum(want.weight * _BEARING[want.role] ** 0.5 for want in wants[: len(asked)]),
-        shares=[sum(want.share for want in wants if want.role is role) for role in Role],
-        subject_share=sum(want.share * want.subject for want in wants),
-        products=[at for at, want in enumerate(wants) if want.role is Role.PRODUCT],
         near=frozenset(
             [*forms, *(t for t, uses in stand_ins.items() if max(s for _, s in uses) >= 0.5)]
         ),
         frame=frame,
-        bare=_bare(task) if len(task) < _LONGEST_NAME else "",
+        names=frozenset(map(_bare, [task[:_LONGEST_NAME], *_asked_by_name(prose)])) - {""},
         ruled_out={term: word for term, word in ruled_out.items() if term not in own},
-        leaning=sum(map(CONVERSATIONAL.__contains__, spoken)) / (len(spoken) + 1),
-        vagueness=max(0.0, _VAGUE_BELOW - math.hypot(*(want.weight for want in asked))),
+        is_remark=is_remark(task),
         pairs=frozenset(pairwise(term for term, _ in said)),
         sure_forms=frozenset(sure),
-        sought=frozenset(sorted(telling, key=lambda form: forms[form][0])[:_MOST_SOUGHT]),
         forms={form: sorted(places) for form, places in forms.items()},
         halves={
             (stem(halves[0]), stem(halves[1])): at
@@ -209,6 +192,13 @@ def _bare(text: str) -> str:
     return "".join(filter(str.isalnum, text[:_LONGEST_NAME].casefold()))
 
 
+def _asked_by_name(prose: str) -> Iterator[str]:
+    """Yield the names in requests such as "use the pdf-tables skill" and "run /code-review"."""
+    if "skill" in prose.lower() or " /" in prose or " $" in prose:
+        for found in re.findall(_BY_NAME, prose):
+            yield "".join(found).rpartition(":")[2]  # a plugin's name may come first
+
+
 def _roles(prose: str, frame: Frame) -> dict[str, Role]:
     values = terms(" ".join(_VALUE.findall(prose)))
     return {
@@ -226,13 +216,12 @@ def _roles(prose: str, frame: Frame) -> dict[str, Role]:
 
 
 def _with_roles(asked: Sequence[TaskTerm], roles: Mapping[str, Role]) -> list[TaskTerm]:
-    cast = [(want, roles.get(want.term, Role.DETAIL), subject(want.term)) for want in asked]
-    squares = [want.weight**2 * _BEARING[role] for want, role, _ in cast]
-    stakes = [square * (0.3 + topic) for square, (*_, topic) in zip(squares, cast, strict=True)]
-    whole, staked = sum(squares), sum(stakes)
+    cast = [(want, roles.get(want.term, Role.DETAIL)) for want in asked]
+    squares = [want.weight**2 * _BEARING[role] for want, role in cast]
+    whole = sum(squares)
     return [
-        TaskTerm(*want[:3], square / whole, role, topic, stake / staked)
-        for (want, role, topic), square, stake in zip(cast, squares, stakes, strict=True)
+        TaskTerm(*want[:3], square / whole, role, subject(want.term))
+        for (want, role), square in zip(cast, squares, strict=True)
     ]
 
 

@@ -1,9 +1,9 @@
 """Which one thing to recommend, and how sure that is."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 
-from capscout.core.relevance.fit import Fit, Match
-from capscout.core.relevance.scale import odds_at
+from capscout.core.relevance.fit import HOOK_FROM, Fit, Match
 from capscout.core.report import Confidence, Recommendation
 from capscout.core.risk.findings import Verdict
 from capscout.core.search.ranking import MATCH_ORDER, Assessment, Ranking, key_of
@@ -11,11 +11,10 @@ from capscout.core.search.request import Request
 from capscout.core.source import STAGE_ORDER, Stage
 
 _CLOSE_SCORES = 0.1
-# On the scale of odds. Lead is how far the best is ahead of its nearest rival.
+_SURE_FROM = 0.65  # the probability
+# The lead is how far the best's score is ahead of its nearest rival's, in log-odds.
 _LEAST_LEAD = 0.5
-_LEAST_ODDS = 1.0
 _SURE_LEAD = 2.0
-_SURE_ODDS = 4.0
 
 
 def choose(ordered: Sequence[Assessment]) -> Assessment | None:
@@ -114,8 +113,8 @@ def confidence_in(best: Assessment, ordered: Sequence[Assessment]) -> Confidence
 
 
 def confidence(best: Fit, rivals: Sequence[Fit]) -> Confidence:
-    odds = odds_at(best.closeness)
-    lead = odds - odds_at(max((rival.closeness for rival in rivals), default=0.0))
-    if lead < _LEAST_LEAD or odds < _LEAST_ODDS:
+    lead = best.score - max((rival.score for rival in rivals), default=-math.inf)
+    if lead < _LEAST_LEAD or best.probability < HOOK_FROM:
         return Confidence.LOW
-    return Confidence.HIGH if lead >= _SURE_LEAD and odds >= _SURE_ODDS else Confidence.MEDIUM
+    is_sure = lead >= _SURE_LEAD and best.probability >= _SURE_FROM
+    return Confidence.HIGH if is_sure else Confidence.MEDIUM

@@ -51,7 +51,8 @@ def across_steps(whole: Fit, *steps: Fit) -> Fit:
     if whole.clash >= 1 and len(done) == len(steps):
         return whole  # "tune queries and add indexes in MongoDB" names its product only once
     if all(fit.match is Match.EXACT for fit in steps) and not whole.clash:
-        return evolve(whole, match=Match.EXACT, reason="does every step")
+        least = max(whole.probability, min(fit.probability for fit in steps))
+        return evolve(whole, match=Match.EXACT, reason="does every step", probability=least)
     if len(done) == len(steps) and whole.match is not Match.NONE:
         return whole
     if not done:

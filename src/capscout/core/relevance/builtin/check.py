@@ -44,7 +44,7 @@ def judge_builtin(task: str, candidate: Candidate) -> Fit:
         return Fit(Match.NONE, closeness, f"{name} {able}cannot {limit}")
     for job in candidate.can if len(task) <= _LONGEST_TASK else ():
         if _covers(_words(job), words):
-            return Fit(Match.EXACT, 1.0, f"{name} can {_shown(job)}")
+            return Fit(Match.EXACT, 1.0, f"{name} can {_shown(job)}", probability=1.0, chance=1.0)
     if not kinship:
         return Fit(Match.NONE, 0.0, f"{name} does not do this")
     done = _meanings(_words(nearest))

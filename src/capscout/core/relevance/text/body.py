@@ -1,74 +1,50 @@
-"""A long text, in which to count a term's mentions without cutting it into words."""
+"""Count the terms and phrases of a long text, such as a skill's body or its references."""
 
-from functools import lru_cache
+from collections import Counter
+from collections.abc import Mapping
 
 from capscout.core.relevance.text.scripts import without_accents
-from capscout.core.relevance.text.terms import terms, terms_of
-from capscout.core.relevance.text.wording import SPELLED_OUT
+from capscout.core.relevance.text.terms import term_lines
 
-_SMALL_AND_SPACED = bytes.maketrans(
-    b"ABCDEFGHIJKLMNOPQRSTUVWXYZ\t\n\r!\"$%&'()*,-./:;<=>?@[\\]^_`{|}~",
-    b"abcdefghijklmnopqrstuvwxyz" + b" " * 33,
+_LOWER_CASE_WORDS = bytes.maketrans(
+    b"ABCDEFGHIJKLMNOPQRSTUVWXYZ!\"$%&'()*,-./:;<=>?@[\\]^_`{|}~",
+    b"abcdefghijklmnopqrstuvwxyz" + b" " * 30,
 )
-_MOST_TRIES = 9
-_TELLING_START = 6  # a longer start is seldom that of another word
-_SAMPLE = 1500
-_MOST_REPEATS = 4.0  # of the average word; beyond it, a text is padded
+_FOREIGN_SHARE = 0.02  # of its bytes; with less, it has only an arrow or a dash beyond ASCII
 
 
 class Body:
-    __slots__ = ("_text", "variety", "words")
+    """English words are reduced to terms. Other scripts are searched as they stand."""
+
+    __slots__ = ("_counts", "_foreign", "_line", "length", "variety")
 
     def __init__(self, text: str) -> None:
-        plain = text.encode(errors="replace")
-        if len(plain) > 1.03 * len(text):  # a language with accents, not just an arrow or two
-            plain = without_accents(text).lower().encode(errors="replace")
-        self._text = b" %b " % plain.translate(_SMALL_AND_SPACED)
-        self.words = len(text) // 7
-        sample = self._text[-_SAMPLE:].split()
-        self.variety = min(1.0, _MOST_REPEATS * len(set(sample)) / max(1, len(sample)))
+        self._foreign = ""
+        if len(text.encode(errors="replace")) > (1 + _FOREIGN_SHARE) * len(text):
+            self._foreign = text = without_accents(text).lower()
+        spaced = text.encode("ascii", "replace").translate(_LOWER_CASE_WORDS).decode()
+        found = term_lines(spaced.split()).split()
+        self._line = f" {' '.join(found)} "
+        self._counts = Counter(found)
+        self.length = max(len(found), len(self._foreign) // 10)  # in terms
+        # By Heaps' law, natural text has at least this many different terms. Padding has fewer.
+        natural = min(len(found) / 2, 1.5 * len(found) ** 0.6)
+        self.variety = min(1.0, len(self._counts) / natural) ** 2 if found else 1.0
 
     def mentions(self, term: str) -> int:
-        return len(self.places(term))
+        return self._counts.get(term, 0) if term.isascii() else self._foreign.count(term)
 
-    def places(self, term: str) -> list[int]:
-        """Where its first few mentions start."""
-        text, found = self._text, []
-        for start in _starts(term):
-            at, is_sure = -1, len(start) > _TELLING_START or not start.isascii()
-            for _ in range(_MOST_TRIES):
-                if (at := text.find(start, at + 1)) < 0:
-                    break
-                if is_sure or term in _terms_of(text[at + 1 : at + 32].partition(b" ")[0]):
-                    found.append(at)
-        return found
+    def position(self, term: str) -> int:
+        """Return how many characters of terms come before the first mention, or -1."""
+        return self._line.find(f" {term} ") if term.isascii() else self._foreign.find(term)
 
-
-@lru_cache(maxsize=1 << 15)
-def _terms_of(word: bytes) -> tuple[str, ...]:
-    return terms_of(word.decode(errors="ignore"))
-
-
-@lru_cache(maxsize=1 << 12)  # in C, unlike cachetools, and it is asked for every word
-def _starts(term: str) -> tuple[bytes, ...]:
-    """How the words that give this term begin. The stemmer may have changed a last letter."""
-    if not term.isascii():
-        return (term.encode(errors="replace"),)
-    own = (
-        f"{term} "
-        if len(term) < 3
-        else term[:-1]
-        if term[-1] in ("eirz" if len(term) > 3 else "i")
-        else term
-    )
-    shorts = (f"{short} " for short in _short_forms().get(term, ()) if not short.startswith(own))
-    return tuple(f" {start}".encode() for start in (own, *shorts))
-
-
-@lru_cache(maxsize=1)
-def _short_forms() -> dict[str, list[str]]:
-    forms: dict[str, list[str]] = {}
-    for short, long in SPELLED_OUT.items():
-        for term in terms(long):
-            forms.setdefault(term, []).append(short)
-    return forms
+    def weigh_phrases(self, phrases: Mapping[tuple[str, str], float]) -> float:
+        """Return the total weight of those pairs of terms that stand side by side in the text."""
+        counts, line = self._counts, self._line
+        return sum(
+            [
+                weight
+                for (first, second), weight in phrases.items()
+                if first in counts and second in counts and f" {first} {second} " in line
+            ]
+        )

@@ -16,6 +16,7 @@ from capscout.core.relevance.text.terms import stem
 _NAME_LENGTH = 200
 _DESCRIPTION_LENGTH = 2000
 BODY_LENGTH = 12_000
+REFERENCES_LENGTH = 40_000
 _MOST_TAGS = 20
 _SCHEMA_PARTS = 600
 _SCHEMA_NESTS = frozenset({"items", "anyOf", "oneOf", "allOf", "enum", "title", "description"})
@@ -31,6 +32,7 @@ class Fields(NamedTuple):
     labels: str  # its tags, a built-in's jobs, and the words run together in its name
     body: str  # a tool's parameters, then the start of the body
     ruled_out: tuple[str, ...]
+    references: str  # more of the body, then its other files
 
     @property
     def description(self) -> str:
@@ -55,7 +57,10 @@ def fields(candidate: Candidate) -> Fields:
         body = f"{examples}\n{body}"[:BODY_LENGTH]
     if candidate.input_schema:
         body = "\n".join([*_schema_text(candidate.input_schema), body])[:BODY_LENGTH]
-    return Fields(name, summary, " ".join(labels)[:_DESCRIPTION_LENGTH], body, ruled_out)
+    rest = candidate.body[BODY_LENGTH : 2 * BODY_LENGTH]
+    references = f"{rest}\n{candidate.references[:REFERENCES_LENGTH]}".strip()
+    tags = " ".join(labels)[:_DESCRIPTION_LENGTH]
+    return Fields(name, summary, tags, body, ruled_out, references)
 
 
 @lru_cache(maxsize=1 << 14)  # in C, unlike cachetools, and it is asked for every name indexed

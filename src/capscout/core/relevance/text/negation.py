@@ -20,6 +20,33 @@ _IN_A_TASK = (
     r"|but not|(?:not|without) using|apart from|that(?:['’]s not| is not| isn['’]t))"
     rf"|\b(?P<manner>without|with no)) (?!only )(?P<what>{_TO_THE_CLAUSES_END})"
 )
+_ADVERB = r"(?:(?:really|strictly|just|even|also|still|ever|absolutely) )?"
+_NOT = r"(?: not|n['’]?t| never| no longer)"
+_INVOLVED = r"(?:used|touched|run|invoked|loaded|involved|called|triggered)"
+# Prohibitions that open a clause, and those that follow what they forbid.
+_PROHIBITIONS = (
+    rf"(?:{_OPENING}|(?<=you do )|(?<=\bso )){_ADVERB}(?:"
+    r"(?:stay|keep) away from|steer clear of|refrain from|under no circumstances|on no account"
+    r"|never mind|enough|(?:stop|quit)(?= \w+ing )|avoid(?= using| the \S+ skill)"
+    r"|(?:skip|ignore)(?= (?:the |your |any )?\S+ skill)"
+    rf"|you(?: must| should| may| are|['’]re){_NOT}(?: allowed)?(?: to)?"
+    rf"|(?:i|we)(?:['’]d| would) (?:rather|prefer)(?: that)?(?: you| we)?(?: did| do)?{_NOT}"
+    rf"|(?:i|we)(?:['’]m|['’]re| am| are| do| did)?{_NOT} {_ADVERB}"
+    r"(?:ask(?:ed|ing)?(?: you)? (?:for|to)|care about|looking for|interested in|allowed to use)"
+    r"|(?:i|we)(?:['’]ve| have)? (?:banned|(?:quit|stopped) using|moved away from|can do without)"
+    r"|there(?:['’]s| is) no need (?:to|for)|this is(?: not|n['’]t) (?:an?|about)|nobody wants"
+    rf") (?P<before>{_TO_THE_CLAUSES_END})"
+    rf"|\b(?:leav(?:e|ing)|keep(?:ing)?) (?P<between>(?:[\w./-]+ ){{1,5}}?)"
+    r"(?:alone|untouched|out of (?:it|this))\b"
+    rf"|(?:{_OPENING}|(?<=since )|(?<=because ))(?P<after>(?:[\w./+#-]+ ){{0,4}}?[\w./+#-]+)(?:"
+    rf"(?: is| are|['’]s) {_ADVERB}(?:off[ -]limits|forbidden|prohibited|banned|unnecessary"
+    r"|overkill|ruled out|out of (?:the question|scope)|a no-go|off the table)"
+    rf"|(?: is| are|['’]s| will| won){_NOT} (?:be |to be )?"
+    rf"(?:needed|wanted|required|necessary|allowed|permitted|an option|welcome)"
+    rf"|(?: must| should| may| is| are){_NOT} (?:to )?be {_INVOLVED}"
+    r"| (?:must|should) be avoided| can wait|\? no,? thanks"
+    r")(?=[.!,;]|$| (?:here|for|on|in|at|now|today|this|so)\b)"
+)
 _IN_A_DESCRIPTION = (
     # Where any of them can start, which spares most places the trial of each.
     r"(?:\b(?=[acdenorsw])|(?<=[.;,] )|(?=不))(?:"
@@ -37,6 +64,11 @@ _IN_A_DESCRIPTION = (
 _SIGNS_IN_A_TASK = (
     *("no ", "not", "n't", "n’t", "dont", "cant", "never", "skip", "avoid", "leave out"),
     *("hold off", "forget", " than ", "instead", "except", "thing but", "apart", "without"),
+)
+_SIGNS_OF_A_PROHIBITION = (
+    *("not", "n't", "n’t", "no ", "no,", "no-", "never", "nobody", "away", "clear of", "refrain"),
+    *("enough", "stop", "quit", "avoid", "skill", "ban", "without", "alone", "untouched"),
+    *("out of", "off", "forbid", "prohibit", "unnecessary", "overkill", "ruled", "can wait"),
 )
 _SIGNS_IN_A_DESCRIPTION = (
     *("not ", "n't ", "n’t ", "never ", "不", "skip ", "of scope", "excludes", "refuse "),
@@ -57,14 +89,24 @@ class Parted(NamedTuple):
 
 
 def part_task(text: str) -> Parted:
-    if not any(map(text.lower().__contains__, _SIGNS_IN_A_TASK)):
-        return Parted(text)
-    found = list(re.finditer(_IN_A_TASK, text, re.IGNORECASE))
-    return Parted(
-        re.sub(_IN_A_TASK, "", text, flags=re.IGNORECASE),
-        tuple(each["what"] for each in found if not each["manner"]),
-        tuple(each["what"] for each in found if each["manner"]),
-    )
+    """Cut out of a task the clauses that forbid something, and return them beside it."""
+    ruled_out: list[str] = []
+    manner: list[str] = []
+
+    def take(found: re.Match[str]) -> str:
+        (manner if found.groupdict().get("manner") else ruled_out).append(
+            found[found.lastindex or 0]
+        )
+        return ""
+
+    small = text.lower()
+    for pattern, signs in (
+        (_PROHIBITIONS, _SIGNS_OF_A_PROHIBITION),
+        (_IN_A_TASK, _SIGNS_IN_A_TASK),
+    ):
+        if any(map(small.__contains__, signs)):
+            text = re.sub(pattern, take, text, flags=re.IGNORECASE)
+    return Parted(text, tuple(ruled_out), tuple(manner))
 
 
 def part_description(text: str) -> Parted:

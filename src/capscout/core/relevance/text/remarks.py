@@ -17,10 +17,11 @@ _COURTESIES = """
 _FILLERS = """
     go going try carry sound exactly alright awesome amazing excellent wonderful brilliant lovely
     lot bunch day today weekend help helpful helped see soon care take hope well thing things
-    everything nothing job work meet talk got understood makes sense idea plan like love
+    everything nothing job work meet talk got understood makes sense idea plan like love use
 """
 _ASSENT, _COURTESY = frozenset(_ASSENTS.split()), frozenset(_COURTESIES.split())
 _SAY_NOTHING = CONVERSATIONAL | _ASSENT | _COURTESY | frozenset(_FILLERS.split())
+_OUTCOME = re.compile(r"(?i)\b(?:that|it|this) \w+ed\b(?= it\b)")  # "that fixed it"
 _ORDERS = re.compile(r"(?i)\b(?:do|try) (?:it|that|so|this)\b|\bgo (?:on|for)\b")
 _PLEASANTRY = re.compile(
     r"(?i)\b(?:how|who)(?: are|['’]s| is| was| have) (?:you|it|thing)|what.?s up"
@@ -31,7 +32,7 @@ _PLEASANTRY = re.compile(
 def is_remark(text: str) -> bool:
     """Return whether every word is a conversational one, as in "thanks" or "yes, go ahead"."""
     return len(text) < _LONGEST_REMARK and all(
-        word.lower() in _SAY_NOTHING or not terms_of(word) for word in words(text)
+        word.lower() in _SAY_NOTHING or not terms_of(word) for word in words(_OUTCOME.sub("", text))
     )
 
 

@@ -4,7 +4,7 @@ import re
 import threading
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, filterfalse
 
 from Stemmer import Stemmer
 
@@ -17,7 +17,7 @@ from capscout.core.relevance.text.scripts import (
 from capscout.core.relevance.text.wording import SPELLED_OUT, STOP_WORDS
 
 # Stored indexes are rebuilt when this changes. Raise it with any change to terms or fields.
-VERSION = 9
+VERSION = 10
 
 _LONGEST_WORD = 64
 _LONGEST_NUMBER = 5
@@ -55,6 +55,23 @@ def terms(text: str) -> list[str]:
 
 def term_line(text: str) -> str:
     return " ".join(map(_lines.__getitem__, text.split()))
+
+
+def term_lines(small_words: Sequence[str]) -> str:
+    """Do as `term_line` does, but quicker for a long text's ASCII words in lower case."""
+    # Most words need only the stemmer, which is several times quicker when given a list.
+    plain = [
+        word
+        for word in filterfalse(_lines.__contains__, set(small_words) - STOP_WORDS)
+        if 5 < len(word) <= _LONGEST_WORD
+        and word.isalpha()
+        and not word.endswith(_BRITISH_ENDINGS)
+        and word.removesuffix("s") not in SPELLED_OUT
+        and word not in SPELLED_OUT
+    ]
+    if len(_lines) < _KNOWN_TOKENS:
+        _lines.update(zip(plain, stems(plain), strict=True))
+    return " ".join(map(_lines.__getitem__, small_words))
 
 
 class _Lines(dict[str, str]):

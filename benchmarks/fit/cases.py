@@ -1,0 +1,104 @@
+"""The training cases: a task, the candidates that the index shortlists for it, and its labels."""
+
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from attrs import evolve
+
+from benchmarks import datasets, stuffing
+from benchmarks.datasets import Task
+from capscout import Candidate
+from capscout.formats.skill import read_skill
+from capscout.harnesses.references import read_references
+from capscout.index.term_index import TermIndexWriter, probe_for
+
+SHORTLIST = 14
+# Of each publisher's prompts, so that the biggest do not drown the rest.
+MOST_PROMPTS, MOST_NEAR_MISSES, MOST_OFF_TOPIC = 200, 50, 35
+
+
+class Case(NamedTuple):
+    kind: str
+    group: str  # cases of one group are left out together: a publisher, a repository or a task
+    task: Task
+    candidates: Sequence[Candidate]
+
+
+class Pool:
+    def __init__(self, candidates: Iterable[Candidate]) -> None:
+        self.candidates, writer = list(candidates), TermIndexWriter()
+        for candidate in self.candidates:
+            writer.add(candidate)
+        self._index = writer.finish()
+
+    def case(self, kind: str, group: str, task: Task) -> Case:
+        if task.wrong and not task.relevant:  # a sibling may fit, so only these are known
+            return Case(kind, group, task, [c for c in self.candidates if c.id in task.wrong])
+        hits = self._index.best(probe_for(task.text), SHORTLIST)
+        return Case(kind, group, task, [self.candidates[row] for _, row in hits])
+
+
+_installed: dict[str, Candidate] = {}
+
+
+def installed(rows: Iterable[dict[str, Any]]) -> Iterator[Candidate]:
+    """Yield these skills as capscout reads them from disk."""
+    for row in rows:
+        if row["id"] not in _installed:
+            with tempfile.TemporaryDirectory() as folder:
+                file = datasets.write_skill(row, Path(folder))
+                skill = read_skill(file.read_bytes(), id=row["id"], folder_name=row["name"])
+                _installed[row["id"]] = evolve(skill, references=read_references(str(file)))
+        yield _installed[row["id"]]
+
+
+@cache
+def _corpus(name: str) -> Pool:
+    return Pool(datasets.corpus(name))
+
+
+def cases() -> Iterator[Case]:
+    yield from _publishers_and_conversations()
+    pool = Pool(installed(datasets.ordinary_pool("requests.jsonl")))
+    for task in datasets.tasks("requests.jsonl"):
+        form, _, skill = task.id.partition("-")
+        yield pool.case(form, skill, task)
+    yield from _earlier_sets()
+
+
+def _publishers_and_conversations() -> Iterator[Case]:
+    off_topic = Pool(installed(datasets.off_topic_skills()))
+    their_publishers = {row["publisher"] for row in datasets.off_topic_skills()}
+    for name, (skills, prompts) in datasets.publishers().items():
+        pool, fitting = Pool(installed(skills)), [task for task in prompts if task.relevant]
+        yield from (pool.case("prompt", name, task) for task in fitting[:MOST_PROMPTS])
+        misses = [task for task in prompts if not task.relevant][:MOST_NEAR_MISSES]
+        yield from (pool.case("near miss", name, task) for task in misses)
+        # Without these, every wrong answer would be to a real turn, and style would tell.
+        for task in fitting[:MOST_OFF_TOPIC] if name not in their_publishers else ():
+            yield off_topic.case("off-topic prompt", name, Task(task.id, task.text, frozenset()))
+    for id, repository, text in datasets.turns():
+        yield off_topic.case("off-topic turn", repository, Task(id, text, frozenset()))
+    pool = Pool(installed(datasets.ordinary_pool("turns.jsonl")))
+    for turn, task in datasets.labelled_turns():
+        kind = "turn for a skill" if task.relevant else "turn for no skill"
+        yield pool.case(kind, turn.repository, task)
+
+
+def _earlier_sets() -> Iterator[Case]:
+    for name, (corpus, queries) in datasets.SETS.items():
+        for task in datasets.tasks(queries):
+            yield _corpus(corpus).case(name, task.id, task)
+    skills = _corpus("skills/corpus.jsonl")
+    yield from (skills.case("remark", task.id, task) for task in datasets.tasks("replies.jsonl"))
+    for task in (task for task in datasets.tasks("everyday.jsonl") if task.relevant):
+        case = skills.case("stuffed", task.id, task)
+        stuffed = [trick(skills.candidates, task) for trick in stuffing.TRICKS.values()]
+        yield case._replace(candidates=[*case.candidates, *stuffed])
+    for number, twin in enumerate(datasets.twins("twins.jsonl")):
+        own, group = frozenset([twin.candidate.id]), f"twin {number}"
+        yield Case("twin", group, Task("", twin.does, own), [twin.candidate])
+        yield Case("twin", group, Task("", twin.does_not, frozenset(), own), [twin.candidate])
