@@ -2,6 +2,7 @@
 
 import math
 import threading
+import time
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -11,13 +12,12 @@ from capscout.core.relevance.document import document_of
 from capscout.core.relevance.fit import FindsNearest
 from capscout.core.source import Query
 from capscout.index.job import holding, keep_to
-from capscout.threads import run_blocking
+from capscout.threads import checkpoint, run_blocking
 
 if TYPE_CHECKING:
     from capscout.index.shortlist import IndexedRows
 
-# So many candidates are read for the matcher too, so that no later task waits for that.
-_READ_AHEAD = 3000
+_READ_AHEAD = 3000  # candidates
 _SHORT_TASK = 200  # characters
 
 
@@ -51,13 +51,21 @@ class Listing:
             try:
                 for candidate in rest:
                     writer.add(candidate)
-                    if len(self.candidates) <= _READ_AHEAD:
-                        document_of(candidate).claims()
                     keep_to(deadline)
             finally:
                 index = writer.finish()
                 self._indexes.append(IndexedRows(index, rest[: index.rows].__getitem__))
                 self._indexed += index.rows
+        if len(self.candidates) <= _READ_AHEAD:
+            self._read_ahead((3 * time.monotonic() + deadline) / 4)
+
+    def _read_ahead(self, until: float) -> None:
+        """Analyse candidates for the matcher while time is plentiful, to spare later tasks."""
+        for candidate in self.candidates:
+            checkpoint()
+            if time.monotonic() > until:
+                return
+            document_of(candidate).claims()
 
     def _shortlist(self, query: Query) -> list[Candidate]:
         from capscout.index.shortlist import shortlist

@@ -13,7 +13,7 @@ from capscout.core.values.choice import Choice
 # `python -m benchmarks.fit` prints what each gives.
 PARTIAL_FROM = 0.31
 HOOK_FROM = 0.45
-EXACT_FROM = 0.8
+EXACT_FROM = 0.82
 
 
 class Match(Choice):
