@@ -11,8 +11,8 @@ from attrs import evolve
 from benchmarks import datasets, stuffing
 from benchmarks.datasets import Task
 from capscout import Candidate
+from capscout.formats.references import read_references
 from capscout.formats.skill import read_skill
-from capscout.harnesses.references import read_references
 from capscout.index.term_index import TermIndexWriter, probe_for
 
 SHORTLIST = 14

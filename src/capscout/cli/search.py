@@ -38,6 +38,7 @@ from capscout.harnesses import detect_harness
 @click.option("--matcher", metavar="NAME", help="lexical or semantic.")
 @click.option("--arguments", metavar="JSON", help="For --format tool: values you already have.")
 @click.option("--tool-version", metavar="RANGE", help="For --format tool: such as ^1.2.")
+@click.option("--project/--no-project", default=None, help="Prefer what fits this project.  [on]")
 @click.option("--no-save", is_flag=True, help="Do not save the report in the data folder.")
 def command(
     task: tuple[str, ...],

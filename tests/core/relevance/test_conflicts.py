@@ -16,7 +16,7 @@ async def judged(task, offer, **more):
     return entry.match, entry.breakdown.relevance.reason
 
 
-@pytest.mark.parametrize("body", ["", " ".join(f"Follow step {n} with care." for n in range(300))])
+@pytest.mark.parametrize("body", ["", "Follow these steps with care. " * 300])
 @pytest.mark.parametrize(
     ("offer", "task", "said"),
     [

@@ -78,7 +78,7 @@ def _predict(
     score, probability = model.predict(features) if has_evidence else (-math.inf, 0.0)
     # Conflicts are slow to find and can only lower the probability, so most candidates skip them.
     is_denied = task.ruled_out or not document.denied.isdisjoint(task.forms)
-    is_close = probability >= PARTIAL_FROM or score >= 0
+    is_close = probability >= PARTIAL_FROM or score >= 0 or features["request_claimed"] >= 0.5
     if (is_close or is_denied) and (clashes := conflicts(task, document)):
         found.conflict = features["conflict"] = clashes[0].strength
         if has_evidence:
