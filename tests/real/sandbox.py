@@ -54,6 +54,7 @@ class Sandbox:
             **self.program.environment,
         }
         subprocess.run(["git", "init", "-q", self.project], env=self.environment, check=True)
+        self.write("~/.profile", f"PATH={self.environment['PATH']}")  # For login shells.
         for place, content in self.program.files.items():
             self.write(place, content)
 

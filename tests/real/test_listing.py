@@ -58,7 +58,10 @@ def lay_out_skills(sandbox, harness):
     for folder in FOLDERS:
         sandbox.skill(f"{folder}/skills/zz-in-{tag(folder)}")
         sandbox.skill(f"{folder}/skills/category/zz-below-{tag(folder)}")
-        sandbox.write(f"{folder}/commands/zz-command-{tag(folder)}.md", page("x"))
+        sandbox.write(
+            f"{folder}/commands/zz-command-{tag(folder)}.md",
+            "---\ndescription: Does a job.\n---\nSteps.\n",
+        )
     for file, text in ODD_FILES.items():
         sandbox.write(f"{sandbox.program.skills}/zz-{file}", text)
     for number, pair in enumerate(combinations(RIVAL_FOLDERS.get(harness, ()), 2)):

@@ -11,6 +11,7 @@ import pytest
 from capscout import Settings
 from capscout.harnesses import harness_named
 from capscout.harnesses.harness import user_path
+from tests.real.model import WORDS
 from tests.real.programs import PROGRAMS
 from tests.real.sandbox import CAPSCOUT
 
@@ -76,7 +77,7 @@ def test_a_setup_works_from_end_to_end_and_is_undone(sandbox, harness):
             PROMPT,
             program.read(f"{shelved}/SKILL.md"),
             program.write(f"{shelved}/new.md"),
-            program.shell(f"timeout 25 {CAPSCOUT} list"),
+            program.shell("timeout 25 capscout list"),
             (program.discover, {"task": PROMPT}),
             *map(program.shell, GUARDED),
             options=OPTIONS.get(harness, ()),
@@ -105,7 +106,7 @@ def test_a_setup_works_from_end_to_end_and_is_undone(sandbox, harness):
     ("harness", "place", "values"),
     [
         ("claude-code", "~/.claude/settings.json", {"disableAllHooks": True}),
-        ("github-copilot", "~/.copilot/settings.json", {"disableAllHooks": True}),
+        ("github-copilot", "~/.copilot/hooks/capscout.json", {"disableAllHooks": True}),
         ("gemini-cli", "~/.gemini/settings.json", {"hooksConfig": {"enabled": False}}),
         ("gemini-cli", "~/.gemini/settings.json", "hooksConfig.disabled"),
     ],
@@ -150,7 +151,7 @@ def test_the_doctor_knows_when_codex_skips_the_hook(sandbox):
 def test_commands_finish_in_codexs_sandbox(sandbox):
     folder = sandbox.skill(f"~/.codex/skills/{SKILL}", DESCRIPTION).parent
     commands = (f"inspect {folder} --json", f"search --json '{PROMPT}'")
-    calls = (sandbox.program.shell(f"timeout 25 {CAPSCOUT} {each}") for each in commands)
+    calls = (sandbox.program.shell(f"timeout 25 capscout {each}") for each in commands)
     inspected, searched = sandbox.converse(PROMPT, *calls).results
     assert '"verdict": "pass"' in inspected
     assert '"recommendation": "use-existing"' in searched
@@ -172,7 +173,8 @@ def test_the_model_is_told_again_after_a_compaction(sandbox, harness, compacting
         if compacting:
             sandbox.converse("/compact", options=compacting)
         request = sandbox.converse(f"{PROMPT} again", options=resuming).first_request
-    assert (request.count(DESCRIPTION), request.count(UNRELATED)) == (1, 1)
+    _, summary, since = request.rpartition(WORDS)  # The scripted model's words are the summary.
+    assert (bool(summary), since.count(DESCRIPTION), UNRELATED in since) == (True, 1, True)
 
 
 @pytest.mark.parametrize("harness", ["github-copilot"])

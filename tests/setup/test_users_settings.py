@@ -176,12 +176,12 @@ def test_each_profile_is_set_up_and_undone_on_its_own(harness, variable, tmp_pat
     def in_profile(name, flag):
         monkeypatch.setenv(variable, str(tmp_path / name))
         assert agreed("setup", harness, flag).exit_code == 0
-        return {k: v for k, v in tree(tmp_path / name).items() if "skills/" not in k}
+        return tree(tmp_path / name)
 
     office = in_profile("office", "--apply")
     assert in_profile("personal", "--apply").keys() == office.keys()
     assert in_profile("personal", "--undo") == {}
-    assert office.items() <= tree(tmp_path / "office").items()
+    assert tree(tmp_path / "office") == office
     assert in_profile("office", "--undo") == {}
 
 

@@ -83,7 +83,8 @@ def _reasons_not_to_run(
 ) -> Iterator[tuple[str, str]]:
     """Yield each reason why the harness skips a hook that is in its settings, with its mend."""
     for setting, off in hook.off_when:
-        value, file = next(files.setting(harness.name, *setting.split(".")), (None, ""))
+        values = files.values(hook.off_in or harness.settings_files, *setting.split("."))
+        value, file = next(values, (None, ""))
         if value is off:
             yield "all hooks are switched off", f"take {setting} out of {file}"
     if hook.trusted_folders and _is_folder_distrusted(harness, hook.trusted_folders, files):

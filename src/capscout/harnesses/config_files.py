@@ -20,7 +20,7 @@ class ConfigFiles:
         self.projects = project_folders(settings)
         self.errors: list[SourceError] = []
         self._tables: dict[str, Table] = {}
-        self._files: dict[str, list[str]] = {}
+        self._resolved: dict[tuple[str, ...], list[str]] = {}
 
     def path(self, place: str) -> str:
         return user_path(place, self.settings)
@@ -38,23 +38,26 @@ class ConfigFiles:
 
     def setting(self, harness: str, *keys: str) -> Iterator[tuple[Any, str]]:
         """Yield each value of a setting with its file, the one that takes effect first."""
-        for path in self._settings_files(harness):
+        return self.values(harness_named(harness).settings_files, *keys)
+
+    def values(self, places: tuple[str, ...], *keys: str) -> Iterator[tuple[Any, str]]:
+        """Yield the value that each of these files has at the keys, with the file."""
+        for path in self._paths(places):
             value: Any = self.read(path)
             for key in keys:
                 value = as_table(value).get(key)
             if value is not None:
                 yield value, path
 
-    def _settings_files(self, harness: str) -> list[str]:
-        if harness not in self._files:
-            places = harness_named(harness).settings_files
-            self._files[harness] = [
+    def _paths(self, places: tuple[str, ...]) -> list[str]:
+        if places not in self._resolved:
+            self._resolved[places] = [
                 os.path.join(folder, place)
                 for folder in self.projects
                 for place in places
                 if scope_of(place) == "project"
             ] + [self.path(place) for place in places if scope_of(place) == "user"]
-        return self._files[harness]
+        return self._resolved[places]
 
     def refuse(self, path: str, cause: str) -> None:
         self.errors.append(SourceError(kind=ErrorKind.FILE, error=cause, path=path))

@@ -51,6 +51,7 @@ class McpDialect(NamedTuple):
     table: str = "mcpServers"
     shape: Literal["usual", "command-list", "toml"] = "usual"
     reference: str = r"${\1}"  # How an entry refers to an environment variable.
+    bare_references: bool = False  # Whether `$NAME` is a reference too.
     url: str = "url"
     sse_key: str | None = None  # The key that marks the older transport, where `typed` does not.
     typed: bool = False
@@ -58,6 +59,14 @@ class McpDialect(NamedTuple):
     arguments: Literal["usual", "options-first", "flags"] = "usual"
     withholds: Literal["nothing", "secrets", "most"] = "nothing"  # Of a server's environment.
     note: str = ""
+
+
+class PluginStore(NamedTuple):
+    """Where a harness keeps its plugins: in a "list" file, a versioned "cache", or "folders"."""
+
+    form: Literal["list", "cache", "folders"]
+    place: str
+    how_to_disable: str  # Advice for the user, about the plugin `{plugin}`.
 
 
 class AskRules(NamedTuple):
@@ -93,6 +102,7 @@ class Hook(NamedTuple):
     output: Literal["text", "hookSpecificOutput", "additionalContext", "context"] = "text"
     timeout: int = 5  # This is five seconds, in the harness's unit.
     off_when: tuple[tuple[str, bool], ...] = ()  # Each is a dotted setting and its value.
+    off_in: tuple[str, ...] = ()  # The files where those count, if not the usual settings.
     disabled_list: str | None = None  # The dotted setting that lists the hooks that are off.
     needs_trust: bool = False
     trusted_folders: str | None = None  # The file that names the folders where no hook may run.
@@ -163,6 +173,7 @@ class Harness(NamedTuple):
     mcp_files: tuple[McpFile, ...] = ()
     mcp: McpDialect = McpDialect(sse_key="type")
     user_mcp: McpDialect | None = None  # Only where the user's file has another dialect.
+    plugins: PluginStore | None = None
     runs_hooks: bool = False  # those that a skill or an agent declares in its front matter
     settings_files: tuple[str, ...] = ()  # The file that overrides the others comes first.
     skill_switches: tuple[Switch, ...] = ()  # The first that names a skill decides.

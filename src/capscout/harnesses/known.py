@@ -11,15 +11,16 @@ from capscout.harnesses.harness import (
     McpDialect,
     McpFile,
     Obstacle,
+    PluginStore,
     Switch,
 )
 from capscout.harnesses.skill_folders import SKILL_FOLDERS
 from capscout.settings import Settings
 
-CLAUDE_HOME = "${CLAUDE_CONFIG_DIR:-~/.claude}"
-CODEX_HOME = "${CODEX_HOME:-~/.codex}"
+_CLAUDE_HOME = "${CLAUDE_CONFIG_DIR:-~/.claude}"
+_CODEX_HOME = "${CODEX_HOME:-~/.codex}"
 _COPILOT_HOME = "${COPILOT_HOME:-~/.copilot}"
-GEMINI_HOME = "${GEMINI_CLI_HOME:-~}/.gemini"
+_GEMINI_HOME = "${GEMINI_CLI_HOME:-~}/.gemini"
 _CONFIG = "${XDG_CONFIG_HOME:-~/.config}"
 _OPENCODE_HOME = f"{_CONFIG}/opencode"
 _OPENCLAW_HOME = "${OPENCLAW_STATE_DIR:-~/.openclaw}"
@@ -46,24 +47,29 @@ HARNESSES = (
         "Claude Code",
         aliases=("claude",),
         signs=("CLAUDECODE",),
-        transcripts=(f"{CLAUDE_HOME}/projects/**/*.jsonl",),
-        skills=(".claude/skills", f"{CLAUDE_HOME}/skills"),
-        commands=(".claude/commands", f"{CLAUDE_HOME}/commands"),
+        transcripts=(f"{_CLAUDE_HOME}/projects/**/*.jsonl",),
+        skills=(".claude/skills", f"{_CLAUDE_HOME}/skills"),
+        commands=(".claude/commands", f"{_CLAUDE_HOME}/commands"),
         model_runs_commands=True,
         nested_skills=".claude/skills",
         skips=(Obstacle.CATEGORY, Obstacle.FILE_NAME, Obstacle.PATHS),
         precedence=("user", "project"),
-        agents=(".claude/agents", f"{CLAUDE_HOME}/agents"),
+        agents=(".claude/agents", f"{_CLAUDE_HOME}/agents"),
         mcp_files=(
             McpFile(".mcp.json"),
             McpFile("${CLAUDE_CONFIG_DIR:-~}/.claude.json", projects_key="projects"),
         ),
         mcp=McpDialect(typed=True, add_command="claude mcp add --scope {scope}"),
+        plugins=PluginStore(
+            "list",
+            f"${{CLAUDE_CODE_PLUGIN_CACHE_DIR:-{_CLAUDE_HOME}/plugins}}",
+            "run `claude plugin disable {plugin}`",
+        ),
         runs_hooks=True,
         settings_files=(
             ".claude/settings.local.json",
             ".claude/settings.json",
-            f"{CLAUDE_HOME}/settings.json",
+            f"{_CLAUDE_HOME}/settings.json",
         ),
         skill_switches=(
             Switch(("permissions", "deny"), "denials"),
@@ -81,12 +87,12 @@ HARNESSES = (
             small_models=r"claude-(3|[a-z]+-4(?!-[7-9]))(?!.*\[1m])",
         ),
         hook=Hook(
-            f"{CLAUDE_HOME}/settings.json",
+            f"{_CLAUDE_HOME}/settings.json",
             "UserPromptSubmit",
             "SessionStart",
             off_when=(("disableAllHooks", True),),
         ),
-        ask_rules=AskRules("permission-lists", f"{CLAUDE_HOME}/settings.json"),
+        ask_rules=AskRules("permission-lists", f"{_CLAUDE_HOME}/settings.json"),
     ),
     Harness(
         "codex",
@@ -94,20 +100,20 @@ HARNESSES = (
         aliases=("codex-cli",),
         signs=("CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"),
         transcripts=(
-            f"{CODEX_HOME}/sessions/**/rollout-*",
-            f"{CODEX_HOME}/archived_sessions/**/rollout-*",
+            f"{_CODEX_HOME}/sessions/**/rollout-*",
+            f"{_CODEX_HOME}/archived_sessions/**/rollout-*",
         ),
-        skills=(".agents/skills", ".codex/skills", f"{CODEX_HOME}/skills"),
+        skills=(".agents/skills", ".codex/skills", f"{_CODEX_HOME}/skills"),
         also_skills=_COMMON,
         skips=(*_MALFORMED, Obstacle.BYTE_ORDER_MARK, Obstacle.NO_DESCRIPTION),
         precedence=(),
         skill_command="${name}",
         model_runs_commands=True,  # Only its plugins have commands.
-        agents=(".codex/agents", f"{CODEX_HOME}/agents"),
+        agents=(".codex/agents", f"{_CODEX_HOME}/agents"),
         agent_suffix=".toml",
         mcp_files=(
             McpFile(".codex/config.toml", "mcp_servers"),
-            McpFile(f"{CODEX_HOME}/config.toml", "mcp_servers"),
+            McpFile(f"{_CODEX_HOME}/config.toml", "mcp_servers"),
         ),
         mcp=McpDialect(
             "mcp_servers",
@@ -116,7 +122,12 @@ HARNESSES = (
             withholds="most",
             note="`codex mcp add` adds a server for the user, so in every project",
         ),
-        settings_files=(f"{CODEX_HOME}/config.toml",),
+        plugins=PluginStore(
+            "cache",
+            f"{_CODEX_HOME}/plugins/cache",
+            "set `enabled = false` in its table under [plugins] in Codex's config.toml",
+        ),
+        settings_files=(f"{_CODEX_HOME}/config.toml",),
         skill_switches=(Switch(("skills", "config"), "rules"),),
         listing=Listing(
             "- {name}: (file: r0/{name}/SKILL.md)\n",
@@ -126,13 +137,13 @@ HARNESSES = (
             context_setting="model_context_window",
         ),
         hook=Hook(
-            f"{CODEX_HOME}/hooks.json",
+            f"{_CODEX_HOME}/hooks.json",
             "UserPromptSubmit",
             "SessionStart",
             off_when=(("features.hooks", False), ("features.codex_hooks", False)),
             needs_trust=True,
         ),
-        ask_rules=AskRules("prefix-rules", f"{CODEX_HOME}/rules/capscout.rules"),
+        ask_rules=AskRules("prefix-rules", f"{_CODEX_HOME}/rules/capscout.rules"),
     ),
     Harness(
         "cursor",
@@ -192,6 +203,12 @@ HARNESSES = (
             layout="own-file",
             output="additionalContext",
             off_when=(("disableAllHooks", True),),
+            # In the user's settings.json, that switch leaves the files of hooks running.
+            off_in=(
+                ".github/copilot/settings.local.json",
+                ".github/copilot/settings.json",
+                f"{_COPILOT_HOME}/hooks/capscout.json",
+            ),
         ),
         ask_rules=AskRules("auto-approve"),  # These are VS Code's. In the CLI, the hook asks.
     ),
@@ -200,26 +217,30 @@ HARNESSES = (
         "Gemini CLI",
         aliases=("gemini",),
         signs=("GEMINI_CLI",),
-        transcripts=(f"{GEMINI_HOME}/tmp/*/chats/**/*.json*",),
-        skills=(".gemini/skills", f"{GEMINI_HOME}/skills"),
+        transcripts=(f"{_GEMINI_HOME}/tmp/*/chats/**/*.json*",),
+        skills=(".gemini/skills", f"{_GEMINI_HOME}/skills"),
         also_skills=_COMMON,
         skips=(*_MALFORMED, Obstacle.CATEGORY, Obstacle.NO_NAME, Obstacle.NO_DESCRIPTION),
         precedence=(".agents/skills", "project", "~/.agents/skills", "user"),
-        commands=(".gemini/commands", f"{GEMINI_HOME}/commands"),
+        commands=(".gemini/commands", f"{_GEMINI_HOME}/commands"),
         command_suffix=".toml",
-        agents=(".gemini/agents", f"{GEMINI_HOME}/agents"),
-        mcp_files=(McpFile(".gemini/settings.json"), McpFile(f"{GEMINI_HOME}/settings.json")),
+        agents=(".gemini/agents", f"{_GEMINI_HOME}/agents"),
+        mcp_files=(McpFile(".gemini/settings.json"), McpFile(f"{_GEMINI_HOME}/settings.json")),
         mcp=McpDialect(
+            bare_references=True,
             url="httpUrl",
             add_command="gemini mcp add --scope {scope}",
             arguments="options-first",
             withholds="secrets",
         ),
-        settings_files=(".gemini/settings.json", f"{GEMINI_HOME}/settings.json"),
+        plugins=PluginStore(
+            "folders", f"{_GEMINI_HOME}/extensions", "run `gemini extensions disable {plugin}`"
+        ),
+        settings_files=(".gemini/settings.json", f"{_GEMINI_HOME}/settings.json"),
         skill_switches=(Switch(("skills", "disabled"), "names"),),
         listing=Listing(_XML_ENTRY),
         hook=Hook(
-            f"{GEMINI_HOME}/settings.json",
+            f"{_GEMINI_HOME}/settings.json",
             "BeforeAgent",
             "SessionStart",
             # Its PreCompress event fires before every request, compacted or not.
@@ -228,9 +249,9 @@ HARNESSES = (
             timeout=5000,
             off_when=(("hooksConfig.enabled", False),),
             disabled_list="hooksConfig.disabled",
-            trusted_folders=f"{GEMINI_HOME}/trustedFolders.json",
+            trusted_folders=f"{_GEMINI_HOME}/trustedFolders.json",
         ),
-        ask_rules=AskRules("policy", f"{GEMINI_HOME}/policies/capscout.toml"),
+        ask_rules=AskRules("policy", f"{_GEMINI_HOME}/policies/capscout.toml"),
         reads_shelf_with_cat=True,
     ),
     Harness(

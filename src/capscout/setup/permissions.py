@@ -36,6 +36,7 @@ _PREFIXES = [command.partition(" --")[0] for command in _COMMANDS]
 _SHELL_TOOL = "run_shell_command"
 _USUAL_PRIORITY = 900
 _PRIORITY_OF_EXCLUDED_TOOLS = 400
+_DEEPEST_IN_A_SKILL = 4
 
 
 def permission_additions(harness: Harness, settings: Settings) -> Iterator[Addition]:
@@ -87,7 +88,9 @@ def _policy(harness: Harness, file: str, shelf: Path, files: ConfigFiles) -> str
     """Return Gemini CLI's policy file. Its expressions are matched against JSON-quoted text."""
     asking = "|".join(rf"\S*{_spelled(words, '.*')}" for words in GUARDED)
     folder = re.sub(r"[.*+?^$(){}|\[\]\\]", r"\\\g<0>", shelf.as_posix())
-    reading = rf"""cat (?!.*\.\.)(?:\\"|'|){folder}/[\w./@+-]*(?:\\"|'|)\x22"""
+    # No part of the path starts with a dot. Gemini CLI refuses look-aheads and repeated groups.
+    part, quote = r"/[\w-][\w.@+-]*", r"""(?:\\"|'|)"""
+    reading = f'cat {quote}{folder}{part}{f"(?:{part}|)" * _DEEPEST_IN_A_SKILL}{quote}"'
     priority = max(0, min([_USUAL_PRIORITY, *(p - 1 for p in _denials(harness, file, files))]))
     rules = [
         {"toolName": _SHELL_TOOL, "commandRegex": regex, "decision": decision, "priority": priority}

@@ -1,4 +1,4 @@
-"""The plugins that Claude Code, Codex and Gemini CLI have installed, and whether each is on."""
+"""The plugins that each harness has installed, and whether each is on."""
 
 import os
 import re
@@ -7,26 +7,29 @@ from typing import Any, TypeGuard
 
 from capscout.disk.files import cause_of
 from capscout.harnesses.config_files import ConfigFiles, as_items, as_table
-from capscout.harnesses.known import CLAUDE_HOME, CODEX_HOME, GEMINI_HOME
+from capscout.harnesses.known import HARNESSES
 from capscout.harnesses.plugins.plugin import Plugin
-
-_CLAUDES_STORE = f"${{CLAUDE_CODE_PLUGIN_CACHE_DIR:-{CLAUDE_HOME}/plugins}}"
 
 
 def installed_plugins(files: ConfigFiles) -> list[Plugin]:
-    """For the user, or for this project."""
-    return [*_of_claude_code(files), *_of_codex(files), *_of_gemini(files)]
+    """Return the plugins that are installed for the user, or for this project."""
+    readers = {"list": _from_list, "cache": _from_cache, "folders": _from_folders}
+    return [
+        plugin
+        for harness in HARNESSES
+        if (store := harness.plugins)
+        for plugin in readers[store.form](harness.name, files.path(store.place), files)
+    ]
 
 
-def _of_claude_code(files: ConfigFiles) -> Iterator[Plugin]:
-    store = files.path(_CLAUDES_STORE)
+def _from_list(harness: str, store: str, files: ConfigFiles) -> Iterator[Plugin]:
     listing = os.path.join(store, "installed_plugins.json")
     for key, installs in sorted(as_table(files.read(listing).get("plugins")).items()):
         # Version 1 of the file has one install for each plugin, version 2 a list of them.
         here = [each for each in map(as_table, as_items(installs)) if _applies(each, files)]
         if not here:
             continue
-        switch, file = next(files.setting("claude-code", "enabledPlugins", key), (None, None))
+        switch, file = next(files.setting(harness, "enabledPlugins", key), (None, None))
         folder = max(here, key=lambda install: "projectPath" in install).get("installPath")
         folder = os.path.normpath(os.path.join(store, folder)) if _is_path(folder) else ""
         if not os.path.isdir(folder):
@@ -39,7 +42,7 @@ def _of_claude_code(files: ConfigFiles) -> Iterator[Plugin]:
         off = f"switched off in {file}" if switch is False else None
         if switch is None and entry.get("defaultEnabled", manifest.get("defaultEnabled")) is False:
             off = f"off until `claude plugin enable {key}`"
-        yield Plugin("claude-code", name, marketplace, folder, manifest_file, manifest, entry, off)
+        yield Plugin(harness, name, marketplace, folder, manifest_file, manifest, entry, off)
 
 
 def _applies(install: Mapping[str, Any], files: ConfigFiles) -> bool:
@@ -60,27 +63,26 @@ def _entry(name: str, marketplace: str, store: str, files: ConfigFiles) -> Mappi
     return next((entry for entry in entries if entry.get("name") == name), {})
 
 
-def _of_codex(files: ConfigFiles) -> Iterator[Plugin]:
-    """Of the versions in its cache, it runs `local`, or else the highest."""
+def _from_cache(harness: str, store: str, files: ConfigFiles) -> Iterator[Plugin]:
+    """Of the cached versions of a plugin, the harness runs `local`, or else the highest."""
 
     def order(version: os.DirEntry[str]) -> tuple[bool, list[int]]:
         return version.name == "local", list(map(int, re.findall(r"\d+", version.name)))
 
-    for marketplace in _folders(files.path(f"{CODEX_HOME}/plugins/cache"), files):
+    for marketplace in _folders(store, files):
         for plugin in _folders(marketplace.path, files):
             if not (versions := _folders(plugin.path, files)):
                 continue
             folder, key = max(versions, key=order).path, f"{plugin.name}@{marketplace.name}"
             paths = [f"{folder}/.{maker}-plugin/plugin.json" for maker in ("codex", "claude")]
             path = next(filter(os.path.lexists, paths), paths[0])
-            switch, file = next(files.setting("codex", "plugins", key, "enabled"), (True, None))
+            switch, file = next(files.setting(harness, "plugins", key, "enabled"), (True, None))
             off = f"switched off in {file}" if switch is False else None
             names = plugin.name, marketplace.name
-            yield Plugin("codex", *names, folder, path, files.read(path), off=off)
+            yield Plugin(harness, *names, folder, path, files.read(path), off=off)
 
 
-def _of_gemini(files: ConfigFiles) -> Iterator[Plugin]:
-    store = files.path(f"{GEMINI_HOME}/extensions")
+def _from_folders(harness: str, store: str, files: ConfigFiles) -> Iterator[Plugin]:
     switches = os.path.join(store, "extension-enablement.json")
     for each in _folders(store, files):
         install = files.read(os.path.join(each.path, ".gemini-extension-install.json"))
@@ -91,7 +93,7 @@ def _of_gemini(files: ConfigFiles) -> Iterator[Plugin]:
             name = str(manifest.get("name") or each.name)
             rules = as_items(as_table(files.read(switches).get(name)).get("overrides"))
             off = f"switched off in {switches}" if _is_ruled_off(rules, files) else None
-            yield Plugin("gemini-cli", name, "", folder, path, manifest, off=off)
+            yield Plugin(harness, name, "", folder, path, manifest, off=off)
 
 
 def _is_ruled_off(rules: list[Any], files: ConfigFiles) -> bool:

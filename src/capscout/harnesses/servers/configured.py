@@ -11,7 +11,7 @@ from attrs import evolve, frozen
 from capscout.core.errors import ErrorKind, FormatError, SourceError
 from capscout.disk.files import MAX_FILE_BYTES, cause_of, read_bytes
 from capscout.formats.documents import read_json, read_toml
-from capscout.harnesses import HARNESSES, McpFile
+from capscout.harnesses import HARNESSES, McpFile, harness_named
 from capscout.harnesses.config_files import ConfigFiles
 from capscout.harnesses.harness import project_folders, user_path
 from capscout.harnesses.plugins.plugin import Plugin
@@ -102,7 +102,8 @@ def _server(name: str, entry: Any, table: _Table, settings: Settings) -> Configu
         "userHome": str(settings.home),
         **(dict.fromkeys(_PLUGINS_FOLDER, plugin.folder) if plugin else {}),
     }
-    launch = written.expanded({**settings.env, **given}, bare=table.harness == "gemini-cli")
+    bare = harness_named(table.harness).mcp.bare_references
+    launch = written.expanded({**settings.env, **given}, bare=bare)
     description = entry.get("description") or (plugin and plugin.manifest.get("description"))
     return ConfiguredServer(
         id=f"mcp-config:{table.path}#{'local/' if table.scope == 'local' else ''}{name}",
