@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from heapq import nsmallest
+from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -11,9 +11,9 @@ from capscout.core.relevance.frame import effect_of
 from capscout.core.relevance.text.terms import terms
 from capscout.tools.calls.parameter import name_words
 from capscout.tools.inventory import Tool
-from capscout.tools.selecting.index import ToolIndex
+from capscout.tools.selecting.index import ToolIndex, best_of
 
-_MOST_NEIGHBOURS = 60
+_MOST_NEIGHBOURS, _NEAREST = 60, 12  # a family that is read whole; else the nearest by terms
 _MOST_PARAMETERS = 30
 _READ = 2000  # characters of a description
 _OPTIONAL = 0.3  # the weight of an optional parameter, against 1 for a required one
@@ -22,14 +22,13 @@ _DESCRIBED = 0.5  # the strength of a link that descriptions show, against 1 for
 _HANDLES = frozenset(terms("id ids uid uuid key name slug handle ref identifier number code"))
 _ENDS = frozenset(terms("start end source target origin destination parent"))
 # A position has many spellings, and the tool that supplies one seldom uses any of them.
-_COORDINATES = re.compile(r"(?i)\b(?:lat|latitude|coordinates?|geocod\w*)\b|经纬度|坐标")
+_COORDINATES = frozenset(terms("lat latitude coordinates geocode geocoding 经纬 坐标"))
 _PLACE = frozenset(terms("coordinates"))
 _FILLERS = _HANDLES | frozenset(terms("all api tool info detail data new mcp"))
 _MAKES = frozenset(terms("create new init initialize start generate"))
 _OPENS = frozenset(terms("login authenticate authorize connect init initialize navigate launch"))
 _COMES_FIRST = re.compile(r"(?i)\b(?:call|use|run)\w* (?:\w+ ){0,3}(?:first|before)\b")
-_IDENTIFIER = re.compile(r"[A-Za-z]\w*(?:[.-]\w+)*")
-_NO_WORD = re.compile(r"[_.-]|[a-z][A-Z]")
+_IDENTIFIER = re.compile(r"\b[A-Za-z][a-z0-9]*+(?:[_A-Z]|[.-]\w)\w*(?:[.-]\w+)*", re.ASCII)
 _FIRST_WORD = re.compile(r"[^\W_]+(?:_\d+)?(?=[_-])")
 
 
@@ -87,15 +86,15 @@ class Companions:
         if family and 1 < len(self.members[family]) <= _MOST_NEIGHBOURS:
             return [other for other in self.members[family] if other != name]
         own = sorted(profile.name.union(*profile.inputs, terms(" ".join(profile.mentions))))
-        scores = self._index.scores({term: self._index.rarity(term)} for term in own)
+        scores = self._index.scores([{term: self._index.rarity(term)} for term in own])
         is_alone = not self._tools[name].group
-        near = (
-            other
-            for other in scores
+        near = {
+            other: score
+            for other, score in scores.items()
             if other != name
             and (self.family[other] == family or (is_alone and not self._tools[other].group))
-        )
-        return nsmallest(_MOST_NEIGHBOURS // 2, near, key=lambda other: (-scores[other], other))
+        }
+        return best_of(near, _NEAREST)
 
     def _link(self, name: str, other: str) -> Link:
         ours, theirs = self.profile(name), self.profile(other)
@@ -143,8 +142,8 @@ def _overlap(ours: frozenset[str], theirs: frozenset[str]) -> float:
 
 def _profile(tool: Tool, family: str) -> Profile:
     description = tool.candidate.description[:_READ]
-    spoken = terms(" ".join(name_words(tool.short_name)))
-    own = [term for term in spoken if term not in terms(family)] or spoken
+    spoken, of_family = _terms_of_name(tool.short_name), frozenset(terms(family))
+    own = [term for term in spoken if term not in of_family] or spoken
     summary = terms(re.split(r"[.\n]\s", description)[0])
     verb = next((t for t in [*own, *summary[:1]] if effect_of(t) or t in _MAKES), "")
     objects = frozenset(own) - {verb} - _FILLERS
@@ -153,10 +152,10 @@ def _profile(tool: Tool, family: str) -> Profile:
     inputs: dict[frozenset[str], float] = {}
     notes = [description]
     for parameter, note in _parameters(schema):
-        said = frozenset(terms(" ".join(name_words(parameter))))
+        said = frozenset(_terms_of_name(parameter))
         # A bare `id` is that of the tool's own object.
         thing = said - _HANDLES - _ENDS or (objects if said & _HANDLES else frozenset())
-        if _COORDINATES.search(f"{' '.join(name_words(parameter))} {note}"):
+        if not _COORDINATES.isdisjoint([*said, *terms(note[:100])]):
             thing = _PLACE
         if thing:
             weight = 1.0 if parameter in required else _OPTIONAL
@@ -166,10 +165,10 @@ def _profile(tool: Tool, family: str) -> Profile:
     returned = [*re.findall(r"(?i)\breturns?\b[^.]*", description), str(output.get("title", ""))]
     returned += [str(output.get("description", ""))]
     returned += [" ".join(name_words(field)) for field, _ in _parameters(output)]
-    if _COORDINATES.search(" ".join([*spoken, description[:200]])):
+    if not _COORDINATES.isdisjoint([*spoken, *summary]):
         summary += _PLACE
     return Profile(
-        family=frozenset(terms(family)) - _FILLERS,
+        family=of_family - _FILLERS,
         name=frozenset(own) - _FILLERS or frozenset(own),
         objects=objects,
         effect="create" if verb in _MAKES else effect_of(verb),
@@ -177,8 +176,13 @@ def _profile(tool: Tool, family: str) -> Profile:
         summary=frozenset([*summary, *terms(" ".join(returned))]),
         inputs=inputs,
         parameters=required,
-        mentions=frozenset(filter(_NO_WORD.search, _IDENTIFIER.findall(" ".join(notes)))),
+        mentions=frozenset(_IDENTIFIER.findall(" ".join(notes))),
     )
+
+
+@lru_cache(maxsize=1 << 12)
+def _terms_of_name(name: str) -> tuple[str, ...]:
+    return tuple(terms(" ".join(name_words(name))))
 
 
 def _parameters(schema: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

@@ -2,13 +2,16 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
+from heapq import nlargest
+from operator import itemgetter
 
 from capscout.core.candidate import Candidate
 from capscout.core.relevance.text.fields import fields
 from capscout.core.relevance.text.terms import terms
 from capscout.threads import checkpoint
 
+_CHAMPIONS, _RESCORED = 120, 60
 _SATURATION = 1.2  # BM25's k1
 _IN_NAME, _IN_GROUP, _IN_PARAMETERS = 2.5, 1.5, 0.35  # against 1 for the description
 # Fixed, in place of the pool's mean lengths, so that no tool's weights depend on another's.
@@ -36,6 +39,7 @@ class ToolIndex:
                     else:
                         del edited[term][name]
         self._postings |= edited
+        self._champions: dict[str, dict[str, float]] = {}
 
     def having(self, term: str) -> Mapping[str, float]:
         """Return the tools that mention a term, each with a weight from 0 to 1."""
@@ -46,21 +50,57 @@ class ToolIndex:
         size = len(self._tools) + 2
         return math.log(size / (len(self.having(term)) + 0.5)) / math.log(2 * size)
 
-    def scores(self, query: Iterable[Mapping[str, float]]) -> dict[str, float]:
-        """Score the tools. Of each set of weighted synonyms, only a tool's best one counts."""
-        scores: dict[str, float] = defaultdict(float)
-        for synonyms in query:
-            for name, score in self.best_of(synonyms).items():
-                scores[name] += score
+    def scores(
+        self, query: Sequence[Mapping[str, float]], excluded: Collection[str] = ()
+    ) -> dict[str, float]:
+        """Score the tools. Of each set of weighted synonyms, only a tool's best one counts.
+
+        A very common term is looked up in the tools that it describes best, and in the leaders.
+        """
+        # Champions may all be excluded, so with many exclusions every posting is read.
+        found = _summed(query, self.having if len(excluded) > _RESCORED else self._champions_of)
+        scores = (
+            {n: score for n, score in found.items() if n not in excluded} if excluded else found
+        )
+        if any(len(self.having(term)) > _CHAMPIONS for synonyms in query for term in synonyms):
+            leaders = set(best_of(scores, _RESCORED))
+
+            def among_leaders(term: str) -> dict[str, float]:
+                having = self.having(term)
+                return {name: having[name] for name in leaders & having.keys()}
+
+            scores |= _summed(query, among_leaders)
         return scores
 
-    def best_of(self, synonyms: Mapping[str, float]) -> dict[str, float]:
+    def _champions_of(self, term: str) -> Mapping[str, float]:
+        if len(having := self.having(term)) <= _CHAMPIONS:
+            return having
+        if term not in self._champions:
+            best = sorted(having.items(), key=itemgetter(1, 0), reverse=True)
+            self._champions[term] = dict(best[:_CHAMPIONS])
+        return self._champions[term]
+
+
+def best_of(scores: Mapping[str, float], count: int) -> list[str]:
+    """Return the names with the highest scores. Ties go by name, so no history can decide one."""
+    least = min(nlargest(count, scores.values()), default=0.0)
+    near = [name for name, score in scores.items() if score >= least]
+    return sorted(near, key=lambda name: (-scores[name], name))[:count]
+
+
+def _summed(
+    query: Sequence[Mapping[str, float]], having: Callable[[str], Mapping[str, float]]
+) -> dict[str, float]:
+    scores: dict[str, float] = {}
+    for synonyms in query:
         best: dict[str, float] = {}
         for term, weight in synonyms.items():
-            for name, presence in self.having(term).items():
+            for name, presence in having(term).items():
                 if (score := weight * presence) > best.get(name, 0.0):
                     best[name] = score
-        return best
+        for name, score in best.items():
+            scores[name] = scores.get(name, 0.0) + score
+    return scores
 
 
 def _weights(tool: Candidate) -> dict[str, float]:

@@ -15,31 +15,31 @@ from capscout.tools.selecting.pool import Pool
 from capscout.tools.selecting.ranking import Ranking
 
 WEIGHTS: Mapping[str, float] = {
-    "bias": -1.78,
+    "bias": -1.69,
     # What the job's texts say of the tool.
-    "step_chance": 0.11,  # the logarithm of its chance of being the best for some step
-    "matcher_chance": 2.28,
-    "place": 0.94,  # the reciprocal of its best place for a step
-    "term_score": 1.30,  # its BM25 score for a whole message, as a share of the best
-    "implied": 3.28,  # its chance for a step that a path or URL implies
-    "name_covered": 0.27,
-    "unasked_change": -1.13,  # it updates or deletes, and no step does
+    "step_chance": 0.13,  # the logarithm of its chance of being the best for some step
+    "matcher_chance": 2.22,
+    "place": 0.92,  # the reciprocal of its best place for a step
+    "term_score": 1.29,  # its BM25 score for a whole message, as a share of the best
+    "implied": 3.22,  # its chance for a step that a path or URL implies
+    "name_covered": 0.28,
+    "unasked_change": -1.11,  # it updates or deletes, and no step does
     # What they say of its family.
-    "family_chance": 0.77,  # a logarithm
+    "family_chance": 0.79,  # a logarithm
     "group_chance": 0.80,  # for a family that is a declared group
-    "family_named": 0.39,
+    "family_named": 0.35,
     # Its links to the likely tools, and to those already called.
-    "supplies": 0.26,
-    "is_named": 1.61,
-    "names": 0.67,
-    "same_object": 0.19,
-    "opens": 1.29,
-    "follows": 0.75,
+    "supplies": 0.10,
+    "is_named": 1.56,
+    "names": 0.69,
+    "same_object": 0.00,
+    "opens": 1.28,
+    "follows": 0.77,
     "in_called_family": 0.00,
     # How specialised it is, as logarithms.
-    "family_size": -0.43,
-    "name_length": -0.69,
-    "required_parameters": -0.06,
+    "family_size": -0.42,
+    "name_length": -0.66,
+    "required_parameters": -0.07,
 }
 _LINK_REASONS = {
     "supplies": "it gives what {} takes",
@@ -47,7 +47,7 @@ _LINK_REASONS = {
     "names": "its description names {}",
     "same_object": "it works on the same thing as {}",
 }
-_SEEDS, _LEAST_SEED = 6, 0.05  # the likeliest tools, whose links are followed
+_SEEDS, _LEAST_SEED = 5, 0.1  # the likeliest tools, whose links are followed
 _FAMILIES, _LARGEST_FAMILY = 3, 60  # the likeliest families, whose members are all considered
 _CALLS, _FADING = 3, 0.7  # the latest calls, and the weight of each against the next
 _OF_A_WHOLE = 0.6  # the weight of a message that is also ranked step by step

@@ -4,7 +4,6 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from heapq import nsmallest
 from typing import NamedTuple
 
 from capscout.core.candidate import Candidate
@@ -14,6 +13,7 @@ from capscout.core.relevance.document import document_of
 from capscout.core.relevance.fit import FindsNearest, Fit, Match
 from capscout.core.relevance.frame import Product, effect_of, likes_of
 from capscout.core.relevance.task import ParsedTask, parse_task
+from capscout.tools.selecting.index import best_of
 from capscout.tools.selecting.pool import Pool
 
 _JUDGED = 20
@@ -58,9 +58,8 @@ def rank(pool: Pool, text: str, count: int, excluded: Collection[str]) -> Rankin
     """Shortlist at least `count` tools by their terms, and have the matcher judge them."""
     count = max(_JUDGED, count)
     query = _query(pool, text)
-    scores = pool.index.scores(query)
-    allowed = (name for name in scores if name not in excluded)
-    names = nsmallest(count, allowed, key=lambda name: (-scores[name], name))
+    scores = pool.index.scores(query, excluded)
+    names = best_of(scores, count)
     if can(pool.matcher, FindsNearest):
         nearest = pool.matcher.nearest(text, pool.listed, count + len(excluded), math.inf)
         names += [pool.listed[at].id for at in nearest if pool.listed[at].id not in excluded][
