@@ -15,7 +15,7 @@ from capscout.core.errors import UsageError
 from capscout.disk.files import real_place
 from capscout.disk.transaction import Move, file_of
 from capscout.disk.trees import is_folder, within
-from capscout.harnesses import Scope
+from capscout.harnesses import Scope, harness_named
 from capscout.harnesses.places import shelf_folder, skill_places
 from capscout.harnesses.shelved import (
     Shelved,
@@ -124,10 +124,8 @@ def named_skills(name: str, skills: Sequence[Candidate], settings: Settings) -> 
 def plugin_refusal(skill: Candidate) -> InstallError:
     """Return the error for a plugin's skill, which says how to switch the plugin off."""
     plugin = shlex.quote(str(skill.extra.get("plugin")))
-    way = {
-        "codex": "set `enabled = false` in its table under [plugins] in Codex's config.toml",
-        "gemini-cli": f"run `gemini extensions disable {plugin}`",
-    }.get(skill.available_in[0], f"run `claude plugin disable {plugin}`")
+    store = harness_named(skill.available_in[0]).plugins
+    way = store.how_to_disable.format(plugin=plugin) if store else "use the harness's settings"
     return InstallError(f"{skill.name} comes with the plugin {plugin}; to switch that off, {way}")
 
 
