@@ -285,6 +285,15 @@ def test_within_the_budget_only_a_long_record_is_grounds_for_shelving(things):
     assert [each["mend"] for each in doctor("idle")] == ["capscout shelve --in-place jazz"]
 
 
+def test_a_failed_outcome_silences_the_hook_for_similar_tasks_only(things):
+    made.claude(*[USE] * 30)
+    assert offered("a")
+    cli("outcome", "pdf-tables", "--failed", "--task", "compose a jazz tune")
+    assert offered("b")
+    cli("outcome", "pdf-tables", "--failed", "--task", TASK)
+    assert not offered("c")
+
+
 def test_the_doctor_names_a_server_that_is_never_called_only_from_a_record(things):
     assert doctor("unused") == []
     path = made.claude()
