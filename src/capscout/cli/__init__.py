@@ -22,6 +22,7 @@ _MODULES = {
     "sources": "sources",
     "sync": "sync",
     "inspect": "inspect",
+    "show": "show",
     "install": "install",
     "update": "update",
     "restore": "restore",

@@ -25,6 +25,9 @@ from capscout.install.extracting import SeveralSkills
 @click.option("--all", "all_skills", is_flag=True, help="Every skill in each TARGET.")
 @click.option("--shelf", is_flag=True, help="Onto the shelf, where it costs no context.")
 @click.option("--write", is_flag=True, help="Put an MCP server in the harness's file, and lock it.")
+@click.option(
+    "--dependencies/--no-dependencies", default=True, help="Also the skills that these need."
+)
 @approval.replace_option
 @options.policy_option
 @options.accepted_option
@@ -45,7 +48,7 @@ def command(
 ) -> None:
     """Show one plan, and install all of it once a person approves.
 
-    A TARGET is what `inspect` takes, or an id from a saved report or the catalogue. For an MCP
+    A TARGET is what `inspect` takes, or an id or a name from the catalogue. For an MCP
     server or a plugin it prints the harness's own command. Without a terminal, or with --json, it
     changes nothing and exits 1 unless --approve gives the plan's digest. The digest proves the
     bytes, not who agreed.
@@ -105,11 +108,13 @@ def _say_how_to_leave_out(whole: PlanSet, switches: dict[str, bool], scope: Scop
     parts = [(plan.source, plan.to_dict()["folder"] or "", plan) for plan in whole.plans]
     refused = {(source, folder) for source, folder, plan in parts if plan.refusal}
     rest = [part for part in parts if part[:2] not in refused]
+    is_needed = any(plan.refusal and plan.needed_by for plan in whole.plans)
     if refused and rest:
         words = [source for source, _, _ in rest]
         words += [f"--skill={folder}" for _, folder, _ in rest if folder]
         words += [f"--harness={plan.harness}" for *_, plan in rest if plan.harness]
         words += [f"--{name}" for name in ("shelf", "write", "replace") if switches[name]]
+        words += ["--no-dependencies"] if is_needed or not switches["dependencies"] else []
         words += [f"--scope={scope}"] if scope else []
         command = shlex.join(["capscout", "install", *dict.fromkeys(words)])
         print_command("to leave out what is refused: ", command, bold=True)

@@ -44,6 +44,8 @@ def command(
     if candidates:
         print_table(("name", "kind", "for", "from", "description"), map(_row, candidates))
         say(counted(len(candidates), "candidate"))
+    elif "repos" in sources:
+        say("No collection is on this machine yet; `capscout sync` copies them.")
     else:
         say("Nothing was found. `capscout sources` shows where it looked; --root adds a folder.")
     say_errors(found.errors)
@@ -54,6 +56,7 @@ def _row(thing: Candidate) -> tuple[str, ...]:
     loaders = shorten(",".join(extra.get("loaded_by") or thing.available_in), 28) or "any"
     loaders = "off" if thing.off else "shadowed" if extra.get("shadowed_by") else loaders
     origin = extra.get("origin") or extra.get("plugin")
+    origin = thing.id if "repos" in thing.sources else origin
     where = " ".join(filter(None, [extra.get("scope"), origin])).replace("plugin plugin:", "")
     kind = "command" if extra.get("command") else thing.kind
     return shorten(thing.name, 64), kind, loaders, shorten(where, 56), thing.description[:300]

@@ -61,6 +61,7 @@ def _print_remarks(same: Sequence[Plan]) -> None:
             for each in same
             if (lost := [path for path in each.changes if path in each.replaces])
         ),
+        *(f"needed by {listed(each.needed_by)}" for each in same if each.needed_by),
         *(f"keeps {listed(each.kept, 4)} in {each.destination}" for each in same if each.kept),
         *(f"note: {note}" for note in plan.warnings),
     ]

@@ -3,7 +3,7 @@
 import click
 
 from capscout.cli import options
-from capscout.cli.output import print_json, print_line
+from capscout.cli.output import print_json, print_line, say
 from capscout.core.values.jsonable import to_jsonable
 from capscout.core.values.text import listed
 from capscout.harnesses import Scope
@@ -18,6 +18,8 @@ from capscout.install.removing import remove
 def command(name: str, harness: str | None, scope: Scope | None, as_json: bool) -> None:
     """Remove the files that capscout wrote for NAME. Files edited or added since are kept."""
     removals = remove(name, options.load_settings(), harness=harness, scope=scope)
+    if needed_by := sorted({skill for each in removals for skill in each.needed_by}):
+        say(f"warning: {removals[0].name} is still needed by {listed(needed_by, 12)}")
     if as_json:
         print_json({**to_jsonable(removals[0]), "copies": to_jsonable(removals[1:])})
         return

@@ -47,6 +47,9 @@ def command(
         print_updates(plan.updates, with_commands=False)
         for each in (each for each in plan.plans if each.kept):
             print_line(f"Your edits stay in {each.destination}: {listed(each.kept, 8)}")
+        for each in plan.plans:
+            for warning in each.warnings:
+                print_line(f"{each.name}: {warning}")
         if not (plan.updates or plan.errors):
             print_line("Everything is up to date.")
     approval.carry_out(plan, approve, as_json)

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import time
+from collections.abc import Iterator
 from pathlib import Path
 
 from capscout.core.candidate import Candidate
@@ -13,6 +15,7 @@ from capscout.disk.private import make_private_folder
 from capscout.settings import Settings
 
 _MAX_REPORT_BYTES = 64 * 1024 * 1024
+_RECENT_SECONDS = 7 * 24 * 3600
 
 
 def save_report(report: Report, *, settings: Settings | None = None) -> Path:
@@ -40,18 +43,26 @@ def saved_candidate(candidate_id: str, settings: Settings) -> Candidate | None:
     Raises FormatError if that report is damaged.
     """
     wanted = identity_of(candidate_id)
-    needle = json.dumps(wanted).lower().encode()
+    listed = _listed_in_reports(json.dumps(wanted), settings)
+    return next((each for each in listed if identity_of(each.id) == wanted), None)
+
+
+def recently_listed(name: str, settings: Settings) -> list[Candidate]:
+    """Return the candidates of this name in the last week's reports, newest first."""
+    listed = _listed_in_reports(json.dumps(name), settings, time.time() - _RECENT_SECONDS)
+    return [each for each in listed if each.name.lower() == name.lower()]
+
+
+def _listed_in_reports(text: str, settings: Settings, since: float = 0) -> Iterator[Candidate]:
+    """Yield the candidates of each saved report that contains `text`, newest report first."""
     folders = {settings.reports_dir, settings.data_dir / "discovers"}
-    paths = (path for folder in folders for path in folder.glob("*.json"))
-    for path in sorted(paths, key=lambda path: -path.stat().st_mtime_ns):
+    saved = {path: path.stat().st_mtime for folder in folders for path in folder.glob("*.json")}
+    for path in sorted((p for p in saved if saved[p] >= since), key=lambda p: -saved[p]):
         try:
             content = read_bytes(path, _MAX_REPORT_BYTES)
-            if needle not in content.lower():
+            if text.lower().encode() not in content.lower():
                 continue
             report = Report.from_dict(json.loads(content))
         except (OSError, ValueError, RecursionError) as error:
             raise FormatError(f"{path}: {cause_of(error)}; delete it and search again") from None
-        for entry in report.ranked:
-            if identity_of(entry.candidate.id) == wanted:
-                return entry.candidate
-    return None
+        yield from (entry.candidate for entry in report.ranked)

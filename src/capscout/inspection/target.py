@@ -15,6 +15,7 @@ from capscout.core.values.addresses import redact
 from capscout.core.values.identity import GitHubFolder, GitPlace, TypedAddress, id_within, scheme_of
 from capscout.inspection.gate.rejections import Scan
 from capscout.inspection.inspector import FileInspector
+from capscout.settings import Settings
 from capscout.threads import run_blocking
 
 VERSION = 1
@@ -23,6 +24,7 @@ LIMITATIONS = (
     "The code of its dependencies, and whatever it downloads when it runs, were not read.",
 )
 _FORMS = "a path, owner/repo[/path][@ref], a git address or npm:name[@version]"
+_BARE_NAME = re.compile(r"[^\W_][\w. -]{0,127}")
 _PINS = {
     PinKind.DIGEST: r"sha256:[0-9a-f]{64}",
     PinKind.COMMIT: r"[0-9a-f]{40}",
@@ -65,7 +67,7 @@ async def inspect_target(
     target: str | os.PathLike[str], inspector: FileInspector
 ) -> InspectedTarget:
     """Raises SourceFailure if its files cannot be had, so that unread is never taken for clean."""
-    candidate = candidate_named(target, inspector.settings.cwd)
+    candidate = await resolve_target(target, inspector.settings)
     try:
         reading = await inspector.read(candidate)
     except SourceFailure as failure:
@@ -85,6 +87,24 @@ async def inspect_target(
         runs_here=await run_blocking(inspector.runs_here, inspection.candidate),
         notes=inspection.notes,
         scan=Scan.of(candidate.id, pin, inspection.findings, reading.fetched.files),
+    )
+
+
+async def resolve_target(target: str | os.PathLike[str], settings: Settings) -> Candidate:
+    """Return what a target stands for, which may be a name in a report or a synced collection."""
+    try:
+        return candidate_named(target, settings.cwd)
+    except UsageError:
+        name, ref = split_ref(os.fspath(target))
+        if not _BARE_NAME.fullmatch(name):
+            raise
+    from capscout.inspection.by_name import find_by_name
+
+    if found := await find_by_name(name, settings):
+        return at_ref(found, ref)
+    raise UsageError(
+        f"no file, recent report or synced collection has the name {name!r}, and it is not"
+        f" {_FORMS}; search for it, or run `capscout sync`"
     )
 
 

@@ -20,12 +20,7 @@ from capscout.inspection.reading import Reading
 from capscout.install.contents import folders_above
 from capscout.install.errors import InstallError
 from capscout.install.subject import Subject
-
-# A skill below one of these is a sample or a published copy, if a namesake lies elsewhere.
-_MIRROR_FOLDERS = frozenset(
-    {"docs", "doc", "site", "website", "public", "static", "dist", "build", "vendor"}
-    | {"examples", "example", "samples", "templates", "test", "tests", "fixtures"}
-)
+from capscout.sources.repos.mirrors import originals
 
 
 class SeveralSkills(UsageError):
@@ -44,17 +39,17 @@ class Bundle:
 
     def __init__(self, subject: Subject, whole: Reading) -> None:
         self.subject = subject
-        self._whole = whole
+        self.whole = whole
 
     @cached_property
     def skills(self) -> dict[str, str]:
         """The name that each skill gives itself, by its folder. "" is the target's own folder."""
         skills = {}
-        for path in skill_files(self._whole.fetched.files):
+        for path in skill_files(self.whole.fetched.files):
             folder = path.rpartition("/")[0]
-            skills[folder] = folder.rpartition("/")[2] or self._whole.inspection.candidate.name
+            skills[folder] = folder.rpartition("/")[2] or self.whole.inspection.candidate.name
             with suppress(FormatError):
-                content = self._whole.fetched.files[path]
+                content = self.whole.fetched.files[path]
                 skills[folder] = read_skill(content, id="-", folder_name=skills[folder]).name
         return skills
 
@@ -65,16 +60,20 @@ class Bundle:
         by_folder = [f for f in self.skills if f.rpartition("/")[2].lower() == path.lower()]
         return self._originals(by_folder or self._namesakes.get(path.lower(), []))
 
+    def holds(self, path: str) -> bool:
+        """Whether it has a file or a folder at this path."""
+        return path in self.whole.fetched.files or path in self._folders
+
     def choose(self, names: Collection[str], every: bool) -> list[str]:
         """Return the folders to install. Raises SeveralSkills where a person has to choose."""
-        kind, candidate = self._whole.inspection.candidate.kind, self.subject.candidate
+        kind, candidate = self.whole.inspection.candidate.kind, self.subject.candidate
         if not (kind == Kind.SKILL or names or (self.skills and (every or kind == Kind.AGENT))):
             return [""]
         if not self.skills:
             raise NotFound(
                 f"{candidate.id} has no SKILL.md that could be read, so it is not a skill"
             )
-        unread = (file.path.lower() for file in self._whole.fetched.unread)
+        unread = (file.path.lower() for file in self.whole.fetched.unread)
         if every and any(path.endswith(("skill.md", "*")) for path in unread):
             raise InstallError(
                 f"{candidate.id} is too big to read whole; name folders in it as targets"
@@ -91,8 +90,8 @@ class Bundle:
     async def read_folder(self, folder: str, inspector: FileInspector) -> Reading:
         """Return the inspection of one skill's folder, by itself."""
         if not folder:
-            return self._whole
-        wanted, told = self.subject.candidate, self._whole.inspection.candidate
+            return self.whole
+        wanted, told = self.subject.candidate, self.whole.inspection.candidate
         inner = evolve(
             wanted, name=folder.rpartition("/")[2], kind=Kind.SKILL, sources=(), pin=told.pin
         )
@@ -105,6 +104,10 @@ class Bundle:
                 fetched = evolve((await _read(alone, inspector)).fetched, pin=told.pin)
         findings = tuple(dict.fromkeys(fetched.findings + self._harm_outside_skills))
         return await inspector.examine(inner, evolve(fetched, findings=findings))
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        return {folder for path in self.whole.fetched.files for folder in folders_above(path)}
 
     @cached_property
     def _namesakes(self) -> dict[str, list[str]]:
@@ -120,18 +123,13 @@ class Bundle:
 
     def _originals(self, namesakes: Iterable[str]) -> list[str]:
         """Return the folders that are not mirrors of another one, by their place or content."""
-        ranked = sorted(namesakes, key=lambda f: (_mirror_rank(f), not f.startswith("skills/"), f))
-        distinct: dict[object, str] = {}
-        for folder in ranked:
-            if _mirror_rank(folder) == _mirror_rank(ranked[0]):
-                distinct.setdefault(frozenset(self._files[folder].items()), folder)
-        return list(distinct.values())
+        return originals({folder: frozenset(self._files[folder].items()) for folder in namesakes})
 
     @cached_property
     def _files(self) -> Mapping[str, Mapping[str, bytes]]:
         """Each skill's files, by its folder and then by their paths inside that."""
         files: dict[str, dict[str, bytes]] = {folder: {} for folder in self.skills}
-        for path, content in self._whole.fetched.files.items():
+        for path, content in self.whole.fetched.files.items():
             for folder in files.keys() & folders_above(path):
                 files[folder][path.removeprefix(f"{folder}/")] = content
         return files
@@ -141,7 +139,7 @@ class Bundle:
         """Harm in the package counts against each skill in it, but harm in another skill not."""
         return tuple(
             finding
-            for finding in self._whole.inspection.findings
+            for finding in self.whole.inspection.findings
             if finding.severity is Severity.CRITICAL
             if self.skills.keys().isdisjoint(folders_above(finding.path))
         )
@@ -149,11 +147,11 @@ class Bundle:
     @cached_property
     def _shared_licence_files(self) -> list[str]:
         """Those below the top and outside every skill, which outrank the package's own."""
-        paths = (p for p in self._whole.fetched.files if is_licence_file(p.rpartition("/")[2]))
+        paths = (p for p in self.whole.fetched.files if is_licence_file(p.rpartition("/")[2]))
         return [p for p in paths if "/" in p and self.skills.keys().isdisjoint(folders_above(p))]
 
     def _inside(self, folder: str) -> Fetched:
-        whole, prefix, files = self._whole.fetched, f"{folder}/", self._files[folder]
+        whole, prefix, files = self.whole.fetched, f"{folder}/", self._files[folder]
         facts = {**whole.facts, "dependencies": None}
         if path := licence_file_for(folder, self._shared_licence_files):
             facts["license"] = licence_in({path.rpartition("/")[2]: whole.files[path]})
@@ -190,9 +188,3 @@ async def read_whole(subject: Subject, inspector: FileInspector) -> Reading:
 async def _read(subject: Subject, inspector: FileInspector) -> Reading:
     candidate = evolve(subject.candidate, extra={**subject.candidate.extra, "to_install": True})
     return await inspector.read(candidate, subject.source)
-
-
-def _mirror_rank(folder: str) -> tuple[bool, bool]:
-    """Return a key by which real folders sort before hidden ones, and both before samples."""
-    above = folder.lower().split("/")[:-1]
-    return not _MIRROR_FOLDERS.isdisjoint(above), any(part.startswith(".") for part in above)

@@ -1,8 +1,8 @@
-"""Describe the skills of `npx skills` and `gh skill` as entries that an update can take over."""
+"""Describe skills of `npx skills` or `gh skill`, or copied by hand, for an update to take over."""
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,14 +15,18 @@ from capscout.formats.front_matter import read_page, table_of
 from capscout.formats.other_locks import Provenance
 from capscout.harnesses import HARNESSES, Scope
 from capscout.harnesses.origins import OURS
+from capscout.inspection.by_name import only_one, synced_skills
 from capscout.install.contents import is_litter, state_at
 from capscout.install.destinations import NAME, SCOPES
 from capscout.install.errors import InstallError
 from capscout.install.lock import Locked
 from capscout.install.planning import Planner
+from capscout.install.subject import Subject
 from capscout.scout.overview import installed
 from capscout.sources.folder.fetcher import read_path
 from capscout.threads import run_blocking
+
+BY_HAND = "hand"
 
 # npx leaves these out of what it copies.
 _NOT_COPIED = ("metadata.json", "README.md")
@@ -71,17 +75,40 @@ class Foreign(NamedTuple):
         )
 
 
-async def installed_by_others(planner: Planner) -> list[Foreign]:
-    found = (await installed(planner.scout)).candidates
-    return await run_blocking(lambda: [f for each in found for f in _foreign(each, planner)])
+async def installed_by_others(planner: Planner, names: Collection[str] = ()) -> list[Foreign]:
+    """Return other installers' skills, and those of `names` that are copies of synced skills."""
+    skills = [
+        (skill, Path(skill.path))
+        for skill in (await installed(planner.scout)).candidates
+        if skill.kind is Kind.SKILL and skill.path and NAME.fullmatch(Path(skill.path).name)
+    ]
+    found = []
+    for skill, place in skills:
+        told = Provenance(**skill.extra["provenance"]) if "provenance" in skill.extra else None
+        if told is None and place.name in names and place.is_dir():
+            told = await _copied_from(skill, place, planner)
+        if told and told.installer != OURS:
+            found += await run_blocking(list, _foreign(skill, place, told, planner))
+    return found
 
 
-def _foreign(thing: Candidate, planner: Planner) -> Iterator[Foreign]:
-    if thing.kind is not Kind.SKILL or not thing.path or "provenance" not in thing.extra:
-        return
-    told, place = Provenance(**thing.extra["provenance"]), Path(thing.path)
-    if told.installer == OURS or not NAME.fullmatch(place.name):
-        return
+async def _copied_from(skill: Candidate, place: Path, planner: Planner) -> Provenance | None:
+    """Return the synced skill whose every file the folder has, byte for byte."""
+    files, matches = (await run_blocking(read_path, place)).files, {}
+    for candidate in await synced_skills(planner.settings):
+        if candidate.body == skill.body:
+            theirs = (await planner.read(Subject(candidate), None)).whole.fetched.files
+            if theirs.items() <= files.items():
+                matches[candidate] = theirs
+    if not (source := only_one(place.name, list(matches))):
+        return None
+    files_hash = await run_blocking(_tree_hash, matches[source], place)
+    return Provenance(BY_HAND, source.id, ref=source.extra.get("ref"), files_hash=files_hash)
+
+
+def _foreign(
+    thing: Candidate, place: Path, told: Provenance, planner: Planner
+) -> Iterator[Foreign]:
     for scope in SCOPES:
         for harness in (None, *(each.name for each in HARNESSES if each.skills)):
             entry = Locked(

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from capscout.core.candidate import Kind, Pin
 from capscout.core.protocols.inspection import RunsHere
@@ -46,6 +46,7 @@ class Plan:
     files: Contents = field(factory=dict, hash=False)
     replaces: Contents = field(factory=dict, hash=False)  # Its files at the destination now.
     kept: tuple[str, ...] = ()  # The user's edits and additions, which stay as they are.
+    needed_by: tuple[str, ...] = ()  # The skills that it is planned for, if nobody asked for it.
     command: str | None = None
     config: str | None = None
     config_file: Path | None = None
@@ -73,6 +74,9 @@ class Plan:
         }
         return _digest(outcome, _listed(lost))
 
+    def with_warning(self, warning: str) -> "Plan":
+        return evolve(self, notes=(warning, *self.notes), warnings=(warning, *self.warnings))
+
     def to_dict(self) -> dict[str, Any]:
         """As JSON values, in the shape of `schemas/plan.schema.json`."""
         return {**self._fields(), "digest": self.digest}
@@ -88,6 +92,7 @@ class Plan:
             "files": _listed(self.files),
             "replaces": _listed(self.replaces),
             "kept": self.kept,
+            "needed_by": self.needed_by,
             **{key: getattr(self, key) for key in ("command", "config", "config_file", "secrets")},
             **{key: getattr(self, key) for key in ("verdict", "findings", "unread", "runs_here")},
             "notes": self.notes,

@@ -26,6 +26,7 @@ from capscout.install.lock import Lock, Locked, settled
 from capscout.install.placing import Edits, entry_for, locked_as, on_the_shelf, renamed, with_files
 from capscout.install.plan import Plan, PlanSet
 from capscout.install.servers import entry_bytes, repinned
+from capscout.install.siblings import Planned, warn_of_missing, with_dependencies
 from capscout.install.subject import Subject, subject_named
 from capscout.policy import policies_of
 from capscout.scout import Scout, parts_of
@@ -46,6 +47,7 @@ class Options(NamedTuple):
     edits: Edits
     write: bool = False
     previous: Locked | None = None  # The entry that it updates or restores, whose name it keeps.
+    name: str | None = None  # The name by which another skill refers to it.
 
 
 class Planner:
@@ -96,7 +98,7 @@ class Planner:
         scope = options.scope or (usual_scope(kind, options.harness) if writes else "project")
         plan = _outline(reading, inspector, options.harness, scope)
         if kind in (Kind.SKILL, Kind.AGENT):
-            entry = entry_for(plan, subject, reading, previous.name if previous else None)
+            entry = entry_for(plan, subject, reading, previous.name if previous else options.name)
             plan = _with_content(plan, evolve(entry, folder=folder), reading.fetched)
         else:
             plan, wiring = _with_wiring(plan, reading)
@@ -119,7 +121,7 @@ async def make_plan(
 
     `skill` picks one of several. `replace` allows a plan that overwrites files that capscout did
     not write. Raises InstallError if it cannot be read; if it may not be installed, the plan has
-    a `refusal`.
+    a `refusal`. It is for this one thing: `make_plans` also plans the skills that it needs.
     """
     one = await make_plans(
         [target],
@@ -127,6 +129,7 @@ async def make_plan(
         skills=skill or (),
         scope=scope,
         replace=replace,
+        dependencies=False,
         scout=scout,
     )
     return one.plans[0]
@@ -142,12 +145,14 @@ async def make_plans(
     replace: bool = False,
     shelf: bool = False,
     write: bool = False,
+    dependencies: bool = True,
     scout: Scout | None = None,
     progress: Progress = lambda doing: None,
 ) -> PlanSet:
     """As `make_plan`, for each target, skill and harness.
 
     `shelf` puts skills on the shelf, and `write` puts MCP servers in the harness's file.
+    `dependencies` adds the skills that these need, from the same source and pin.
     """
     if scope not in (None, *SCOPES):
         raise UsageError(f"unknown scope {scope!r}; choose from {', '.join(SCOPES)}")
@@ -157,13 +162,17 @@ async def make_plans(
     async with open_planner(scout, progress) as planner:
         named = dict.fromkeys(map(parts_of(planner.scout).harness, strings(harnesses) or [None]))
         options = [Options(name, "user" if shelf else scope, edits, write) for name in named]
-        bundles, plans = [], list[Plan]()
+        options = options[:1] if shelf else options
+        bundles, asked = [], list[Planned]()
         for target in [targets] if isinstance(targets, str | os.PathLike) else targets:
             subject = await subject_named(target, planner.scout)
             bundles.append(await planner.read(subject, options[0].harness))
         for bundle, own in zip(bundles, _share_out(names, bundles), strict=True):
             for folder in bundle.choose(own, all_skills):
-                plans += await planner.plan(bundle, folder, options[:1] if shelf else options)
+                plans = await planner.plan(bundle, folder, options)
+                asked += (Planned(p, bundle, o) for p, o in zip(plans, options, strict=True))
+        plans = await with_dependencies(planner, asked) if dependencies else [a.plan for a in asked]
+        plans = await run_blocking(warn_of_missing, planner, plans)
     return PlanSet(plans=_one_for_each_place(list(map(on_the_shelf, plans)) if shelf else plans))
 
 
@@ -204,8 +213,8 @@ def _with_content(plan: Plan, entry: Locked, fetched: Fetched) -> Plan:
         unread = printable(f"not all of its files could be had: {listed(missing, 4)}")
         plan = evolve(plan, refusal=plan.refusal or unread)
     if fetched.ignored:
-        note = printable(f"left out, because git ignores them: {listed(fetched.ignored, 6)}")
-        plan = evolve(plan, notes=(note, *plan.notes), warnings=(note, *plan.warnings))
+        note = f"left out, because git ignores them: {listed(fetched.ignored, 6)}"
+        plan = plan.with_warning(printable(note))
     content, modes = renamed(fetched.files, entry), renamed(fetched.modes, entry)
     return evolve(plan, entry=entry, content=content, modes=modes)
 

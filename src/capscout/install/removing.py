@@ -4,8 +4,9 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from attrs import frozen
+from attrs import evolve, frozen
 
+from capscout.core.candidate import Kind
 from capscout.core.errors import UsageError
 from capscout.core.values.identity import id_within, identity_of
 from capscout.core.values.text import listed
@@ -18,6 +19,7 @@ from capscout.install.contents import is_litter
 from capscout.install.destinations import SCOPES
 from capscout.install.errors import InstallError
 from capscout.install.lock import Locked, read_lock, settled
+from capscout.install.siblings import dependents_of
 from capscout.settings import Settings
 
 
@@ -27,6 +29,7 @@ class Removal:
     destination: Path
     removed: tuple[str, ...]
     kept: tuple[str, ...]  # there before, or edited or added since, so not capscout's to delete
+    needed_by: tuple[str, ...] = ()  # The installed skills that refer to it.
 
 
 def remove(
@@ -39,7 +42,15 @@ def remove(
     with changing(settings, places) as changes:
         if _named(name, settings, harness, scope) != named:
             raise InstallError(f"another capscout has just changed {name}; try again")
-        return [add_removal(*each, settings, changes) for each in named]
+        return [
+            evolve(
+                add_removal(at, place, entry, settings, changes),
+                needed_by=tuple(dependents_of(place, changes.lock(at)))
+                if entry.kind == Kind.SKILL
+                else (),
+            )
+            for at, place, entry in named
+        ]
 
 
 def _named(

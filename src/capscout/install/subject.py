@@ -1,4 +1,4 @@
-"""What a target or a lock file's entry stands for."""
+"""Resolve a target, or a lock file's entry, to the candidate whose files are to be read."""
 
 import os
 from contextlib import suppress
@@ -14,7 +14,7 @@ from capscout.core.protocols.abilities import Fetches, can
 from capscout.core.source import Source
 from capscout.core.values.identity import scheme_of
 from capscout.history.reports import saved_candidate
-from capscout.inspection.target import at_ref, candidate_named, split_ref
+from capscout.inspection.target import at_ref, candidate_named, resolve_target, split_ref
 from capscout.install.lock import Address, Locked
 from capscout.install.servers import address_of
 from capscout.scout import Scout, parts_of
@@ -37,6 +37,11 @@ class Subject:
 
 async def subject_named(target: str | os.PathLike[str], scout: Scout) -> Subject:
     candidate = await run_blocking(_candidate, target, scout.settings)
+    if candidate is None:
+        found, ref = await resolve_target(target, scout.settings), split_ref(os.fspath(target))[1]
+        # A pin that a hearing kept outranks the one that the name came with.
+        known = None if ref else await run_blocking(_known, found.id, scout.settings)
+        candidate = known if known and "catalogue" in known.sources else found
     source = await _fetching_source(candidate.sources, scout)
     if candidate.sources and candidate.kind in (Kind.SKILL, Kind.AGENT):
         # Its files name it and say what it needs; a listing may be of another version.
@@ -61,8 +66,8 @@ async def subject_locked(entry: Locked, scout: Scout, *, pinned: bool) -> Subjec
     return Subject(candidate, found_by)
 
 
-def _candidate(target: str | os.PathLike[str], settings: Settings) -> Candidate:
-    """An id as a report or the catalogue has it brings its pin; any other target is as typed."""
+def _candidate(target: str | os.PathLike[str], settings: Settings) -> Candidate | None:
+    """Return the target as typed, with its pin if a report or the catalogue has its id."""
     text = os.fspath(target)
     named = None
     with suppress(UsageError):
@@ -77,14 +82,11 @@ def _candidate(target: str | os.PathLike[str], settings: Settings) -> Candidate:
             # A newer digest is at whatever address the site's index gives now.
             moved = scheme_of(known.id) == "well-known" and known.pin not in (None, asked.pin)
             return named if named and moved else asked
-    try:
-        return candidate_named(target, settings.cwd)
-    except UsageError as error:
-        raise UsageError(f"{error}, and no saved report or catalogue entry has that id") from None
+    return named
 
 
 def _known(name: str, settings: Settings) -> Candidate | None:
-    """A report says more of a thing, but a pin that was judged and kept outranks a report's."""
+    """Return a report's candidate, unless the catalogue has kept it at another pin."""
     saved = saved_candidate(name, settings)
     row = row_named(LastKnown(settings).read().rows(), name)
     if row is None:

@@ -30,6 +30,7 @@ from capscout.install.plan import Plan, PlanSet, Update
 from capscout.install.planning import Planner, Progress, open_planner
 from capscout.install.replanning import Replanner, for_each_entry
 from capscout.install.servers import entry_bytes
+from capscout.install.siblings import warn_of_missing
 from capscout.scout import Scout
 from capscout.threads import run_blocking
 from capscout.wiring.terms import pinned_target
@@ -50,7 +51,8 @@ async def make_update_plan(
     Edited files are kept. An update that would lose an edit, or is refused, is held back.
     """
     async with open_planner(scout, progress) as planner:
-        others = await installed_by_others(planner) if (wanted := strings(names)) else []
+        wanted = strings(names)
+        others = await installed_by_others(planner, wanted) if wanted else []
         edits = Edits.REPLACE if replace else Edits.KEEP
         return await _updates(planner, wanted, scope, edits, others)
 
@@ -84,9 +86,13 @@ async def _updates(
         found += filter(None, results)
         errors += [*lock.faults, *failed]
     if unknown := [name for name in names if name not in known and not errors]:
-        raise UsageError(f"no lock file says where {listed(unknown)} came from")
+        raise UsageError(
+            f"no lock file says where {listed(unknown)} came from, and no synced collection has"
+            " its very files"
+        )
+    plans = [plan for plan, update in found if not update.refusal]
     return PlanSet(
-        plans=tuple(plan for plan, update in found if not update.refusal),
+        plans=tuple(await run_blocking(warn_of_missing, planner, plans)),
         updates=tuple(update for _, update in found),
         errors=tuple(errors),
     )
@@ -125,7 +131,7 @@ async def _take_over(
         plan = await _newest(replanner, entry, edits)
     elif not is_unedited and edits is not Edits.REPLACE:
         plan = await _newest(replanner, entry, Edits.REPLACE)
-        doubt = f"it may have been edited since {foreign.installer} installed it"
+        doubt = f"it may have been edited since it was installed by {foreign.installer}"
         plan = evolve(plan, refusal=plan.refusal or f"{doubt}; --replace overwrites it")
     update = await run_blocking(_describe, plan, entry, foreign.installer)
     if not is_named and await run_blocking(is_unvouched, entry, plan.settings):

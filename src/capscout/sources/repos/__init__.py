@@ -9,7 +9,9 @@ from capscout.core.hooks import hookimpl
 from capscout.core.protocols.http import Http
 from capscout.core.source import Query, Source, SourceResult
 from capscout.settings import Settings
+from capscout.sources import published
 from capscout.sources.github import listings
+from capscout.threads import run_blocking
 
 if TYPE_CHECKING:
     from capscout.sources.repos.collections import Collections
@@ -53,6 +55,15 @@ class ReposSource(listings.OfficialAndOwn):
         places = self._places() if has_copies or self._own() else []
         at_hand = [place for place in places if self._collections.is_copied(place)]
         return await self._search_each(query, at_hand) if at_hand else None
+
+    async def list_all(self) -> SourceResult:
+        """Return the skills of every collection that `sync` has copied."""
+
+        def read() -> SourceResult:
+            copied = filter(self._collections.is_copied, self._places())
+            return published.joined([self._collections.list_all(place) for place in copied])
+
+        return await run_blocking(read)
 
     async def sync(self, http: Http, progress: Callable[[int, int | None], None]) -> str:
         return await self._collections.sync(

@@ -56,6 +56,17 @@ class Collections:
             return evolve(await self._skills(named).shortlist(query, held), note=note)
         return await self._through_the_api(query, folder, is_official)
 
+    def list_all(self, named: str) -> SourceResult:
+        """Return the skills of a copied or local repository, without a request. It blocks."""
+        place = self._place(named)
+        copies = self._copies(place, time.monotonic() + _SYNC_SECONDS)
+        try:
+            is_local = host_of(place.address) == ""
+            copy = copies.fresh(place.ref) if is_local else copies.held(place.ref)
+            return self._skills(named).list_all(copy) if copy else SourceResult()
+        except SourceFailure as failure:
+            return SourceResult(errors=[failure.as_error(published.shown(named))])
+
     async def sync(
         self, places: Sequence[str], http: Http, progress: Callable[[int, int | None], None]
     ) -> str:

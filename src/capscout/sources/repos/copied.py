@@ -12,8 +12,10 @@ from capscout.core.values.identity import GitHubFolder, id_within
 from capscout.formats.skill import read_skill, skill_files
 from capscout.index import StoredListing
 from capscout.settings import Settings
+from capscout.sources import published
 from capscout.sources.git.copies import Copy, Entry
 from capscout.sources.github.skills import MAX_SKILL_BYTES
+from capscout.sources.repos.mirrors import without_mirrors
 from capscout.threads import run_blocking
 
 _READ_AT_ONCE = 100
@@ -29,7 +31,17 @@ class CopiedSkills:
     async def shortlist(self, query: Query, copy: Copy) -> SourceResult:
         files = _Files(copy, self._repository, self._within)
         found = await self._index.shortlist(query, files.stamps, files.load, edition=copy.commit)
-        date = await run_blocking(copy.date) if found.candidates else None
+        return await run_blocking(self._pinned, found, copy)
+
+    def list_all(self, copy: Copy) -> SourceResult:
+        """Return every skill in the copy. It blocks."""
+        files = _Files(copy, self._repository, self._within)
+        loaded = map(files.load, files.stamps())
+        results = [SourceResult([each]) if isinstance(each, Candidate) else each for each in loaded]
+        return self._pinned(published.joined(results), copy)
+
+    def _pinned(self, found: SourceResult, copy: Copy) -> SourceResult:
+        date = copy.date() if found.candidates else None
         pin, extra = Pin(PinKind.COMMIT, copy.commit), {"ref": self._ref} if self._ref else {}
         skills = (evolve(each, pin=pin, updated_at=date, extra=extra) for each in found.candidates)
         return evolve(found, candidates=skills)
@@ -48,10 +60,8 @@ class _Files:
     @cached_property
     def _entries(self) -> Mapping[str, Entry]:
         files = {p: e for p, e in self._copy.entries().items() if e.mode.startswith("100")}
-        return {
-            path: files[path]
-            for path in skill_files(p for p in files if p.startswith(self._within))
-        }
+        paths = skill_files(path for path in files if path.startswith(self._within))
+        return {path: files[path] for path in without_mirrors({p: files[p].blob for p in paths})}
 
     def stamps(self) -> dict[str, str]:
         return {path: entry.blob for path, entry in self._entries.items()}

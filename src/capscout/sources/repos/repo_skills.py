@@ -17,6 +17,7 @@ from capscout.formats.skill import read_skill
 from capscout.index import StoredListing
 from capscout.sources.github.client import GitHub
 from capscout.sources.github.skills import MAX_SKILL_BYTES
+from capscout.sources.repos.mirrors import without_mirrors
 from capscout.sources.repos.skill_files import SkillFiles, SkillFileStore
 from capscout.threads import run_blocking
 
@@ -47,6 +48,8 @@ class RepoSkills:
         tree = await github.tree(self._folder, cached=True)
         paths = set(filter(self._is_wanted, tree.skill_files))
         listed = {entry.path: entry.sha for entry in tree.entries if entry.path in paths}
+        paths = set(without_mirrors(listed))
+        listed = {path: listed[path] for path in paths}
         blobs = {path: blob for path, blob in old.blobs.items() if listed.get(path) == blob}
         texts = {path: old.texts[path] for path in blobs}
         missing = sorted(paths - blobs.keys(), key=lambda path: (-_overlap(query, path), path))
