@@ -56,8 +56,8 @@ def command(
 ) -> None:
     """Read and scan a skill, agent, server or plugin. Nothing is run.
 
-    A TARGET is an installed name, a path, owner/repo[/path][@ref], any git address with
-    [//folder][#ref], or npm:name[@version].
+    A TARGET is the name of an installed, synced or recently found thing, a path,
+    owner/repo[/path][@ref], any git address with [//folder][#ref], or npm:name[@version].
     This is triage, not a sandbox or a proof of safety.
     """
     findings.check_formats(as_json, as_sarif)

@@ -1,4 +1,4 @@
-"""Reading a stranger's file within a limit, and writing ours whole or not at all."""
+"""Read an untrusted file within a limit, and write a file whole or not at all."""
 
 import os
 import stat
@@ -12,7 +12,7 @@ MAX_FILE_BYTES = 5 * 1024 * 1024
 
 
 def read_bytes(path: str | Path, limit: int = MAX_FILE_BYTES) -> bytes:
-    """Raises OSError, or FormatError for a file that is too big or is a pipe or a device."""
+    """Return a regular file's bytes. Raises OSError, or FormatError if it is too big or odd."""
     status = os.stat(path)
     if not stat.S_ISREG(status.st_mode):
         raise FormatError("not a regular file")
@@ -23,7 +23,7 @@ def read_bytes(path: str | Path, limit: int = MAX_FILE_BYTES) -> bytes:
 
 
 def write_atomically(path: Path, content: bytes, *, durable: bool = False) -> None:
-    """A reader sees the old file or the new one. `durable` also outlasts a power cut."""
+    """Replace the file in one step. With `durable`, the write also outlasts a power cut."""
     path = path.resolve()  # a link, as into a dotfiles folder, stays a link
     path.parent.mkdir(parents=True, exist_ok=True)
     staged = path.with_name(f".{os.urandom(8).hex()}.tmp")
@@ -60,7 +60,7 @@ def real_place(path: Path) -> str:
 
 
 def edition_of(path: str | Path) -> str | None:
-    """Changes whenever the file does; None if there is no file."""
+    """Return a stamp that changes whenever the file does, or None if there is no file."""
     try:
         status = os.stat(path)
     except FileNotFoundError:
@@ -71,5 +71,5 @@ def edition_of(path: str | Path) -> str | None:
 
 
 def cause_of(error: Exception) -> str:
-    """Why a file could not be used, without the path that an OSError repeats."""
+    """Return why a file could not be used, without the path that an OSError repeats."""
     return (error.strerror if isinstance(error, OSError) else None) or str(error)

@@ -1,4 +1,4 @@
-"""Folders of any depth. Python's own walkers recurse, and links are never followed here."""
+"""Walk, copy and delete folders without following links, or recursing as `shutil` does."""
 
 import os
 import shutil
@@ -13,7 +13,7 @@ def is_folder(path: Path) -> bool:
 
 
 def within(folder: Path) -> Iterator[Path]:
-    """Everything below it, each folder before what it holds."""
+    """Yield every path below the folder, each folder before what it holds."""
     folders = [folder]
     while folders:
         for path in sorted(folders.pop().iterdir()):
@@ -51,7 +51,7 @@ def copy_owner(source: Path, target: Path) -> None:
 
 
 def discard(path: Path) -> None:
-    """Inner folders are first moved to the top, so that no path grows too long to name."""
+    """Delete a path. Inner folders first move to the top, so that no path gets too long."""
     folders = [path] if is_folder(path) else []
     if not folders:
         path.unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""Which licence a licence file holds, by comparing it with the texts that `identify` keeps."""
+"""Identify the licence in a file, by comparing it with the texts that `identify` keeps."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -32,7 +32,7 @@ def licence_file_for(folder: str, paths: Iterable[str]) -> str | None:
 
 
 def licence_in(files: Mapping[str, bytes]) -> str:
-    """The SPDX id of the licence at the top of `files`; in doubt, where to read it; else ""."""
+    """Return the top-level licence's SPDX id, or "see FILE" if it is unclear, or "" for none."""
     path = min(filter(is_licence_file, files), default=None)
     if path is None:
         return ""
@@ -41,7 +41,7 @@ def licence_in(files: Mapping[str, bytes]) -> str:
 
 
 def spdx_of(stated: str | None) -> str | None:
-    """As an SPDX expression, if it is one or is a usual name such as "Apache 2.0"."""
+    """Return the SPDX expression for an SPDX text, or for a usual name such as "Apache 2.0"."""
     try:
         return canonicalize_license_expression(stated[:300]) if stated else None
     except InvalidLicenseExpression:
@@ -49,19 +49,19 @@ def spdx_of(stated: str | None) -> str | None:
 
 
 def clearest(*stated: str | None) -> str | None:
-    """A header may say no more than "see LICENSE.txt"."""
+    """Return the first that is a known licence, or else the first that says anything."""
     return next(filter(None, (*map(spdx_of, stated), *stated)), None)
 
 
 def _named_by(words: Sequence[str]) -> str | None:
-    """For a file that says no more than "MIT License"."""
+    """Return the licence of a file that says no more than its name, such as "MIT License"."""
     declared = _DECLARED.fullmatch(" ".join(words[:12]))
     names = (name for name, _ in LICENSES if declared and _words(name) == declared[1].split())
     return next(names, None)
 
 
 def _text_of(words: Sequence[str]) -> str | None:
-    """`identify.license_id` wants a whole text, and so misses Apache's without its appendix."""
+    """Return the closest licence. `identify.license_id` misses Apache's without its appendix."""
     phrases = _phrases(words)
     own = set(phrases)
     name, known = max(_known(), key=lambda row: len(own & row[1]) / len(own | row[1]))

@@ -53,7 +53,7 @@ def apply_plan(plan: Plan | PlanSet | RestorePlan, *, approved: str) -> tuple[Pa
 
 
 def _approves(approved: str, digest: str, plans: Sequence[Plan]) -> bool:
-    """Once a plan is carried out, nothing is left to lose, and only the first half still holds."""
+    """Whether `approved` is the digest. Once a plan is done, only its first half must match."""
     digest = digest.removeprefix("sha256:")
     is_done = not any(plan.changes for plan in plans)
     return approved == digest or not plans or (is_done and approved[:-32] == digest[:32])
@@ -102,7 +102,7 @@ def _replacing_with(content: bytes) -> Edit:
 
 @contextmanager
 def changing(settings: Settings, places: Sequence[tuple[Scope, Path]]) -> Iterator[Changes]:
-    """No other capscout changes these places within the block; its changes are made at its end."""
+    """Lock these places, yield a collector of changes, and commit them when the block ends."""
     settled(settings)
     locks = [lock_path(scope, settings) for scope in sorted({scope for scope, _ in places})]
     anchor, changes = locks[-1].parent, Changes(settings)  # the user's, which every project sees

@@ -1,4 +1,4 @@
-"""Where skills, agents and lock files go. No stored path is ever trusted to say so."""
+"""Decide where skills, agents and lock files go. No stored path is ever used for that."""
 
 import os
 import re
@@ -36,7 +36,7 @@ def harness_or_any(name: str | None) -> Harness:
 
 
 def usual_scope(kind: Kind, harness: str | None) -> Scope:
-    """The project's, unless the harness keeps such things only for the user."""
+    """Return the project's scope, unless the harness keeps this kind only for the user."""
     known = harness_or_any(harness)
     places = [file.place for file in known.mcp_files] if kind == Kind.MCP else _places(known, kind)
     scopes = set(map(scope_of, places))
@@ -67,7 +67,7 @@ def folder_for(kind: Kind, harness_name: str | None, scope: Scope, settings: Set
 
 
 def server_file(harness_name: str | None, scope: Scope, settings: Settings) -> tuple[Path, McpFile]:
-    """One that is there already, if the harness reads several."""
+    """Return the harness's file of servers. Of several, one that exists comes first."""
     harness = harness_or_any(harness_name)
     files = [file for file in harness.mcp_files if file.scope == scope]
     if not files:

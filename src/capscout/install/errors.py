@@ -1,4 +1,4 @@
-"""What the installer raises."""
+"""The installer's error, and the translation of disk errors into it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +9,7 @@ from capscout.disk.row_file import StoreError
 
 
 class InstallError(CapscoutError):
-    """It was refused or it failed, and things are as they were."""
+    """An operation was refused or has failed, and nothing was changed."""
 
 
 @contextmanager

@@ -33,6 +33,8 @@ _NOT_COPIED = ("metadata.json", "README.md")
 
 
 class Foreign(NamedTuple):
+    """An installed skill that capscout did not install."""
+
     installer: str
     scope: Scope
     place: Path
@@ -69,7 +71,7 @@ class Foreign(NamedTuple):
         paths = {path for path in upstream if path in files or path not in _NOT_COPIED}
         paths.update(files if is_unedited else ())
         return all(
-            _meaning(path, files.get(path)) == _meaning(path, upstream.get(path))
+            _comparable(path, files.get(path)) == _comparable(path, upstream.get(path))
             for path in paths
             if not is_litter(path)
         )
@@ -129,7 +131,8 @@ def _foreign(
                 continue  # The harness has no such folder, or the lock file is damaged.
 
 
-def _meaning(path: str, data: bytes | None) -> object:
+def _comparable(path: str, data: bytes | None) -> object:
+    """Return a file's content without the metadata that `gh skill` adds to a SKILL.md."""
     if data is None or path.lower() != "skill.md":
         return data
     try:

@@ -27,7 +27,10 @@ _NOT_APPROVED = ("notes", "limitations", "replaces", "kept")
 
 @frozen(kw_only=True)
 class Plan:
-    """A skill or an agent has `files` and a `destination`; the rest a `command` or a `config`."""
+    """What installing one thing for one harness would do.
+
+    A skill or an agent has `files` and a `destination`. Other kinds have a `command` or a `config`.
+    """
 
     name: str
     kind: Kind
@@ -78,7 +81,7 @@ class Plan:
         return evolve(self, notes=(warning, *self.notes), warnings=(warning, *self.warnings))
 
     def to_dict(self) -> dict[str, Any]:
-        """As JSON values, in the shape of `schemas/plan.schema.json`."""
+        """Return the plan as JSON values, in the shape of `schemas/plan.schema.json`."""
         return {**self._fields(), "digest": self.digest}
 
     def _fields(self) -> dict[str, Any]:

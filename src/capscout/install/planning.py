@@ -149,7 +149,7 @@ async def make_plans(
     scout: Scout | None = None,
     progress: Progress = lambda doing: None,
 ) -> PlanSet:
-    """As `make_plan`, for each target, skill and harness.
+    """Make a plan, as `make_plan` does, for each target, skill and harness.
 
     `shelf` puts skills on the shelf, and `write` puts MCP servers in the harness's file.
     `dependencies` adds the skills that these need, from the same source and pin.

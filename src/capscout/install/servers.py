@@ -1,4 +1,4 @@
-"""An MCP server's entry in a harness's file, which is locked as if it were one file of a folder."""
+"""Read and edit an MCP server's entry in a harness's file. It is locked like a single file."""
 
 import json
 from collections.abc import Mapping
@@ -20,7 +20,7 @@ def entry_bytes(entry: object) -> bytes:
 
 
 def repinned(locked: Mapping[str, Any], wiring: Wiring) -> dict[str, Any]:
-    """A lock's entry may be a stranger's: what it starts must be the package that was just read."""
+    """Return the locked entry at the new pin. It must start the package that was just read."""
     if not wiring.entry:
         raise InstallError("its source is no longer a server")
     if wiring.entry[1].keys().isdisjoint(("command", "args")):

@@ -21,6 +21,9 @@ from capscout.formats.filetree import MIB
 from capscout.formats.links import FULL_SHA
 from capscout.settings import Settings
 from capscout.sources.git.program import Git
+from capscout.sources.git.tree import TreeEntry
+from capscout.sources.reading_order import Budget
+from capscout.threads import run_blocking
 
 MAX_COPY_BYTES = 512 * MIB
 MAX_ENTRIES = 200_000
@@ -28,34 +31,37 @@ _KEPT_SECONDS = 24 * 3600  # for a copy that no branch or tag was last seen at
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
 
 
-class Entry(NamedTuple):
-    mode: str
-    blob: str
-    size: int
-
-
 class Copy(NamedTuple):
+    """A bare repository that holds one commit. It is a `Tree`."""
+
     git: Git
     folder: Path
     commit: str
 
-    def entries(self) -> dict[str, Entry]:
+    def entries(self) -> dict[str, TreeEntry]:
         rows = self.git.run(self.folder, "ls-tree", "-r", "-l", "-z", self.commit).split(b"\0")[:-1]
         if len(rows) > MAX_ENTRIES:
             raise SourceFailure(f"it has over {MAX_ENTRIES:,} files", kind=ErrorKind.INVALID)
         found = {}
         for facts, _, path in (row.partition(b"\t") for row in rows):
             mode, _, blob, size = facts.decode().split()
-            found[os.fsdecode(path)] = Entry(mode, blob, int(size) if size.isdigit() else 0)
+            name = os.fsdecode(path)
+            found[name] = TreeEntry(name, mode, blob, int(size) if size.isdigit() else 0)
         return found
 
-    def blobs(self, entries: Sequence[Entry]) -> Iterator[bytes]:
-        """As they are stored: no filter runs, and no attribute applies."""
+    def blobs(self, entries: Sequence[TreeEntry]) -> Iterator[bytes]:
+        """Yield each file as it is stored: no filter runs, and no attribute applies."""
         names = "".join(f"{entry.blob}\n" for entry in entries).encode()
         data, end = self.git.run(self.folder, "cat-file", "--batch", given=names), -1
         for entry in entries:
             start = data.index(b"\n", end + 1) + 1
             yield data[start : (end := start + entry.size)]
+
+    def budget_for(self, names: Sequence[str]) -> Budget:
+        return Budget()
+
+    async def read(self, entries: Sequence[TreeEntry]) -> list[bytes | SourceFailure]:
+        return await run_blocking(lambda: [*self.blobs(entries)])
 
     def date(self) -> datetime | None:
         seconds = self.git.run(self.folder, "log", "-1", "--format=%ct", self.commit)
@@ -65,7 +71,10 @@ class Copy(NamedTuple):
 
 
 class Copies:
-    """Blocking. `ref` is a branch, a tag or a commit; None is the default branch."""
+    """The cached copies of one repository. Its methods block.
+
+    A `ref` is a branch, a tag or a commit, and None stands for the default branch.
+    """
 
     def __init__(
         self, address: str, settings: Settings, deadline: float, *, trusted: bool = True
@@ -79,10 +88,10 @@ class Copies:
         self._home = Path(settings.cache_dir or _scratch().name, "git", key)
 
     def held(self, ref: str | None) -> Copy | None:
-        """As it was last fetched."""
+        """Return the copy at which `ref` was last fetched, without a request."""
         with suppress(OSError):
             commit = (
-                ref if ref and FULL_SHA.fullmatch(ref) else self._note(ref).read_text("latin-1")
+                ref if ref and FULL_SHA.fullmatch(ref) else self._ref_file(ref).read_text("latin-1")
             )
             if FULL_SHA.fullmatch(commit) and (self._home / commit).is_dir():
                 return Copy(self._git, self._home / commit, commit)
@@ -90,12 +99,13 @@ class Copies:
 
     def fetched_on(self, ref: str | None) -> str:
         with suppress(OSError):
-            return str(datetime.fromtimestamp(self._note(ref).stat().st_mtime, UTC).date())
+            return str(datetime.fromtimestamp(self._ref_file(ref).stat().st_mtime, UTC).date())
         return "its commit"
 
     def fresh(self, ref: str | None) -> Copy:
+        """Return the copy at which `ref` now is, and fetch it if that is needed."""
         is_a_commit = bool(ref and FULL_SHA.fullmatch(ref))
-        if is_a_commit and (copy := self._sound(self.held(ref))):
+        if is_a_commit and (copy := self._if_intact(self.held(ref))):
             return copy
         if ref and (ref.startswith("-") or re.search(r"[\s~^:?*\[\\]|\.\.|@\{", ref)):
             raise SourceFailure(
@@ -107,12 +117,12 @@ class Copies:
             staged.mkdir()
             self._git.run(staged, "init", "--bare", "--quiet", "--template=")
             name, commit = (ref or "", ref or "") if is_a_commit else self._resolved(staged, ref)
-            if not (commit and self._sound(self.held(commit))):
+            if not (commit and self._if_intact(self.held(commit))):
                 commit = self._fetch(staged, name)
                 with suppress(OSError):  # another process was first
                     staged.rename(self._home / commit)
         if not is_a_commit:
-            write_atomically(self._note(ref), commit.encode())
+            write_atomically(self._ref_file(ref), commit.encode())
         self._sweep()
         return Copy(self._git, self._home / commit, commit)
 
@@ -124,8 +134,8 @@ class Copies:
             self._home = Path(_scratch().name, "git", self._home.name)
             make_private_folder(self._home)
 
-    def _sound(self, copy: Copy | None) -> Copy | None:
-        """One that has been damaged is removed."""
+    def _if_intact(self, copy: Copy | None) -> Copy | None:
+        """Return the copy, or delete it and return None if it is damaged."""
         if copy is None:
             return None
         try:
@@ -138,7 +148,7 @@ class Copies:
         return copy
 
     def _resolved(self, staged: Path, ref: str | None) -> tuple[str, str]:
-        """Its full name and its commit. The start of a commit's name has neither."""
+        """Return the ref's full name and its commit, which is "" for an abbreviated commit."""
         names = (
             [f"refs/tags/{ref}^{{}}", f"refs/tags/{ref}", f"refs/heads/{ref}", ref]
             if ref
@@ -190,7 +200,7 @@ class Copies:
         except SourceFailure:
             raise SourceFailure(f"it has no commit {name:.80}", kind=ErrorKind.NOT_FOUND) from None
 
-    def _note(self, ref: str | None) -> Path:
+    def _ref_file(self, ref: str | None) -> Path:
         return self._home / f"{hashlib.sha256(os.fsencode(ref or '')).hexdigest()[:16]}.ref"
 
     def _sweep(self) -> None:
@@ -203,5 +213,5 @@ class Copies:
 
 @cache
 def _scratch() -> tempfile.TemporaryDirectory[str]:
-    """For a program with no cache folder. It goes when the program ends."""
+    """Return a folder to use in place of the cache. It is deleted when the program ends."""
     return tempfile.TemporaryDirectory(ignore_cleanup_errors=True)

@@ -1,26 +1,20 @@
-"""`git:` ids: a folder of a repository at one commit, read without a checkout."""
+"""Fetch `git:` ids: a folder of a repository at one commit, read without a checkout."""
 
 import re
-from collections.abc import Mapping
 
 from attrs import evolve
 
-from capscout.core.candidate import Candidate, Pin, PinKind
-from capscout.core.errors import ErrorKind, FormatError, SourceFailure
+from capscout.core.candidate import Candidate
+from capscout.core.errors import ErrorKind, SourceFailure
 from capscout.core.protocols.http import Http
 from capscout.core.protocols.inspection import Fetched
 from capscout.core.values.identity import GitPlace, TypedAddress
-from capscout.formats.filetree import MAX_FILE_BYTES, FileTree
-from capscout.formats.licence import licence_file_for, licence_in
 from capscout.http.addresses import is_private
 from capscout.settings import Settings
-from capscout.sources.git.copies import Copies, Copy, Entry
+from capscout.sources.git.copies import Copies, Copy
+from capscout.sources.git.tree import read_folder
 from capscout.sources.git.trust import host_of, is_known
-from capscout.sources.reading_order import Budget, ReadingOrder
 from capscout.threads import run_blocking
-
-LINK, SUBMODULE, EXECUTABLE = "120000", "160000", "100755"
-_LFS = b"version https://git-lfs.github.com/spec/"
 
 
 async def fetch(candidate: Candidate, settings: Settings, http: Http) -> Fetched:
@@ -44,56 +38,16 @@ async def fetch(candidate: Candidate, settings: Settings, http: Http) -> Fetched
                 kind=ErrorKind.AUTH,
             )
         copy = await run_blocking(copies.fresh, ref)
-    return await run_blocking(read_folder, copy, place.path)
+    return await read_copy(copy, place.path)
 
 
 def _configured(place: GitPlace, settings: Settings) -> str:
-    """The address as the settings have it, which may be with a password."""
+    """Return the address as the settings have it, which may include a password."""
     tables = map(settings.source, ("repos", "marketplaces"))
     named = (GitPlace.parse(url) for t in tables for url in t.strings("url") + t.strings("urls"))
     return next((each.address for each in named if each and each.shown == place.shown), place.shown)
 
 
-def read_folder(copy: Copy, path: str) -> Fetched:
-    whole, prefix, tree = copy.entries(), f"{path}/".lstrip("/"), FileTree()
-    entries = {
-        name[len(prefix) :]: entry for name, entry in whole.items() if name.startswith(prefix)
-    }
-    entries = {path.rpartition("/")[2]: whole[path]} if path in whole else entries
-    if not entries:
-        missing = f"it has no files at {path or 'its root'!r} in {copy.commit}"
-        raise SourceFailure(missing, kind=ErrorKind.NOT_FOUND)
-    order = ReadingOrder({name: entry.size for name, entry in entries.items()}, Budget())
-    try:
-        for batch in order.batches(tree.files):
-            for name in (name for name in batch if entries[name].mode == SUBMODULE):
-                tree.skip(name, "a submodule, which is not fetched")
-            names = [name for name in batch if entries[name].mode != SUBMODULE]
-            for name, data in zip(names, copy.blobs([entries[n] for n in names]), strict=True):
-                _add(tree, name, entries[name], data)
-    except FormatError as error:
-        raise SourceFailure(str(error), kind=ErrorKind.INVALID) from None
-    fetched = tree.fetched()
-    return evolve(
-        fetched,
-        pin=Pin(PinKind.COMMIT, copy.commit),
-        unread=(*fetched.unread, *order.left()),
-        facts={"updated_at": copy.date(), "license": _licence_above(copy, whole, path)},
-    )
-
-
-def _add(tree: FileTree, name: str, entry: Entry, data: bytes) -> None:
-    if entry.mode == LINK:
-        tree.link(name, data[:4096].decode(errors="replace"))
-    elif data.startswith(_LFS):
-        tree.skip(name, "kept in Git LFS, which is not fetched")
-    else:
-        tree.add(name, data, executable=entry.mode == EXECUTABLE)
-
-
-def _licence_above(copy: Copy, whole: Mapping[str, Entry], path: str) -> str | None:
-    files = (name for name, entry in whole.items() if entry.mode not in (LINK, SUBMODULE))
-    if not (nearest := licence_file_for(path, files)):
-        return None
-    name, entry = nearest.rpartition("/")[2], whole[nearest]
-    return licence_in({name: next(copy.blobs([entry])) if entry.size <= MAX_FILE_BYTES else b""})
+async def read_copy(copy: Copy, path: str) -> Fetched:
+    fetched = await read_folder(copy, list((await run_blocking(copy.entries)).values()), path)
+    return evolve(fetched, facts={**fetched.facts, "updated_at": await run_blocking(copy.date)})

@@ -1,4 +1,4 @@
-"""Running git with the user's own credentials, and with no hook, prompt or odd transport."""
+"""Run git with the user's own credentials, and with no hook, prompt or odd transport."""
 
 import os
 import re
@@ -63,7 +63,7 @@ class Git(NamedTuple):
     def run(
         self, folder: Path, *arguments: str, given: bytes = b"", watch: Callable[[], object] = bool
     ) -> bytes:
-        """In the bare repository `folder`. Blocking; what `watch` raises stops git."""
+        """Run git in the bare repository `folder`. It blocks, and stops if `watch` raises."""
         paths = filter(os.path.isabs, self.env.get("PATH", os.defpath).split(os.pathsep))
         if not (program := shutil.which("git", path=os.pathsep.join(paths))):
             raise SourceFailure("this needs the git program, which is not on PATH")

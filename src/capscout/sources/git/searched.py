@@ -1,4 +1,4 @@
-"""The repositories that the settings name as places to search."""
+"""Read the repositories that the settings name as places to search."""
 
 import time
 from typing import NamedTuple
@@ -20,7 +20,7 @@ def github_address(folder: GitHubFolder, settings: Settings) -> str:
 
 
 async def latest_copy(place: GitPlace, settings: Settings, query: Query) -> tuple[Copy, str | None]:
-    """With a note, if the last copy has to serve. The rest of the time is for searching it."""
+    """Fetch within half of the query's time, or else return the last copy with a note."""
     deadline = time.monotonic() + (query.deadline - time.monotonic()) / 2
     try:
         if query.http.offline and host_of(place.address) != "":
@@ -45,7 +45,7 @@ class Listed(NamedTuple):
 async def read_listing(
     place: GitPlace, file: str, settings: Settings, query: Query
 ) -> tuple[GitPlace, Listed]:
-    """A file in the place's folder, and the place at the commit that it was read at."""
+    """Return the place at its newest commit, and one file from its folder."""
     copy, note = await latest_copy(place, settings, query)
     entry = (await run_blocking(copy.entries)).get(f"{place.path}/{file}".lstrip("/"))
     if not entry or entry.size > MAX_FILE_BYTES:

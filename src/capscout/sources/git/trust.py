@@ -1,4 +1,4 @@
-"""Which private hosts an address from a lock file or a listing may lead to."""
+"""Decide which private hosts an address from a lock file or a listing may lead to."""
 
 import os
 import re
@@ -17,7 +17,7 @@ _HOST = re.compile(r"(?:\w+://)?(?:[^/@]*@)?(\[[\w:.]+\]|\w[\w.-]*)(?:(:\d+)?(?:
 
 
 def host_of(address: str) -> str | None:
-    """With its port, if one is written. "" for a repository on this machine; None if in doubt."""
+    """Return the host with any port: "" for a path on this machine, and None if it is unclear."""
     if address.lower().startswith(("file://", "/")) or os.path.isabs(address):
         return ""
     found = _HOST.match(address)
@@ -34,7 +34,7 @@ def is_known(host: str, settings: Settings) -> bool:
 
 
 def remember_host(source: str, settings: Settings) -> None:
-    """Of a source that a person has approved."""
+    """Record the host of a source that a person has approved."""
     place = GitPlace.parse(source) if source.startswith("git:") else None
     if place and (host := host_of(place.address)) and host not in _hosts_file(settings).rows():
         with _hosts_file(settings).editing() as hosts:

@@ -1,4 +1,4 @@
-"""What lets a search ask GitHub: a token, or else a share of the 60 calls an hour."""
+"""Find a GitHub token, or else share out the 60 anonymous calls an hour."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -30,7 +30,7 @@ class BudgetSpent(SourceFailure):
 
 
 class Budget:
-    """Who gets a call must not depend on which service answers first.
+    """Shares out one search's calls, whichever service happens to answer first.
 
     Listings ask before anything has answered. Searches that will list repositories `join` as they
     start, and are dealt what the listings leave. Inspections ask in the order of their rank.
@@ -50,7 +50,7 @@ class Budget:
         return len(range(left)[sorted(self.searches).index(search) :: len(self.searches)])
 
     def spares_a_file(self) -> bool:
-        """The raw host serves files for nothing, so only one gets a call that no search needs."""
+        """Whether a call can be spared for a file, which the raw host would serve for nothing."""
         asked, self._file_asked = self._file_asked, True
         return not (asked or self.searches)
 
@@ -61,7 +61,7 @@ class Budget:
         self._spent[purpose] += 1
 
     def promise(self, repository: str) -> None:
-        """Keep a call for its tree, or inspections side by side could each get half way."""
+        """Reserve a call for its tree, so that parallel inspections do not each get half way."""
         if repository not in self._promised and self._left() < 2:
             raise BudgetSpent
         self._promised.add(repository)
@@ -74,7 +74,7 @@ class Budget:
 
 
 def find_token(env: Mapping[str, str], api_url: str) -> str | None:
-    """Blocks: it may run `gh`, which is asked only for the token of this very host."""
+    """Return the token from the environment, or else the one that `gh` has for this host."""
     for variable in ("GITHUB_TOKEN", "GH_TOKEN"):
         if token := env.get(variable, "").strip():
             return token

@@ -48,9 +48,9 @@ class _Known:
 
 
 class GitHub:
-    """Cheap to make: all who share an `http` share one budget and each other's answers.
+    """A cheap client. All clients of one `http` share a budget and each other's answers.
 
-    Of a `folder`, the calls about a whole repository use only its owner and name. A `ref` left
+    Calls about a whole repository use only the owner and name of `folder`. A `ref` left
     out is the folder's, else the default branch. `cached=True` is for static listings.
     """
 
@@ -70,7 +70,7 @@ class GitHub:
         return Token(secret, self.url) if secret else None
 
     async def search(self, what: str, text: str, limit: int) -> Hits:
-        """`what` is `code` or `repositories`. Searches have their own limit, not the hourly one."""
+        """Search `code` or `repositories`. Searches have their own limit, not the hourly one."""
         items: list[Any] = []
         params: dict[str, str | int] = {"q": text, "per_page": min(limit, _LONGEST_PAGE)}
         for number in range(1, _MOST_PAGES + 1):
@@ -86,7 +86,7 @@ class GitHub:
         return Hits(items[:limit], bool(page.get("incomplete_results")))
 
     async def repository(self, folder: GitHubFolder, *, cached: bool = False) -> Repository:
-        """Free where a search has named it. It never takes the calls kept for inspecting."""
+        """Return a repository's facts, without using the calls that are kept for inspections."""
 
         async def ask() -> Repository:
             spend = partial(self.budget.spend, Purpose.DESCRIBING)
@@ -97,7 +97,7 @@ class GitHub:
         return known or await self._http.once(("github repository", self._key(folder)), ask)
 
     async def commit(self, folder: GitHubFolder, ref: str | None = None) -> Commit:
-        """For inspecting. A full sha costs a call too, so pass that straight to `tree`."""
+        """Resolve a ref to its commit. A full sha costs a call too, so pass that to `tree`."""
         name, ref = self._key(folder), _ref(folder, ref)
 
         def spend() -> None:
@@ -127,7 +127,7 @@ class GitHub:
         cached: bool = False,
         recursive: bool = True,
     ) -> Tree:
-        """The whole repository's, or with a folder's sha as `ref` that folder's.
+        """Return the repository's tree, or a folder's if `ref` is that folder's sha.
 
         Asking by sha counts as inspecting, and is free if the search saw that very tree.
         """
@@ -161,7 +161,7 @@ class GitHub:
         return await self._http.once(("github tree", name, ref, recursive), ask)
 
     async def listing(self, folder: GitHubFolder, path: str) -> File:
-        """Cached; by the Contents API, then the raw host. Paths start at the repository's root."""
+        """Return a cached file, by its path from the repository's root, from either host."""
         ways = [self._contents, self._raw] if self.raw_url else [self._contents]
         if not await self.token() and not self.budget.spares_a_file():
             ways.reverse()
@@ -177,7 +177,7 @@ class GitHub:
         private: bool = False,
         blob: str | None = None,
     ) -> bytes:
-        """One that is known to be there: from the raw host, which costs no call, else the API.
+        """Return a file that is known to exist, from the raw host or else from the API.
 
         For a link, give its `blob`: asked by path, the API answers with the target's content.
         """
@@ -197,13 +197,13 @@ class GitHub:
             raise second if first.kind is ErrorKind.NOT_FOUND else first from None
 
     async def guess(self, folder: GitHubFolder, path: str, limit: int) -> bytes:
-        """One that may well be missing, and so is worth none of the hourly calls."""
+        """Return a file that may well be missing, without spending any of the hourly calls."""
         if not self.raw_url and not await self.token():
             raise SourceFailure("no raw host is set", kind=ErrorKind.NOT_FOUND)
         return (await (self._raw if self.raw_url else self._contents)(folder, path, limit)).body
 
     def _key(self, folder: GitHubFolder) -> str:
-        """A source may have an API of its own, where the same name is another repository."""
+        """Return a key that includes the API, since another host may have the same name."""
         return f"{self.url}/{folder.full_name.lower()}"
 
     async def _raw(
@@ -304,7 +304,7 @@ def _ref(folder: GitHubFolder, ref: str | None = None) -> str:
 
 
 def _quoted(path: str) -> str:
-    """With `..` in it, a stranger's path or ref could lead the token to any other endpoint."""
+    """Quote a path or ref, and refuse `..`, which could lead the token to another endpoint."""
     if ".." in path.split("/"):
         raise SourceFailure(f"{path!r:.80} leads out of its repository", kind=ErrorKind.INVALID)
     return quote(path, errors="replace")

@@ -1,35 +1,35 @@
-"""`github:` ids: the commit is resolved first, and everything is then read at that commit."""
+"""Fetch `github:` ids. The commit is resolved first, and everything is then read at that commit."""
 
 import asyncio
 import time
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from attrs import evolve
 
-from capscout.core.candidate import Candidate, Pin, PinKind
+from capscout.core.candidate import Candidate
 from capscout.core.errors import ErrorKind, SourceFailure
 from capscout.core.protocols.http import Http
 from capscout.core.protocols.inspection import Fetched
+from capscout.core.risk.findings import Unread
 from capscout.core.values.identity import GitHubFolder
-from capscout.formats.filetree import MAX_FILE_BYTES, MIB, FileTree
-from capscout.formats.licence import licence_file_for, licence_in
+from capscout.formats.filetree import MAX_FILE_BYTES, MIB
 from capscout.formats.links import FULL_SHA
 from capscout.settings import Settings
 from capscout.sources.git.copies import Copies
-from capscout.sources.git.fetcher import read_folder
+from capscout.sources.git.fetcher import read_copy
 from capscout.sources.git.searched import github_address
+from capscout.sources.git.tree import LINK, SUBMODULE, TreeEntry, read_folder
 from capscout.sources.github.client import GitHub
-from capscout.sources.github.replies import LINK, Entry, Tree
-from capscout.sources.reading_order import Budget, ReadingOrder, leads
+from capscout.sources.github.replies import Entry
+from capscout.sources.reading_order import Budget
 from capscout.threads import run_blocking
 
 # Each file is a request. A skill is installed from these very bytes, so it may have more.
 SKILL_BUDGET = Budget(1000, 64 * MIB)
 REPOSITORY_BUDGET = Budget(200, 16 * MIB)
 _AT_ONCE = 8
-_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 
 async def fetch(candidate: Candidate, settings: Settings, http: Http) -> Fetched:
@@ -40,7 +40,7 @@ async def fetch(candidate: Candidate, settings: Settings, http: Http) -> Fetched
     if candidate.pin or (http.offline and not candidate.extra.get("newest")):
         copies = Copies(github_address(folder, settings), settings, http.deadline)
         if copy := await run_blocking(copies.held, ref):
-            return await run_blocking(read_folder, copy, folder.path)
+            return await read_copy(copy, folder.path)
     github = GitHub(settings, http)
 
     async def of_repository() -> dict[str, Any]:
@@ -67,45 +67,71 @@ async def fetch_folder(github: GitHub, folder: GitHubFolder) -> Fetched:
     if not FULL_SHA.fullmatch(folder.ref or ""):
         commit = await github.commit(folder)
         folder, facts = folder._replace(ref=commit.sha), {"updated_at": commit.date}
+    listing, is_truncated = await _listing(github, folder)
+    fetched = await read_folder(_ApiTree(github, folder), listing, folder.path)
+    if not fetched.files:
+        raise SourceFailure(f"no file of {folder.id} could be read", kind=ErrorKind.NOT_FOUND)
+    unlisted = [Unread(path="*", reason="GitHub lists only a part of so big a repository")]
+    unread = (*(unlisted if is_truncated else ()), *fetched.unread)
+    return evolve(fetched, unread=unread, facts={**facts, **fetched.facts})
+
+
+class _ApiTree(NamedTuple):
+    """A commit's files, at one request each."""
+
+    github: GitHub
+    folder: GitHubFolder
+
+    @property
+    def commit(self) -> str:
+        return self.folder.ref or ""
+
+    def budget_for(self, names: Sequence[str]) -> Budget:
+        return SKILL_BUDGET if "skill.md" in map(str.lower, names) else REPOSITORY_BUDGET
+
+    async def read(self, entries: Sequence[TreeEntry]) -> list[bytes | SourceFailure]:
+        turns = asyncio.Semaphore(_AT_ONCE)
+
+        async def read_one(entry: TreeEntry) -> bytes | SourceFailure:
+            blob = entry.blob if entry.mode == LINK else None
+            async with turns:
+                try:
+                    return await self.github.file(
+                        self.folder, entry.path, MAX_FILE_BYTES, blob=blob
+                    )
+                except SourceFailure as failure:
+                    if failure.kind is ErrorKind.RATE_LIMIT:  # It would stop the rest too.
+                        raise
+                    return failure
+
+        try:
+            async with asyncio.TaskGroup() as group:
+                reads = [group.create_task(read_one(entry)) for entry in entries]
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
+        return [done.result() for done in reads]
+
+
+async def _listing(github: GitHub, folder: GitHubFolder) -> tuple[list[TreeEntry], bool]:
+    """Return the repository's files, and whether GitHub has left out some of those in `folder`."""
     whole = await github.tree(folder)
-    entries, truncated = await _listing(github, folder, whole)
-    if not entries:
-        raise SourceFailure(
-            f"{folder.full_name} has no files at {folder.path or 'its root'!r} in {folder.ref}",
-            kind=ErrorKind.NOT_FOUND,
-        )
-    tree = FileTree()
-    if truncated:
-        tree.skip("*", "GitHub lists only a part of so big a repository")
-    order = await _read_entries(github, folder, entries, tree)
-    fetched = await run_blocking(tree.fetched)
-    own = await run_blocking(licence_in, fetched.files)
-    facts["license"] = own or await _licence_above(github, folder, whole.entries)
-    return evolve(
-        fetched,
-        pin=Pin(PinKind.COMMIT, folder.ref or ""),
-        unread=(*fetched.unread, *order.left()),
-        facts=facts,
-    )
+    entries, is_truncated = list(whole.entries), whole.truncated
+    if is_truncated and folder.path:
+        own = next((entry for entry in entries if entry.path == folder.path), None)
+        own = own or await _walk_down(github, folder)
+        if own and own.type == "tree":
+            inner = await github.tree(folder, own.sha)
+            entries += (evolve(e, path=f"{folder.path}/{e.path}") for e in inner.entries)
+            is_truncated = inner.truncated
+        elif own:
+            entries, is_truncated = [*entries, evolve(own, path=folder.path)], False
+    files = (entry for entry in entries if entry.type != "tree")
+    return await run_blocking(lambda: list(map(_tree_entry, files))), is_truncated
 
 
-async def _listing(
-    github: GitHub, folder: GitHubFolder, whole: Tree
-) -> tuple[dict[str, Entry], bool]:
-    """All but folders, by paths inside `folder`, and whether GitHub left some out."""
-    tree, prefix = whole, folder.path and f"{folder.path}/"
-    own = next((entry for entry in whole.entries if entry.path == folder.path), None)
-    if whole.truncated and folder.path and not own:
-        own = await _walk_down(github, folder)
-    if own and own.type != "tree":
-        return {folder.path.rpartition("/")[2]: evolve(own, path=folder.path)}, False
-    entries: Iterable[Entry] = whole.entries
-    if whole.truncated and own:
-        tree = await github.tree(folder, own.sha)
-        entries = (evolve(entry, path=prefix + entry.path) for entry in tree.entries)
-    inside = (entry for entry in entries if entry.path.startswith(prefix) and entry.type != "tree")
-    named = ((entry.path.removeprefix(prefix), entry) for entry in inside)
-    return await run_blocking(lambda: dict(named)), tree.truncated
+def _tree_entry(entry: Entry) -> TreeEntry:
+    mode = entry.mode if entry.type == "blob" else SUBMODULE
+    return TreeEntry(entry.path, mode, entry.sha or "", entry.size or 0)
 
 
 async def _walk_down(github: GitHub, folder: GitHubFolder) -> Entry | None:
@@ -115,63 +141,3 @@ async def _walk_down(github: GitHub, folder: GitHubFolder) -> Entry | None:
         if not (entry := next((each for each in level.entries if each.path == name), None)):
             break
     return entry
-
-
-async def _read_entries(
-    github: GitHub, folder: GitHubFolder, entries: dict[str, Entry], tree: FileTree
-) -> ReadingOrder:
-    for name in [name for name, entry in entries.items() if entry.type != "blob"]:
-        tree.skip(name, "a submodule, whose files are in another repository")
-        del entries[name]
-    is_skill = any(name.lower() == "skill.md" for name in entries)
-    sizes = {name: entry.size or 0 for name, entry in entries.items()}
-    order = await run_blocking(ReadingOrder, sizes, SKILL_BUDGET if is_skill else REPOSITORY_BUDGET)
-    turns = asyncio.Semaphore(_AT_ONCE)
-
-    async def read(name: str) -> bytes | SourceFailure:
-        entry = entries[name]
-        blob = entry.sha if entry.mode == LINK else None
-        async with turns:
-            try:
-                return await github.file(folder, entry.path, MAX_FILE_BYTES, blob=blob)
-            except SourceFailure as failure:
-                # Without its instructions there is no inspection, and a spent limit stays spent.
-                if leads(name) or len(entries) == 1 or failure.kind is ErrorKind.RATE_LIMIT:
-                    raise
-                return failure
-
-    batches = order.batches(tree.files)
-    while batch := await run_blocking(lambda: next(batches, None)):
-        try:
-            async with asyncio.TaskGroup() as group:
-                reads = [group.create_task(read(name)) for name in batch]
-        except ExceptionGroup as failures:
-            raise failures.exceptions[0] from None
-        for name, done in zip(batch, reads, strict=True):
-            _take(tree, name, entries[name].mode, done.result())
-    if not tree.files:
-        raise SourceFailure(f"no file of {folder.id} could be read", kind=ErrorKind.NOT_FOUND)
-    return order
-
-
-def _take(tree: FileTree, name: str, mode: str, content: bytes | SourceFailure) -> None:
-    if isinstance(content, SourceFailure):
-        tree.skip(name, str(content))
-    elif mode == LINK:
-        tree.link(name, content.decode("utf-8", "replace"))
-    elif content.startswith(_LFS_POINTER) and len(content) < 1024:
-        tree.skip(name, "kept in Git LFS")
-    else:
-        tree.add(name, content, executable=mode == "100755")
-
-
-async def _licence_above(
-    github: GitHub, folder: GitHubFolder, entries: Iterable[Entry]
-) -> str | None:
-    paths = (entry.path for entry in entries if entry.type == "blob" and entry.mode != LINK)
-    if not (path := await run_blocking(licence_file_for, folder.path, paths)):
-        return None
-    content = b""  # A licence that cannot be read is given as "see" and its file's name.
-    with suppress(SourceFailure):
-        content = await github.file(folder, path, MAX_FILE_BYTES)
-    return licence_in({path.rpartition("/")[2]: content})

@@ -1,4 +1,4 @@
-"""A file from GitHub, which has two hosts to ask for one."""
+"""Get a file from either of GitHub's two hosts: the API or the raw host."""
 
 import asyncio
 import base64
@@ -37,7 +37,7 @@ def file_in(answer: Response, path: str, *, from_api: bool = False) -> File:
 
 
 async def first_fresh(ways: Sequence[Callable[[], Awaitable[File]]], deadline: float) -> File:
-    """A fresh file by any way, else an old copy, else one failure that tells of all."""
+    """Return the first fresh file, else a cached one, or raise all the failures as one."""
     old, failures = [], []
     patience = min((deadline - time.monotonic()) / 2, _PATIENCE_SECONDS)
     for way in ways:

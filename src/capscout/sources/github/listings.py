@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def folder_of(place: str) -> GitHubFolder | None:
-    """From `owner/repo[/path][@ref]`, the same with `#ref`, or any address on GitHub."""
+    """Parse `owner/repo[/path][@ref]`, the same with `#ref`, or any address on GitHub."""
     from capscout.formats.links import github_folder
 
     name, _, ref = place.partition("#")
@@ -34,7 +34,7 @@ def folder_of(place: str) -> GitHubFolder | None:
 
 
 def git_place(place: str, *, on_the_web: bool = False) -> GitPlace | None:
-    """A web address counts only if it ends in `.git` or has a `#ref`, unless `on_the_web`."""
+    """Parse a git address. Unless `on_the_web`, a web address needs `.git` or a `#ref`."""
     found = GitPlace.parse(os.path.expanduser(place), surely=True)
     is_a_page = place.lower().startswith("http") and not (
         found and (found.ref or found.address.endswith(".git"))
@@ -47,7 +47,7 @@ def git_place(place: str, *, on_the_web: bool = False) -> GitPlace | None:
 
 
 def github_of(settings: Settings, source: str, http: Http) -> "GitHub":
-    """That of `[sources.github]`, unless the source's own `url` names another API."""
+    """Return the client for `[sources.github]`, or for the API that the source's `url` names."""
     from capscout.sources.github.client import GitHub
 
     own = settings.source(source)
@@ -64,7 +64,7 @@ def api_of(settings: Settings, source: str) -> str | None:
 
 
 def meant_github(settings: Settings, place: str, failure: SourceFailure) -> bool:
-    """A `url` that holds no listing and is the user's GitHub asks for the default one there."""
+    """Whether `place` is the user's GitHub host itself, which stands for its default listing."""
     github = settings.source("github")
     hosts = (github.url(), github.url(key="raw_url"))
     return failure.kind is ErrorKind.NOT_FOUND and place in hosts
@@ -100,7 +100,7 @@ class OfficialAndOwn(ABC):
         return published.configured(self._table)
 
     def _places(self) -> Sequence[str]:
-        """A list that leaves GitHub is a mirror's or a closed network's, unless told otherwise."""
+        """Return the places to read. By default, one outside GitHub turns the official ones off."""
         own, wanted = self._own(), self._table.get("official", bool)
         folders = list(map(folder_of, own))
         if not (all(folders) if wanted is None else wanted):
@@ -122,7 +122,7 @@ class OfficialAndOwn(ABC):
         return evolve(result, candidates=[evolve(found, tier=tier) for found in result.candidates])
 
     def _is_official(self, folder: GitHubFolder | None) -> bool:
-        """Not at any ref: GitHub serves the commits of a repository's forks under its name too."""
+        """Whether it is official. Other refs are not, since GitHub serves forks' commits too."""
         if folder is None:
             return False
         return folder.full_name.lower() in self.official and folder.ref in (None, "main")

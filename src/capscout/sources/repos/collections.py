@@ -1,4 +1,4 @@
-"""Searching one repository of skills: in a copy if there is one, else through GitHub's API."""
+"""Search one repository of skills: in a copy if there is one, else through GitHub's API."""
 
 import asyncio
 import math
@@ -38,7 +38,7 @@ class Collections:
         self._copied: dict[str, CopiedSkills] = {}
 
     def is_copied(self, named: str) -> bool:
-        """Or is on this machine anyway."""
+        """Whether the repository has been copied, or is on this machine anyway."""
         try:
             place = self._place(named)
         except SettingsError:
@@ -122,7 +122,7 @@ class Collections:
 
 
 async def _repository(query: Query, github: GitHub, folder: GitHubFolder) -> Repository | None:
-    """Stars and dates are worth a short wait, and no error: inspection asks again."""
+    """Return its stars and dates if they come quickly. An inspection asks again."""
     try:
         async with asyncio.timeout(min(_FACTS_SECONDS, (query.deadline - time.monotonic()) / 5)):
             return await github.repository(folder, cached=True)

@@ -13,7 +13,8 @@ from capscout.formats.skill import read_skill, skill_files
 from capscout.index import StoredListing
 from capscout.settings import Settings
 from capscout.sources import published
-from capscout.sources.git.copies import Copy, Entry
+from capscout.sources.git.copies import Copy
+from capscout.sources.git.tree import TreeEntry
 from capscout.sources.github.skills import MAX_SKILL_BYTES
 from capscout.sources.repos.mirrors import without_mirrors
 from capscout.threads import run_blocking
@@ -22,7 +23,7 @@ _READ_AT_ONCE = 100
 
 
 class CopiedSkills:
-    """`repository` is the id of its root, and `within` the folder that is searched."""
+    """Searches the folder `within` of the repository whose root has the id `repository`."""
 
     def __init__(self, repository: str, within: str, ref: str | None, settings: Settings) -> None:
         self._index = StoredListing(settings.cache_dir, f"copy {repository} {within} {ref}")
@@ -58,7 +59,7 @@ class _Files:
         self._ahead: dict[str, bytes] = {}
 
     @cached_property
-    def _entries(self) -> Mapping[str, Entry]:
+    def _entries(self) -> Mapping[str, TreeEntry]:
         files = {p: e for p, e in self._copy.entries().items() if e.mode.startswith("100")}
         paths = skill_files(path for path in files if path.startswith(self._within))
         return {path: files[path] for path in without_mirrors({p: files[p].blob for p in paths})}
@@ -67,7 +68,7 @@ class _Files:
         return {path: entry.blob for path, entry in self._entries.items()}
 
     def load(self, path: str) -> Candidate | SourceResult:
-        """The index asks in the order of paths, so those that follow one are read with it."""
+        """Return one skill. The index asks in the order of paths, so the next ones are read too."""
         name = id_within(self._repository, path.rpartition("/")[0])
         try:
             if self._entries[path].size > MAX_SKILL_BYTES:
