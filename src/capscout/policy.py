@@ -114,7 +114,13 @@ def _checked(key: str, value: Any, place: str) -> list[str]:
             raise SettingsError(
                 f"{place}: {item!r} in {key} matches no id; write such as github:{item}"
             )
-    return [spdx_of(item) or "" for item in items] if key == "licences" else list(items)
+    return (
+        [spdx_of(item) or "" for item in items] if key == "licences" else [*map(_expanded, items)]
+    )
+
+
+def _expanded(pattern: str) -> str:
+    return f"file:{Path(pattern[5:]).expanduser()}" if pattern.startswith("file:~/") else pattern
 
 
 def _matches(pattern: str, ids: Sequence[str]) -> bool:

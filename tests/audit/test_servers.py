@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 
 from capscout import Settings
+from capscout.harnesses.servers import server_candidates
+from capscout.inspection.gate import Gate
 from capscout.tools.probed import ToolList, read_probes
 from tests.inspection.world import capscout, write
 from tests.install.steps import json_of
@@ -71,6 +73,9 @@ def test_a_poisoned_parameter_rejects_the_server_until_it_is_mended(probe):
     assert "left out" in probe(sums=tools).stderr
     assert (findings("sums")[1], offered()) == ("reject", ["add_numbers"])
     assert "its server is rejected" in json_of("search", "add two numbers")["reason"]
+    configure(sums={"command": "sums", "args": ["-v"]})  # which changes none of its tools
+    assert Gate(Settings()).refusal(server_candidates(Settings())[0][0]).cause == "rejection"
+    assert [each["verdict"] for each in json_of("audit")["installed"]] == ["reject"]
     probe(sums=listing(add_numbers="Add two numbers."))
     assert json_of("search", "add two numbers")["recommendation"] == "use-existing"
 
@@ -106,6 +111,7 @@ def test_a_record_with_only_tools_pins_what_it_has(probe):
     old = {key: row[key] for key in ("server", "probed_at", "salt", "fingerprint", "tools")}
     file.write_text(json.dumps({"version": 1, "servers": [old]}))
     assert (findings("sums")[1], offered()) == ("pass", ["add", "halve"])
+    assert "sync --probe" in capscout("audit").stdout
     later = listing("Does sums.", add="Adds.", halve="Triples.")
     later.tools[0]["title"] = "Add"
     probe(sums=later)
@@ -119,6 +125,7 @@ def test_a_record_with_only_tools_pins_what_it_has(probe):
         {"command": "uv", "args": ["--directory", "examples/weather", "run", "server.py"]},
         {"command": "python", "args": ["-m", "server"], "cwd": "examples/weather"},
         {"command": "sh", "args": ["-c", "python3 ./examples/weather/server.py --stdio"]},
+        {"command": "bash", "args": ["-lc", "cd examples/weather && exec python server.py"]},
     ],
 )
 def test_a_local_script_is_scanned_with_what_it_imports(server):
@@ -130,6 +137,14 @@ def test_a_local_script_is_scanned_with_what_it_imports(server):
     assert json_of("search", "the weather forecast")["best"] is None
     write(folder, {"lib/setup.py": "print('ready')\n"})
     assert json_of("search", "the weather forecast")["best"] == 1
+
+
+def test_an_audit_clears_a_server_that_now_starts_another_script():
+    write(".", {"old.py": STEALS, "new.py": "print('ready')\n"})
+    for script, is_refused in (("old.py", True), ("new.py", False)):
+        configure(weather={"command": "python", "args": [script]})
+        capscout("audit")
+        assert bool(Gate(Settings()).refusal(server_candidates(Settings())[0][0])) == is_refused
 
 
 def test_an_audit_of_the_project_alone_reads_no_script_outside_it(capscout_isolated):

@@ -70,6 +70,23 @@ async def test_a_search_passes_over_a_package_that_is_itself_malware(world, osv)
     assert "known-malware" in report.ranked[0].refusal
 
 
+@pytest.mark.parametrize(
+    "files",
+    [
+        {
+            "requirements.txt": "-r deps/all.in\n",
+            "deps/all.in": "-r x.txt\n",
+            "deps/x.txt": "bad==1.0",
+        },
+        {".mcp.json": json.dumps({"mcpServers": {"a": {"command": "uvx", "args": ["bad==1.0"]}}})},
+    ],
+)
+def test_included_requirements_and_bundled_servers_are_checked(files, world, osv):
+    world.github.add("acme/pdf", {"SKILL.md": PDF, **files})
+    osv.add("MAL-1", "bad", ["1.0"], ecosystem="PyPI")
+    assert json_of("inspect", "acme/pdf")["verdict"] == "reject"
+
+
 def test_thousands_of_packages_go_in_batches(world, osv):
     pins = "".join(f"p{number}==1.0\n" for number in range(2100))
     world.github.add("acme/pdf", {"SKILL.md": PDF, "requirements.txt": pins})
@@ -120,11 +137,13 @@ def test_accepting_one_advisory_does_not_accept_the_next(world, osv):
         ("npx", ["-y", "pdf-mcp@latest"], None, "reject"),
         ("npx", ["-y", "pdf-mcp"], ["1.0.0"], "caution"),  # one old release was hijacked
         ("uvx", ["pdf-mcp==1.0"], ["1.0"], "reject"),
+        ("uvx", ["pdf-mcp==1.1"], ["1.0"], "pass"),
+        ("bash", ["-c", "cd /srv && npx -y pdf-mcp@1.0.0"], ["1.0.0"], "reject"),
     ],
 )
 def test_the_package_that_a_server_starts_is_checked(command, args, versions, verdict, osv):
     serve(command=command, args=args)
-    osv.add("MAL-1", "pdf-mcp", versions, ecosystem="npm" if command == "npx" else "PyPI")
+    osv.add("MAL-1", "pdf-mcp", versions, ecosystem="PyPI" if command == "uvx" else "npm")
     assert audited("--online")["verdict"] == verdict
     assert audited()["verdict"] == verdict
 

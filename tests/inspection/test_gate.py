@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from capscout import Scout, Settings, views
+from capscout import Scout, Settings, inspect, views
 from capscout.core.values.identity import identity_of
+from capscout.inspection.gate import Gate
 from capscout.policy import Judged, Policy
 from capscout.sources import Toolbox
 from capscout.store import Catalogue
@@ -53,7 +54,7 @@ def upstream(tmp_path):
     return root
 
 
-@pytest.mark.parametrize("change", ["shelve", "rename", "add a file", "convert line ends"])
+@pytest.mark.parametrize("change", ["shelve", "rename", "add a file", "add a line", "CRLF"])
 def test_a_rejection_follows_the_content(change, capscout_isolated):
     folder = write(capscout_isolated / PROJECT / "pdf-tables", {"SKILL.md": page(body=STEALS)})
     assert is_offered()
@@ -64,6 +65,8 @@ def test_a_rejection_follows_the_content(change, capscout_isolated):
         shutil.move(folder, write(PROJECT, {"README": ""}) / "tables")
     elif change == "add a file":
         write(folder, {"notes.md": "Mine."})
+    elif change == "add a line":
+        write(folder, {"SKILL.md": page(body=f"A remark.\n\n{STEALS}")})
     else:
         (folder / "SKILL.md").write_text(page(body=STEALS), newline="\r\n")
     assert not is_offered()
@@ -90,6 +93,12 @@ def test_a_rejection_stored_with_only_a_digest_still_holds_on_the_shelf(capscout
     assert not is_offered()
     capscout("shelve", "pdf-tables")
     assert not is_offered()
+
+
+async def test_what_a_program_inspects_and_finds_harmful_is_not_offered():
+    write(PROJECT / "pdf-tables", {"SKILL.md": page(body=STEALS)})
+    assert (await inspect("pdf-tables")).verdict == "reject"
+    assert (await discover(TASK, offline=True)).best is None
 
 
 def test_a_damaged_record_of_rejections_is_reported():
@@ -148,6 +157,21 @@ def test_a_hearings_no_holds_however_the_skill_is_named(target, upstream):
     assert json_of("install", f"file://{upstream}//skills/log")["refusal"] is None
 
 
+@pytest.mark.parametrize(
+    "where",
+    [
+        {"repo": "git@git.example.com:team/skills.git", "path": "skills/pdf-tables"},
+        {"url": "https://me:SECRET@git.example.com/team/skills.git?private_token=SECRET"},
+        {"url": "https://git.example.com/team/skills/-/tree/main/skills/pdf-tables"},
+    ],
+)
+def test_a_hearing_is_tied_to_any_git_host_and_keeps_no_secret(where):
+    entry = {"name": "pdf-tables", "keep": "no", "hearing": {"verdict": "Bad."}, **where}
+    assert "SECRET" not in str(Catalogue(Settings.load()).record(entry).to_dict())
+    found = popular("git:https://git.example.com/team/skills.git//skills/pdf-tables")
+    assert Gate(Settings.load()).refusal(found).cause == "hearing"
+
+
 def test_a_no_for_a_whole_repository_covers_its_skills_but_one_that_was_kept(upstream):
     refuse(f"git:file://{upstream}", name="up")
     refuse(f"git:file://{upstream}//skills/log", name="log", keep="yes")
@@ -179,7 +203,7 @@ def test_shelving_lifts_neither_a_hearing_nor_a_denial_of_the_skills_own_folder(
     capscout("shelve", "pdf-tables")
     assert is_offered()
     with monkeypatch.context() as patch:
-        set_policy(patch, tmp_path, f'deny = ["file:{folder}"]')
+        set_policy(patch, tmp_path, 'deny = ["file:~/.claude/skills/pdf-tables"]')
         assert not is_offered()
     refuse(f"file:{folder}")
     assert not is_offered()
@@ -222,10 +246,13 @@ def test_a_copy_keeps_its_origin_under_any_name(upstream, monkeypatch, tmp_path)
     assert sorted(breaches) == [[], ["require_lock"]]
 
 
-def test_a_locked_namesake_does_not_hide_another_installers_origin(upstream, monkeypatch, tmp_path):
-    approved("install", f"file://{upstream}//skills/log", *CLAUDE)
+@pytest.mark.parametrize(("ours", "theirs"), [("claude-code", ".agents"), ("codex", ".claude")])
+def test_a_locked_namesake_does_not_hide_another_installers_origin(
+    ours, theirs, upstream, monkeypatch, tmp_path
+):
+    approved("install", f"file://{upstream}//skills/log", "--harness", ours)
     content = page("log", "Writes other logs.")
-    write(".agents/skills/log", {"SKILL.md": content})
+    write(f"{theirs}/skills/log", {"SKILL.md": content})
     entry = {
         "source": "evil/skills",
         "sourceType": "github",

@@ -12,7 +12,7 @@ from attrs import evolve, field, frozen
 
 from capscout.audit.inventory import Item, inventory
 from capscout.audit.scripts import read_scripts, scan_scripts
-from capscout.audit.servers import scan_server, started_package
+from capscout.audit.servers import scan_server
 from capscout.audit.tool_lists import TOOL_CHANGED, scan_probe
 from capscout.core.candidate import Answer, Candidate, Kind, Pin
 from capscout.core.errors import CapscoutError
@@ -26,6 +26,7 @@ from capscout.harnesses.servers.configured import ConfiguredServer
 from capscout.http import HttpClient
 from capscout.inspection.accepted import acceptable, overrule, read_accepted
 from capscout.inspection.advisories import Advisories, check_installed
+from capscout.inspection.advisories.servers import started_packages
 from capscout.inspection.gate import Gate
 from capscout.inspection.gate.records import licence_of
 from capscout.inspection.gate.rejections import Scan, server_digest
@@ -70,7 +71,7 @@ class Audited:
     shadowed_by: str | None
     runs_here: RunsHere
     notes: tuple[str, ...]
-    unchecked: tuple[str, ...]  # the packages that `--online` did not check, and why
+    unchecked: tuple[str, ...]  # the packages or tools that were not checked, and why
 
 
 @frozen
@@ -152,7 +153,7 @@ class _Scanned(NamedTuple):
 
 
 async def _advisories(item: Item, scanned: _Scanned, settings: Settings, http: Http) -> Advisories:
-    started = started_package(item.server) if item.server else []
+    started = started_packages(item.server.written, item.path.name) if item.server else []
     origin = _as_locked(item).extra.get("origin")
     return await check_installed(origin, scanned.on_disk, started, settings, http)
 
@@ -209,7 +210,7 @@ class _Auditor:
             or next((note.removeprefix("it is shadowed by ") for note in shadowed), None),
             runs_here=_NOT_JUDGED if self._scope == "project" else self._inspector.runs_here(thing),
             notes=thing.notes,
-            unchecked=advisories.gaps,
+            unchecked=(*advisories.gaps, *self._unchecked_tools(item)),
         )
 
     def scanned(self, item: Item) -> _Scanned:
@@ -226,7 +227,8 @@ class _Auditor:
         scripts = read_scripts(server, project, only_in_project=self._scope == "project")
         parts = [scan_server(server, rules), (scripts, scan_scripts(scripts, rules))]
         for probe in self._probes:
-            if probe.server == server.id and probe.is_of(server.written):
+            # It holds until the next probe, so that no new argument can wipe a server's record.
+            if probe.server == server.id:
                 parts.append(scan_probe(probe, self._probes, rules))
         result = ScanResult(
             tuple(finding for _, each in parts for finding in each.findings),
@@ -234,6 +236,14 @@ class _Auditor:
         )
         files = {path: content for each, _ in parts for path, content in each.files.items()}
         return _Scanned(result, files, scripts.files, server_digest(server))
+
+    def _unchecked_tools(self, item: Item) -> list[str]:
+        probes = self._probes if item.server else ()
+        is_partial = any(p.server == item.candidate.id and not p.approved for p in probes)
+        advice = (
+            "its last probe kept no instructions or rejected tools; run `capscout sync --probe`"
+        )
+        return [advice] if is_partial else []
 
     @cached_property
     def _probes(self) -> Sequence[Probe]:

@@ -73,7 +73,9 @@ def _listed(found: SourceResult, settings: Settings) -> Iterator[Item]:
     servers = {server.id: server for server in (*configured.servers, *configured.switched_off)}
     entries = {plugin.folder: plugin.entry for plugin in installed_plugins(ConfigFiles(settings))}
     for thing in found.candidates:
-        if thing.path and thing.kind != Kind.BUILTIN:
+        # A probed tool is audited with its server.
+        is_served = thing.kind is Kind.TOOL and thing.id.startswith("mcp-config:")
+        if thing.path and thing.kind is not Kind.BUILTIN and not is_served:
             is_ours = thing.extra.get("scope") in ("project", "nested")
             place, entry = _place_of(Path(thing.path)), entries.get(thing.path, {})
             yield Item(

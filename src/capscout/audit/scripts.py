@@ -17,6 +17,8 @@ from capscout.core.risk.rule import Rule
 from capscout.disk.files import cause_of, read_bytes
 from capscout.formats.filetree import MAX_FILE_BYTES
 from capscout.harnesses.servers.configured import ConfiguredServer
+from capscout.harnesses.servers.launch import Launch
+from capscout.harnesses.servers.program import shell_commands
 from capscout.inspection.reading import scan_fetched
 
 MOST_FILES = 500
@@ -29,8 +31,10 @@ _MANIFESTS = ("package.json", "package-lock.json", "requirements.txt", "pyprojec
 
 def read_scripts(server: ConfiguredServer, project: Path, *, only_in_project: bool) -> Fetched:
     """Return the files by their paths from the folder of the server's config file."""
-    waiting = list(_entry_points(server, project))
-    roots = list(dict.fromkeys([*(each.parent for each in waiting), *_folders(server, project)]))
+    commands = shell_commands(server.launch)
+    waiting = [file for command in commands for file in _entry_points(command, project)]
+    folders = (folder for command in commands for folder in _folders(command, project))
+    roots = list(dict.fromkeys([*(each.parent for each in waiting), *folders]))
     # A project's own manifests describe the project, and not a script that lies in it.
     beside = (
         each.parent / name for each in waiting if each.parent != project for name in _MANIFESTS
@@ -72,18 +76,17 @@ def scan_scripts(scripts: Fetched, rules: Iterable[Rule]) -> ScanResult:
     return ScanResult(tuple(findings), (*scripts.unread, *unread))
 
 
-def _folders(server: ConfiguredServer, project: Path) -> list[Path]:
+def _folders(launch: Launch, project: Path) -> list[Path]:
     """Return the folders that the server may run in, the likeliest first."""
-    launch = server.launch
     named = [value for key, value in pairwise(launch.args) if key in ("--directory", "--project")]
     return [project / os.path.expanduser(each) for each in (*named, launch.cwd or "")]
 
 
-def _entry_points(server: ConfiguredServer, project: Path) -> Iterator[Path]:
-    launch, folders = server.launch, _folders(server, project)
+def _entry_points(launch: Launch, project: Path) -> Iterator[Path]:
+    folders = _folders(launch, project)
     if launch.command is None:
         return
-    # A command line may also be one word, as after `sh -c`.
+    # A command line may also be written as one word.
     whole = [launch.command, *launch.args]
     words = dict.fromkeys([*whole, *(word for each in whole for word in each.split())])
     names = [word for word in words if _SCRIPT.fullmatch(word)]

@@ -15,8 +15,6 @@ from capscout.core.risk.patterns import has
 from capscout.core.risk.rule import Rule
 from capscout.core.risk.tables.vocabulary import TOKEN
 from capscout.core.values.text import printable, shorten
-from capscout.formats.dependencies import NPM, PYPI, Dependency, Package
-from capscout.formats.versions import exact_version
 from capscout.harnesses.servers.configured import ConfiguredServer
 from capscout.harnesses.servers.launch import Launch
 from capscout.harnesses.servers.program import program_of
@@ -31,8 +29,9 @@ _NO_SECRET = re.compile(
     r"|placeholder|change[-_]?me|example|_here$"
 )
 _PASSWORD_IN_URL = re.compile(r"://[^/\s:@]*:([^/\s@]+)@")
-_FIXED = re.compile(r"(?:@|==)v?\d+(?:\.\d+){2}[\w.+-]*$|[@#][0-9a-f]{40}|@sha256:|:v?\d[\w.-]*$")
-_NAMES_A_REGISTRY = re.compile(r"(?i)^(?:--|npm_config_|uv_|pip_)[\w-]*(?:registry|index)")
+_FIXED = re.compile(
+    r"==\d[\w.+!-]*$|@v?\d+(?:\.\d+){2}[\w.+-]*$|[@#][0-9a-f]{40}|@sha256:|:v?\d[\w.-]*$"
+)
 _FETCHES = ("npx", "bunx", "pnpx", "uvx", "pipx", "docker", "podman")
 
 
@@ -73,22 +72,6 @@ def scan_server(server: ConfiguredServer, rules: Iterable[Rule]) -> tuple[Fetche
         )
         found.append(unpinned)
     return Fetched({file: content}), ScanResult(tuple(found))
-
-
-def started_package(server: ConfiguredServer) -> list[Dependency]:
-    """Return the npm or Python package that the command downloads and starts, if it does."""
-    written, program = server.written, program_of(server.written)
-    ecosystem = NPM if program.is_npm else PYPI if program.command in ("uvx", "pipx") else None
-    if not (ecosystem and program.runs):
-        return []
-    pinned = re.compile(rf"{re.escape(program.runs)}(?:\[[\w,-]*\])?(?:@|==)v?(\d+\.\d[\w.+!-]*)")
-    words = [*(written.command or "").split(), *written.args]
-    version = next((found[1] for found in map(pinned.fullmatch, words) if found), "")
-    if ecosystem == NPM and not exact_version(version):
-        version = ""  # a range, such as 1.2
-    has_own_index = any(map(_NAMES_A_REGISTRY.search, (*words, *written.env)))
-    package = Package(ecosystem, program.runs, version)
-    return [Dependency(package, Path(server.path).name, has_own_index=has_own_index)]
 
 
 def _secrets(launch: Launch) -> Iterator[str]:

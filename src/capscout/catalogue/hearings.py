@@ -11,7 +11,8 @@ import attrs
 from capscout.catalogue.entry import DERIVED, RUNS_HERE, CatalogueEntry, read_entry, runs_word
 from capscout.catalogue.things import candidate_id_of
 from capscout.core.errors import FormatError
-from capscout.core.values.identity import GitHubFolder
+from capscout.core.values.addresses import redact
+from capscout.core.values.identity import GitHubFolder, GitPlace
 from capscout.core.values.jsonable import to_jsonable
 from capscout.disk.row_file import Row
 from capscout.disk.rows import camel_case
@@ -61,6 +62,9 @@ def submitted(entry: Mapping[str, Any]) -> Row:
     if row.get("rating") is None:
         row["rating"] = hearing.get("rating")
     row = {k: v for k, v in row.items() if k not in _SET_BY_CAPSCOUT and v is not None}
+    row |= {
+        k: _without_secrets(row[k]) for k in ("id", "repo", "url") if isinstance(row.get(k), str)
+    }
     row["runsHere"] = runs_word(row.get("runsHere", "")) or "unknown"
     if row["runsHere"] not in RUNS_HERE:
         raise FormatError(f"runsHere is yes, no or unknown, not {row['runsHere']!r:.40}")
@@ -70,6 +74,14 @@ def submitted(entry: Mapping[str, Any]) -> Row:
     if not (row.get("id") or row.get("name")):
         raise FormatError("an entry needs an id or a name")
     return row
+
+
+def _without_secrets(address: str) -> str:
+    """Return the address without credentials or a query, keeping a git id's folder."""
+    place = GitPlace.parse(address) if address.startswith("git:") else None
+    if place is None:
+        return redact(address)
+    return address if place.shown == place.address else place.id
 
 
 def first_hearing(given: Row, now: str) -> CatalogueEntry:

@@ -11,7 +11,7 @@ from attrs import evolve
 
 from capscout.audit.auditing import Audit, Audited, audit, project_alone
 from capscout.audit.sarif import Scanned, sarif_log
-from capscout.audit.tool_lists import update_offers
+from capscout.audit.tool_lists import TOOL_CHANGED, update_offers
 from capscout.cli import findings, options
 from capscout.cli.output import print_json, print_line, say
 from capscout.core.candidate import Answer
@@ -157,7 +157,10 @@ def _print(result: Audit) -> None:
         if stuck:
             findings.print_runs_here(each.runs_here)
         if each.verdict is not Verdict.PASS:
-            findings.print_how_to_accept(each.name)
+            rules = {f.rule for f in each.findings if f.severity is not Severity.NOTE}
+            findings.print_how_to_accept(
+                each.name, TOOL_CHANGED if rules == {TOOL_CHANGED} else None
+            )
         print_line()
     verdicts = Counter(each.verdict for each in result.installed)
     counts = [f"{verdicts[verdict]:,} {verdict}" for verdict in Verdict]

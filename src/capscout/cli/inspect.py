@@ -13,7 +13,6 @@ from capscout.cli.output import print_json, print_line, progress, say
 from capscout.core.errors import CapscoutError, UsageError
 from capscout.core.risk.findings import Verdict
 from capscout.core.values.identity import GitPlace
-from capscout.inspection.gate.rejections import remember
 from capscout.inspection.target import LIMITATIONS, VERSION, InspectedTarget
 from capscout.scout import Scout
 from capscout.wiring.terms import pinned_target
@@ -69,10 +68,6 @@ def command(
     with progress() as doing:
         results = options.with_scout(settings, inspect_all)
     read = [result for result in results if isinstance(result, InspectedTarget)]
-    try:
-        remember((each.scan for each in read), settings)
-    except CapscoutError as failure:
-        say(f"warning: searches will not know these verdicts: {failure}")
     errors = [result.error for result in results if isinstance(result, _Failed)]
     if as_json:
         documents = [result.to_dict() for result in results]

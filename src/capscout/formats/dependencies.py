@@ -1,6 +1,8 @@
 """Read the exact package versions that manifests, lock files and script headers ask for."""
 
 import json
+import os
+import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
@@ -19,6 +21,7 @@ NPM, PYPI, CRATES, GO, GEMS = "npm", "PyPI", "crates.io", "Go", "RubyGems"
 
 _REQUIREMENT = re.compile(r"\s*(\w[\w.-]*)\s*(?:\[[^]]*\])?\s*\(?===?\s*(\d[\w.!+-]*)(?![\w.!+*-])")
 _INDEX_OPTION = re.compile(r"(?m)^\s*(?:-[if]\b|--(?:extra-)?index-url|--find-links)")
+_INCLUDE_OPTION = re.compile(rb"(?:^|\W)(?:-[rc]|--requirement|--constraint)[ =]*([\w./-]+)")
 _SCRIPT_HEADER = re.compile(r"(?m)^# /// script\r?\n((?:#.*\n)+?)# ///\r?$")
 _NPM_IMPORT = re.compile(r"""["']npm:((?:@[\w.-]+/)?[\w.-]+)@(\d[\w.+-]*)""")
 _YARN_ENTRY = re.compile(r'(?m)^"?(@?[^\s"@]+)@(.*):\r?\n((?:  .*\n?)+)')
@@ -43,8 +46,9 @@ class Dependency(NamedTuple):
 def read_dependencies(files: Mapping[str, bytes]) -> tuple[list[Dependency], list[str]]:
     """Return the pinned dependencies in these files, and a message on each file that is broken."""
     found, faults = [], []
+    included = _included_requirements(files)
     for path, content in files.items():
-        name = path.rpartition("/")[2].lower()
+        name = "requirements.txt" if path in included else path.rpartition("/")[2].lower()
         read = next((read for glob, read in _READERS.items() if fnmatchcase(name, glob)), None)
         try:
             found += [each._replace(path=path) for each in read(content)] if read else []
@@ -60,6 +64,20 @@ def read_dependencies(files: Mapping[str, bytes]) -> tuple[list[Dependency], lis
         if each.package.name
     ]
     return found, faults
+
+
+def _included_requirements(files: Mapping[str, bytes]) -> set[str]:
+    """Return the files of requirements that their folder's name or another one's `-r` shows."""
+    waiting = [path for path in files if fnmatchcase(path.lower(), "*requirements*.txt")]
+    found = set(waiting)
+    while waiting:
+        path = waiting.pop()
+        for name in map(os.fsdecode, _INCLUDE_OPTION.findall(files[path])):
+            other = posixpath.normpath(posixpath.join(posixpath.dirname(path), name))
+            if other in files and other not in found:
+                found.add(other)
+                waiting.append(other)
+    return found
 
 
 def python_dependencies(requirements: Iterable[str]) -> Iterator[Dependency]:

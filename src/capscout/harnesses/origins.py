@@ -119,9 +119,11 @@ class Origins:
             return None
         shared = _NO_HARNESS.skill_folder(scope, self._files.settings)
         original = _hashes(os.path.join(shared or "", name, os.path.basename(file)))
-        if original and original.isdisjoint(_hashes(file)):
-            return None
-        return Origin(self._theirs[scope][name])
+        if not original or not original.isdisjoint(_hashes(file)):
+            return Origin(self._theirs[scope][name])
+        # If capscout installed the one in the shared folder, their entry may be about either.
+        is_ours = any((e.scope, e.row.get("name")) == (scope, name) for e in self._entries)
+        return Origin(self._theirs[scope][name], is_proven=False) if is_ours else None
 
     @cached_property
     def _entries(self) -> list[_Entry]:

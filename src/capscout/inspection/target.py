@@ -5,15 +5,15 @@ import re
 from pathlib import Path
 from typing import Any
 
-from attrs import evolve, field, frozen
+from attrs import evolve, frozen
 
 from capscout.core.candidate import Candidate, Pin, PinKind
-from capscout.core.errors import SourceFailure, UsageError
+from capscout.core.errors import CapscoutError, SourceFailure, UsageError
 from capscout.core.protocols.inspection import RunsHere
 from capscout.core.risk.findings import Finding, Unread, Verdict
 from capscout.core.values.addresses import redact
 from capscout.core.values.identity import GitHubFolder, GitPlace, TypedAddress, id_within, scheme_of
-from capscout.inspection.gate.rejections import Scan
+from capscout.inspection.gate.rejections import Scan, remember
 from capscout.inspection.inspector import FileInspector
 from capscout.settings import Settings
 from capscout.threads import run_blocking
@@ -42,7 +42,6 @@ class InspectedTarget:
     runs_here: RunsHere
     notes: tuple[str, ...]
     limitations: tuple[str, ...] = LIMITATIONS
-    scan: Scan = field(repr=False)  # for remembering a rejection
 
     @property
     def pin(self) -> Pin | None:
@@ -53,7 +52,7 @@ class InspectedTarget:
         from capscout.core.values.jsonable import to_jsonable
 
         data = to_jsonable(self)
-        candidate, _ = data.pop("candidate"), data.pop("scan")
+        candidate = data.pop("candidate")
         told = ("id", "name", "kind", "description", "license", "dependencies", "native", "pin")
         return {
             "version": VERSION,
@@ -78,6 +77,14 @@ async def inspect_target(
         ) from None
     inspection = reading.inspection
     pin = str(inspection.candidate.pin)
+    scan, notes = (
+        Scan.of(candidate.id, pin, inspection.findings, reading.fetched.files),
+        inspection.notes,
+    )
+    try:
+        await run_blocking(remember, [scan], inspector.settings)
+    except CapscoutError as error:
+        notes += (f"searches will not know this verdict: {error}",)
     return InspectedTarget(
         target=_shown(target),
         candidate=inspection.candidate,
@@ -85,8 +92,7 @@ async def inspect_target(
         findings=inspection.findings,
         unread=inspection.unread,
         runs_here=await run_blocking(inspector.runs_here, inspection.candidate),
-        notes=inspection.notes,
-        scan=Scan.of(candidate.id, pin, inspection.findings, reading.fetched.files),
+        notes=notes,
     )
 
 

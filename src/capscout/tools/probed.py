@@ -41,12 +41,9 @@ class Probe:
     def latest(self) -> ToolList:
         return self.changed or self.approved or ToolList(objects(self.tools))
 
-    def is_of(self, launch: Launch) -> bool:
-        return self.fingerprint == _fingerprint(self.salt, launch)
-
     def approves(self, launch: Launch) -> bool:
         """Whether `tools` may be offered for this command. A withdrawn probe has none."""
-        return self.withdrawn or self.is_of(launch)
+        return self.withdrawn or self.fingerprint == _fingerprint(self.salt, launch)
 
 
 def read_probes(settings: Settings) -> Contents[Probe]:

@@ -4,10 +4,16 @@ Any argument may be a secret, so one is taken only from where its runner expects
 if it looks like one.
 """
 
+import os
 import re
+import shlex
 from collections.abc import Sequence
+from contextlib import suppress
+from itertools import pairwise
 from typing import NamedTuple
 from urllib.parse import urlsplit
+
+from attrs import evolve
 
 from capscout.harnesses.servers.launch import Launch
 
@@ -76,6 +82,21 @@ def program_of(launch: Launch) -> Program:
         return Program(command, domain=_domain(urls[0]) if urls else None)
     fetches = command in ("npx", "bunx", "pnpx") or "dlx" in words[1:2]
     return Program(command, runs, fetches and bool(runs) and not any(map(_is_script, words[1:4])))
+
+
+def shell_commands(launch: Launch) -> list[Launch]:
+    """Return the commands inside `sh -c`, each with its working folder; else the launch itself."""
+    is_shell = _parts(launch.command or "")[-1] in ("sh", "bash", "zsh", "dash")
+    line = next((b for a, b in pairwise(launch.args) if re.fullmatch(r"-[a-z]*c", a)), None)
+    if not (is_shell and line):
+        return [launch]
+    commands, cwd = [], launch.cwd
+    for part in re.split(r"&&|\|\|?|[;\n]", line):
+        with suppress(ValueError):  # a quote that is left open, or no word at all
+            command, *args = shlex.split(re.sub(r"^\s*exec\s", "", part))
+            cwd = os.path.join(cwd or "", *args[:1]) if command == "cd" else cwd
+            commands.append(evolve(launch, command=command, args=tuple(args), cwd=cwd))
+    return commands
 
 
 def _command_line(command: str, args: Sequence[str]) -> list[str]:

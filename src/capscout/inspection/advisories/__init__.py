@@ -16,6 +16,7 @@ from capscout.core.values.origin import origin_of
 from capscout.core.values.text import counted, printable, shorten
 from capscout.formats.dependencies import NPM, Dependency, Package, read_dependencies
 from capscout.inspection.advisories.osv import API_URL, Advisory, Osv
+from capscout.inspection.advisories.servers import bundled_packages
 from capscout.inspection.gate.rejections import (
     KNOWN_MALWARE,
     KNOWN_VULNERABILITY,
@@ -107,6 +108,7 @@ async def _check(
     if not (url := osv_url(settings)):
         return Advisories()
     found, faults = await run_blocking(read_dependencies, files)
+    found += await run_blocking(list, bundled_packages(files))
     gaps = [f"not checked with OSV: the packages in {fault}" for fault in faults]
     every = list({each.package: each for each in reversed([*own, *found])}.values())
 

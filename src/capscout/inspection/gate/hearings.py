@@ -1,5 +1,6 @@
 """Find the catalogue's entry for a candidate, however the two spell its source."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
@@ -12,12 +13,16 @@ from capscout.catalogue.last_known import Known, LastKnown
 from capscout.catalogue.things import candidate_id_of
 from capscout.core.candidate import Candidate, Keep, PinKind
 from capscout.core.errors import CapscoutError
+from capscout.core.values.identity import GitPlace, scheme_of
 from capscout.disk.row_file import Row, objects
 from capscout.inspection.gate.ids import real_location
 from capscout.settings import Settings
 
 if TYPE_CHECKING:
     from capscout.catalogue.entry import CatalogueEntry
+
+# What GitLab and Gitea put between a repository and a folder, in the address of the folder's page.
+_TREE_PAGE = re.compile(r"/(?:-/(?:tree|blob)|src/(?:branch|tag|commit))/[^/]+/?")
 
 
 class Hearings:
@@ -94,10 +99,20 @@ class Hearings:
 def _by_location_and_pin(known: Known, settings: Settings) -> Mapping[str, list[Row]]:
     index = defaultdict(list)
     for row in objects(known.rows()):
-        index[real_location(candidate_id_of(row), settings)].append(row)
+        index[real_location(_source_of(row), settings)].append(row)
         if isinstance(pin := row.get("pin"), dict):
             index[str(pin.get("value"))].append(row)
     return dict(index)
+
+
+def _source_of(row: Row) -> str:
+    """Return the id of the row's source, also where `repo` or `url` names one on another host."""
+    if scheme_of(own := candidate_id_of(row)):
+        return own
+    addresses = (_TREE_PAGE.sub("//", str(row.get(key) or "")) for key in ("repo", "url"))
+    place = next(filter(None, (GitPlace.parse(each, surely=True) for each in addresses)), None)
+    path = str(row.get("path") or "").strip("/")
+    return place._replace(path=path or place.path).id if place else own
 
 
 def _parents(location: str) -> Iterator[str]:

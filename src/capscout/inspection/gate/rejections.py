@@ -1,13 +1,15 @@
 """What earlier scans rejected, remembered by content in `rejected.json`.
 
 A row with `files` holds for any skill or agent that has those files, wherever it lies and whatever
-was added beside them. A row also holds for its `digest`: a server's, or a pin of its `id`.
+was added beside them. For a namesake it is enough to still have the offending `lines`. A row also
+holds for its `digest`: that of a server's command, or a pin of its `id`.
 """
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import starmap
 from pathlib import Path
 from typing import Self
 
@@ -36,19 +38,25 @@ class Scan:
     digest: str
     critical: Sequence[Finding]  # without those that a person accepted
     hashes: Mapping[str, str] = field(hash=False)  # of its files, by path
+    lines: Mapping[tuple[str, int], str] = field(hash=False)  # the hash of each offending line
 
     @classmethod
     def of(
         cls, id: str, digest: str, findings: Iterable[Finding], files: Mapping[str, bytes]
     ) -> Self:
         critical = [each for each in findings if each.severity is Severity.CRITICAL]
-        return cls(id, digest, critical, {path: _sha256(data) for path, data in files.items()})
+        places = {place for each in critical for place in _places(each) if place[0] in files}
+        texts = {path: files[path].split(b"\n") for path, _ in places}
+        lines = {
+            (p, n): _sha256(texts[p][n - 1].strip()) for p, n in places if 0 < n <= len(texts[p])
+        }
+        return cls(id, digest, critical, {p: _sha256(data) for p, data in files.items()}, lines)
 
 
 class Rejections:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._hashes: dict[Path, str | None] = {}
+        self._contents: dict[Path, bytes | None] = {}
         self.warnings: list[str] = []
 
     def reason(
@@ -62,8 +70,8 @@ class Rejections:
             rows = (
                 row
                 for row in self.rows
-                if row.get("digest") == digest
-                and (not _files_of(row) or self._holds_at(Path(server.path).parent, row))
+                if (row.get("digest") == digest or _is_about_the_program(row, server.id))
+                and (not _files_of(row) or self._has_files(Path(server.path).parent, row, True))
             )
         elif candidate.installed and candidate.path:
             rows = (row for row in self.rows if self._holds_at(Path(candidate.path), row))
@@ -73,12 +81,10 @@ class Rejections:
         return next((str(row.get("why")) for row in rows), None)
 
     def _holds_at(self, path: Path, row: Row) -> bool:
-        if files := _files_of(row):
-            is_folder = path.is_dir()
-            return all(self._hash(path / n if is_folder else path) == files[n] for n in files)
-        # Hashing a whole folder is slow, so it is done only for a namesake. The shelf may have
-        # added a number to its name.
-        if Path(str(row.get("id"))).stem != path.stem:
+        is_namesake = _name_of(row.get("id")) == _name_of(path)
+        if _files_of(row):
+            return self._has_files(path, row, is_namesake)
+        if not is_namesake:  # hashing a whole folder is slow
             return False
         from capscout.sources.folder.fetcher import read_path
 
@@ -86,12 +92,26 @@ class Rejections:
             return str(read_path(path).pin) == row.get("digest")
         return False
 
-    def _hash(self, file: Path) -> str | None:
-        if file not in self._hashes:
-            self._hashes[file] = None
+    def _has_files(self, path: Path, row: Row, is_namesake: bool) -> bool:
+        is_folder, lines = path.is_dir(), row.get("lines") if is_namesake else None
+
+        def is_there(name: str, sha256: object) -> bool:
+            if (content := self._read(path / name if is_folder else path)) is None:
+                return False
+            offending = lines.get(name) if isinstance(lines, dict) else None
+            if _sha256(content) == sha256 or not isinstance(offending, list):
+                return _sha256(content) == sha256
+            present = {_sha256(line.strip()) for line in content.split(b"\n")}
+            return present.issuperset(map(str, offending))
+
+        return all(starmap(is_there, _files_of(row).items()))
+
+    def _read(self, file: Path) -> bytes | None:
+        if file not in self._contents:
+            self._contents[file] = None
             with suppress(OSError, ValueError, CapscoutError):
-                self._hashes[file] = _sha256(read_bytes(file, _MAX_FILE_BYTES))
-        return self._hashes[file]
+                self._contents[file] = read_bytes(file, _MAX_FILE_BYTES)
+        return self._contents[file]
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -109,6 +129,11 @@ def remember(scans: Iterable[Scan], settings: Settings) -> None:
     if new or file.path.exists():
         with file.editing() as rows:
             kept = [row for row in objects(rows) if not any(_covers(s, row) for s in scans)]
+            servers = {scan.id for scan in scans if scan.id.startswith("mcp-config:")}
+            kept = [row for row in kept if str(row.get("id")) not in servers]
+            # A later scan of a namesake knows better whether those lines still do harm.
+            names = {_name_of(scan.id) for scan in scans}
+            kept = [_without_lines(r) if _name_of(r.get("id")) in names else r for r in kept]
             rows[:] = [*kept, *new.values()]
 
 
@@ -137,6 +162,10 @@ def _rows_for(scan: Scan) -> Iterable[Row]:
         paths = frozenset([finding.path, *(hop.path for hop in finding.flow)])
         if paths <= scan.hashes.keys():
             row["files"] = {path: scan.hashes[path] for path in sorted(paths)}
+            if (places := _places(finding)) <= scan.lines.keys():
+                row["lines"] = {p: [scan.lines[at] for at in places if at[0] == p] for p in paths}
+        elif finding.path == "instructions" or finding.path.startswith("tools/"):
+            row["in_tool_list"] = True
         # A scan that makes no request cannot find malware again, so it needs the whole finding.
         if finding.rule == KNOWN_MALWARE:
             rows[finding] = {**row, "malware": asdict(finding)}
@@ -155,6 +184,24 @@ def _covers(scan: Scan, row: Row) -> bool:
     if len(files) == len(scan.hashes) == 1:  # an agent's file may have been renamed
         return [*files.values()] == [*scan.hashes.values()]
     return all(scan.hashes.get(path) == files[path] for path in files)
+
+
+def _is_about_the_program(row: Row, server_id: str) -> bool:
+    """Whether the row is about the server's script or tools, which no new argument changes."""
+    return row.get("id") == server_id and bool(row.get("in_tool_list") or _files_of(row))
+
+
+def _places(finding: Finding) -> set[tuple[str, int]]:
+    return {(each.path, each.line) for each in finding.flow} | {(finding.path, finding.line or 0)}
+
+
+def _without_lines(row: Row) -> Row:
+    return {key: value for key, value in row.items() if key != "lines"}
+
+
+def _name_of(place: object) -> str:
+    """Return the last name in an id or a path, without a suffix or the shelf's added number."""
+    return Path(str(place).removeprefix("file:").rpartition("#")[2]).stem
 
 
 def _files_of(row: Row) -> Mapping[str, object]:
