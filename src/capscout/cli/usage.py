@@ -68,7 +68,7 @@ def _print_summary(usage: Usage) -> None:
         taken = sum(row.taken for row in usage.installed)
         print_line(f"The hook made {counted(offered, 'offer')}, and the agent took {taken:,}.")
     if any(row.context_characters is None for row in usage.installed):
-        say("note: `capscout audit --probe` finds out what an MCP server's tools cost")
+        say("note: `capscout sync --probe` finds out what an MCP server's tools cost")
     if usage.skipped.lines:
         say(f"note: skipped {counted(usage.skipped.lines, 'half-written or damaged line')}")
     if usage.skipped.files:
