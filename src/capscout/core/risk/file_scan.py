@@ -137,7 +137,7 @@ def _inline_code(
     path: str, sentence: Passage, checkpoint: Callable[[], object]
 ) -> Iterator[tuple[bytes, Code]]:
     """Yield each span of a sentence that is a risky command which a shell can parse."""
-    if sentence.form is not Form.SENTENCE:
+    if sentence.form is not Form.SENTENCE or b"`" not in sentence.text:
         return
     parts, offset = sentence.text.split(b"`", 2 * _MOST_SPANS), 0
     for outside, span in zip(parts[:-2:2], parts[1::2], strict=False):

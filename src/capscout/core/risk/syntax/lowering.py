@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 
 from tree_sitter import Node as Tree
 
@@ -21,7 +22,7 @@ class Lowering:
     ignored: frozenset[str] = frozenset({"comment"})
 
     def __init__(self) -> None:
-        own = {name[3:]: getattr(self, name) for name in dir(self) if name.startswith("on_")}
+        own = {name[3:]: getattr(self, name) for name in _handlers(type(self))}
         self._lowerers: dict[str, Callable[[Tree], Node]] = {
             **dict.fromkeys(self.blocks, self.block),
             **dict.fromkeys(self.branches, self._branch),
@@ -96,6 +97,11 @@ class Lowering:
         yield Text(plain(text[at : len(text) - end].decode(errors="replace")))
 
 
+@cache
+def _handlers(lowering: type) -> list[str]:
+    return [name for name in dir(lowering) if name.startswith("on_")]
+
+
 def joined(parts: Iterable[Node]) -> Node:
     kept = [part for part in parts if type(part) is not Text or part.value]
     if all(type(part) is Text for part in kept):
@@ -104,7 +110,8 @@ def joined(parts: Iterable[Node]) -> Node:
 
 
 def text_of(tree: Tree | None) -> str:
-    return tree.text.decode(errors="replace") if tree and tree.text else ""
+    text = tree.text if tree else None
+    return text.decode(errors="replace") if text else ""
 
 
 def field_text(tree: Tree, field: str) -> str:

@@ -18,7 +18,7 @@ from capscout.core.risk.syntax.shell import Shell
 MAX_CODE_BYTES = 1 << 20
 _STARTED_BY = r"^#!(?:\S*/| )*(?:\S*/)?(?:env +(?:-\S+ +)*)?([a-z-]+)"
 _SPLIT_WORD = r"(\w)\\\n(\w+)"  # the grammar makes two words of it
-_CHUNK = 256
+_CHUNK, _ALWAYS_QUICK = 256, 2048
 # Some broken code would take hours, by being read again and again or in recovering from errors.
 # Ordinary code is read three times at most. The parser reports once in a hundred steps.
 _MOST_READINGS, _SPARE_CHUNKS, _MOST_REPORTS_IN_ERROR = 24, 2000, 40
@@ -154,7 +154,7 @@ class _Budget:
 def _tree(text: bytes, language: str, checkpoint: Callable[[], object]) -> Tree | None:
     checkpoint()
     parser, budget = Parser(_language(language)), _Budget(text)
-    if len(text) <= _CHUNK:
+    if len(text) <= _ALWAYS_QUICK:
         return parser.parse(text)
     try:
         tree = parser.parse(budget.read, progress_callback=budget.report)
