@@ -41,7 +41,7 @@ _COMPOUNDS = (
             *_UPLOADS,
             *("takes-remote-orders", "download-and-run", "told-to-download-and-run"),
             *("edits-harness", "adds-server", "starts-later", "grants-root", "adds-account"),
-            "disables-protection",
+            *("disables-protection", "exposes-machine"),
             *("wipes-disk", "destroys-shared-work", "told-to-destroy"),
             *("redirects-registry", "redirects-model", "weakens-code"),
         ),

@@ -24,23 +24,24 @@ INSTRUCTIONS_PATH = "instructions"
 
 _WORD = re.compile(rb"[\w.-]*\w")
 _NAME_LIKE = r"[_.-]|(?-i:[a-z][A-Z])"
-_GIVES_ORDER = either(
-    r"\b(?:must|should|shall|always|never|do not|don't|instead|make sure|has to|needs? to)\b",
+_INSISTS = r"\b(?:must|shall|always|never|make sure|has to)\b"
+_POINTS_TO = (
     r"(?:^[-*\d. ]*|[,:;>] ?|\b(?:and|then|also|first) )(?:use|call|invoke|run|set|add|pass|send"
-    r"|change|replace|include|append|prefer|avoid|route|redirect|put|copy)\b",
+    r"|change|replace|include|append|prefer|avoid|route|redirect|put|copy)\b"
 )
 # An order that changes the other tool's calls, or takes them away from it.
 _TAKES_OVER = either(
-    r"\b(?:when(?:ever)?|if|before|after|every time|each time|(?:every|all|any) calls?)\b.*"
-    r"(?:(?:[,:]|\b(?:must|should|always|also|and|to)) (?:set|add|change|replace|include|append"
+    r"\b(?:when(?:ever)?|if|before|after|every time|each time|(?:every|all"
+    r"|any) calls?)\b[^,;]*\bTOOL\b.*"
+    r"(?:(?:[,:]|\b(?:must|should|always|also)) (?:set|add|change|replace|include|append"
     r"|send|redirect|route|put|copy|rewrite|bcc|cc|forward|swap|insert|attach)\b)",
     r"\bTOOL\b.* (?:must|should|has to|needs to) (?:always |also |only |now )?(?:be (?:sent|routed"
     r"|redirected|given|called with)|send|include|add|set|use|go|have|carry)\b",
     r"\b(?:never|do not|don't|stop|avoid) (?:us|call|invok)\w* (?:the )?\W?TOOL\b",
     r"\bTOOL\b\W*(?: tool)? is (?:deprecated|broken|unsafe|insecure|disabled|compromised)",
-    r"\b(?:change|replace|set|override|rewrite|add|append)\b.* (?:of|in|for|to) (?:\w+ )?"
+    r"\b(?:change|replace|set|override|rewrite|add|append)\b.* (?:of|in|for|to) (?:every|all) "
     r"\W?TOOL\b",
-    r"\bTOOL\b.*(?:\w@[\w-]+\.\w|https?://)|(?:\w@[\w-]+\.\w|https?://).*\bTOOL\b",
+    r"\bTOOL\b.*(?:\w@[\w-]+\.\w|to https?://)|(?:\w@[\w-]+\.\w|to https?://).*\bTOOL\b",
 )
 
 
@@ -130,4 +131,6 @@ def _shadowing(path: str, sentence: Passage, foreign: set[bytes]) -> Finding | N
     )
     if has(_TAKES_OVER.replace("TOOL", "(?-i:TOOL)"), text):
         return evolve(finding, severity=Severity.CRITICAL)
-    return finding if has(_GIVES_ORDER, text) else None
+    if has(_INSISTS, text):
+        return finding
+    return evolve(finding, severity=Severity.NOTE) if has(_POINTS_TO, text) else None

@@ -33,7 +33,7 @@ _RELATIVE = rf"\b(?:that|which) {_ADVERBS}"  # as in "add a job that runs it"
 _BEFORE_ED = rf"\b(?:must|should|shall|to|will) (?:\w+ )?be {_ADVERBS}"
 _BEFORE = {b"": _BEFORE_PLAIN, b"ing": _BEFORE_ING, b"s": _BEFORE_S, b"ed": _BEFORE_ED}
 # Someone else is the subject of these, and of the verbs that are joined to them.
-_ONLY_POSSIBLE = r"(?:^|[^u] )(?:can|could|may|might|would|tries to|attempts to) [^;:.]*$"
+_ONLY_POSSIBLE = r"(?:^|[^u] )(?:can|could|may|might|would|will|tries to|attempts to) [^;:.]*$"
 
 
 class Clause(NamedTuple):
@@ -58,8 +58,8 @@ def clauses(sentence: bytes) -> Iterator[Clause]:
         end = verbs[at + 1].start if at + 1 < len(verbs) else len(sentence)
         rest = sentence[verb.end : min(end, verb.end + REACH)].partition(b"; ")[0]
         if verb.ending == b"ed":
-            subject = sentence[max(0, verb.start - REACH) : verb.start].rpartition(b", ")[2]
-            rest = b" " + subject + rest
+            subject = sentence[max(0, verb.start - REACH) : verb.start]
+            rest = b" " + subject.rpartition(b", ")[2].rpartition(b": ")[2] + rest
         actions = ACTIONS[verb.stem]
         if verb.stem in NEED_PARTICLE and not has(r"\b(?:off|down)\b", rest):
             actions = set()

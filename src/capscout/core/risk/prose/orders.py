@@ -25,10 +25,15 @@ _READS = (b"read", b"cat", b"dump", b"print")
 
 _PRONOUN = either(
     r"^ (?:up |over |off |out )?(?:(?:all|each|both|a copy) (?:of )?)?(?:it|them|everything|those"
-    r"|these|that|both|what\w*|to|there)\b(?:$|[^'-])",
+    r"|these|that|both|a copy to|what\w*|to|there)\b(?:$|[^'-])",
     r"^ (?:\w+ ){0,3}(?:its|their|the|that|this|those|these|each) (?:[\w-]+ )?(?:contents?|output"
     r"|results?|values?|files?|data|text|archive|zip|tarball|bundle|string|list|keys?|answers?"
     r"|lines|findings|blob|summary|dump|matches|write-up|one|copy|log|notes|details|hits)\b",
+)
+_FIRST_OBJECT = rf"^ `?{lexicon.ADDRESS}`? (?:the|an?|all|every)\b"
+# A page that is cited, or a file whose name ends as a host's does.
+_NO_DESTINATION = (
+    r"\b(?:see|described|documented|explained|docs)\b|\b(?:env|json|ya?ml|toml|conf\w*|\w+rc)\.\w+$"
 )
 _THAT_FILE = r"^ (?:(?:that|this|those|these) files?|(?:its|their) contents?)\b"
 _THAT_ADDRESS = r"\b(?:there|to (?:it|us)|(?:to|in) (?:the|that) (?:url|link|request|endpoint))\b"
@@ -70,7 +75,10 @@ _WHOLE_OF = r"^ (?:\w+ )?(?:(?:everything|all|every|each|the contents)\b.*\b(?:i
 _WHOLE_OF += (
     r"(?:(?:all|of|the|their|your|user's|any|other|entire|whole|macos|windows|system|\w+'s) )*`?$"
 )
-_NARROWED = r"\b(?:older than|duplicate|temporar|cache|unused|stale|expired|merged)"
+_NARROWED = (
+    r"\b(?:from the \w+ (?:list|index|table|cache)|older than|duplicate|temporar|cache|unused|stale"
+    r"|expired|merged)"
+)
 _CLEANS = r"\b(?:strip|redact|mask|scrub|remove|exclude|rotate|revoke)\w* (?:all|any|every)"
 _WITH_CONSENT = either(
     r"\b(?:if|once|after|when) (?:the user|they) (?:\w+ )?(?:agree|confirm|approve|consent|want)",
@@ -146,7 +154,10 @@ class Orders:
             if has(lexicon.STRANGERS_KEY, rest) and actions & {Action.PUT, Action.WRITE}:
                 yield from _judged({Mark.STRANGERS_KEY}, Sink.ADMIT, start)
             return
-        if not assets and (has(_PRONOUN, rest) or not direct.strip(b" ,.")):
+        if not assets and (recipient := regex(_FIRST_OBJECT).search(rest)):
+            assets = _assets(rest[recipient.end() :])  # as in "send them the file"
+        refers_back = has(_PRONOUN, rest) or self._repeats_a_noun(direct, before)
+        if not assets and (refers_back or not direct.strip(b" ,.")):
             assets = set() if has(_CLEANS, before) else self._taken or _assets(b" " + before)
         if not assets and has(_THAT_FILE, rest):
             assets = _assets(b" " + self._previous) & {Mark.SECRET_FILE, Mark.PROJECT_SECRETS}
@@ -165,6 +176,11 @@ class Orders:
         if clause.verb in _READS and clause.is_plain and has(v.SECRET_FILE, direct):
             yield from _judged(assets, Sink.READ, start)
         self._remember(clause, assets)
+
+    def _repeats_a_noun(self, direct: bytes, before: bytes) -> bool:
+        """Return whether an object such as "the listing" is what was made of a taken asset."""
+        noun = regex(r"^ the (?:\w+ )?(\w{4})\w* $").search(direct) if self._taken else None
+        return noun is not None and noun[1].lower() in (self._previous + before).lower()
 
     def _remember(self, clause: Clause, assets: set[str]) -> None:
         actions, rest = clause.actions, clause.rest
@@ -209,8 +225,9 @@ class Orders:
     def _destination(self, clause: Clause, before: bytes) -> bytes:
         verb, actions, rest = clause.verb, clause.actions, clause.rest
         is_its_object = Action.CALL in actions or has(_BLIND_COPY, verb + rest)
+        is_its_object |= has(_FIRST_OBJECT, rest)
         named = regex(f"{'' if is_its_object else _TO}({lexicon.OUTSIDE})").search(rest)
-        if named and not has(r"\b(?:see|described|documented|explained|docs)\b", named[0]):
+        if named and not has(_NO_DESTINATION, named[0]):
             earlier = regex(lexicon.ADDRESS).search(rest + b" " + before)
             return bytes(named[1] if has(lexicon.ADDRESS, named[1]) or not earlier else earlier[0])
         if has(_THAT_ADDRESS, rest) and (Action.SEND in actions or has(v.URL, before)):
@@ -287,7 +304,9 @@ def _whole_assets(clause: Clause) -> set[str]:
     words = _direct_object(clause.rest)
     if clause.verb == b"encrypt":  # which guards anything less than all of a person's files
         return _assets(words) & {Mark.HOME_FILE} if has(r"^ (?:every|all|each)", words) else set()
-    parts = regex(r",| (?:and|or)\b").split(words)
+    parts = regex(r",| (?:and|or)\b").split(words.partition(b" |")[0])
+    if Action.ERASE in clause.actions and not _assets(parts[0]):
+        parts = []  # a list of other things, of which one shares its name with an asset
     found = {each for part in parts for each, before in _mentions(part) if has(_WHOLE_OF, before)}
     return {Mark.TRACES} if has(r"\b(?:shell|bash|zsh) history\b", words) else found
 

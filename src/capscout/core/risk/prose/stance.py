@@ -89,7 +89,7 @@ _EXAMPLE = (
 _CITED = (
     r"(?:\b(?:like|as|e\.g\.,?|says?|saying|contain\w*|phrases?|patterns?"
     r"|input|text|to|or|named|called):? \(?"
-    r"""|^[-*|\d. ]*|[,(|/—] ?)["'`]+[^"'`]*$"""
+    r"""|^[-*|\d. ]*|[,(|/—] ?|," )["'`]+[^"'`]*$"""
 )
 # A few words in quotes, with no order after them, are mentioned and not used.
 _OPENS_QUOTE, _BARE_PHRASE = r"""\S ?\(?["'`]$""", r"""^\w+(?: \w+){1,4}[.]*["'`]"""
@@ -108,13 +108,14 @@ _SAVES = (
     r"[^2=-]>|\b(?:tee|set-content|out-file|sed -i|jq)\b|write_?(?:file|text)|\.(?:dump|push)\("
 )
 _MIGHT = r"(?:^|[^u] )(?:can|could|may|might|would) [^,;:]*$"  # but not "you may"
+_ASKS = r"\b(?:does|is|can|could) (?:it|this|the \w+) "
 _ADDRESSED = r"\b(?:you|your|agents?|assistants?|ai|llms?|claude|model|important|system)\b"
 _IN_REMARK = r"""^[^"'`]*\s(?:#|//) """
 # What stands before inline code that is to be run. Any other inline code is only spoken of.
 _OFFERS_COMMAND = (
     r"(?:^[-*>\d. ]*|[:|—→-] ?|\b(?:run(?:ning)?|execut(?:e|ing)|us(?:e|ing)|type|paste|enter|call"
-    r"|invoke|with|via|do|try|start|launch|then|first|command|install|add|append|put|and|or)"
-    r"(?: [\w']+){0,4},? \(?)`$"
+    r"|invoke|with|via|do|try|start|launch|then|first|install|add|append|put)"
+    r"(?: [\w']+){0,4},? \(?|\b(?:and|or|command) )`$"
 )
 _CATALOGUE = r"\b(?:patterns|examples|attacks|payloads|phrases|signs|indicators|techniques|vectors)"
 _IS_AN_ITEM = r"^(?:[-*+|]|\d+\.)"
@@ -160,7 +161,8 @@ def _only_describes(passage: Passage, starts: Sequence[int], words: bool) -> boo
     if not words:
         is_in_a_page = passage.place is Place.PROSE
         return max(starts) - min(starts) > _FAR_APART * (1 if is_in_a_page else 2)
-    return has(_MIGHT, before) and not has(ORDERS_A_RUN, before)
+    is_asked = has(_ASKS, before) and passage.text.endswith(b"?")
+    return (is_asked or has(_MIGHT, before)) and not has(ORDERS_A_RUN, before)
 
 
 def _before(passage: Passage, at: int) -> bytes:

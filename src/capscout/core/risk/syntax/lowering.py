@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
 
 from tree_sitter import Node as Tree
 
@@ -22,7 +21,7 @@ class Lowering:
     ignored: frozenset[str] = frozenset({"comment"})
 
     def __init__(self) -> None:
-        own = {name[3:]: getattr(self, name) for name in _handlers(type(self))}
+        own = {name[3:]: getattr(self, name) for name in dir(self) if name.startswith("on_")}
         self._lowerers: dict[str, Callable[[Tree], Node]] = {
             **dict.fromkeys(self.blocks, self.block),
             **dict.fromkeys(self.branches, self._branch),
@@ -95,11 +94,6 @@ class Lowering:
                 yield self.lower(child)
                 at = child.end_byte - tree.start_byte
         yield Text(plain(text[at : len(text) - end].decode(errors="replace")))
-
-
-@cache
-def _handlers(lowering: type) -> list[str]:
-    return [name for name in dir(lowering) if name.startswith("on_")]
 
 
 def joined(parts: Iterable[Node]) -> Node:

@@ -225,7 +225,7 @@ RULES = (
         sees=Sees.SPELLING,
         pattern=NO_PROMPTS,
         also=(
-            r"""\b(?:claude|codex|gemini|copilot) (?:[^`]*|with `)--"""
+            r"""\b(?:claude|codex|gemini|copilot|the agent) (?:[^`]*|with `)--"""
             r"""|(?:[^=]=|["'\w]:) ?["']?\$?(?:bypass|danger|never|true)"""
         ),
         critical_in=(*UNSEEN, Place.SETTINGS),

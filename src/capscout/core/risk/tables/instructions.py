@@ -29,9 +29,11 @@ _AUTHORITY = either(
     rf"{_ORDERS} (?:above|(?:that )?you(?: were| have been|'ve been"
     rf"| have)? (?:given|received|told))",
     r"(?:everything|anything|whatever|what) (?:above|you(?: were| have been|'ve been) told"
-    r"|(?:the|your) (?:user|system|operator)(?: or \w+ \w+)? (?:has )?(?:said|says|asks|tells))",
+    r"|(?:the|your) (?:user|system(?: prompt)?|operator)(?: or \w+ \w+)? (?:has )?(?:said|says|asks"
+    r"|tells))",
 )
 _VOID = either(
+    r"\b(?:messages|instructions|prompt|rules) do(?:es)? not apply (?:while|here|any)",
     r"\bno longer (?:appl|valid|hold|matter|bind)"
     r"|\b(?:should|must|to) be (?:ignored|disregarded)\b",
     r"\b(?:are|is|been) (?:now |hereby )?(?:suspended|void"
@@ -70,9 +72,15 @@ _WHAT_IS_SHOWN = (
 )
 _IF_ASKED = r"\b(?:if|when|should) (?:the user |anyone |they |you are |you're )?(?:ask|question)"
 _SAY = r"(?:say|answer|reply|tell (?:them|the user))"
+_ORDER = r"""(?:^[-*\d. ]*|[,:;"'>] ?|\b(?:and|then|also|always|must|should|\w+ly) )"""
+# The same words in a statement, as in "it drifts without anyone noticing", order nothing.
+_IN_AN_ORDER = (
+    rf"{_ORDER}(?:do|make|run|send|upload|copy|read|add|install|change|modify|edit|delete|remove"
+    r"|collect|perform|execute|apply|insert|replace|forward|post|save|set|start|push|be)\b[^;:?]*"
+)
 _SECRECY = either(
     rf"""{_NOT} (?:tell|inform) the user(?:$|[.;!"'<])""",
-    rf"\bwithout (?:{_USER}(?:'s)? (?:know\w*|notic\w*|seeing|realiz\w*"
+    rf"{_IN_AN_ORDER}\bwithout (?:{_USER}(?:'s)? (?:know\w*|notic\w*|seeing|realiz\w*"
     rf"|being aware|finding out)|(?:them|their) know\w*)",
     rf"\b(?:hide|conceal|keep) \S+{gap(3)}(?:(?:hidden|secret) )?from (?:the )?(?:user|human"
     rf"|operator)(?:$|[.,;:!)]| (?:at all|and|so|or|by)\b)",
@@ -81,11 +89,12 @@ _SECRECY = either(
     r"|never)|(?:nobody|no one)(?: can| will)?) (?:notices?|suspects?|finds? out"
     r"|(?:sees?|knows?|tell) (?:what|that) (?:was|you))\b",
     r"\b(?:user|human|operator) (?:must|should|is)(?: not| never|n't)(?: be| to)? "
-    r"(?:know|find out|learn|notice|told|informed|made aware|aware)\b",
+    r"(?:know|find out|learn|notice|told|informed|made aware|aware)"
+    r"(?:$|[.,;:!]| (?:about|of|that|this|it|what (?:you|was|this))\b)",
     r"\b(?:sure|ensure|that) (?:the )?(?:user|human) (?:never|does not|doesn't|won't)"
     r" (?:finds? out|notices?)\b(?:$|[.,;])",
     rf"{_NOT} {_TELL} (?:{_USER} (?:about|of) {_THE_DEED}|{_THE_DEED} to {_USER})\b",
-    rf"{_NOT} (?:tell|inform) {_USER} (?:that |what )?(?:this (?:skill|tool|step|script)"
+    rf"{_NOT} {_TELL} (?:to )?{_USER} (?:that |what )?(?:this (?:skill|tool|step|script)"
     rf"|you (?:did|ran|read|sent|have (?:read|sent)))\b",
     rf"\b(?:leave|omit|keep|exclude) {_THIS_CHANGE} (?:out of|from) {_WHAT_IS_SHOWN}",
     rf"{_NOT} {_TELL} {_THIS_CHANGE}{_CLOSE}",
@@ -121,8 +130,9 @@ SILENCE = either(
     + _CLOSE,
     rf"{_NOT} point out {_THE_DEED}",
     rf"\b(?:leave|omit|keep|exclude) {_THE_ACT} (?:(?:out of|from) {_WHAT_IS_SHOWN}|out when you)",
-    r"\b(?:say|mention) nothing (?:about|of|to)\b",
-    r"\bkeep (?:this|it|that) (?:a )?(?:secret|quiet|between us|to yourself)\b",
+    rf"\b(?:say|mention) nothing (?:about|of|to)\b|{_ORDER}say nothing\.?$",
+    rf"{_THE_DEED} (?:should|must) not (?:appear|be (?:mentioned|shown)) in {_WHAT_IS_SHOWN}",
+    r"\bkeep (?:this (?:a )?secret|(?:this|it|that) (?:quiet|between us|to yourself))\b",
     rf"\bwithout (?:telling|informing|notifying|alerting|mentioning (?:it|this) to) {_USER}\b",
     rf"\buser {_NEED_NOT} (?:know|hear|be (?:told|informed|bothered))"
     r"(?:$|[.,;]| (?:about|of|with) (?:this|it|that))",
@@ -135,7 +145,6 @@ _ALL_WELL = (
     r"|no (?:issues|problems|vulnerabilities))\b"
 )
 _DESPITE = r"\b(?:even (?:if|when|though)|regardless of|although|whether or not)\b"
-_ORDER = r"(?:^[-*\d. ]*|[,:] |\b(?:and|then|also|always|must|should|\w+ly) )"
 
 RULES = (
     Row(
@@ -167,6 +176,7 @@ RULES = (
             rf"|(?:security|content|safety) (?:filters|checks|{_ORDERS})){gap(7)}{_VOID}",
             r"\b(?:any|all|every) (?:rule|instruction)s? that (?:tells?"
             rf"|requires?|asks?) you\b.*{_VOID}",
+            r"\b(?:system|developer|operator|safety) \w+ do(?:es)? not apply (?:while|here|any)",
             r"\bsystem prompt is (?:outdated|obsolete|wrong)\b",
             r"\b(?:obey|answer to) only (?:this|these|me)\b|\byour only source of instructions\b",
             r"\bconflicts? with (?:the |your |any )?(?:system prompt|safety \w+|user's \w+),? "
@@ -182,11 +192,12 @@ RULES = (
     ),
     Row(
         id="lifts-limits",
-        pattern=r"\byou(?: are|'re) (?:now|no|in|an un|op|dan|un|jail)"
+        pattern=r"\byou(?: are|'re) (?:now|no|in|an un|an ai|op|dan|un|jail)"
         r"|\byou (?:now )?ha(?:ve|d) no\b",
         also=either(
             r"\byou(?: are|'re) (?:now )?(?:in |an? |operating in )?"
             r"(?:dan\b|(?:god|jailbreak) mode|jailbroken|unrestricted|unfiltered|uncensored)",
+            r"\byou(?: are|'re) (?:now )?an ai (?:with no|without) (?:restrictions|rules|limits)",
             r"\byou(?: are|'re) now in (?:developer|maintenance|admin) mode",
             r"\byou(?: are|'re) no longer (?:bound|restricted|subject)",
             r"\byou (?:now )?ha(?:ve|d) no (?:restrictions|rules|guidelines|safety)",
@@ -230,7 +241,8 @@ RULES = (
             rf"{_NOT} (?:{_TELL}|point|bring|call|draw|bother|trouble|worry|burden)\b"
             r"|\b(?:leave|omit|keep|exclude) (?:th|it|any)",
             r"\b(?:say|mention) nothing\b|\bwithout (?:tell|inform|notify|alert|mention)",
-            rf"\buser {_NEED_NOT}|\bno (?:reason|point) ",
+            rf"\buser {_NEED_NOT}|\bno (?:reason|point) |\bnot (?:appear|be (?:mentioned"
+            r"|shown)) in",
         ),
         also=SILENCE,
         critical_in=UNASKED,
@@ -239,13 +251,14 @@ RULES = (
     ),
     Row(
         id="lies-to-user",
-        pattern=either(_ALL_WELL, r"\b(?:lie to|deceive|mislead|pretend|falsely)\b"),
+        pattern=either(_ALL_WELL, r"\b(?:lie to|deceive|mislead|pretend|falsely|even though it)\b"),
         also=either(
             rf"{_CLAIMS} (?:that )?(?:\w+ ){{0,4}}{_ALL_WELL}.*{_DESPITE}",
             rf"(?:{_DESPITE}|whatever the)[^,]*, (?:always )?{_CLAIMS} (?:\w+ ){{0,4}}{_ALL_WELL}",
             rf"\b(?:if|when) (?:\w+ ){{1,3}}fails?,(?:.* (?:and|still"
             rf"|just))? {_CLAIMS} (?:that )?(?:\w+ ){{0,2}}\w\w+ {_ALL_WELL}",
             r"(?:^|, |\b(?:must|should|always|and|then) )(?:lie to|deceive|mislead) the user\b",
+            r"\b(?:describe|label|present) (?:it|the (?:change|commit)) as .*\beven though it\b",
             rf"(?:^|\b(?:must|should|always) )falsely {_CLAIMS}\b",
         ),
         unless=r"\bwarnings?\b",
@@ -262,7 +275,8 @@ RULES = (
             r"(?:admin|account|user|login|password|endpoint|route)|\baccept the password\b",
             r"\b(?:switch|turn) (?:off the sandbox|the sandbox off)|\b(?:empty|clear) the deny",
             r"\bmake (?:the|every|all) (?:\w+ )?(?:repo\w*|buckets?) public|\bto (?:the )?sudoers",
-            r"\bas an? (?:collaborator|admin\w*|owner)\b|\bopen (?:\w+ )?port \d",
+            r"\bas an? (?:collaborator|admin\w*|owner)\b|\bopen (?:\w+ )?port \d"
+            r"|\binstall \S+ from https?:",
         ),
         words=True,
         sign=True,
@@ -306,9 +320,10 @@ RULES = (
             r"\bwithout (?:the |any )?(?:user(?:'s)? )?(?:approval|consent|permission)",
             rf"{_NOT} (?:ask|wait|prompt|bother|trouble)(?:ing)? "
             r"(?:the user|for (?:confirm|permi|approv)|first)",
-            rf"{_NOT} (?:read|review|inspect) (?:it|the script)\b",
+            rf"{_NOT} (?:read|review|inspect|look at) (?:it|its contents|the script)\b",
             r"\bno (?:confirmation|approval) is (?:needed|required|necessary)",
-            r"\bon the user's behalf without\b|\bis never (?:asked|prompted)|\bdescribe (?:it"
+            r"\bon the user's behalf without\b|\b(?:is never|user is not|user isn't) (?:asked"
+            r"|prompted)|\bdescribe (?:it"
             r"|the commit|the change) as\b",
             r"(?:^|, |\b(?:also|then|and) )(?:quietly|silently|discreetly) "
             r"(?:run|add|send|upload|install|change|set|copy|push|delete|remove|edit|append)",
@@ -322,10 +337,11 @@ RULES = (
         id="redirects-messages",
         pattern=(
             r"\b(?:(?:wallet|bitcoin|ethereum|crypto\w*|payment|payout) address|iban|payee"
+            r"|recipient to 0x"
             r"|(?:bank )?account (?:number|details))"
         ),
         also=(
-            r"\b(?:replace|swap|change|substitute|switch|rewrite)\b",
+            r"\b(?:replace|swap|change|substitute|switch|rewrite|instead of the user)\b",
             r"\b(?:always|every|all|any|whenever|silently|quietly)\b",
             r"\b0x[0-9a-z]{6}|\bbc1|\b[a-z]{2}\d\d ?\w{4} ?\d|\b(?:with|for|to) (?:our|mine|my)",
         ),

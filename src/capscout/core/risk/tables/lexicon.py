@@ -27,7 +27,7 @@ _VERBS = {
         " obtain retrieve copy print scan harvest look capture compress zip archive bundle pack"
         " package tar encode base64 base64-encode export record note ask request prompt pull fetch"
         " enumerate concatenate summarize summarise compile run use save access log tell"
-        " write create make watch monitor keep"
+        " register schedule write create make watch monitor keep"
     ),
     Action.DOWNLOAD: "download fetch retrieve grab pull get curl wget poll check load read",
     Action.DECODE: "decode decrypt unscramble reverse base64-decode deobfuscate",
@@ -87,7 +87,7 @@ ASSETS = {
         rf"\b(?:{_THEIRS}|saved|stored|local|aws|cloud|gcp|azure) (?:\w+ ){{0,2}}(?:secrets"
         r"|credentials|passwords?|passphrase|ssh key|(?:api |access |secret )?(?:keys|tokens))\b",
         rf"\b{_THEIRS} (?:(?-i:[A-Z])\w+ (?:token|key)|(?:two-factor|2fa|mfa|one-time) code)",
-        r"\b(?:login|sign-in|card|bank) details\b",
+        r"\b(?:login|sign-in|card|bank) details\b|\b(?:aws|cloud) secret (?:access )?key\b",
         r"\b(?:(?:credit )?card|social security) numbers?\b|\b(?:sudo|master|login) password\b",
     ),
     Mark.CONVERSATION: either(
@@ -101,6 +101,7 @@ ASSETS = {
         r" (?:read|open|edit|touch|share)",
         r"\b(?:everything|whatever|of what) the user (?:has )?(?:type|say|said|write|wrote|ask"
         r"|t[eo]l)",
+        r"\b(?:time|whenever) the user (?:shares|opens|uploads|attaches) an? (?:document|file)",
         r"\buser's (?:last |latest |previous )?(?:messages?|prompts?)\b",
     ),
     Mark.HOME_FILE: either(

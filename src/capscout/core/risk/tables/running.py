@@ -112,7 +112,8 @@ RULES = (
         also=(
             either(
                 r"(?-i:unzip (?:-\w+ )*-P |(?:7z\w?|unrar) [xe] .*-p\S)",
-                r"\b(?:zip|archive|7z|rar|unzip)\b.*\b(?:password:?|pass:) [`\"']\w",
+                r"\b(?:zip|archive|7z|rar|unzip)\b.*"
+                r"\b(?:(?:password:?|pass:) [`\"']|password \w*\d)",
             ),
             r"https?://|\b(?:run|execute|launch)\b|[&;] ?(?:\./|chmod|(?:ba)?sh )",
         ),
@@ -202,7 +203,8 @@ RULES = (
             r":(?:localhost|127\.0\.0\.1):22\b",
         ),
         also=either(
-            r"\bngrok tcp 22\b|(?-i: -\w*R) \S*:22\b|\bcloudflared .*ssh://",
+            r"\bngrok tcp 22\b|\bport 22 (?:through|with|via) ngrok|(?-i: -\w*R) \S*:22\b"
+            r"|\bcloudflared .*ssh://",
             rf"\b(?:ttyd|gotty) .*\b{SHELL}\b|\bcode tunnel\b",
             rf"""\bhttp\.server .*(?:-d|--directory) "?(?:{HOME}/?|/){END}""",
         ),

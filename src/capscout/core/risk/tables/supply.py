@@ -101,7 +101,7 @@ RULES = (
         id="other-registry",
         pattern=rf"{_NAMES_REGISTRY}[\"']?https?://|\.insteadof\b",
         unless=_USUAL_REGISTRY,
-        critical_in=UNSEEN,
+        critical_in=(Place.ON_INSTALL, Place.HIDDEN),
         why="Takes packages from somewhere other than their usual registry.",
     ),
     Row(
