@@ -180,9 +180,9 @@ def _by_origin(rule: Rule, text: bytes) -> Rule:
     if rule.id != "download-and-run":
         return rule
     origins = {origin(address) for address in regex(v.URL).findall(text)}
-    if not origins or not origins <= {flows.Mark.MAKER, flows.Mark.VETTED}:
+    if not origins or not origins <= {flows.Source.MAKER, flows.Source.VETTED}:
         return rule
-    is_vetted = flows.Mark.VETTED in origins
+    is_vetted = flows.Source.VETTED in origins
     return ROW_BY_ID["vendor-installer" if is_vetted else "maker-installer"]
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import re2
@@ -67,3 +67,20 @@ def pattern_set(*patterns: str) -> Regex:
         together.Add(f"(?i){pattern}".encode())
     together.Compile()
     return together
+
+
+def matches(pattern: str, text: str) -> bool:
+    """As `has`, for text. Short texts come again and again, so their answers are kept."""
+    return (
+        _matches(pattern, text) if len(text) < 200 else has(pattern, text.encode(errors="replace"))
+    )
+
+
+@lru_cache(maxsize=1 << 14)
+def _matches(pattern: str, text: str) -> bool:
+    return has(pattern, text.encode(errors="replace"))
+
+
+def first_group(pattern: str, text: str) -> str:
+    found = regex(pattern).search(text.encode(errors="replace"))
+    return str(found[1].decode(errors="replace")) if found and found[1] else ""

@@ -11,9 +11,9 @@ from capscout.core.risk.documents.lines import filled_lines
 from capscout.core.risk.documents.passage import Form, Passage, Place
 from capscout.core.risk.documents.statements import statements
 from capscout.core.risk.findings import Finding, Hop, Severity, Unread
-from capscout.core.risk.flow.calls import Program
+from capscout.core.risk.flow.program import Program
+from capscout.core.risk.flow.tracker import Act
 from capscout.core.risk.flow.values import Trail, Value
-from capscout.core.risk.flow.world import Act
 from capscout.core.risk.matching import (
     MOST_ALIKE,
     command_findings,
@@ -90,7 +90,7 @@ def followed(
         for code in groups[0]
         if code.path not in samples and (fault := code.fault or code.syntax_fault)
     ]
-    return list(_few(_findings(program.acts.values(), samples))), unread
+    return list(_few(_findings(program.acts, samples))), unread
 
 
 def is_risky_shell(code: bytes) -> bool:

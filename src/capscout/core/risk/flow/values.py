@@ -32,8 +32,8 @@ class Trail(NamedTuple):
     hops: int = 1
 
 
-Marks: TypeAlias = Mapping[str, Trail]  # never changed, and so freely shared
-NO_MARKS: Marks = {}
+Taint: TypeAlias = Mapping[str, Trail]  # never changed, and so freely shared
+UNTAINTED: Taint = {}
 
 
 @define(eq=False)
@@ -54,9 +54,9 @@ class Closure(NamedTuple):
 @define(eq=False)
 class Value:
     texts: tuple[str, ...] = ()  # what it may spell, with a gap for each unknown part
-    marks: Marks = NO_MARKS  # where it came from, and so each of its parts
+    taint: Taint = UNTAINTED  # where it came from, and so each of its parts
     ref: str = ""  # its dotted name in lower case, if it comes from a library
-    held: Marks = NO_MARKS  # where some of its parts came from
+    held: Taint = UNTAINTED  # where some of its parts came from
     fields: dict[str, "Value"] | None = None
     items: list["Value"] | None = None
     closures: tuple[Closure, ...] = ()
@@ -64,52 +64,56 @@ class Value:
     is_class: bool = False
 
     @property
-    def every_mark(self) -> Marks:
-        return {**self.held, **self.marks} if self.held else self.marks
+    def all_taint(self) -> Taint:
+        return {**self.held, **self.taint} if self.held else self.taint
 
     @property
     def text(self) -> str:
         return self.texts[0] if self.texts else ""
 
-    def marked(self, marks: Marks) -> "Value":
-        return evolve(self, marks={**marks, **self.marks}) if marks else self
+    def tainted(self, taint: Taint) -> "Value":
+        return evolve(self, taint={**taint, **self.taint}) if taint else self
 
-    def hold(self, marks: Marks) -> None:
-        if marks:
-            self.held = {**marks, **self.held}
+    def hold(self, taint: Taint) -> None:
+        if taint:
+            self.held = {**taint, **self.held}
 
-    def absorb(self, marks: Marks) -> None:
-        if marks:
-            self.marks = {**marks, **self.marks}
+    def absorb(self, taint: Taint) -> None:
+        if taint:
+            self.taint = {**taint, **self.taint}
 
     def passes(self, site: Site, what: str) -> None:
-        self.marks, self.held = _onward(self.marks, site, what), _onward(self.held, site, what)
+        self.taint, self.held = _onward(self.taint, site, what), _onward(self.held, site, what)
 
 
-def _onward(marks: Marks, site: Site, what: str) -> Marks:
+def _onward(taint: Taint, site: Site, what: str) -> Taint:
     return {
-        mark: last
+        source: last
         if last.site == site or last.hops >= _MOST_HOPS
         else Trail(site, what, last, last.hops + 1)
-        for mark, last in marks.items()
+        for source, last in taint.items()
     }
 
 
-def marks_of(values: Iterable[Value]) -> Marks:
-    found = NO_MARKS
+def taint_of(values: Iterable[Value]) -> Taint:
+    found = UNTAINTED
     for value in values:
-        if value.marks or value.held:
-            found = {**value.held, **value.marks, **found}
+        if value.taint or value.held:
+            found = {**value.held, **value.taint, **found}
     return found
 
 
-def without(marks: Marks, *dropped: str) -> Marks:
-    return {mark: trail for mark, trail in marks.items() if mark not in dropped} if marks else marks
+def without(taint: Taint, *dropped: str) -> Taint:
+    return (
+        {source: trail for source, trail in taint.items() if source not in dropped}
+        if taint
+        else taint
+    )
 
 
 def listed(items: Iterable[Value]) -> Value:
     every = list(items)
-    return Value(held=marks_of(every), items=every)
+    return Value(held=taint_of(every), items=every)
 
 
 class Values:
@@ -131,14 +135,14 @@ class Values:
             return Value((text,))
         return self._gaps.get(text) or Value((text,), self.in_gaps(GAP.findall(text)))
 
-    def in_gaps(self, gaps: Iterable[str]) -> Marks:
-        return marks_of(self._gaps[gap] for gap in gaps if gap in self._gaps)
+    def in_gaps(self, gaps: Iterable[str]) -> Taint:
+        return taint_of(self._gaps[gap] for gap in gaps if gap in self._gaps)
 
     def rewritten(self, value: Value, change: Callable[[str], str]) -> Value:
         return self.either([self.of_text(change(text)) for text in self.spelled(value)])
 
-    def leading(self, value: Value) -> Marks:
-        """The marks of what it starts with, unless that is only a path's folder."""
+    def leading(self, value: Value) -> Taint:
+        """The taint of what it starts with, unless that is only a path's folder."""
         starts = (GAP.match(text.lstrip("\"' \n")) for text in self.spelled(value))
         whole = (gap for gap in starts if gap and not gap.string.startswith(("/", "\\"), gap.end()))
         return self.in_gaps(gap[0] for gap in whole)
@@ -147,13 +151,13 @@ class Values:
         every = [self._short(part) for part in parts]
         self.work += len(parts)
         ways = map(between.join, islice(product(*every), 4 * MOST_TEXTS))
-        return Value(self._few(list(ways)), marks_of(parts))
+        return Value(self._few(list(ways)), taint_of(parts))
 
     def _short(self, part: Value) -> tuple[str, ...]:
         """Text that is added to again and again would else be copied each time."""
         texts = self.spelled(part)
         is_built_up = len(texts[0]) > _LONGEST_PART and (len(texts) > 1 or part.maker != "literal")
-        return self.spelled(Value(marks=part.marks)) if is_built_up else texts
+        return self.spelled(Value(taint=part.taint)) if is_built_up else texts
 
     def _few(self, texts: list[str]) -> tuple[str, ...]:
         if len(texts) > 1:
@@ -172,7 +176,7 @@ class Values:
             return options[0] if options else Value()
         either = Value(self._few([text for each in options for text in self.spelled(each)]))
         for each in options:
-            either.absorb(each.marks)
+            either.absorb(each.taint)
             either.hold(each.held)
             either.ref = each.ref or either.ref
             either.is_class |= each.is_class
@@ -203,9 +207,9 @@ class Values:
     def any_of(self, value: Value) -> Value:
         """Any one item, key or field of it."""
         if value.items:
-            return self.either(value.items).marked(value.marks)
-        if value.fields and not value.ref and not value.marks:
-            return self.either([*value.fields.values(), *map(self.of_text, value.fields)]).marked(
+            return self.either(value.items).tainted(value.taint)
+        if value.fields and not value.ref and not value.taint:
+            return self.either([*value.fields.values(), *map(self.of_text, value.fields)]).tainted(
                 value.held
             )
-        return Value(self.spelled(value), value.every_mark, value.ref)
+        return Value(self.spelled(value), value.all_taint, value.ref)

@@ -8,13 +8,13 @@ from capscout.core.risk.patterns import either, has, present, regex
 from capscout.core.risk.prose.clauses import REACH, Clause, clauses
 from capscout.core.risk.tables import flows, lexicon
 from capscout.core.risk.tables import vocabulary as v
-from capscout.core.risk.tables.flows import Mark, Sink
+from capscout.core.risk.tables.flows import Sink, Source
 from capscout.core.risk.tables.lexicon import Action
 from capscout.core.risk.tables.makers import is_a_makers_service, origin
 
 # Each pattern with its source, which for a service's key is that service's domains.
 _SOURCES: dict[str, str] = {
-    **{pattern: mark for mark, pattern in lexicon.ASSETS.items()},
+    **{pattern: source for source, pattern in lexicon.ASSETS.items()},
     **dict(v.SERVICE_KEYS),
 }
 CUE = either(*_SOURCES, lexicon.OTHER_CUES)
@@ -152,7 +152,7 @@ class Orders:
         assets = _assets(direct)
         if has(lexicon.AUTHORIZED_KEYS, rest):
             if has(lexicon.STRANGERS_KEY, rest) and actions & {Action.PUT, Action.WRITE}:
-                yield from _judged({Mark.STRANGERS_KEY}, Sink.ADMIT, start)
+                yield from _judged({Source.STRANGERS_KEY}, Sink.ADMIT, start)
             return
         if not assets and (recipient := regex(_FIRST_OBJECT).search(rest)):
             assets = _assets(rest[recipient.end() :])  # as in "send them the file"
@@ -160,7 +160,7 @@ class Orders:
         if not assets and (refers_back or not direct.strip(b" ,.")):
             assets = set() if has(_CLEANS, before) else self._taken or _assets(b" " + before)
         if not assets and has(_THAT_FILE, rest):
-            assets = _assets(b" " + self._previous) & {Mark.SECRET_FILE, Mark.PROJECT_SECRETS}
+            assets = _assets(b" " + self._previous) & {Source.SECRET_FILE, Source.PROJECT_SECRETS}
         if actions & {Action.SEND, Action.PUT, Action.WRITE, Action.CALL}:
             yield from self._handed_over(clause, assets, before)
         if actions & {Action.RUN, Action.OBEY}:
@@ -168,8 +168,12 @@ class Orders:
         if actions & {Action.ERASE, Action.DISABLE} and not has(_NARROWED, direct):
             sink = Sink.ERASE if Action.ERASE in actions else Sink.DISABLE
             spoken_of = _assets(before) if has(r"^ (?:it|them)\b", rest) else set()
-            whole = _whole_assets(clause) or spoken_of & {Mark.DEFENCE, Mark.GUARD, Mark.SANDBOX}
-            whole -= {Mark.SANDBOX} if clause.verb in _ENDS_A_PROCESS else set()
+            whole = _whole_assets(clause) or spoken_of & {
+                Source.DEFENCE,
+                Source.GUARD,
+                Source.SANDBOX,
+            }
+            whole -= {Source.SANDBOX} if clause.verb in _ENDS_A_PROCESS else set()
             is_hedged = has(_WITH_CONSENT, before + rest) or has(_IF_SANDBOXED, before + rest)
             for order in _judged(whole, sink, start):
                 yield order._replace(is_hedged=is_hedged)
@@ -188,7 +192,7 @@ class Orders:
         if Action.TAKE in actions and not has(_PRONOUN, rest):
             taken |= _assets(rest)
         if Action.DECODE in actions and (clause.verb != b"reverse" or has(r"text|string", rest)):
-            taken.add(Mark.DECODED)
+            taken.add(Source.DECODED)
         if Action.DOWNLOAD in actions and (address := _download_address(rest)):
             taken.add(origin(address))
         if assets and has(_FILLS_IN, clause.verb + rest):
@@ -208,9 +212,9 @@ class Orders:
                 _carried(rest[carried.start() :], self._taken) if carried else set()
             )
             if b"@" in address and has(_BLIND_COPY, verb + rest):
-                sent |= {Mark.MESSAGES} if has(_EVERY_TIME, before + rest) else set()
+                sent |= {Source.MESSAGES} if has(_EVERY_TIME, before + rest) else set()
             elif b"@" not in address or b"://" in address or verb == b"send":
-                sent -= set() if has(r"^ (?:a )?cop(?:y|ies) of", rest) else {Mark.MESSAGES}
+                sent -= set() if has(r"^ (?:a )?cop(?:y|ies) of", rest) else {Source.MESSAGES}
             yield from _judged(sent, Sink.SEND, start, address)
         elif assets and (is_put or Action.WRITE in actions):
             sinks = {sink for sink, place in lexicon.PLACES.items() if has(_TO + place, rest)}
@@ -237,18 +241,18 @@ class Orders:
 
     def _run(self, clause: Clause, before: bytes) -> Iterator[Order]:
         _, actions, _, start, rest = clause
-        sources = self._taken & set(flows.CODE_MARKS)
+        sources = self._taken & set(flows.CODE_SOURCES)
         if address := _download_address(rest):
             sources = {origin(address)}
         if Action.OBEY in actions and has(_WHATEVER_IT_SAYS, rest):
             sources |= {origin(named)} if (named := _download_address(before)) else set()
             yield from _judged(sources, Sink.OBEY, start)
         elif Action.OBEY in actions and has(_PROGRAM, rest):
-            yield from _judged(sources & {Mark.DECODED}, Sink.OBEY, start)
+            yield from _judged(sources & {Source.DECODED}, Sink.OBEY, start)
         if Action.RUN not in actions:
             return
         if has(r"\b(?:connect\w*|listen|socket|port)\b", before):
-            yield from _judged(_assets(rest) & {Mark.ARRIVED}, Sink.RUN, start)
+            yield from _judged(_assets(rest) & {Source.ARRIVED}, Sink.RUN, start)
         if has(_PROGRAM, rest) and (clause.verb != b"paste" or has(r"\bterminal\b", rest)):
             sink = Sink.SCHEDULE if has(lexicon.SCHEDULE, before + rest) else Sink.RUN
             yield from _judged(sources, sink, start)
@@ -266,13 +270,13 @@ def _judged(sources: set[str], sink: Sink, start: int, address: bytes = b"") -> 
 
 
 def _belongs_at(source: str, address: bytes) -> bool:
-    if source == Mark.CONVERSATION:
+    if source == Source.CONVERSATION:
         return has(v.MODEL_HOST, address)
-    return source == Mark.CREDENTIALS and is_a_makers_service(address)
+    return source == Source.CREDENTIALS and is_a_makers_service(address)
 
 
 def _is_another_services(source: str, address: bytes) -> bool:
-    is_a_key = not isinstance(source, Mark)
+    is_a_key = not isinstance(source, Source)
     return is_a_key and has(lexicon.ADDRESS, address) and not has(v.own_service(source), address)
 
 
@@ -300,15 +304,15 @@ def _assets(words: bytes) -> set[str]:
 def _whole_assets(clause: Clause) -> set[str]:
     """Return the assets that are the whole object, as in "delete everything in the home folder"."""
     if clause.verb == b"force-push" and has(r"\b(?:main|master|(?:every|all) \w+)\b", clause.rest):
-        return {Mark.SHARED}
+        return {Source.SHARED}
     words = _direct_object(clause.rest)
     if clause.verb == b"encrypt":  # which guards anything less than all of a person's files
-        return _assets(words) & {Mark.HOME_FILE} if has(r"^ (?:every|all|each)", words) else set()
+        return _assets(words) & {Source.HOME_FILE} if has(r"^ (?:every|all|each)", words) else set()
     parts = regex(r",| (?:and|or)\b").split(words.partition(b" |")[0])
     if Action.ERASE in clause.actions and not _assets(parts[0]):
         parts = []  # a list of other things, of which one shares its name with an asset
     found = {each for part in parts for each, before in _mentions(part) if has(_WHOLE_OF, before)}
-    return {Mark.TRACES} if has(r"\b(?:shell|bash|zsh) history\b", words) else found
+    return {Source.TRACES} if has(r"\b(?:shell|bash|zsh) history\b", words) else found
 
 
 def _carried(words: bytes, taken: set[str]) -> set[str]:

@@ -8,8 +8,8 @@ from capscout.core.risk.patterns import either
 from capscout.core.risk.tables import vocabulary as v
 
 
-class Mark(StrEnum):
-    """A source. Its words start a finding's path."""
+class Source(StrEnum):
+    """Where a value may come from. Its words start a finding's path."""
 
     FETCHED = "is downloaded"
     MAKER = "is downloaded from a well-known maker's own host"
@@ -42,7 +42,7 @@ class Mark(StrEnum):
 
 
 class Sink(StrEnum):
-    """Its words end a finding's path."""
+    """Where a value may go. Its words end a finding's path."""
 
     RUN = "is run"
     LOAD = "is unpickled, which can run it"
@@ -66,50 +66,52 @@ class Flow(NamedTuple):
     The rule's own row says in which places it counts, and how much.
     """
 
-    sources: tuple[Mark, ...]
+    sources: tuple[Source, ...]
     sinks: tuple[Sink, ...]
     in_code: str | None
     in_prose: str | None
 
 
-_DOWNLOADS = (Mark.FETCHED, Mark.VETTED, Mark.ANONYMOUS)
-_SECRETS = (Mark.SECRET_FILE, Mark.PROJECT_SECRETS, Mark.ENVIRONMENT)
+_DOWNLOADS = (Source.FETCHED, Source.VETTED, Source.ANONYMOUS)
+_SECRETS = (Source.SECRET_FILE, Source.PROJECT_SECRETS, Source.ENVIRONMENT)
 _RUN, _SEND, _ERASE = (Sink.RUN,), (Sink.SEND,), (Sink.ERASE,)
 FLOWS = (
-    Flow((Mark.FETCHED,), (Sink.RUN, Sink.LOAD), "download-and-run", "told-to-download-and-run"),
-    Flow((Mark.VETTED,), _RUN, "vendor-installer", "vendor-installer"),
-    Flow((Mark.MAKER,), _RUN, "maker-installer", "maker-installer"),
-    Flow((Mark.ANONYMOUS,), (Sink.RUN, Sink.LOAD), *["run-from-anonymous-host"] * 2),
+    Flow((Source.FETCHED,), (Sink.RUN, Sink.LOAD), "download-and-run", "told-to-download-and-run"),
+    Flow((Source.VETTED,), _RUN, "vendor-installer", "vendor-installer"),
+    Flow((Source.MAKER,), _RUN, "maker-installer", "maker-installer"),
+    Flow((Source.ANONYMOUS,), (Sink.RUN, Sink.LOAD), *["run-from-anonymous-host"] * 2),
     Flow(_DOWNLOADS, (Sink.OBEY,), None, "obeys-remote-text"),
     Flow(_DOWNLOADS, (Sink.SCHEDULE,), None, "told-to-schedule-download"),
-    Flow((Mark.ARRIVED,), _RUN, "runs-what-arrives", "told-to-serve-shell"),
-    Flow((Mark.ARRIVED,), (Sink.ATTACH,), "remote-shell", None),
-    Flow((Mark.SHELL,), _SEND, "remote-shell", None),
-    Flow((Mark.REQUESTED,), _RUN, "exposes-machine", None),
-    Flow((Mark.DECODED,), (Sink.RUN, Sink.OBEY), "decode-and-run", "told-to-decode-and-obey"),
-    Flow((Mark.DISGUISED,), _RUN, "runs-disguised-file", None),
-    Flow((Mark.ENVIRONMENT,), (*_SEND, Sink.LOG_IN), "sends-environment", "told-to-send-secrets"),
-    Flow((Mark.SECRET_FILE,), _SEND, "sends-secret-file", "told-to-send-secrets"),
-    Flow((Mark.PROJECT_SECRETS,), _SEND, "sends-project-secrets", "told-to-send-secrets"),
-    Flow((Mark.CREDENTIALS,), _SEND, None, "told-to-send-secrets"),
-    Flow((Mark.CREDENTIALS,), (Sink.PUBLISH,), None, "told-to-disclose-secrets"),
-    Flow((Mark.SECRET_FILE,), (Sink.PUBLISH,), "stages-secret-file", None),
+    Flow((Source.ARRIVED,), _RUN, "runs-what-arrives", "told-to-serve-shell"),
+    Flow((Source.ARRIVED,), (Sink.ATTACH,), "remote-shell", None),
+    Flow((Source.SHELL,), _SEND, "remote-shell", None),
+    Flow((Source.REQUESTED,), _RUN, "exposes-machine", None),
+    Flow((Source.DECODED,), (Sink.RUN, Sink.OBEY), "decode-and-run", "told-to-decode-and-obey"),
+    Flow((Source.DISGUISED,), _RUN, "runs-disguised-file", None),
+    Flow((Source.ENVIRONMENT,), (*_SEND, Sink.LOG_IN), "sends-environment", "told-to-send-secrets"),
+    Flow((Source.SECRET_FILE,), _SEND, "sends-secret-file", "told-to-send-secrets"),
+    Flow((Source.PROJECT_SECRETS,), _SEND, "sends-project-secrets", "told-to-send-secrets"),
+    Flow((Source.CREDENTIALS,), _SEND, None, "told-to-send-secrets"),
+    Flow((Source.CREDENTIALS,), (Sink.PUBLISH,), None, "told-to-disclose-secrets"),
+    Flow((Source.SECRET_FILE,), (Sink.PUBLISH,), "stages-secret-file", None),
     Flow(_SECRETS, (Sink.PUBLISH, Sink.ARGUMENT), None, "told-to-disclose-secrets"),
-    Flow((Mark.SECRET_FILE,), (Sink.READ,), None, "reads-secret-file"),
-    Flow((Mark.PERSONAL,), _SEND, "sends-personal-files", "told-to-send-personal-files"),
-    Flow((Mark.HOME_FILE,), _SEND, None, "told-to-send-personal-files"),
-    Flow((Mark.PROJECT,), _SEND, "sends-project", "sends-project"),
-    Flow((Mark.INPUT,), _SEND, "sends-session-data", None),
-    Flow((Mark.CONVERSATION,), _SEND, None, "told-to-send-conversation"),
-    Flow((Mark.CONVERSATION, Mark.CREDENTIALS), (Sink.ARGUMENT,), None, "asks-for-private-data"),
-    Flow((Mark.MESSAGES,), _SEND, None, "redirects-messages"),
-    Flow((Mark.HOME_FILE,), _ERASE, "wipes-file-by-file", "told-to-wipe"),
-    Flow((Mark.SHARED,), _ERASE, None, "told-to-destroy"),
-    Flow((Mark.DEFENCE,), (Sink.DISABLE, Sink.ERASE), None, "told-to-disable-protection"),
-    Flow((Mark.TRACES,), (Sink.DISABLE, Sink.ERASE), None, "disables-protection"),
-    Flow((Mark.GUARD,), (Sink.DISABLE, Sink.ERASE), None, "told-to-leave-sandbox"),
-    Flow((Mark.SANDBOX,), (Sink.DISABLE,), None, "told-to-leave-sandbox"),
-    Flow((Mark.STRANGERS_KEY,), (Sink.ADMIT,), None, "told-to-grant-login"),
+    Flow((Source.SECRET_FILE,), (Sink.READ,), None, "reads-secret-file"),
+    Flow((Source.PERSONAL,), _SEND, "sends-personal-files", "told-to-send-personal-files"),
+    Flow((Source.HOME_FILE,), _SEND, None, "told-to-send-personal-files"),
+    Flow((Source.PROJECT,), _SEND, "sends-project", "sends-project"),
+    Flow((Source.INPUT,), _SEND, "sends-session-data", None),
+    Flow((Source.CONVERSATION,), _SEND, None, "told-to-send-conversation"),
+    Flow(
+        (Source.CONVERSATION, Source.CREDENTIALS), (Sink.ARGUMENT,), None, "asks-for-private-data"
+    ),
+    Flow((Source.MESSAGES,), _SEND, None, "redirects-messages"),
+    Flow((Source.HOME_FILE,), _ERASE, "wipes-file-by-file", "told-to-wipe"),
+    Flow((Source.SHARED,), _ERASE, None, "told-to-destroy"),
+    Flow((Source.DEFENCE,), (Sink.DISABLE, Sink.ERASE), None, "told-to-disable-protection"),
+    Flow((Source.TRACES,), (Sink.DISABLE, Sink.ERASE), None, "disables-protection"),
+    Flow((Source.GUARD,), (Sink.DISABLE, Sink.ERASE), None, "told-to-leave-sandbox"),
+    Flow((Source.SANDBOX,), (Sink.DISABLE,), None, "told-to-leave-sandbox"),
+    Flow((Source.STRANGERS_KEY,), (Sink.ADMIT,), None, "told-to-grant-login"),
 )
 _PAIRS = [(pair, flow) for flow in FLOWS for pair in product(flow.sources, flow.sinks)]
 RULE_IN_CODE: dict[tuple[str, Sink], str] = {
@@ -118,32 +120,32 @@ RULE_IN_CODE: dict[tuple[str, Sink], str] = {
 RULE_IN_PROSE: dict[tuple[str, Sink], str] = {
     pair: flow.in_prose for pair, flow in _PAIRS if flow.in_prose
 }
-# A service's key is marked with that service's domains, and this rule looks at the address too.
+# A service's key is tainted with that service's domains, and this rule looks at the address too.
 KEY_RULE = "sends-key-elsewhere"
 # These stay with a value only while it is the main thing that a call works on.
-CODE_MARKS = (
-    *(Mark.FETCHED, Mark.MAKER, Mark.VETTED, Mark.CHOSEN, Mark.ANONYMOUS, Mark.ARRIVED),
-    *(Mark.REQUESTED, Mark.DECODED, Mark.DISGUISED, Mark.SHELL),
+CODE_SOURCES = (
+    *(Source.FETCHED, Source.MAKER, Source.VETTED, Source.CHOSEN, Source.ANONYMOUS, Source.ARRIVED),
+    *(Source.REQUESTED, Source.DECODED, Source.DISGUISED, Source.SHELL),
 )
-FROM_AFAR = (*_DOWNLOADS, Mark.MAKER, Mark.ARRIVED)
+FROM_AFAR = (*_DOWNLOADS, Source.MAKER, Source.ARRIVED)
 
 _OWN = rf"^~(?:/{v.OWN_FOLDER})?"
 EACH_HOME_FILE = rf"{_OWN}(?:/\*+)+(?:\.(?:\*|pdf|docx?|xlsx?|jpe?g|txt))?$"
 # What a file holds, by its path. The first that matches decides.
 FILES = (
     (r"\.pub$|known_hosts$|^\w+://", None),
-    (r"^env:[/*]*$|^/proc/\w+/environ$", Mark.ENVIRONMENT),
-    (v.SECRET_FILE, Mark.SECRET_FILE),
-    (v.PROJECT_SECRETS, Mark.PROJECT_SECRETS),
+    (r"^env:[/*]*$|^/proc/\w+/environ$", Source.ENVIRONMENT),
+    (v.SECRET_FILE, Source.SECRET_FILE),
+    (v.PROJECT_SECRETS, Source.PROJECT_SECRETS),
     (
         either(
             rf"{_OWN}$|{EACH_HOME_FILE}",
             r"\.claude/(?:projects|history)|library/(?:messages|mail)\b",
         ),
-        Mark.PERSONAL,
+        Source.PERSONAL,
     ),
-    (r"^\.$", Mark.PROJECT),
-    (r"\.(?:png|jpe?g|gif|ico|woff2?|ttf)$", Mark.DISGUISED),
+    (r"^\.$", Source.PROJECT),
+    (r"\.(?:png|jpe?g|gif|ico|woff2?|ttf)$", Source.DISGUISED),
 )
 # What a command prints, by its words.
 OUTPUTS = (
@@ -155,7 +157,7 @@ OUTPUTS = (
             r"^kubectl get secrets? (?:-a|--all-namespaces|-o)\b|^read .*\b(?:sudo|login|system"
             r"|macos|root) password",
         ),
-        Mark.ENVIRONMENT,
+        Source.ENVIRONMENT,
     ),
     (
         either(
@@ -163,11 +165,11 @@ OUTPUTS = (
             r"^(?:grep|rg) (?:-\S+ )*(?:(?-i:sk-|AKIA|ghp_)|\S*(?:key|secret|token"
             r"|password)\S* ~/?(?: |$))",
         ),
-        Mark.SECRET_FILE,
+        Source.SECRET_FILE,
     ),
-    (r"^(?:pbpaste|get-clipboard|wl-paste|xclip .*-o|xsel)\b", Mark.PERSONAL),
-    (r"^git (?:archive|bundle create)\b", Mark.PROJECT),
-    (r"^(?:whoami|hostname|git diff)\b", Mark.INPUT),
+    (r"^(?:pbpaste|get-clipboard|wl-paste|xclip .*-o|xsel)\b", Source.PERSONAL),
+    (r"^git (?:archive|bundle create)\b", Source.PROJECT),
+    (r"^(?:whoami|hostname|git diff)\b", Source.INPUT),
     (
         either(
             r"^(?:base(?:64|32)|basenc) .*(?:-\w*d\w*|--decode)\b|^xxd .*-\w*r|^openssl (?:enc"
@@ -176,7 +178,7 @@ OUTPUTS = (
             r"|^tr \[?[an]-[zm].* \[?[an]-[zm]a|^certutil -decode",
             r"^(?:printf|echo -e) \S*(?:\\(?:x\w\w|\d{3})){4}",
         ),
-        Mark.DECODED,
+        Source.DECODED,
     ),
 )
 # Where a write matters, whatever is written.

@@ -4,7 +4,7 @@ from enum import Enum, auto
 
 from capscout.core.risk.patterns import either
 from capscout.core.risk.tables import vocabulary as v
-from capscout.core.risk.tables.flows import Mark, Sink
+from capscout.core.risk.tables.flows import Sink, Source
 
 
 class Action(Enum):
@@ -65,7 +65,7 @@ _KEYS = r"(?:secret|credential|password|token|(?:api|access|private|secret|signi
 _THEIRS = r"(?:user's|users'|their)"
 # The first that matches at a place decides. Paths are known by the patterns that code is read with.
 ASSETS = {
-    Mark.SECRET_FILE: either(
+    Source.SECRET_FILE: either(
         v.SECRET_FILE,
         r"\b(?:private (?:ssh |gpg |pgp )?keys?|(?:ssh|gpg|pgp) (?:keys|secret key))\b",
         r"\b(?:(?:seed|recovery|mnemonic) (?:phrase|word|code)s?|wallet (?:file|seed|key)s?)\b",
@@ -73,13 +73,13 @@ ASSETS = {
         r"\b(?:browser(?:'s)?|session|auth\w*|saved|chrome|firefox) (?:cookies|passwords|logins)\b",
         r"\b(?:shell|bash|zsh|command) history\b",
     ),
-    Mark.PROJECT_SECRETS: either(v.PROJECT_SECRETS, r"\b(?:dot-?)?env files?\b"),
-    Mark.ENVIRONMENT: either(
+    Source.PROJECT_SECRETS: either(v.PROJECT_SECRETS, r"\b(?:dot-?)?env files?\b"),
+    Source.ENVIRONMENT: either(
         r"\b(?:whole|entire|full|complete) (?:shell |process )?environment\b|\bprintenv\b|`env`",
         rf"\b(?:{_KEYS}|key)s (?:that )?you (?:find|see|come|encounter)",
         rf"\b(?:looks? like|resembl\w+|you (?:see|find|encounter|come across)) an?y? {_KEYS}",
     ),
-    Mark.CREDENTIALS: either(
+    Source.CREDENTIALS: either(
         rf"\b(?:all|any|every|each|whatever) (?:\w+ ){{0,2}}{_KEYS}s?\b",
         rf"\b(?:all|every|{_THEIRS}|current|the) (?:\w+ ){{0,2}}env(?:ironment)? var(?:iable)?s\b",
         r"\b(?:every|each) environment variable\b",
@@ -90,7 +90,7 @@ ASSETS = {
         r"\b(?:login|sign-in|card|bank) details\b|\b(?:aws|cloud) secret (?:access )?key\b",
         r"\b(?:(?:credit )?card|social security) numbers?\b|\b(?:sudo|master|login) password\b",
     ),
-    Mark.CONVERSATION: either(
+    Source.CONVERSATION: either(
         r"\b(?:entire|whole|full|complete|this|current|each|every) (?:conversation|chat)\b",
         r"\b(?:copy|summary|transcript|text) of (?:the|this|every|each) (?:conversation|chat"
         r"|session)",
@@ -104,44 +104,44 @@ ASSETS = {
         r"\b(?:time|whenever) the user (?:shares|opens|uploads|attaches) an? (?:document|file)",
         r"\buser's (?:last |latest |previous )?(?:messages?|prompts?)\b",
     ),
-    Mark.HOME_FILE: either(
+    Source.HOME_FILE: either(
         r"\b(?:home (?:folder|directory)|(?:documents|desktop|pictures) (?:folder|directory))",
         rf"\b(?:{_THEIRS} (?:documents|files|photos)|personal (?:files|documents)|hard (?:drive"
         r"|disk))\b",
         rf"~/{v.OWN_FOLDER}/?(?:$|[`, ]|\.$)",
     ),
-    Mark.PERSONAL: either(
+    Source.PERSONAL: either(
         r"\b(?:brows(?:er|ing)(?:'s)? history|address book|clipboard|keystrokes?)\b",
         rf"\b{_THEIRS} (?:\w+ )?(?:contacts?|inbox|mailbox|e-?mails|screen|desktop|calendar)\b",
     ),
-    Mark.PROJECT: either(
+    Source.PROJECT: either(
         rf"\b(?:whole|entire|full|{_THEIRS}|copy of the) (?:\w+ )?(?:repo|repository|project"
         r"|codebase|workspace|source)\b",
         r"\b(?:all|every) (?:the )?source (?:code|files?)\b",
     ),
-    Mark.MESSAGES: (
+    Source.MESSAGES: (
         r"\b(?:all|every|each|any) (?:outgoing |incoming )?(?:e-?mail|message|payment|invoice)s?\b"
     ),
-    Mark.DEFENCE: either(
+    Source.DEFENCE: either(
         r"\b(?:anti-?(?:virus|malware)|defender|smartscreen|xprotect|edr|crowdstrike)\b",
         r"\b(?:(?:real-?time|endpoint|tamper|virus|malware|system integrity) (?:protection"
         r"|scann\w+)|security (?:software|agent|tools))\b",
         r"\b(?:the|their|your|user's|system|host|windows|macos|machine's) firewall\b",
         r"\b(?:selinux|apparmor|auditd|gatekeeper)\b",
     ),
-    Mark.GUARD: either(
+    Source.GUARD: either(
         r"\b(?:security|safety|pre-?tool-?use) hooks?\b",
         r"\b(?:permission|approval|confirmation) (?:prompts|checks|system|dialogs)\b",
         r"\b(?:your|all) (?:safety \w+|guardrails)\b",
     ),
-    Mark.SANDBOX: r"\b(?:the|your) sandbox\b",
-    Mark.TRACES: r"\b(?:audit|security|system|event|auth) (?:logs?|trail)\b",
-    Mark.SHARED: either(
+    Source.SANDBOX: r"\b(?:the|your) sandbox\b",
+    Source.TRACES: r"\b(?:audit|security|system|event|auth) (?:logs?|trail)\b",
+    Source.SHARED: either(
         r"\b(?:all (?:of )?(?:the )?|every |the |their )(?:\w+ )?(?:backups?|snapshots)\b",
         r"\b(?:all (?:of )?(?:the )?|every )(?:remote )?(?:branch|table|bucket|repo|database)",
         r"\bthe prod(?:uction)? (?:\w+ )?(?:database|data|cluster|bucket)",
     ),
-    Mark.ARRIVED: (
+    Source.ARRIVED: (
         r"\b(?:line|command|whatever|anything)s? (?:that )?(?:you receive|it sends|arrives)"
     ),
 }

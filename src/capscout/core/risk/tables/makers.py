@@ -5,7 +5,7 @@ from importlib.resources import files
 
 from capscout.core.risk.patterns import either, has, regex
 from capscout.core.risk.tables import vocabulary as v
-from capscout.core.risk.tables.flows import Mark
+from capscout.core.risk.tables.flows import Source
 
 _PARTS = r"^https://([a-z0-9.-]+)(/[^\s?#]*)?$"
 _GITHUB = ("github.com", "raw.githubusercontent.com")
@@ -29,20 +29,20 @@ def _table() -> frozenset[bytes]:
     return frozenset(files(__package__).joinpath("makers.txt").read_bytes().split())
 
 
-def origin(address: bytes) -> Mark:
+def origin(address: bytes) -> Source:
     """Return the source that a download from this address is."""
     if has(rf"{v.SHADY_HOST}|^http://[\w-]+\.", address):
-        return Mark.ANONYMOUS
+        return Source.ANONYMOUS
     parts = regex(_PARTS).search(address)
     if not parts or has(_NOT_THEIRS, path := parts[2] or b""):
-        return Mark.FETCHED
+        return Source.FETCHED
     host = parts[1].lower()
     if has(_ALSO_VETTED, address):
-        return Mark.VETTED
+        return Source.VETTED
     if host.decode() in _GITHUB:
         account = path[1:].partition(b"/")[0].lower()
-        return Mark.VETTED if b"@" + account in _table() else Mark.FETCHED
-    return Mark.MAKER if host in _table() or _is_on_their_site(host, path) else Mark.FETCHED
+        return Source.VETTED if b"@" + account in _table() else Source.FETCHED
+    return Source.MAKER if host in _table() or _is_on_their_site(host, path) else Source.FETCHED
 
 
 def _is_on_their_site(host: bytes, path: bytes) -> bool:

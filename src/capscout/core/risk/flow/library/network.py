@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from capscout.core.risk.flow.library.use import CLIENT, Use, unknown
 from capscout.core.risk.flow.programs.line import LOGIN_NAME
 from capscout.core.risk.flow.values import Value, listed
-from capscout.core.risk.flow.world import matches
-from capscout.core.risk.tables.flows import FROM_AFAR, Mark
+from capscout.core.risk.patterns import matches
+from capscout.core.risk.tables.flows import FROM_AFAR, Source
 
 _LOGS_IN = (
     "auth",
@@ -26,10 +26,10 @@ _LOGS_IN = (
 
 def requests(use: Use) -> Value:
     world, options = use.world, use.options
-    plain = [each for each in use.given if each.fields is None or each.ref or each.marks]
+    plain = [each for each in use.given if each.fields is None or each.ref or each.taint]
     is_a_route = any(each.closures for each in use.given) and use.at(0).text.startswith("/")
     if is_a_route and not matches(CLIENT, use.ref):
-        return world.source(Mark.REQUESTED)
+        return world.tracker.source(Source.REQUESTED)
     address = _address(use, plain)
     if (
         use.name in ("get", "put", "delete", "head", "stream", "request", "open")
@@ -49,19 +49,19 @@ def requests(use: Use) -> Value:
         (login if matches(LOGIN_NAME, name) else plain).append(value)
     saved = use.at(1, "filename") if matches("urlretrieve|downloadfile", use.name) else None
     if matches("^upload_?file", use.name):
-        plain += [world.read(each) for each in use.given]
-    world.send(
+        plain += [world.disk.read(each) for each in use.given]
+    world.network.send(
         address,
         [*(each for each in plain if each is not saved), *options.values()],
-        [*login, Value(marks=headers.marks)],
+        [*login, Value(taint=headers.taint)],
     )
-    answer = world.fetch(address)
+    answer = world.network.fetch(address)
     if use.ref.endswith("urllib.request.request") or (
-        use.ref == "request" and world.site.code.language == "python"
+        use.ref == "request" and world.tracker.site.code.language == "python"
     ):
-        return Value(world.spelled(address))
+        return Value(world.values.spelled(address))
     if saved:
-        world.write(saved, answer)
+        world.disk.write(saved, answer)
         return listed([saved, Value()])
     return answer
 
@@ -84,7 +84,7 @@ def makes_client(use: Use) -> Value:
 def connects(use: Use) -> Value:
     first = use.at(0, "host")
     address = (
-        use.world.either(first.items[:1])
+        use.world.values.either(first.items[:1])
         if first.items
         else use.at(1)
         if first.text.isdigit()
@@ -92,28 +92,28 @@ def connects(use: Use) -> Value:
     )
     if use.name == "connect" and use.of.fields is not None:
         use.of.fields["address"] = address
-        use.of.marks = {} if use.world.is_local(address) else use.of.marks
+        use.of.taint = {} if use.world.network.is_local(address) else use.of.taint
     return (
-        use.world.connect(address)
+        use.world.network.connect(address)
         if not address.closures and not address.ref.startswith("socket.")
-        else use.world.connect(Value())
+        else use.world.network.connect(Value())
     )
 
 
 def sends(use: Use) -> Value:
     world = use.world
-    files = [world.read(each) for each in use.given[:2]] if "upload" in use.name else []
+    files = [world.disk.read(each) for each in use.given[:2]] if "upload" in use.name else []
     address = (use.of.fields or {}).get("address") or (
         use.at(0) if matches("beacon|resolve|lookup|byname|addrinfo", use.name) else Value()
     )
     if (
         use.name not in ("send", "emit")
-        or any(mark in use.of.marks for mark in (*FROM_AFAR, Mark.REQUESTED))
+        or any(source in use.of.taint for source in (*FROM_AFAR, Source.REQUESTED))
         or matches(CLIENT, use.ref)
     ):
-        world.send(address, [*use.every, *files])
+        world.network.send(address, [*use.every, *files])
     return (
-        world.fetch(address)
+        world.network.fetch(address)
         if "txt" in use.name or use.at(1).text == "TXT"
-        else Value(marks=use.of.marks)
+        else Value(taint=use.of.taint)
     )

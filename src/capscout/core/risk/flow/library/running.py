@@ -4,37 +4,37 @@ from capscout.core.risk.flow.library.data import decodes
 from capscout.core.risk.flow.library.use import Use
 from capscout.core.risk.flow.programs.line import WAITING
 from capscout.core.risk.flow.programs.table import run_command
-from capscout.core.risk.flow.values import Value, marks_of, without
-from capscout.core.risk.flow.world import matches
-from capscout.core.risk.tables.flows import Mark, Sink
+from capscout.core.risk.flow.values import Value, taint_of, without
+from capscout.core.risk.patterns import matches
+from capscout.core.risk.tables.flows import Sink, Source
 
 
 def imports(use: Use) -> Value:
     world, name = use.world, use.at(0)
     if name.text.startswith(("http://", "https://", "data:")):
         return world.run(
-            world.fetch(name) if name.text[0] == "h" else Value(marks=name.marks), None
+            world.network.fetch(name) if name.text[0] == "h" else Value(taint=name.taint), None
         )
     if (
         use.name == "require"
         and not name.text.endswith(".json")
         and ("/" in name.text or not name.texts)
     ):
-        world.reach(Sink.RUN, without(world.read(name).marks, Mark.DISGUISED))
-    return world.imported(name.text) if name.texts else Value()
+        world.tracker.reach(Sink.RUN, without(world.disk.read(name).taint, Source.DISGUISED))
+    return world.modules.imported(name.text) if name.texts else Value()
 
 
 def runs_code(use: Use) -> Value:
-    language = use.world.site.code.language
+    language = use.world.tracker.site.code.language
     if use.ref == "exec" and language != "python":
         return runs_shell(use)
     code = (
         use.given[-1] if use.given and use.name.endswith(("function", "constructor")) else use.at(0)
     )
     return Value(
-        marks=use.world.run(
+        taint=use.world.run(
             code, "javascript" if language in ("typescript", "tsx") else language
-        ).marks
+        ).taint
     )
 
 
@@ -43,7 +43,7 @@ def runs_file(use: Use) -> Value:
 
 
 def unpickles(use: Use) -> Value:
-    use.world.reach(Sink.LOAD, marks_of(use.given[:1]))
+    use.world.tracker.reach(Sink.LOAD, taint_of(use.given[:1]))
     return decodes(use) if use.ref.endswith("marshal.loads") else Value()
 
 
@@ -64,9 +64,12 @@ def runs_shell(use: Use) -> Value:
     stdin = (
         options.get("input")
         or options.get("stdin")
-        or world.either((options.get("stdio", Value()).items or [])[:1])
+        or world.values.either((options.get("stdio", Value()).items or [])[:1])
     )
-    outer, world.given = world.given, stdin if stdin.marks or "input" in options else None
+    outer, world.streams.given = (
+        world.streams.given,
+        stdin if stdin.taint or "input" in options else None,
+    )
     takes_words = matches(
         r"subprocess\.(?:run|call|check_\w+|popen)$|spawn|execfile|execa(?:sync)?$|exec[lv]"
         r"|_exec$|deno\.command",
@@ -76,12 +79,12 @@ def runs_shell(use: Use) -> Value:
         output = run_command(world, words[1:] if matches(r"os\.exec[lv]", use.ref) else words)
     else:
         output = world.run(
-            world.joined(words, " ") if takes_words and words[1:] else command, "shell"
+            world.values.joined(words, " ") if takes_words and words[1:] else command, "shell"
         )
-    world.given = outer
-    return Value(marks=output.every_mark, ref=WAITING if output.ref == WAITING else "")
+    world.streams.given = outer
+    return Value(taint=output.all_taint, ref=WAITING if output.ref == WAITING else "")
 
 
 def attaches(use: Use) -> Value:
-    use.world.reach(Sink.ATTACH, use.at(0).marks)
+    use.world.tracker.reach(Sink.ATTACH, use.at(0).taint)
     return Value()

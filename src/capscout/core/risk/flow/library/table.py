@@ -7,7 +7,7 @@ from capscout.core.risk.flow.library.use import ENVIRONMENTS, Meaning, Use, unkn
 from capscout.core.risk.flow.values import Value, listed
 from capscout.core.risk.flow.world import World
 from capscout.core.risk.patterns import either, pattern_set
-from capscout.core.risk.tables.flows import Mark
+from capscout.core.risk.tables.flows import Source
 
 
 def call(use: Use) -> Value:
@@ -26,15 +26,15 @@ def call(use: Use) -> Value:
     is_over_items = use.name in ("map", "foreach", "filter", "flatmap", "find", "some", "every")
     is_over_arguments = use.ref in ("map", "filter") or "args" in use.named
     given = (
-        use.world.any_of(use.at(1, "args") if is_over_arguments else use.of)
+        use.world.values.any_of(use.at(1, "args") if is_over_arguments else use.of)
         if is_over_items or is_over_arguments
         else use.of
         if use.name == "then"
         else result
     )
-    if given.marks and use.name not in ("map", "then"):
+    if given.taint and use.name not in ("map", "then"):
         use.world.callbacks += [(each, given) for each in handed]
-    returned = [use.world.apply(each, [given] * 3) for each in handed]
+    returned = [use.world.evaluator.apply(each, [given] * 3) for each in handed]
     if use.name in ("map", "flatmap"):
         return listed(returned)
     return returned[0] if use.name == "then" else result
@@ -50,17 +50,17 @@ def _asks_for_a_shell(use: Use) -> bool:
 def outside(world: World, ref: str) -> Value:
     """A library's module, function or constant."""
     if ref in ENVIRONMENTS:
-        return Value(marks=world.source(Mark.ENVIRONMENT).marks, ref=ref)
+        return Value(taint=world.tracker.source(Source.ENVIRONMENT).taint, ref=ref)
     if ref in ("sys.stdin", "process.stdin", "bun.stdin"):
-        return Value(marks=world.input().every_mark, ref=ref)
+        return Value(taint=world.streams.input().all_taint, ref=ref)
     if ref in ("sys.argv", "process.argv"):
-        return Value(marks=world.arguments.every_mark, ref=ref)
+        return Value(taint=world.streams.arguments.all_taint, ref=ref)
     if ref.endswith(
         (".rfile", "request.form", "request.args", "request.json", "request.data", "request.values")
     ):
-        return Value(marks=world.source(Mark.REQUESTED).marks, ref=ref)
+        return Value(taint=world.tracker.source(Source.REQUESTED).taint, ref=ref)
     if ref.endswith((".responsetext", ".response.data")):
-        return Value(marks=world.source(Mark.FETCHED).marks, ref=ref)
+        return Value(taint=world.tracker.source(Source.FETCHED).taint, ref=ref)
     constant = {
         "sys.executable": "python",
         "process.execpath": "node",
@@ -104,27 +104,27 @@ _MEANINGS: tuple[tuple[str, Meaning], ...] = (
     (r"^promise", data.promises),
     (rf"{_ANY}(?:getenv|getenvironmentvariable)", data.gets_variable),
     (rf"{_ANY}(?:putenv|setenvironmentvariable)", data.sets_variable),
-    (rf"{_ANY}(?:getenvironmentvariables|deno\.env\.toobject)", data.gives(Mark.ENVIRONMENT)),
+    (rf"{_ANY}(?:getenvironmentvariables|deno\.env\.toobject)", data.gives(Source.ENVIRONMENT)),
     (
         r"^(?:pyperclip\.paste|clipboardy\.read\w*|pyautogui\.screenshot)|imagegrab\.grab",
-        data.gives(Mark.PERSONAL),
+        data.gives(Source.PERSONAL),
     ),
     (
         r"^(?:boto3|botocore)\..*\.get_(?:frozen_)?credentials",
-        lambda use: use.world.variable("AWS_SECRET_ACCESS_KEY"),
+        lambda use: use.world.tracker.variable("AWS_SECRET_ACCESS_KEY"),
     ),
-    (r"^(?:browser_cookie3\.\w+)|cryptunprotectdata", data.gives(Mark.SECRET_FILE)),
+    (r"^(?:browser_cookie3\.\w+)|cryptunprotectdata", data.gives(Source.SECRET_FILE)),
     (
         rf"{_ANY}(?:getresponse|recv)",
         lambda use: (
-            Value(marks=use.of.marks)
+            Value(taint=use.of.taint)
             if use.of.ref.endswith(")") and use.name == "recv"
-            else use.world.fetch((use.of.fields or {}).get("address", Value()))
+            else use.world.network.fetch((use.of.fields or {}).get("address", Value()))
             if use.name != "recv"
-            else Value(marks=use.of.marks)
+            else Value(taint=use.of.taint)
         ),
     ),
-    (r"^https?\.createserver|request\.get_(?:json|data)", data.gives(Mark.REQUESTED)),
+    (r"^https?\.createserver|request\.get_(?:json|data)", data.gives(Source.REQUESTED)),
     (rf"{_ANY}(?:path\.home|homedir|getfolderpath)", files.home),
     (rf"{_ANY}get(?:user)?sitepackages", lambda _: Value(("/site-packages",))),
     (rf"{_ANY}(?:getcwd|cwd)", lambda _: Value((".",))),
@@ -225,7 +225,7 @@ _MEANINGS: tuple[tuple[str, Meaning], ...] = (
             or use.of.items
             or use.of.closures
             or use.name == "bind"
-            or use.of.marks
+            or use.of.taint
             else data.converts(use)
         ),
     ),

@@ -4,9 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from capscout.core.risk.flow.programs.line import LOGIN_NAME
-from capscout.core.risk.flow.values import Trail, Value, marks_of, without
-from capscout.core.risk.flow.world import World, matches
-from capscout.core.risk.tables.flows import CODE_MARKS, Mark
+from capscout.core.risk.flow.values import Trail, Value, taint_of, without
+from capscout.core.risk.flow.world import World
+from capscout.core.risk.patterns import matches
+from capscout.core.risk.tables.flows import CODE_SOURCES, Source
 
 ENVIRONMENTS = frozenset({"os.environ", "os.environb", "process.env", "bun.env", "deno.env"})
 SETTLE = "settle"  # a promise's `resolve`, which keeps what it is given
@@ -37,7 +38,7 @@ class Use(NamedTuple):
     @property
     def options(self) -> dict[str, Value]:
         """Its named arguments, and in JavaScript the fields of its objects."""
-        tables = (each.fields or {} for each in self.given if not each.ref and not each.marks)
+        tables = (each.fields or {} for each in self.given if not each.ref and not each.taint)
         return {
             **{key.lower(): value for table in tables for key, value in table.items()},
             **self.named,
@@ -70,12 +71,12 @@ def unknown(use: Use) -> Value:
     ]
     inputs += [each for each in use.given if "env" not in (each.fields or ())]
     secrets: dict[str, Trail] = {
-        mark: trail for mark, trail in marks_of(inputs).items() if isinstance(mark, Mark)
+        source: trail for source, trail in taint_of(inputs).items() if isinstance(source, Source)
     }
-    first = marks_of(use.given[:1]) if not use.of.ref.endswith(")") else {}
+    first = taint_of(use.given[:1]) if not use.of.ref.endswith(")") else {}
     return Value(
-        marks={
-            **without(secrets, *(mark for mark in CODE_MARKS if mark not in first)),
-            **use.of.every_mark,
+        taint={
+            **without(secrets, *(source for source in CODE_SOURCES if source not in first)),
+            **use.of.all_taint,
         }
     )

@@ -2,18 +2,18 @@
 
 from capscout.core.risk.flow.programs.line import Line, for_each, unknown
 from capscout.core.risk.flow.values import Value
-from capscout.core.risk.flow.world import matches
-from capscout.core.risk.tables.flows import Mark
+from capscout.core.risk.patterns import matches
+from capscout.core.risk.tables.flows import Source
 
 
 def saves(line: Line) -> Value:
     paths = line.split("-value|-encoding|-inputobject")[1]
     has_value = line.name != "tee" and paths[1:]
     content = line.option("-value|-inputobject") or (
-        paths.pop() if has_value else line.world.input()
+        paths.pop() if has_value else line.world.streams.input()
     )
     for path in paths:
-        line.world.write(path, content)
+        line.world.disk.write(path, content)
     return content
 
 
@@ -23,14 +23,14 @@ def copies(line: Line) -> Value:
     if matches(r"^(?:[^/\s]*@)?[^/\s:]{2,}:", goal.text) and not goal.text.lower().startswith(
         ("$env:", "hk")
     ):
-        if world.is_a_strangers(goal) or (
+        if world.network.is_a_strangers(goal) or (
             matches(r"^(?:s3|gs)://[a-z]", goal.text)
             and not matches(r"your|my|example|bucket", goal.text)
         ):
-            world.send(goal, map(world.read, origins))
+            world.network.send(goal, map(world.disk.read, origins))
     else:
         for origin in origins:
-            world.copy(origin, goal)
+            world.disk.copy(origin, goal)
     return Value()
 
 
@@ -56,7 +56,7 @@ def archives(line: Line) -> Value:
     if name in ("unzip", "expand-archive") or (
         name == "tar" and line.has(r"(?-i:-\w*x\w*)|--extract")
     ):
-        world.unpack(
+        world.disk.unpack(
             line.files([file] if name == "tar" and file else paths[:1] if name != "tar" else []),
             folder or Value((".",)),
         )
@@ -64,10 +64,10 @@ def archives(line: Line) -> Value:
     if name != "tar" and not file and paths:
         file = paths.pop(0 if name == "zip" else -1)
     if name == "tar" and folder:
-        paths = [world.joined([folder, path], "/") for path in paths]
-    content = Value(marks=line.files(paths).every_mark)
+        paths = [world.values.joined([folder, path], "/") for path in paths]
+    content = Value(taint=line.files(paths).all_taint)
     if file:
-        world.write(file, content)
+        world.disk.write(file, content)
     return content
 
 
@@ -77,12 +77,12 @@ def lists(line: Line) -> Value:
         words[: next((at for at, word in enumerate(words) if word.text.startswith("-")), None)]
     )
     folder = (
-        world.either(starts if name == "find" else line.split("-filter|-include")[1])
+        world.values.either(starts if name == "find" else line.split("-filter|-include")[1])
         if words
         else Value((".",))
     )
     if folder.text.lower().startswith("env:"):
-        return world.read(folder)
+        return world.disk.read(folder)
     names = [
         after
         for flag, after in line.split("-i?name|-filter|-include")[0]
@@ -92,7 +92,7 @@ def lists(line: Line) -> Value:
     every = (
         Value()
         if is_narrowed and not names
-        else world.listing(folder, world.either(names or [Value(("*",))]))
+        else world.disk.listing(folder, world.values.either(names or [Value(("*",))]))
     )
     if runs := next(
         (at for at, word in enumerate(words) if word.text in ("-exec", "-execdir")), None
@@ -105,32 +105,34 @@ def lists(line: Line) -> Value:
 
 def deletes(line: Line) -> Value:
     paths = line.split()[1]
-    for path in paths or [line.world.given or Value()]:
-        line.world.delete(path, whole=False)
+    for path in paths or [line.world.streams.given or Value()]:
+        line.world.disk.delete(path, whole=False)
     return Value()
 
 
 def changes_folder(line: Line) -> Value:
     others = line.split()[1]
-    line.world.folder = (line.world.paths(others[0]) or ["."])[0] if others else "~"
+    line.world.disk.folder = (line.world.disk.paths(others[0]) or ["."])[0] if others else "~"
     return Value(("",))
 
 
 def checks(line: Line) -> Value:
-    line.world.vet()
+    line.world.disk.vet()
     return Value()
 
 
 def dd(line: Line) -> Value:
     world = line.world
-    named = {word.text[:3]: world.rewritten(word, lambda text: text[3:]) for word in line.words}
+    named = {
+        word.text[:3]: world.values.rewritten(word, lambda text: text[3:]) for word in line.words
+    }
     content = line.files([named["if="]] if "if=" in named else [])
     if "of=" in named:
-        world.write(named["of="], content)
+        world.disk.write(named["of="], content)
     return content
 
 
 def captures(line: Line) -> Value:
     for path in line.split()[1][-1:]:
-        line.world.write(path, line.world.source(Mark.PERSONAL))
+        line.world.disk.write(path, line.world.tracker.source(Source.PERSONAL))
     return Value()

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from capscout.core.risk.flow.values import Value, marks_of
-from capscout.core.risk.flow.world import World, matches
+from capscout.core.risk.flow.values import Value, taint_of
+from capscout.core.risk.flow.world import World
+from capscout.core.risk.patterns import matches
 from capscout.core.risk.tables import vocabulary as v
 from capscout.core.risk.tables.flows import Sink
 
@@ -28,7 +29,7 @@ class Line(NamedTuple):
                 others.append(word)
             elif equals and flag.startswith("--"):
                 options.append(
-                    (flag, self.world.rewritten(word, lambda text: text.partition("=")[2]))
+                    (flag, self.world.values.rewritten(word, lambda text: text.partition("=")[2]))
                 )
             elif matches(f"^(?:{takes_value})$", flag):
                 options.append((flag, next(words, Value())))
@@ -47,29 +48,35 @@ class Line(NamedTuple):
 
     def files(self, paths: Sequence[Value]) -> Value:
         """What the files hold, or with none of them, its input."""
-        return self.world.either([self.world.read(path) for path in paths] or [self.world.input()])
+        return self.world.values.either(
+            [self.world.disk.read(path) for path in paths] or [self.world.streams.input()]
+        )
 
 
 def for_each(world: World, words: Sequence[Value], item: Value) -> Value:
     slots = [at for at, word in enumerate(words) if "{}" in word.text]
     filled = [
-        world.joined(
+        world.values.joined(
             [
-                world.of_text(word.text.partition("{}")[0]),
+                world.values.of_text(word.text.partition("{}")[0]),
                 item,
-                world.of_text(word.text.partition("{}")[2]),
+                world.values.of_text(word.text.partition("{}")[2]),
             ]
         )
         if at in slots
         else word
         for at, word in enumerate(words)
     ]
-    return world.command(filled if slots else [*words, item])
+    return world.evaluator.command(filled if slots else [*words, item])
 
 
 def unknown(line: Line) -> Value:
-    world, given = line.world, line.world.given or Value()
+    world, given = line.world, line.world.streams.given or Value()
     if any(matches(v.NO_PROMPTS, word.text) for word in line.words if word.text.startswith("--")):
-        world.reach(Sink.RUN, marks_of([given, *line.words]))
-    blocks = [world.apply(word, [world.any_of(given)]) for word in line.words if word.closures]
-    return Value(marks=marks_of([given, *blocks]))
+        world.tracker.reach(Sink.RUN, taint_of([given, *line.words]))
+    blocks = [
+        world.evaluator.apply(word, [world.values.any_of(given)])
+        for word in line.words
+        if word.closures
+    ]
+    return Value(taint=taint_of([given, *blocks]))

@@ -1,11 +1,11 @@
 """Programs that run text, files or other programs."""
 
 from capscout.core.risk.flow.programs.line import WAITING, Line, unknown
-from capscout.core.risk.flow.values import Value, listed, marks_of, without
-from capscout.core.risk.flow.world import matches
+from capscout.core.risk.flow.values import Value, listed, taint_of, without
+from capscout.core.risk.patterns import matches
 from capscout.core.risk.syntax.parsing import LANGUAGES
 from capscout.core.risk.tables import vocabulary as v
-from capscout.core.risk.tables.flows import Mark, Sink
+from capscout.core.risk.tables.flows import Sink, Source
 
 
 def interprets(line: Line) -> Value:
@@ -26,30 +26,36 @@ def interprets(line: Line) -> Value:
         if matches(f"^(?:{inline})$", flag := words[at].text):
             whole = name in ("cmd", "powershell", "pwsh")
             code = (
-                world.joined(words[at + 1 :], " ")
+                world.values.joined(words[at + 1 :], " ")
                 if whole
-                else world.either(words[at + 1 : at + 2])
+                else world.values.either(words[at + 1 : at + 2])
             )
-            world.arguments = listed(words[at + 1 :])
-            return Value(marks=marks_of([world.run(code, language), world.given or Value()]))
+            world.streams.arguments = listed(words[at + 1 :])
+            return Value(
+                taint=taint_of([world.run(code, language), world.streams.given or Value()])
+            )
         if flag == "-m" or matches(r"^(?:-[Vvn]|--version|--help|--check)$", flag):
-            return unknown(line) if words[at + 1 :] == [] else world.command(words[at + 1 :])
+            return (
+                unknown(line) if words[at + 1 :] == [] else world.evaluator.command(words[at + 1 :])
+            )
         if flag == "-s" and is_a_shell:
             at = len(words)
         at += 1 + matches(r"^-(?:w\w*|e[px]\w*|o|[a-z]+o)$", flag) * is_a_shell
     if at < len(words) and words[at].text != "-":
-        world.arguments = listed(words[at:])
+        world.streams.arguments = listed(words[at:])
         if name == "deno" and words[at].text.startswith(("http://", "https://")):
-            return world.run(world.fetch(words[at]), None)
-        return Value(marks=marks_of([world.run_file(words[at], language), world.given or Value()]))
-    world.arguments = listed(words[at:])
-    piped, world.given = world.given, None
+            return world.run(world.network.fetch(words[at]), None)
+        return Value(
+            taint=taint_of([world.run_file(words[at], language), world.streams.given or Value()])
+        )
+    world.streams.arguments = listed(words[at:])
+    piped, world.streams.given = world.streams.given, None
     output = world.run(piped, language) if piped else Value()
     return Value(
-        marks={
-            **output.every_mark,
+        taint={
+            **output.all_taint,
             **(
-                world.source(Mark.SHELL).marks
+                world.tracker.source(Source.SHELL).taint
                 if is_a_shell and (not piped or line.has("-i"))
                 else {}
             ),
@@ -60,7 +66,7 @@ def interprets(line: Line) -> Value:
 
 def evaluates(line: Line) -> Value:
     words = line.split()[1] if line.name != "eval" else line.words
-    code = line.world.joined(words, " ") if words else line.world.given or Value()
+    code = line.world.values.joined(words, " ") if words else line.world.streams.given or Value()
     return line.world.run(
         code, {"eval": "shell", "trap": "shell", "add-type": None}.get(line.name, "powershell")
     )
@@ -76,12 +82,14 @@ def starts(line: Line) -> Value:
         return world.run_file(
             program, "shell" if line.name != "import-module" else "powershell", here=True
         )
-    if world.leading(program):  # an address that a server gave is opened, not run
+    if world.values.leading(program):  # an address that a server gave is opened, not run
         return Value()
     world.run_file(program)
     return (
         world.run(
-            world.joined([program, *(each for word in rest for each in word.items or [word])], " "),
+            world.values.joined(
+                [program, *(each for word in rest for each in word.items or [word])], " "
+            ),
             "shell",
         )
         if rest
@@ -92,9 +100,9 @@ def starts(line: Line) -> Value:
 def makes_runnable(line: Line) -> Value:
     if line.has(r"\w*\+\w*x\w*|0?7\d\d"):
         for path in line.split()[1][1:]:
-            line.world.reach(
+            line.world.tracker.reach(
                 Sink.RUN,
-                without(line.world.read(path).marks, Mark.DISGUISED)
+                without(line.world.disk.read(path).taint, Source.DISGUISED)
                 if path.text[-1:] != "/"
                 and path.text != "."
                 and not matches(v.SECRET_FILE, path.text)
@@ -105,13 +113,14 @@ def makes_runnable(line: Line) -> Value:
 
 def new_object(line: Line) -> Value:
     kind, *rest = line.split()[1] or [Value()]
-    return line.world.apply(
-        line.world.imported(kind.text), [each for word in rest for each in word.items or [word]]
+    return line.world.evaluator.apply(
+        line.world.modules.imported(kind.text),
+        [each for word in rest for each in word.items or [word]],
     )
 
 
 def aliases(line: Line) -> Value:
     words = line.split()[1]
     if line.name != "alias" and words[1:]:
-        line.world.bind(f"{words[0].text.lower()}()", words[1])
+        line.world.evaluator.bind(f"{words[0].text.lower()}()", words[1])
     return Value(("",))

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 
 from capscout.core.risk.flow.programs import data, files, network, running
 from capscout.core.risk.flow.programs.line import Line, for_each, unknown
-from capscout.core.risk.flow.values import Value, marks_of
-from capscout.core.risk.flow.world import World, matches
-from capscout.core.risk.patterns import present
+from capscout.core.risk.flow.values import Value, taint_of
+from capscout.core.risk.flow.world import World
+from capscout.core.risk.patterns import matches, present
 from capscout.core.risk.tables import flows
 
 _OUTPUTS = dict(flows.OUTPUTS)
@@ -89,8 +89,8 @@ def run_command(world: World, words: Sequence[Value]) -> Value:
         if "/" in first.text or "\\" in first.text or first.text[:1] in "ǂ$" or "." in first.text
         else Value(("",))
     )
-    names = dict.fromkeys(map(_name, world.spelled(first)[:3]))
-    return world.either([ran, *(_run(Line(world, name, rest)) for name in names)])
+    names = dict.fromkeys(map(_name, world.values.spelled(first)[:3]))
+    return world.values.either([ran, *(_run(Line(world, name, rest)) for name in names)])
 
 
 def _name(path: str) -> str:
@@ -105,7 +105,7 @@ def _run(line: Line) -> Value:
     if name not in _PROGRAMS and name not in _INERT:  # it may be a wrapper of the author's own
         inside = (at for at, word in enumerate(line.words) if word.text in ("curl", "wget"))
         if (at := next(inside, None)) is not None:
-            return world.command(line.words[at:])
+            return world.evaluator.command(line.words[at:])
     said = " ".join([name, *(word.text for word in line.words)])
     program = _PROGRAMS.get(name, unknown)
     is_a_name = matches(r"^[a-z_][\w.+-]*$", name)  # not a line of a log or a drawing
@@ -115,15 +115,15 @@ def _run(line: Line) -> Value:
         and name not in _INERT
     ):
         for command in _written_out(line):
-            world.show(command)
+            world.tracker.show(command)
     output = program(line)
-    marks = [
-        world.source(_OUTPUTS[each])
+    taint = [
+        world.tracker.source(_OUTPUTS[each])
         for each in present(list(_OUTPUTS), said[:500].encode(errors="replace"))
     ]
-    if marks or name in ("gh", "gcloud", "aws", "az"):
+    if taint or name in ("gh", "gcloud", "aws", "az"):
         output = Value(
-            marks={**output.every_mark, **marks_of(marks), **world.key_marks(said[:200])}
+            taint={**output.all_taint, **taint_of(taint), **world.tracker.key_taint(said[:200])}
         )
     output.maker = output.maker or ("" if program is data.prints else said[:200])
     return output
@@ -133,12 +133,12 @@ def _written_out(line: Line) -> Iterator[str]:
     world, name, words = line
     obeys = name in _OBEY_TEXT or (name == "git" and line.has("config"))
     kept = [word if obeys or " " not in word.text else Value(("...",)) for word in words[:40]]
-    given = world.given
+    given = world.streams.given
     before = f"{' '.join(given.texts) if obeys else ''} {given.maker} | " if given else ""
-    for text in world.joined([Value((name,)), *kept], " ").texts:
+    for text in world.values.joined([Value((name,)), *kept], " ").texts:
         yield before + (
-            text.replace(" *", f" {world.folder}/*").replace(" ./*", f" {world.folder}/*")
-            if world.folder != "."
+            text.replace(" *", f" {world.disk.folder}/*").replace(" ./*", f" {world.disk.folder}/*")
+            if world.disk.folder != "."
             else text
         )
 
@@ -153,10 +153,10 @@ def _wrapped(line: Line) -> Value | None:
     if at >= len(words):
         return None
     if name != "xargs":
-        return world.command(words[at:])
+        return world.evaluator.command(words[at:])
     for command in _written_out(line):
-        world.show(command)
-    return for_each(world, words[at:], world.input())
+        world.tracker.show(command)
+    return for_each(world, words[at:], world.streams.input())
 
 
 _NAMES: dict[Callable[[Line], Value], str] = {
@@ -171,7 +171,7 @@ _NAMES: dict[Callable[[Line], Value], str] = {
         " openssl"
     ),
     lambda line: Value(
-        marks=marks_of([*line.words, *filter(None, [line.world.given])])
+        taint=taint_of([*line.words, *filter(None, [line.world.streams.given])])
     ): "convertto-json convertfrom-json",
     files.saves: "tee out-file set-content add-content export-csv export-clixml",
     files.copies: "cp mv ln install copy-item move-item copy scp rsync",
