@@ -59,7 +59,7 @@ def scan_file(
 ) -> FileScan:
     """With a `place`, all of the file runs there."""
     text, unread = read(path, data, runs=place is not None)
-    matching = Matching(path, added, sample)
+    matching = Matching(path, added, sample, checkpoint)
 
     def matters(block: bytes, is_code: bool) -> bool:
         checkpoint()

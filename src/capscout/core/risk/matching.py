@@ -50,8 +50,14 @@ def rules_cued(code: bytes) -> set[str]:
 class Matching:
     """Collects one file's findings: at most MOST_ALIKE for each rule and severity."""
 
-    def __init__(self, path: str, added: Sequence[Rule], sample: bool) -> None:
-        self.orders, self._assignments = orders.Orders(), Assignments()
+    def __init__(
+        self,
+        path: str,
+        added: Sequence[Rule],
+        sample: bool,
+        checkpoint: Callable[[], object] = lambda: None,
+    ) -> None:
+        self.orders, self._assignments = orders.Orders(checkpoint), Assignments()
         # Each with the code, if any, whose flows take its place where that code is understood.
         self.found: list[tuple[Finding, Code | None]] = []
         self._path, self._added, self._sample = path, added, sample

@@ -1,6 +1,6 @@
 """Reads each order as what is done, to which asset and to where, and finds its source and sink."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from capscout.core.risk.documents.passage import Form, Passage, Place
@@ -101,7 +101,8 @@ class Order(NamedTuple):
 class Orders:
     """Reads the sentences of one file in turn, and remembers what an "it" may refer to."""
 
-    def __init__(self) -> None:
+    def __init__(self, checkpoint: Callable[[], object]) -> None:
+        self._checkpoint = checkpoint
         self.pending = 0  # how many more sentences have to be read for what is remembered
         self._taken: set[str] = set()
         self._filled_in: set[str] = set()  # what is to replace a blank in an address
@@ -129,6 +130,7 @@ class Orders:
             named = _carried(text[filling.start() :][:REACH], set()) if filling else set()
             found += _judged(self._filled_in | named, Sink.SEND, blank.start(), blank[0])
         for clause in clauses(text):
+            self._checkpoint()
             found += self._in_clause(clause, text[max(0, clause.start - REACH) : clause.start])
         if address := has(lexicon.ADDRESS, text) and regex(lexicon.ADDRESS).search(text):
             self._address, self.pending = address[0], max(self.pending, 2)
