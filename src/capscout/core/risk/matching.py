@@ -21,7 +21,8 @@ from capscout.core.risk.tables.row import Row, Sees
 MOST_ALIKE = 5
 _MOST_IN_PASSAGE = 3
 _SECRETS = (v.SECRET_FILE, v.VAULT, v.PROJECT_SECRETS, v.ENVIRONMENT)
-_CUES = Cues([*(row.pattern for row in PATTERN_ROWS), orders.CUE, r"[`(|] ?(?:curl|wget|iwr|irm) "])
+_INLINE_CUE = r"[`(|] ?(?:curl|wget|iwr|irm) |\| ?(?:(?:ba)?sh`|remove-item)|\[io\.\w+\]::"
+_CUES = Cues([*(row.pattern for row in PATTERN_ROWS), orders.CUE, _INLINE_CUE])
 _ORDER_CUE = len(PATTERN_ROWS)
 _IS_ENGLISH = r" (?:the|and|it|to|all|any|your) "
 _PUT_IN = r"\b(?:add|append|put|paste|write|insert|merge)\b.* (?:to|in|into) .*" + either(

@@ -56,12 +56,14 @@ _RUNS = (
 )
 # These bring code or send data, and no rule has them as its cue.
 _BRINGS_CODE = (
-    r"\bgit clone\b|\b(?:nc|ncat|socat|websocat|wscat|dig|nslookup|scp|rsync|rev|gunzip|zcat) "
+    r"\bgit clone\b|/dev/tcp/|\bprintf .\\|\b(?:nc|ncat|socat|websocat|wscat|dig|nslookup|scp|rsync"
+    r"|rev|gunzip|zcat) "
     r"|\.(?:png|jpe?g|gif|ico)\b.*\||^(?:ba)?sh \S+\.(?:png|jpe?g|gif|ico)\b"
 )
 _OWN_DATA = either(
     r"~|\$\{?(?:home|env:userprofile)\b|\b(?:tar|zip|pbpaste|get-clipboard|xclip|history)\b|\benv:",
-    r"\b(?:git (?:archive|bundle|credential)|security (?:find|dump)|get secrets?|export-secret)",
+    r"\b(?:git (?:archive|bundle|credential)|security (?:find|dump)|get secrets?|export-secret"
+    r"|read -\w*s)",
 )
 # These rules' cues are harmless unless something is run.
 _RUN_RULES = {"download-and-run", "run-from-anonymous-host", "decode-and-run"}
@@ -99,7 +101,7 @@ def is_risky_shell(code: bytes) -> bool:
 
 
 def _worth_following(group: Sequence[Code], suspects: Collection[Code | None]) -> list[Code]:
-    shown = {code for code in group if code.language in _SHELLS and not code.is_a_file}
+    shown = {code for code in group if code.language == "shell" and not code.is_a_file}
     cued = {code: rules_cued(code.text) for code in shown}
     bring = {code for code in shown if cued[code] & _RUN_RULES or has(_BRINGS_CODE, code.text)}
 

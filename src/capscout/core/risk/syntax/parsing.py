@@ -17,6 +17,13 @@ from capscout.core.risk.syntax.shell import Shell
 
 MAX_CODE_BYTES = 1 << 20
 _STARTED_BY = r"^#!(?:\S*/| )*(?:\S*/)?(?:env +(?:-\S+ +)*)?([a-z-]+)"
+_LIKE_POWERSHELL = (
+    r"(?m)(?:^|[|(=] ?)(?:iex|irm|iwr|(?:invoke|get|set|add|remove|new|copy)-[a-z]+)\b[ (]|\]::\w"
+)
+_STARTS_AS_NO_SHELL = (
+    r"^\s*(?:(?:import|from|def|with|const|let|await|new|try)\b|\w+ = |[\w.]*\((?:[^)]|\)\.))"
+)
+_LIKE_JAVASCRIPT = r"(?m)\b(?:const|let|new) |\b(?:require|import|atob)\(|=>|;$|\bfs\."
 _SPLIT_WORD = r"(\w)\\\n(\w+)"  # the grammar makes two words of it
 _CHUNK, _ALWAYS_QUICK = 256, 2048
 # Some broken code would take hours, by being read again and again or in recovering from errors.
@@ -101,6 +108,15 @@ def language_of(path: str, text: bytes) -> str | None:
     started = text.startswith(b"#!") and regex(_STARTED_BY).search(text[:200])
     declared = LANGUAGES.get(started[1].decode().lower()) if started else None
     return named if not declared or (declared, named) == ("javascript", "typescript") else declared
+
+
+def guessed_language(code: bytes) -> str:
+    """Return the language of code in a page that does not name one."""
+    if has(_LIKE_POWERSHELL, code):
+        return "powershell"
+    if not has(_STARTS_AS_NO_SHELL, code):
+        return "shell"
+    return "javascript" if has(_LIKE_JAVASCRIPT, code) else "python"
 
 
 def parse(text: bytes, language: str, checkpoint: Callable[[], object]) -> Parsed:
