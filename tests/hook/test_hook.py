@@ -101,7 +101,13 @@ def test_a_harnesss_own_notice_gets_no_answer_and_uses_up_no_mention(tag):
     assert "pdf-tables" in hook(prompt=TASK, session_id="a")
 
 
-@pytest.mark.parametrize("tag", ["system-reminder", "hook_context"])
+def test_all_that_is_under_a_system_notifications_heading_is_the_harnesss():
+    skill("~/.claude/skills/pdf-tables", EXACT)
+    notice = f"<task-notification>Done.</task-notification>\n{TASK}"
+    assert hook(prompt=f"[SYSTEM NOTIFICATION - NOT USER INPUT]\n{notice}") == ""
+
+
+@pytest.mark.parametrize("tag", ["system-reminder", "hook_context", "task-notification"])
 def test_only_what_the_person_typed_after_a_harnesss_block_is_searched(tag):
     skill("~/.claude/skills/pdf-tables", EXACT)
     assert hook(prompt=f"<{tag}>{TASK}</{tag}>\n\nthanks") == ""

@@ -11,8 +11,15 @@ from capscout.harnesses.harness import Harness, Hook
 from capscout.harnesses.known import HARNESSES, harness_named
 from capscout.hook import PROBE
 
-# A harness sends its own notices, such as of finished background work, as prompts with these tags.
-_NOTICE = re.compile(r"<([\w-]+[-_]notification|teammate-message|local-command-\w+|turn_aborted)\b")
+# A harness sends its own messages as prompts that start like this.
+_NOT_TYPED = re.compile(
+    r"\[SYSTEM NOTIFICATION"
+    r"|<(?:[\w-]+[-_]notification|teammate-message|local-command-|turn_aborted)"
+)
+# A person's request may be queued behind a notice of finished background work.
+_NOTICES = re.compile(
+    r"\A<([\w-]+[-_]notification)>(?s:.*)</\1>\s*(?:Read the output file to retrieve.*\s*)?"
+)
 # It puts these blocks before what a person typed. One may hold this hook's own earlier output.
 _REMINDERS = re.compile(r"(?:<([\w-]+[-_]reminder|hook_context)>.*?</\1>\s*)*+", re.DOTALL)
 _PLAIN_HOOK = Hook("", "UserPromptSubmit", "SessionStart")
@@ -59,7 +66,8 @@ class Event(NamedTuple):
         """Return what the person typed, which is empty if the harness wrote all of it."""
         text = self.fields.get("prompt") or self.fields.get("extra", {}).get("user_message", "")
         text = _REMINDERS.sub("", text.strip(), count=1)
-        return "" if _NOTICE.match(text) else text
+        text = _REMINDERS.sub("", _NOTICES.sub("", text), count=1)
+        return "" if _NOT_TYPED.match(text) else text
 
     def tool_argument(self, tools: tuple[str, ...], key: str) -> str:
         """Return an argument of the coming tool call, or "" if that is to none of these tools."""
