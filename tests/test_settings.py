@@ -102,3 +102,11 @@ def test_what_an_earlier_release_left_with_a_plugin_is_merged_once(
     assert cli("unshelve", "--all").exit_code == 0
     assert "from the plugin" in (Path.home() / ".claude/skills/tidy/SKILL.md").read_text()
     assert "from the terminal" in (Path.home() / ".codex/skills/tidy/SKILL.md").read_text()
+
+
+def test_a_terminal_finds_a_shelf_that_was_left_with_a_plugin(as_a_plugin, monkeypatch):
+    folder = skill("~/.claude/skills/tidy")
+    monkeypatch.setenv("CAPSCOUT_HOME", str(Path.home() / ".claude/plugins/data/kit-market"))
+    cli("shelve", "tidy")
+    as_a_plugin(False)
+    assert cli("unshelve", "--all").stdout == f"Back at {folder}\n"

@@ -27,6 +27,7 @@ _FILE_KEYS: Mapping[str, type] = {
     "policy": dict,
     "store": str,
 }
+_PLUGIN_HOMES = {"CLAUDE_CONFIG_DIR": ".claude", "CODEX_HOME": ".codex"}
 _TYPE_NAMES: Mapping[type, str] = {
     list: "a list of strings",
     str: "a string",
@@ -151,24 +152,30 @@ class Settings:
 
     def _with_earlier_data(self) -> Self:
         """Merge in what an earlier release, which kept all its data there, left with a plugin."""
-        if self._plugin_dir is None:
+        if not self._uses_platform_folder:
             return self
-        from capscout.disk.merging import merge_once
-        from capscout.disk.row_file import StoreError
+        folders = [self._plugin_dir] if self._plugin_dir else []
+        # A terminal has no CLAUDE_PLUGIN_DATA, but must find those skills and records too.
+        for variable, default in _PLUGIN_HOMES.items():
+            data = Path(self.env.get(variable) or self.home / default, "plugins", "data")
+            folders += [*data.glob("*capscout*"), *(f.parent for f in data.glob("*/shelf.json"))]
+        for folder in dict.fromkeys(folders):
+            from capscout.disk.merging import merge_once
 
-        try:
-            merge_once(self._plugin_dir, self.data_dir)
-        except (OSError, StoreError):  # In a read-only sandbox, the data is read where it is.
-            return evolve(self, data_dir=self._plugin_dir)
+            # In a read-only sandbox, a plugin's data is read where it is.
+            if not merge_once(folder, self.data_dir) and folder == self._plugin_dir:
+                return evolve(self, data_dir=folder)
         return self
+
+    @property
+    def _uses_platform_folder(self) -> bool:
+        return not self.env.get("CAPSCOUT_HOME") and self.data_dir == _platform_folder("data")
 
     @property
     def _plugin_dir(self) -> Path | None:
         """The folder that a harness gives its plugin, unless the user has named a data folder."""
         named = self.env.get("CLAUDE_PLUGIN_DATA")
-        if not named or self.env.get("CAPSCOUT_HOME") or self.data_dir != _platform_folder("data"):
-            return None
-        return _path(named)
+        return _path(named) if named and self._uses_platform_folder else None
 
     @property
     def reports_dir(self) -> Path:

@@ -34,12 +34,22 @@ _FILES = {
 }
 
 
-def merge_once(old: Path, new: Path) -> None:
+def merge_once(old: Path, new: Path) -> bool:
     """Copy each stored file's rows from `old` to `new`, and move the shelved skills there.
 
     The old files stay as they are, and a record in `new` keeps them from being merged twice. Where
-    both folders have a row for one thing, that of `new` stands. Raises OSError or StoreError.
+    both folders have a row for one thing, that of `new` stands. If the merge fails, this logs
+    a warning and returns False.
     """
+    try:
+        _merge(old, new)
+    except (OSError, StoreError) as error:
+        _log.warning("capscout: the data in %s was not merged into %s: %s", old, new, error)
+        return False
+    return True
+
+
+def _merge(old: Path, new: Path) -> None:
     record = RowFile(new / "merged.json", "merged")
     if old.resolve() == new.resolve() or not (_unmerged(old, record) or _shelved(old)):
         return
