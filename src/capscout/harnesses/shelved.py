@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +15,7 @@ from capscout.core.errors import FormatError
 from capscout.core.values.jsonable import from_jsonable, to_jsonable
 from capscout.disk.row_file import RowFile, StoreError
 from capscout.harnesses.config_files import ConfigFiles
+from capscout.harnesses.known import HARNESSES
 from capscout.harnesses.places import Place, shelf_folder
 from capscout.harnesses.switches import switch_for
 from capscout.harnesses.walk import is_skill_file
@@ -48,6 +50,13 @@ class Shelved:
     def former_paths(self) -> list[str]:
         """Return the paths at which harnesses found the skill before it was shelved."""
         return [*filter(None, [self.origin]), *self.links]
+
+    def is_from_another_profile(self, own_folders: Sequence[str]) -> bool:
+        """Return whether it was shelved only from folders that exist, but are not among these."""
+        return bool(self.former_paths) and all(
+            not path.startswith(tuple(own_folders)) and os.path.isdir(os.path.dirname(path))
+            for path in self.former_paths
+        )
 
     def place(self, settings: Settings) -> Path:
         return Path(shelf_folder(settings), self.folder)
@@ -111,6 +120,21 @@ def free_folder(name: str, settings: Settings, taken: Iterable[str] = ()) -> str
     return next(each for each in names if each.lower() not in used)
 
 
+def profile_folders(places: Iterable[Place], harness: str | None) -> list[str]:
+    """Return the real paths, with a final separator, of the skill folders of the profiles in use.
+
+    A variable such as CLAUDE_CONFIG_DIR chooses a profile. The folder that it replaces is then
+    another profile's, unless `harness` loads it anyway.
+    """
+    own = (place for each in HARNESSES for place in each.skills)
+    replaced = {re.sub(r"\$\{\w+:-(.*)\}", r"\1", place) for place in own if place[0] == "$"}
+    return [
+        os.path.join(os.path.realpath(place.path), "")
+        for place in places
+        if place.scope == "user" and (place.spelling not in replaced or harness in place.harnesses)
+    ]
+
+
 class ShelfView:
     """The shelved skills as one harness sees them: switches still hold, and newer copies win.
 
@@ -141,6 +165,8 @@ class ShelfView:
                     skill = evolve(skill, off=f"switched off in {switch.file}")
                 elif switch and switch.state == "user-invocable-only":
                     skill = evolve(skill, person_only=True)
+        if row and row.is_from_another_profile(self._profile_folders):
+            skill = evolve(skill, off=f"shelved from another profile, at {row.former_paths[0]}")
         if row and row.origin:
             skill = evolve(skill, extra={**skill.extra, "shelved_from": row.origin})
         if newer := self._newer_copy(skill, row):
@@ -201,6 +227,10 @@ class ShelfView:
     @cached_property
     def _newest_by_path(self) -> dict[str, Shelved]:
         return {path: row for row in self._rows.values() for path in row.former_paths}
+
+    @cached_property
+    def _profile_folders(self) -> list[str]:
+        return profile_folders((place for place, _ in self._reached), self._harness)
 
     @cached_property
     def _user_folders(self) -> list[tuple[str, tuple[str, ...]]]:

@@ -155,9 +155,10 @@ def test_a_shelf_on_another_disk_gets_a_copy_with_working_links(skills, shelf, m
 
     write_file(skills / "_shared/lib.py", "shared")
     link(skill(skills / "tidy") / "lib.py", "../_shared/lib.py")
+    os.link(skills / "_shared/lib.py", skills / "tidy/hard.py")
     before = state(skills)
     monkeypatch.setattr(os, "rename", rename)
-    capscout("shelve", "tidy")
+    assert "hard.py was copied to another disk" in capscout("shelve", "tidy").stderr
     assert ((shelf / "tidy/lib.py").read_text(), os.listdir(skills)) == ("shared", ["_shared"])
     assert (capscout("unshelve", "tidy").exit_code, state(skills)) == (0, before)
 
@@ -277,6 +278,22 @@ def test_a_switch_by_path_follows_the_skill_and_binds_only_its_own_harness(home)
     write_file("~/.codex/config.toml", rule)
     capscout("shelve", "pdf-forms")
     assert (len(offered("codex")), len(offered("claude-code"))) == (0, 1)
+
+
+@pytest.mark.parametrize("other", [".claude", "personal"])
+def test_each_profile_is_offered_and_gets_back_its_own(other, monkeypatch):
+    folders = {name: Path.home() / name / "skills/pdf-forms" for name in (other, "work")}
+    for name, folder in folders.items():
+        monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(Path.home() / name))
+        write(folder, {"SKILL.md": PDF + name})
+        capscout("shelve", "pdf-forms")
+    start = cli("hook", input=json.dumps({"hook_event_name": "SessionStart"})).stdout
+    assert start.splitlines()[1:] == ['pdf-forms (NAME is "pdf-forms.2")']
+    assert ["pdf-forms.2/" in line for line in offered()] == [True]
+    capscout("unshelve", "pdf-forms")
+    assert [folder.exists() for folder in folders.values()] == [False, True]
+    capscout("unshelve", "--all")
+    assert tree(folders[other]) == {"SKILL.md": PDF + other}
 
 
 def test_a_version_1_record_still_opens(skills, shelf):

@@ -20,6 +20,7 @@ from capscout.harnesses.places import shelf_folder, skill_places
 from capscout.harnesses.shelved import (
     Shelved,
     free_folder,
+    profile_folders,
     read_in_place,
     read_shelf,
     shelf_bytes,
@@ -73,6 +74,12 @@ def shelve(names: Sequence[str], installed: Iterable[Candidate], settings: Setti
                     shelf_links[os.path.join(shelf, name)] = original_path(folder, shelf, before)
         changes.places |= {Path(link): None for row in rows for link in row.links}
         notes = _add_moves(changes, settings, [*before, *rows], moves, shelf_links)
+        inodes = _hard_linked_files(moves)
+    notes += [
+        f"{path} was copied to another disk, so it is no longer a hard link"
+        for path, inode in inodes.items()
+        if _inode(path) != inode
+    ]
     return Moved([row.place(settings) for row in rows], notes)
 
 
@@ -172,6 +179,22 @@ def _add_moves(
     return notes
 
 
+def _hard_linked_files(moves: Mapping[str, str]) -> dict[Path, tuple[int, int]]:
+    """Map the future path of each file that has other hard links to its present inode."""
+    return {
+        Path(target, path.relative_to(source)): _inode(path)
+        for source, target in moves.items()
+        for folder, _, names in os.walk(source)
+        for path in (Path(folder, name) for name in names)
+        if path.lstat().st_nlink > 1
+    }
+
+
+def _inode(path: Path) -> tuple[int, int]:
+    status = path.lstat()
+    return status.st_dev, status.st_ino
+
+
 def _guarded_places(settings: Settings) -> list[tuple[Scope, Path]]:
     """Return a path in the shelf and in each home, so that all those folders are locked."""
     return [("user", Path(home, "*")) for home in (*_homes(settings), shelf_folder(settings))]
@@ -219,7 +242,10 @@ def _named_rows(
     installed: Iterable[Candidate],
     settings: Settings,
 ) -> Iterator[list[Shelved]]:
-    """Yield the rows that each name stands for. A path on the shelf stands for that one copy."""
+    """Yield the rows that each name stands for, which are this profile's if it has any.
+
+    A path on the shelf stands for that one copy.
+    """
     skills = (each for each in installed if each.kind is Kind.SKILL and "file" in each.extra)
     name_of = {os.path.realpath(each.extra["file"]): each.name for each in skills}
     by_name: dict[str | None, list[Shelved]] = {}
@@ -229,10 +255,12 @@ def _named_rows(
         folder_names = map(os.path.basename, row.former_paths)
         for key in {real_place(place), row.folder, declared, *folder_names}:
             by_name.setdefault(key, []).append(row)
+    own_folders = profile_folders(skill_places(settings), None)
     for name in names:
         key = real_place(settings.cwd / name) if os.sep in name.rstrip(os.sep) else name
         if key in by_name:
-            yield by_name[key]
+            own = [row for row in by_name[key] if not row.is_from_another_profile(own_folders)]
+            yield own or by_name[key]
         elif not any(row.is_one_of([name]) for row in read_in_place(settings)):
             raise UsageError(
                 f"capscout has shelved nothing named {name!r} in {shelf_folder(settings)}"
