@@ -76,7 +76,8 @@ def openai_chat(name, arguments, id):
     reason = "tool_calls" if name else "stop"
     for delta, finish in (({"role": "assistant", **said}, None), ({}, reason)):
         choice = {"index": 0, "delta": delta, "finish_reason": finish}
-        yield {"id": id, "object": "chat.completion.chunk", "model": "m", "choices": [choice]}
+        chunk = {"id": id, "object": "chat.completion.chunk", "model": "m", "choices": [choice]}
+        yield chunk | {"usage": {"prompt_tokens": 10, "completion_tokens": 10, "total_tokens": 20}}
     yield "[DONE]"
 
 

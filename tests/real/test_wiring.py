@@ -1,6 +1,5 @@
 """What `capscout setup` wires into each real harness works there, and the doctor says so truly."""
 
-import json
 import re
 import sys
 from contextlib import contextmanager
@@ -184,17 +183,25 @@ def test_copilot_keeps_a_server_that_starts_slowly(sandbox):
     assert sandbox.program.discover in sandbox.converse(PROMPT).first_request
 
 
-@pytest.mark.parametrize("harness", ["gemini-cli"])
-def test_gemini_passes_on_a_token_and_needs_no_approval_only_to_read_the_shelf(sandbox):
+@pytest.mark.parametrize("harness", ["codex", "gemini-cli"])
+def test_a_token_reaches_the_server_and_an_unset_one_stays_empty(sandbox, harness):
     sandbox.environment["GITHUB_TOKEN"] = "dummy"
+    sandbox.approved("setup", harness, "--apply")
+    spy = sandbox.write("spy", f"#!/bin/sh\nenv > {sandbox.root}/seen\nexec capscout mcp\n")
+    spy.chmod(0o700)
+    config = harness_named(harness).mcp_files[-1].path(Settings(home=sandbox.home, env={}))
+    config.write_text(config.read_text().replace(f'"{CAPSCOUT}"', f'"{spy}"'))
+    sandbox.converse(PROMPT, options=OPTIONS.get(harness, ()))
+    seen = (sandbox.root / "seen").read_text()
+    assert re.findall(r"(?m)^G\w+_TOKEN=.+", seen) == ["GITHUB_TOKEN=dummy"]
+
+
+@pytest.mark.parametrize("harness", ["gemini-cli"])
+def test_gemini_needs_no_approval_only_to_read_the_shelf(sandbox):
     with wired(sandbox):
-        servers = json.loads(hook_file(sandbox).read_text())["mcpServers"]
-        servers["capscout"] |= {"command": "/bin/sh", "args": ["-c", "env > seen"]}
-        sandbox.merge("~/.gemini/settings.json", {"mcpServers": servers})
         file = sandbox.shelf / SKILL / "SKILL.md"
         commands = (f'cat "{file}"', f"cat {file} > copy", f"cat {sandbox.shelf}/../setup.json")
         calls = list(map(sandbox.program.shell, commands))
         run = sandbox.run("gemini", "-p", PROMPT, prompt=PROMPT, calls=calls)
     assert "The steps." in run.results[0]
     assert [REFUSALS["gemini-cli"] in each for each in run.results[1:]] == [True, True]
-    assert "GITHUB_TOKEN=dummy" in sandbox.path("seen").read_text()

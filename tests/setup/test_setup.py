@@ -1,11 +1,13 @@
 import json
 import os
+import re
 import shlex
 import tomllib
 from pathlib import Path
 
 import pytest
 
+import capscout
 from capscout import scan
 from capscout.harnesses import HARNESSES
 from tests.harnesses.machine import link, write
@@ -106,3 +108,11 @@ def test_a_settings_file_that_does_not_parse_stops_every_change():
     write("~/.claude/settings.json", "{")
     result = cli("setup", "claude-code", "--apply")
     assert ("settings.json: not valid JSON" in result.stderr, len(tree(Path.home()))) == (True, 1)
+
+
+def test_codex_is_told_to_pass_on_every_variable_of_capscouts_own():
+    source = "".join(file.read_text() for file in Path(capscout.__file__).parent.rglob("*.py"))
+    agreed("setup", "codex", "--apply")
+    config = tomllib.loads(Path("~/.codex/config.toml").expanduser().read_text())
+    wanted = {*re.findall(r'"(CAPSCOUT_[A-Z_]+)"', source), "CODEX_HOME", "XDG_CONFIG_HOME"}
+    assert wanted - set(config["mcp_servers"]["capscout"]["env_vars"]) == set()

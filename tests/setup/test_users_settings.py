@@ -146,6 +146,20 @@ def test_opencode_asks_whatever_form_its_permissions_have(permission):
     assert file.read_bytes() == before
 
 
+@pytest.mark.parametrize("denied", ["*", "* --replace"])
+def test_rules_that_have_come_to_override_a_denial_are_moved_or_taken_out(denied):
+    agreed("setup", "opencode", "--apply")
+    config = loaded(OPENCODE)
+    config["permission"]["bash"] = {denied: "deny", **config["permission"]["bash"]}
+    write(OPENCODE, config)
+    agreed("setup", "opencode", "--apply")
+    permission = loaded(OPENCODE)["permission"]
+    assert opencode_action(permission, "bash", "capscout install x --replace") == "deny"
+    assert cli("setup", "opencode", "--apply").stdout == "Nothing to change.\n"
+    agreed("setup", "opencode", "--undo")
+    assert loaded(OPENCODE) == {"permission": {"bash": {denied: "deny"}}}
+
+
 def test_a_tool_that_opencodes_older_setting_turns_off_gets_no_rule():
     write(OPENCODE, {"tools": {"bash": False}})
     agreed("setup", "opencode", "--apply")

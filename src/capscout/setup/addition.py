@@ -48,6 +48,12 @@ class Addition:
         there = self.current_value(data)
         return self.value in (there if self.is_item and isinstance(there, list) else [there])
 
+    def is_misplaced(self, data: bytes | None) -> bool:
+        """Say whether it stands after the key that it must precede."""
+        table = value_at(data, self.keys[:-1]) if data and self.before else None
+        pair = [self.before, *self.keys[-1:]]
+        return isinstance(table, dict) and [key for key in table if key in pair] == pair
+
     def added_to(self, data: bytes | None) -> bytes | None:
         """Return the file with this addition. A value that is already in its place stays."""
         keys: tuple[str | int, ...] = self.keys

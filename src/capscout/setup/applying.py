@@ -64,6 +64,10 @@ class SettingsPlan:
         elif not addition.is_in(data):
             self.left.append(f"{addition.file} has its own {_what(addition)}")
 
+    def is_stale(self, recorded: Recorded, wanted: Sequence[Addition]) -> bool:
+        now = next((each for each in wanted if each == recorded.addition), None)
+        return now is None or now.is_misplaced(self._content(now))
+
     def remove(self, recorded: Recorded) -> None:
         addition = recorded.addition
         data = self._content(addition)
@@ -101,11 +105,11 @@ def plan_settings(harness: Harness, settings: Settings, *, undo: bool) -> Settin
     with on_disk():
         for recorded in reversed(from_jsonable(_record_file(settings).rows(), list[Recorded])):
             is_ours = Path(recorded.addition.file).resolve() in own_files
-            if is_ours and recorded.harness == harness.name and recorded.addition not in wanted:
-                with _naming(recorded.addition.file):
+            with _naming(recorded.addition.file):
+                if is_ours and recorded.harness == harness.name and plan.is_stale(recorded, wanted):
                     plan.remove(recorded)
-            else:
-                plan.record.insert(0, recorded)
+                else:
+                    plan.record.insert(0, recorded)
         for addition in wanted:
             with _naming(addition.file):
                 plan.add(harness.name, addition)

@@ -6,7 +6,7 @@ No rule that is added here may override one of the user's denials.
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -135,28 +135,33 @@ def _patterns(harness: Harness, usual: str, shelf: Path, files: ConfigFiles) -> 
         for tool, is_on in as_table(files.read(path).get("tools")).items()
         if is_on is False
     }
+    users_rules = [
+        (key, pattern, action)
+        for key, rules in _long_form(files.read(file).get("permission")).items()
+        for pattern, action in _long_form(rules).items()
+        if (key, pattern, action) not in (each[1:] for each in wanted)
+    ]
     for part, tool, pattern, action in wanted:
-        denials = _live_denials(files.read(file), tool, pattern)
+        denials = _live_denials(users_rules, tool, pattern)
         is_denied = any(key != tool or fnmatchcase(pattern, rule) for key, rule in denials)
-        is_ours = action == "deny" and denials[:1] == [(tool, pattern)]
-        if is_ours or not (is_denied or any(fnmatchcase(tool, each) for each in off)):
+        if not (is_denied or any(fnmatchcase(tool, each) for each in off)):
             before = denials[0][1] if denials else None
             keys = ("permission", tool, pattern)
             yield Addition(part, file, keys, action, before=before, wildcard="*")
 
 
-def _live_denials(config: Mapping[str, Any], tool: str, pattern: str) -> list[tuple[str, str]]:
-    """Return the key and pattern of each denial that may decide a use matching `pattern`.
+def _live_denials(
+    rules: Iterable[tuple[str, str, Any]], tool: str, pattern: str
+) -> list[tuple[str, str]]:
+    """Return the key and pattern of each of the user's denials that may overlap one of our rules.
 
     The last matching rule decides, so a rule that covers the whole pattern ends all before it.
     """
     denials: list[tuple[str, str]] = []
-    for key, rules in _long_form(config.get("permission")).items():
-        for rule, action in _long_form(rules).items() if fnmatchcase(tool, key) else ():
-            if fnmatchcase(pattern, rule):
-                denials.clear()
-            if action == "deny":
-                denials.append((key, rule))
+    for key, rule, action in rules:
+        if fnmatchcase(tool, key):
+            denials = [] if fnmatchcase(pattern, rule) else denials
+            denials += [(key, rule)] if action == "deny" else []
     return denials
 
 
