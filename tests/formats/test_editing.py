@@ -14,6 +14,7 @@ JSON_FILES = [
     b"{}\n",
     b'{"a": 1}',
     b'{ "a": 1, }',
+    b'{"servers": {"old": 1,},}',
     b'{\n  "a": 1\n}\n',
     b'{\n\t"a": [1, {"b": "}"}], // why\n\t/* "servers": {} */\n}\n',
     b'// top\n{\n    "a": "//not a comment" // why\n    // last\n}\n',

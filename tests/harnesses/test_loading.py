@@ -24,6 +24,12 @@ def test_a_skill_that_is_not_loaded_shadows_none():
     assert offered("claude-code") == ["Loads."]
 
 
+def test_denying_the_whole_skill_tool_leaves_no_skill_to_the_model():
+    skill(".claude/skills/tidy")
+    write("~/.claude/settings.json", {"permissions": {"deny": ["Skill"]}})
+    assert offered("claude-code") == []
+
+
 def test_each_harness_has_its_own_order_among_namesakes():
     for folder in ("agents", "gemini", "github"):
         skill(f".{folder}/skills/tidy", folder)

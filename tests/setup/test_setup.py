@@ -88,6 +88,8 @@ def test_apply_asks_changes_nothing_the_second_time_and_is_undone(harness):
     )
 
     assert agreed("setup", harness, "--undo").exit_code == 0
+    empty = [path.name for path in Path.home().rglob("*/") if not any(path.iterdir())]
+    assert empty == (["skills"] if harness == "roo" else [])  # It has no settings, so no record.
     assert {path: path.read_bytes() for path in Path.home().rglob("*") if path.is_file()} == before
 
 

@@ -15,7 +15,7 @@ from capscout.harnesses import harness_named
 from capscout.settings import Settings
 from capscout.setup import applying
 from capscout.setup.addition import Addition
-from tests.harnesses.machine import skill, write
+from tests.harnesses.machine import link, skill, write
 from tests.inspection.world import tree
 from tests.install.killing import killed
 from tests.making import cli
@@ -197,6 +197,31 @@ def test_each_profile_is_set_up_and_undone_on_its_own(harness, variable, tmp_pat
     assert in_profile("personal", "--undo") == {}
     assert tree(tmp_path / "office") == office
     assert in_profile("office", "--undo") == {}
+
+
+@pytest.mark.parametrize("order", [("a", "b"), ("b", "a")])
+def test_a_file_of_two_profiles_is_wired_until_both_are_undone(order, tmp_path, monkeypatch):
+    shared = write(tmp_path / "dotfiles/settings.json", {"model": "opus"})
+    states = []
+    for profile, flag in [("a", "--apply"), ("b", "--apply"), *((p, "--undo") for p in order)]:
+        if flag == "--apply":
+            link(tmp_path / profile / "settings.json", shared)
+        monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / profile))
+        agreed("setup", "claude-code", flag)
+        states.append(loaded(shared))
+    assert "hooks" in states[0]
+    assert states[1:] == [states[0], states[0], {"model": "opus"}]
+
+
+def test_own_skills_from_another_environment_are_updated_unless_they_were_edited(tmp_path):
+    names = ("capscout", "capscout-hearing")
+    old = [skill(tmp_path / "old-env/capscout/skills" / name, "Old.") for name in names]
+    words = ("install", *old, "--harness=roo", "--scope=user")
+    cli(*words, "--approve", json.loads(cli(*words, "--json").stdout)["digest"])
+    edited = write("~/.roo/skills/capscout-hearing/SKILL.md", "Mine.")
+    result = agreed("setup", "roo", "--apply")
+    assert "Old." not in Path("~/.roo/skills/capscout/SKILL.md").expanduser().read_text()
+    assert (edited.read_text(), "--scope user --replace" in result.stderr) == ("Mine.", True)
 
 
 @pytest.mark.parametrize("flag", ["--apply", "--undo"])

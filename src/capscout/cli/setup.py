@@ -1,7 +1,6 @@
 """`capscout setup`."""
 
 import json
-import shlex
 from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 from typing import Any
@@ -15,12 +14,13 @@ from capscout.core.errors import UsageError
 from capscout.core.values.text import counted
 from capscout.harnesses import Harness, harness_named
 from capscout.harnesses.shelved import read_in_place, read_shelf
-from capscout.install import InstallError, Plan, make_plans
+from capscout.install import InstallError
 from capscout.install.lock import settled
 from capscout.settings import Settings
 from capscout.setup.addition import ASKING, HOOK, SERVER, SHELF, Addition, Step
 from capscout.setup.additions import SKILLS, additions, manual_steps, server_steps
-from capscout.setup.applying import apply_settings, installed_skills, plan_settings
+from capscout.setup.applying import apply_settings, plan_settings
+from capscout.setup.skills import install_command, installed_skills, plan_skills
 
 _SKILLS = "The skills"
 
@@ -54,16 +54,14 @@ def command(harness: str, apply: bool, undo: bool, approve: str | None) -> None:
 def _change(harness: Harness, settings: Settings, undo: bool, approve: str | None) -> None:
     settled(settings)
     shown = plan_settings(harness, settings, undo=undo)
-    gone = installed_skills(harness, settings) if undo else []
-    plans: tuple[Plan, ...] = ()
-    if harness.skill_folder("user", settings) and not undo:
-        plans = options.with_scout(
-            settings,
-            lambda scout: make_plans(SKILLS, harnesses=harness.name, scope="user", scout=scout),
-        ).plans
+    gone = list(installed_skills(harness, settings)) if undo else []
+    plans = [] if undo else options.with_scout(settings, partial(plan_skills, harness, settings))
     skills = [plan for plan in plans if plan.changes and not plan.refusal]
-    for remark in (*shown.left, *(plan.refusal for plan in plans if plan.refusal)):
+    refusals = [plan.refusal for plan in plans if plan.refusal]
+    for remark in (*shown.left, *refusals):
         say(f"left alone: {remark}")
+    if refusals:
+        say(f"To overwrite them: {install_command(harness)} --replace")
     if shown.edits or skills or gone:
         steps = [*_merges(shown.removed, "Take this out of"), *_merges(shown.added, "Add this to")]
         steps += [Step(_SKILLS, f"Install {plan.destination}") for plan in skills]
@@ -121,7 +119,4 @@ def _skills(harness: Harness) -> Step:
     if not harness.skills:
         files = "\n".join(f"{folder}/SKILL.md" for folder in SKILLS)
         return Step(_SKILLS, "Give these files to the agent as instructions:", files)
-    folders = shlex.join(map(str, SKILLS))
-    return Step(
-        _SKILLS, "Run:", f"capscout install {folders} --harness {harness.name} --scope user"
-    )
+    return Step(_SKILLS, "Run:", install_command(harness))

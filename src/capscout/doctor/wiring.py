@@ -19,6 +19,7 @@ from capscout.harnesses.shelved import read_shelf
 from capscout.hook import PROBE
 from capscout.settings import Settings
 from capscout.setup.applying import plan_settings
+from capscout.setup.skills import unedited_skills
 from capscout.setup.wired import WiredHook, is_our_server, wired_hook
 from capscout.threads import run_blocking
 from capscout.tools.mcp_client import describe_server
@@ -172,9 +173,10 @@ def _outdated(harness: Harness, settings: Settings) -> Iterator[Check]:
             "setup", False, f"cannot be completed: {error}", f"capscout setup {harness.name}"
         )
         return
-    parts = dict.fromkeys(
-        each.part[0].lower() + each.part[1:] for each in plan.added + plan.removed
-    )
+    parts = {each.part[0].lower() + each.part[1:] for each in plan.added + plan.removed}
+    for shipped, installed in unedited_skills(harness, settings).items():
+        if (shipped / "SKILL.md").read_bytes() != (installed / "SKILL.md").read_bytes():
+            parts.add("capscout's own skills")
     if parts:
-        says = f"the settings for {listed(parts, len(parts))} are missing or out of date"
+        says = f"missing or out of date: {listed(sorted(parts), len(parts))}"
         yield Check("setup", False, says, _setup_command(harness))

@@ -257,7 +257,7 @@ def _remove_in_json(text: str, keys: Keys) -> str:
         text = text[: parent.start + 1] + text[parent.end :]
     elif re.match(r"[ \t]*\r?\n", tail):
         text = head.rstrip() + tail.lstrip(" \t")
-    elif member.comma is None and "\n" not in head[len(head.rstrip()) :]:
+    elif member is parent.members[-1] and "\n" not in head[len(head.rstrip()) :]:
         text = head.rstrip() + tail
     else:
         text = head + tail.lstrip(" \t")

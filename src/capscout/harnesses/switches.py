@@ -103,7 +103,8 @@ def _state_by_patterns(value: Any, name: str) -> str | None:
 
 def _state_by_denials(rules: Sequence[Any], kind: Kind, name: str) -> str | None:
     """A denied skill is out of the model's reach, but a person can still type its command."""
-    if kind is Kind.SKILL:
-        denials = (f"Skill({name})", f"Skill({name} *)", f"Skill({name}:*)")
-        return "user-invocable-only" if any(each in rules for each in denials) else None
-    return "off" if f"Agent({name})" in rules or f"Task({name})" in rules else None
+    tools = ("Skill",) if kind is Kind.SKILL else ("Agent", "Task")
+    subjects = ("", "(*)", f"({name})", f"({name} *)", f"({name}:*)")
+    if not any(tool + subject in rules for tool in tools for subject in subjects):
+        return None
+    return "user-invocable-only" if kind is Kind.SKILL else "off"

@@ -1,11 +1,12 @@
 """One thing that setup adds to a harness's settings, and how it is put in and taken out."""
 
+import os
 import sys
 import sysconfig
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from capscout.formats.editing import remove_value, set_value, value_at
 
@@ -37,6 +38,10 @@ class Addition:
     @property
     def is_toml(self) -> bool:
         return self.file.endswith(".toml")
+
+    def resolved(self) -> Self:
+        """Return it with the real path of its file, to which several profiles may link."""
+        return evolve(self, file=os.path.realpath(self.file))
 
     def current_value(self, data: bytes | None) -> Any:
         """Return what the file has in this addition's place, or None."""
@@ -83,6 +88,7 @@ class Recorded:
     addition: Addition
     found: int  # How many of its keys were there already; -1 if not even its file was.
     shorthand_depth: int = 0
+    new_folders: tuple[str, ...] = ()  # The setup made these. They go once they are empty.
 
     @classmethod
     def before_adding(cls, harness: str, addition: Addition, data: bytes | None) -> Self:

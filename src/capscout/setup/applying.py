@@ -4,11 +4,11 @@ import hashlib
 import json
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial, reduce
 from pathlib import Path
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from capscout.core.errors import FormatError
 from capscout.core.values.jsonable import from_jsonable, to_jsonable
@@ -26,7 +26,7 @@ from capscout.install.lock import read_lock
 from capscout.install.removing import add_removal
 from capscout.settings import Settings
 from capscout.setup.addition import HOOK, Addition, Recorded
-from capscout.setup.additions import SKILLS, additions
+from capscout.setup.additions import additions
 from capscout.setup.wired import is_our_hook
 
 Rewrite = Callable[[bytes | None], bytes | None]
@@ -45,6 +45,7 @@ class SettingsPlan:
     left: list[str] = field(factory=list)  # Each says what stays untouched, and why.
     edits: list[tuple[Path, Rewrite]] = field(factory=list)
     record: list[Recorded] = field(factory=list)  # The whole setup record afterwards.
+    emptied: list[str] = field(factory=list)  # These folders go if nothing is left in them.
     _contents: dict[Path, bytes | None] = field(factory=dict, init=False)
 
     def digest(self, skills: Sequence[Plan], gone: Sequence[Path]) -> str:
@@ -54,6 +55,8 @@ class SettingsPlan:
     def add(self, harness: str, addition: Addition) -> None:
         data = self._content(addition)
         there = addition.current_value(data)
+        if (holders := self._holders(addition)) and addition not in (r.addition for r in holders):
+            self.record.append(evolve(holders[0], addition=addition, new_folders=()))
         is_hook_list = addition.part == HOOK and addition.is_item
         if is_hook_list and any(is_our_hook(json.dumps(each)) for each in as_items(there)):
             return
@@ -69,7 +72,12 @@ class SettingsPlan:
         return now is None or now.is_misplaced(self._content(now))
 
     def remove(self, recorded: Recorded) -> None:
+        """Take an addition out, unless another profile that shares its file still needs it."""
         addition = recorded.addition
+        self.record.remove(recorded)
+        self.emptied.extend(recorded.new_folders)
+        if self._holders(addition):
+            return
         data = self._content(addition)
         if self._edit(addition, recorded.removed_from):
             self.removed.append(addition)
@@ -80,6 +88,10 @@ class SettingsPlan:
             is_changed = there is not None
         if is_changed and not addition.is_in(data):
             self.left.append(f"{_what(addition)} in {addition.file} was changed after the setup")
+
+    def _holders(self, addition: Addition) -> list[Recorded]:
+        alike = (each for each in self.record if each.addition.value == addition.value)
+        return [each for each in alike if each.addition.resolved() == addition.resolved()]
 
     def _content(self, addition: Addition) -> bytes | None:
         """Return the addition's file as the edits so far would leave it."""
@@ -100,28 +112,20 @@ class SettingsPlan:
 
 def plan_settings(harness: Harness, settings: Settings, *, undo: bool) -> SettingsPlan:
     """Plan a setup, which also takes out what an older one added and is no longer needed."""
-    wanted, plan = [] if undo else list(additions(harness, settings)), SettingsPlan()
+    wanted = [] if undo else list(additions(harness, settings))
     own_files = _files_of_profile(harness, settings)
     with on_disk():
-        for recorded in reversed(from_jsonable(_record_file(settings).rows(), list[Recorded])):
-            is_ours = Path(recorded.addition.file).resolve() in own_files
-            with _naming(recorded.addition.file):
-                if is_ours and recorded.harness == harness.name and plan.is_stale(recorded, wanted):
-                    plan.remove(recorded)
-                else:
-                    plan.record.insert(0, recorded)
+        earlier = from_jsonable(_record_file(settings).rows(), list[Recorded])
+        plan = SettingsPlan(record=list(earlier))
+        for recorded in reversed(earlier):
+            if recorded.harness == harness.name and _entry(recorded.addition.file) in own_files:
+                with _naming(recorded.addition.file):
+                    if plan.is_stale(recorded, wanted):
+                        plan.remove(recorded)
         for addition in wanted:
             with _naming(addition.file):
                 plan.add(harness.name, addition)
     return plan
-
-
-def installed_skills(harness: Harness, settings: Settings) -> list[Path]:
-    """Return where capscout's own skills are installed for this harness's profile."""
-    folder = harness.skill_folder("user", settings)
-    places = {folder / skill.name for skill in SKILLS if folder}
-    entries = read_lock("user", settings).entries.items()
-    return [place for place, entry in entries if entry.harness == harness.name and place in places]
 
 
 def apply_settings(
@@ -139,12 +143,15 @@ def apply_settings(
     in_use = [p for p in states if p.exists() and time.time() - p.stat().st_mtime < _IN_USE_SECONDS]
     places = [path for path, _ in shown.edits]
     places += [*gone, *(plan.destination for plan in skills if plan.destination)]
+    new_folders = sorted({str(up) for place in places for up in place.parents if not up.exists()})
     with changing(settings, [("user", place) for place in places]) as changes:
         now = plan_settings(harness, settings, undo=undo)
         if (now.added, now.removed) != (shown.added, shown.removed):
             raise InstallError("the settings have changed since they were shown; look again")
         for path, rewrite in now.edits:
             changes.edit(path, rewrite)
+        if now.added:
+            now.record[-1] = evolve(now.record[-1], new_folders=(*new_folders, *now.emptied))
         record = json.dumps({"version": VERSION, "made": to_jsonable(now.record)}, indent=2)
         changes.edit(_record_file(settings).path, lambda _: record.encode())
         for plan in skills:
@@ -152,6 +159,9 @@ def apply_settings(
         for place in gone:
             entry = read_lock("user", settings).entries[place]
             add_removal("user", place, entry, settings, changes)
+    for folder in sorted(now.emptied, reverse=True):
+        with suppress(OSError):
+            Path(folder).rmdir()
     for path in in_use:
         if rewrites := [rewrite for edited, rewrite in now.edits if edited == path]:
             _repeat_until_kept(path, rewrites, settings)
@@ -180,7 +190,12 @@ def _files_of_profile(harness: Harness, settings: Settings) -> set[Path]:
     """Return the user's files of a harness. Each profile, such as a CODEX_HOME, has its own."""
     places = [*harness.settings_files, *(file.place for file in harness.mcp_files)]
     places += [each.place for each in (harness.hook, harness.ask_rules) if each and each.place]
-    return {Path(user_path(p, settings)).resolve() for p in places if scope_of(p) == "user"}
+    return {_entry(user_path(place, settings)) for place in places if scope_of(place) == "user"}
+
+
+def _entry(file: str) -> Path:
+    """Return one spelling of a file's place, without following the file if it is a link."""
+    return Path(file).parent.resolve() / Path(file).name
 
 
 def _record_file(settings: Settings) -> RowFile:
