@@ -41,6 +41,24 @@ def test_two_profiles_keep_their_own_entries(tmp_path, monkeypatch, is_first_of_
     assert "~/personal/skills" in capscout("restore", "--scope=user").stderr
 
 
+@pytest.mark.parametrize("other_has", [{}, {"skills/pdf-forms/SKILL.md": "A namesake."}])
+def test_an_old_entry_is_not_erased_by_a_profile_without_its_files(
+    tmp_path, monkeypatch, other_has
+):
+    lock = Settings().data_dir / LOCK
+    install(write(tmp_path, FILES), "--scope=user")
+    [row] = locked(lock)
+    del row["directory"]
+    lock.write_text(json.dumps({"version": 1, "installed": [row]}))
+    with monkeypatch.context() as patched:
+        patched.setenv("CLAUDE_CONFIG_DIR", str(write(Path.home() / "other", other_has)))
+        capscout("remove", "pdf-forms")
+    assert locked(lock) == [row]
+    shutil.rmtree(Path.home() / SKILL)
+    assert approved("restore", "--scope=user").exit_code == 0
+    assert (capscout("remove", "pdf-forms").exit_code, tree(Path.home() / SKILL)) == (0, {})
+
+
 @pytest.mark.parametrize("target", [("", "--skill=pdf-forms"), ("//pdf",)])
 def test_an_update_follows_a_skill_that_has_moved(tmp_path, target):
     write(tmp_path, {"pdf/SKILL.md": PDF, "other/SKILL.md": skill_md("other", "Other.")})

@@ -135,3 +135,19 @@ def test_an_odd_path_is_restored_and_its_printed_command_works(tmp_path, name):
         ["bash", "-c", f"{shlex.join(PROGRAM)} {command} --json"], capture_output=True
     )
     assert json.loads(ran.stdout)["source"] == f"file:{source}"
+
+
+def test_a_kill_in_a_folder_with_the_users_files_is_undone_and_keeps_a_later_one(tmp_path):
+    install(write(tmp_path, FILES))
+    write(SKILL, {".env": "Mine."})
+    write(tmp_path, {path: f"{text}# Two." for path, text in FILES.items()})
+    command = ["update", "--approve", json_of("update")["digest"]]
+    old, old_lock, mine = tree(SKILL), LOCK.read_bytes(), {".env": "Mine.", "notes.md": "Later."}
+    for _ in stopped_at_each_write(command):
+        write(SKILL, mine)
+        capscout("remove", "nothing")
+        is_undone = LOCK.read_bytes() == old_lock
+        assert tree(SKILL) == (old if is_undone else tree(tmp_path)) | mine
+        assert os.listdir(SKILL.parent) == [SKILL.name]
+        (write(SKILL, old) / "notes.md").unlink()
+        LOCK.write_bytes(old_lock)

@@ -66,6 +66,14 @@ def test_an_update_keeps_modes_empty_folders_and_hard_links(tmp_path, has_own_fi
     assert (SKILL / "same.md").samefile(tmp_path / "twin")
 
 
+def test_an_update_never_writes_through_a_hard_link_and_says_so(tmp_path):
+    install(source := write(tmp_path / "source", FILES))
+    (tmp_path / "backup").hardlink_to(SKILL / "SKILL.md")
+    write(source, {"SKILL.md": PDF + "Two."})
+    assert "other hard links to SKILL.md keep the old content" in approved("update").stdout
+    assert ((tmp_path / "backup").read_text(), tree(SKILL)) == (PDF, tree(source))
+
+
 def test_an_update_never_writes_through_the_users_link(tmp_path):
     source, notes = write(tmp_path / "source", FILES), write(tmp_path / "notes", {"a": "Mine."})
     install(source)
@@ -126,11 +134,14 @@ def test_the_command_that_outdated_prints_works_on_an_edited_skill(tmp_path, min
     assert tree(SKILL) == tree(tmp_path) | mine
 
 
-@pytest.mark.parametrize("form", ["file:{}", "file:link", "git:{}", "git:file://{}", "relative"])
+@pytest.mark.parametrize(
+    "form", ["file:{}", "file:link", "git:{}", "git:file://{}", "git:./bare", "relative"]
+)
 def test_a_cloned_lock_file_cannot_read_a_folder_outside_the_project(tmp_path, form):
     diary = write(tmp_path / "diary", {"SKILL.md": PDF + SECRET, f"{SECRET}.md": ""})
     commit(diary)
     Path("link").symlink_to(diary)
+    Path("bare.git").symlink_to(diary)
     install(write("vendor/pdf", FILES))
     source = f"file:{os.path.relpath(diary)}" if form == "relative" else form.format(diary)
     lock = json.loads(LOCK.read_text())

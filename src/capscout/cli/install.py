@@ -81,6 +81,10 @@ def command(
         print_plans([plan] if isinstance(plan, Plan) else plan.plans)
         if isinstance(plan, PlanSet):
             _say_how_to_leave_out(plan, switches, scope)
+            if any(each.needed_by for each in plan.plans):
+                print_line(
+                    "--no-dependencies leaves out the skills that are only needed.", dim=True
+                )
     approval.carry_out(plan, approve, as_json, plan_again=planned)
     if switches["shelf"]:
         warn_unless_offered(settings)

@@ -20,6 +20,7 @@ from pathlib import Path
 
 from attrs import frozen
 
+from capscout.core.values.text import printable
 from capscout.disk.changes import Change, Edit, Make, Move, Patch, check_writable, file_of
 from capscout.disk.files import read_bytes, real_place, write_atomically
 from capscout.disk.locks import locked
@@ -48,7 +49,7 @@ def guarded(anchor: Path, places: Iterable[Path] = ()) -> Iterator[None]:
         for folder in sorted(set(map(os.path.realpath, folders))):
             held.enter_context(locked(folder))
         if outcome := _Journal(anchor).recover():
-            _log.warning("capscout: an earlier command was interrupted; %s", outcome)
+            _log.warning("capscout: an earlier command was interrupted; %s", printable(outcome))
         yield
 
 
@@ -76,8 +77,8 @@ def commit(anchor: Path, changes: Mapping[Path, Change]) -> None:
         journal.mark_done()
     finally:
         with suppress(OSError):  # the journal then stays, for the next command
-            if (outcome := journal.recover()) not in (None, _UNDONE):
-                _log.warning("capscout: %s", outcome)
+            if (outcome := journal.recover()) and outcome != _UNDONE:
+                _log.warning("capscout: %s", printable(outcome))
 
 
 @frozen

@@ -4,9 +4,10 @@ A cloned project's lock file could otherwise make an update print, or copy, a pr
 """
 
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from capscout.core.values.identity import GitPlace
 from capscout.disk.row_file import RowFile
@@ -37,16 +38,18 @@ def _outside_path(entry: Locked, settings: Settings) -> str | None:
     source = entry.source_here(settings)
     place = GitPlace.parse(source) if source.startswith("git:") else None
     if place and host_of(place.address) == "":
-        is_url = place.address.lower().startswith("file://")
-        root, inner = unquote(urlsplit(place.address).path) if is_url else place.address, place.path
+        path = re.sub(r"(?i)^file://[^/]*", "", place.address)
+        root, inner = path if path == place.address else unquote(path), place.path
+        meant = [root, root if os.path.isdir(f"{root}/.git") else f"{root}.git"]  # As git does.
     elif source.startswith("file:"):
         root, inner = source.removeprefix("file:"), ""
+        meant = [root]
     else:
         return None
-    real = Path(os.path.realpath(root))
-    if real.is_relative_to(project_root(settings).resolve()):
+    real = [Path(os.path.realpath(each.replace("\0", ""))) for each in meant]
+    if all(each.is_relative_to(project_root(settings).resolve()) for each in real):
         return None
-    return os.path.normpath(real / inner / entry.folder)
+    return os.path.normpath(real[0] / inner / entry.folder)
 
 
 def _record(settings: Settings) -> RowFile:

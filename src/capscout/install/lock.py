@@ -155,6 +155,8 @@ class Lock:
         self.path = lock_path(scope, settings)
         self.entries: dict[Path, Locked] = {}  # The current profile's, by destination.
         self.other_profiles: list[Locked] = []
+        # Those of `other_profiles` that name no profile, by where they would go in this one.
+        self.unclaimed: dict[Path, Locked] = {}
         self.faults: dict[str, Any] = {}  # Rows that cannot be used, by the reason.
         self._scope: Scope = scope
         self._settings = settings
@@ -185,10 +187,7 @@ class Lock:
         new = {real_place(place): entry for place, entry in changed.items()}
         entries = [*self.other_profiles, *filter(None, new.values())]
         for place, entry in self.entries.items():
-            successor = new.get(real_place(place), entry)
-            if successor is entry or (
-                successor and self._may_be_elsewhere(entry, successor, place)
-            ):
+            if real_place(place) not in new or self._may_be_another_profiles(entry, place):
                 entries.append(entry)
         entries.sort(key=lambda e: (e.name, e.kind, e.harness or "", e.directory or ""))
         version = _WITH_SERVERS if any(each.server for each in entries) else 1
@@ -203,6 +202,9 @@ class Lock:
         directory = entry.directory if self._scope == "user" else None
         if not is_same_directory(directory, home.parent, self._settings):
             self.other_profiles.append(entry)
+        elif self._names_no_profile(entry) and not self._files_at(destination, entry):
+            self.other_profiles.append(entry)
+            self.unclaimed[destination] = entry
         elif earlier is None:
             self.entries[destination] = entry
         elif bool(earlier.directory) == bool(entry.directory):
@@ -213,12 +215,22 @@ class Lock:
             )
             self.other_profiles.append(unmarked)
 
-    def _may_be_elsewhere(self, entry: Locked, successor: Locked, place: Path) -> bool:
-        """Whether an entry of version 1 or 2, which names no profile, may be another profile's."""
-        if self._scope != "user" or entry.directory:
+    def _names_no_profile(self, entry: Locked) -> bool:
+        """Whether it is from a user's lock of version 1 or 2, for a harness that has profiles."""
+        harness = harness_or_any(entry.harness)
+        places = (*harness.skills, *harness.agents, *(file.place for file in harness.mcp_files))
+        has_profiles = any(place.startswith("$") for place in places)
+        return self._scope == "user" and not entry.directory and has_profiles
+
+    def _may_be_another_profiles(self, entry: Locked, place: Path) -> bool:
+        """Whether no file here proves that such an entry is for this profile, not a namesake."""
+        if not self._names_no_profile(entry):
             return False
-        is_here = entry.survey(place, entry.files, self._scope, self._settings).files
-        return not is_here and successor != entry
+        found = self._files_at(place, entry)
+        return not any(found.get(path) == state for path, state in entry.files.items())
+
+    def _files_at(self, place: Path, entry: Locked) -> Contents:
+        return entry.survey(place, entry.files, self._scope, self._settings).files
 
 
 def settled(settings: Settings) -> None:

@@ -1,7 +1,7 @@
 """Decide what a plan writes: the thing's name, its files, and what they replace."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from enum import Enum, auto
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
@@ -168,6 +168,10 @@ def with_files(
     differing = changes(comparison.replaces, entry.files)
     # Files that were there before capscout was stay their owner's.
     written = earlier.files.keys() - earlier.found_there if earlier else set()
+    overwritten = (differing.keys() & comparison.replaces) - comparison.kept
+    if linked := _hard_linked(destination, overwritten):
+        note = f"other hard links to {listed(linked, 4)} keep the old content, and become separate"
+        plan = plan.with_warning(printable(note))
     refusals = _refusals(entry, destination, at_risk, ours)
     return evolve(
         plan,
@@ -185,6 +189,12 @@ def with_files(
             found_there=tuple(sorted(entry.files.keys() - differing - written)),
         ),
     )
+
+
+def _hard_linked(place: Path, names: Iterable[str]) -> list[str]:
+    """Return the files that have other names too. Writing into one would change those as well."""
+    paths = {name: (place if is_folder(place) else place.parent) / name for name in sorted(names)}
+    return [name for name, path in paths.items() if path.is_file() and path.lstat().st_nlink > 1]
 
 
 def renamed(by_path: Mapping[str, T], entry: Locked) -> Mapping[str, T]:

@@ -31,7 +31,8 @@ async def make_restore_plan(
         if not lock.path.exists():
             hint = ", and the user's own is read with --scope user" if scope == "project" else ""
             raise InstallError(f"there is no {lock.path}; `capscout install` writes one{hint}")
-        if lock.other_profiles and not lock.entries:
+        entries = lock.unclaimed | lock.entries
+        if lock.other_profiles and not entries:
             raise InstallError(
                 f"all that {lock.path} lists was installed for another profile, such as the one"
                 f" with {lock.other_profiles[0].directory}; run this with that profile's variables"
@@ -49,7 +50,7 @@ async def make_restore_plan(
                 raise InstallError(refusal_text(refusal))
             return entry.name
 
-        results, errors = await for_each_entry(lock.entries, plan)
+        results, errors = await for_each_entry(entries, plan)
     return RestorePlan(
         lock_file=lock.path,
         plans=tuple(result for result in results if isinstance(result, Plan)),
