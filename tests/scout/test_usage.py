@@ -11,7 +11,7 @@ import pytest
 from capscout import Settings
 from capscout.scout.usage import offers, store, transcripts
 from tests.harnesses.machine import skill, write
-from tests.hook.events import PATIENT, event
+from tests.hook.events import PATIENT, event, hook
 from tests.making import EXACT, TASK, UNRELATED, cli, cli_json, run_program
 from tests.scout import transcripts as made
 
@@ -246,6 +246,13 @@ def test_a_muted_skill_is_kept_and_found_but_not_named_by_the_hook(things):
     assert cli_json("search", TASK, "--json", "--offline")["best"] == 1
     cli("unmute", "pdf-tables")
     assert offered("a")
+
+
+def test_the_shelfs_listing_leaves_out_what_is_muted(things):
+    cli("shelve", "jazz", "pdf-tables")
+    cli("mute", "jazz")
+    listing = hook(hook_event_name="SessionStart", session_id="a")
+    assert ("pdf-tables" in listing, "jazz" in listing) == (True, False)
 
 
 def test_the_stored_formats_of_version_1_open(things):

@@ -13,7 +13,6 @@ from capscout.core.report import Report
 from capscout.core.values.text import printable, shorten
 from capscout.disk.locks import locked
 from capscout.disk.private import make_private_folder
-from capscout.disk.row_file import StoreError
 from capscout.harnesses import agents, builtins, harness_named, servers, skills
 from capscout.hook.choice import worth_naming
 from capscout.hook.conversation import Conversation
@@ -90,14 +89,11 @@ def _news(report: Report, conversation: Conversation) -> list[Candidate]:
 
 def _welcome(things: Sequence[Candidate], prompt: str, settings: Settings) -> list[Candidate]:
     """Leave out what is muted, and what was lately offered in vain unless it is asked for."""
-    from capscout.scout.usage.muted import is_muted, muted_names
+    from capscout.scout.usage.muted import without_muted
     from capscout.scout.usage.offers import paused
 
     unwelcome = paused(settings, [thing for thing in things if not _is_asked_for(thing, prompt)])
-    with suppress(StoreError):  # `capscout usage` reports a damaged list.
-        muted = muted_names(settings)
-        unwelcome += [thing for thing in things if is_muted(thing, muted)]
-    return [thing for thing in things if thing not in unwelcome]
+    return [thing for thing in without_muted(things, settings) if thing not in unwelcome]
 
 
 def _search(scout: Scout, prompt: str, matcher: str, kinds: Sequence[Kind] = ()) -> Report:

@@ -11,6 +11,7 @@ from capscout.harnesses.skills import Skills
 from capscout.hook.advice import quoted, reading_verb
 from capscout.inspection.gate import Gate
 from capscout.scout.one_off import run_sync
+from capscout.scout.usage.muted import without_muted
 from capscout.settings import Settings
 
 TOKENS = 1500
@@ -47,7 +48,7 @@ def shelf_listing(settings: Settings) -> str:
 
 def _usable_skills(settings: Settings) -> Iterator[Candidate]:
     gate = Gate(settings)
-    for skill in run_sync(Skills(settings).list_all("shelf")).candidates:
+    for skill in without_muted(run_sync(Skills(settings).list_all("shelf")).candidates, settings):
         is_hidden = skill.person_only or "shadowed_by" in skill.extra
         if skill.extra["scope"] == "shelf" and not (is_hidden or gate.refusal(skill)):
             yield skill

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 from capscout.core.candidate import Candidate
 from capscout.core.preferences import recorded_names, usage_name
-from capscout.disk.row_file import RowFile, objects
+from capscout.disk.row_file import RowFile, StoreError, objects
 from capscout.settings import Settings
 
 
@@ -15,6 +15,15 @@ def muted_names(settings: Settings) -> set[str]:
 
 def is_muted(thing: Candidate, muted: Collection[str]) -> bool:
     return any(name in muted for name in recorded_names(thing))
+
+
+def without_muted(things: Iterable[Candidate], settings: Settings) -> list[Candidate]:
+    """Return those that the hook may name. `capscout usage` reports a damaged file."""
+    try:
+        muted = muted_names(settings)
+    except StoreError:
+        muted = set()
+    return [thing for thing in things if not (muted and is_muted(thing, muted))]
 
 
 def set_muted(settings: Settings, names: Iterable[str], *, muted: bool) -> None:
