@@ -74,7 +74,8 @@ def test_an_edit_made_after_a_kill_stays_and_leaves_no_second_copy(tmp_path):
     command = ["update", "--approve", json_of("update")["digest"]]
     next(n for n in stopped_at_each_write(command) if "Two." in tree(SKILL)["SKILL.md"])
     write(SKILL, {"SKILL.md": "Edited."})
-    capscout("remove", "nothing")
+    said = subprocess.run([*PROGRAM, "remove", "nothing"], capture_output=True, text=True).stderr
+    assert "was interrupted; its changes have been completed" in said
     assert tree(SKILL)["SKILL.md"] == "Edited."
     assert os.listdir(SKILL.parent) == [SKILL.name]
     assert json_of("outdated")["updates"] == []  # the lock has the version that was edited

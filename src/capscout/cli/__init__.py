@@ -3,6 +3,7 @@
 import errno
 import gc
 import io
+import logging
 import os
 import sys
 import threading
@@ -92,6 +93,8 @@ def run() -> None:
     """The program, which ends even if a plugin has left a thread stuck."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    # It reports such things as the undoing of a killed command, which a person must be told.
+    logging.getLogger("capscout.disk").addHandler(logging.StreamHandler())
     try:
         main(prog_name="capscout")
     except SystemExit as ending:
