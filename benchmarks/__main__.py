@@ -18,6 +18,9 @@ NAMES = (
     "mcp_registry",
     "catalogue",
     "store",
+    "planning",
+    "usage",
+    "stack_noise",
 )
 
 if unknown := set(sys.argv[1:]) - set(NAMES):

@@ -16,6 +16,7 @@ _OUR_NAMES = (
     "skill-scout-queue.json*",
     "skill-catalogue.json*",
     "git-hosts.json*",
+    "local-sources.json*",
     "accepted.json*",
     "rejected.json*",
     "shelf.json*",

@@ -295,8 +295,13 @@ class _Journal:
     def stages(self) -> list[Path]:
         try:
             head = json.loads(read_bytes(self._folder / _STAGES))
+            if head["version"] != VERSION and head["made_in"] == _inode(self._folder):
+                raise StoreError(
+                    f"{self._folder} is from another release of capscout, which was interrupted;"
+                    " run `capscout audit` with that release, so that it undoes its change"
+                )
             # One that came with a cloned project could swap in a stranger's files.
-            if (head["version"], head["made_in"]) != (VERSION, _inode(self._folder)):
+            if head["made_in"] != _inode(self._folder):
                 raise ValueError
             stages = [self._anchor / stage for stage in head["at"]]
             if not all(stage.name.startswith(".capscout-") for stage in stages):

@@ -3,13 +3,22 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from capscout.core.errors import CapscoutError
+from capscout.core.errors import CapscoutError, FormatError
 from capscout.disk.files import cause_of
 from capscout.disk.row_file import StoreError
 
 
 class InstallError(CapscoutError):
     """An operation was refused or has failed, and nothing was changed."""
+
+
+@contextmanager
+def editing_file(file: str) -> Iterator[None]:
+    """Turn a fault in the file's format into an InstallError that names the file."""
+    try:
+        yield
+    except FormatError as error:
+        raise InstallError(f"{file}: {error}; nothing was changed") from None
 
 
 @contextmanager

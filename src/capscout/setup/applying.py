@@ -3,14 +3,13 @@
 import hashlib
 import json
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial, reduce
 from pathlib import Path
 
 from attrs import evolve, field, frozen
 
-from capscout.core.errors import FormatError
 from capscout.core.values.jsonable import from_jsonable, to_jsonable
 from capscout.disk.changes import check_writable
 from capscout.disk.files import read_bytes
@@ -21,7 +20,7 @@ from capscout.harnesses.harness import scope_of, user_path
 from capscout.harnesses.servers.configured import MAX_STATE_BYTES
 from capscout.install import InstallError, Plan
 from capscout.install.applying import add_plan, changing
-from capscout.install.errors import on_disk
+from capscout.install.errors import editing_file, on_disk
 from capscout.install.lock import read_lock
 from capscout.install.removing import add_removal
 from capscout.settings import Settings
@@ -119,11 +118,11 @@ def plan_settings(harness: Harness, settings: Settings, *, undo: bool) -> Settin
         plan = SettingsPlan(record=list(earlier))
         for recorded in reversed(earlier):
             if recorded.harness == harness.name and _entry(recorded.addition.file) in own_files:
-                with _naming(recorded.addition.file):
+                with editing_file(recorded.addition.file):
                     if plan.is_stale(recorded, wanted):
                         plan.remove(recorded)
         for addition in wanted:
-            with _naming(addition.file):
+            with editing_file(addition.file):
                 plan.add(harness.name, addition)
     return plan
 
@@ -207,13 +206,5 @@ def _what(addition: Addition) -> str:
 
 
 def _rewritten(file: str, rewrite: Rewrite, data: bytes | None) -> bytes | None:
-    with _naming(file):
+    with editing_file(file):
         return rewrite(data)
-
-
-@contextmanager
-def _naming(file: str) -> Iterator[None]:
-    try:
-        yield
-    except FormatError as error:
-        raise InstallError(f"{file}: {error}; nothing was changed") from None

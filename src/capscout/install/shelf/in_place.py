@@ -2,13 +2,11 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
 from capscout.core.candidate import Candidate, Kind
-from capscout.core.errors import FormatError
 from capscout.core.values.jsonable import to_jsonable
 from capscout.core.values.text import listed
 from capscout.disk.files import read_bytes
@@ -20,7 +18,7 @@ from capscout.harnesses.harness import user_path
 from capscout.harnesses.shelved import NameOnly, in_place_file, read_in_place
 from capscout.harnesses.switches import switch_for, typed_names
 from capscout.install.applying import Changes, changing
-from capscout.install.errors import InstallError
+from capscout.install.errors import InstallError, editing_file
 from capscout.install.shelf.moving import named_skills, plugin_refusal
 from capscout.settings import Settings
 
@@ -99,7 +97,7 @@ def _record_of(name: str, file: str, keys: tuple[str, ...], rows: Sequence[NameO
     """Return what must be known to undo the switch, whichever of a file's switches goes last."""
     data = read_bytes(file) if os.path.exists(file) else b""
     earlier = [row for row in rows if row.file == file]
-    with _naming(file):
+    with editing_file(file):
         return NameOnly(
             name=name,
             file=file,
@@ -111,13 +109,13 @@ def _record_of(name: str, file: str, keys: tuple[str, ...], rows: Sequence[NameO
 
 
 def _with_switch(row: NameOnly, data: bytes | None) -> bytes:
-    with _naming(row.file):
+    with editing_file(row.file):
         return set_value(data or b"", row.keys, _NAME_ONLY)
 
 
 def _without_switch(row: NameOnly, data: bytes | None) -> bytes | None:
     """Return the file as it was. A switch that the user has changed since is theirs, and stays."""
-    with _naming(row.file):
+    with editing_file(row.file):
         if data is None or value_at(data, row.keys) != _NAME_ONLY:
             return data
         if row.previous is not None:
@@ -132,11 +130,3 @@ def _write_record(rows: Sequence[NameOnly], changes: Changes, settings: Settings
     record = in_place_file(settings)
     text = json.dumps({"version": 1, record.key: to_jsonable(rows)}, indent=2)
     changes.places[record.path] = file_of(f"{text}\n".encode(), like=record.path)
-
-
-@contextmanager
-def _naming(file: str) -> Iterator[None]:
-    try:
-        yield
-    except FormatError as error:
-        raise InstallError(f"{file}: {error}; nothing was changed") from None
