@@ -41,6 +41,8 @@ def test_declared_dependencies_are_read(header, names):
     [
         ("SKILL.md", "Run ${SKILL_DIR}/../a/run.py, and see [b](../b).", ["a", "b"]),
         ("references/x.md", "[a](../../a/SKILL.md#top) and [own](../scripts/x.py)", ["a"]),
+        ("SKILL.md", "## Related skills\n### X\n[a](../a)\n## Steps\nRead ../b/x.md", ["b"]),
+        ("SKILL.md", "**See also:**\n\n- [a](../a)\nRun ../b/x.py.\nDo it; see also ../c", ["b"]),
         ("SKILL.md", "../../a/SKILL.md, .../b/x and https://x.example/../c/x", []),
     ],
 )
@@ -98,3 +100,11 @@ def test_an_update_warns_of_a_new_dependency(tmp_path):
     install(write(tmp_path, SKILLS), "--skill=other")
     write(tmp_path, {"skills/other/SKILL.md": skill_md("other", "Two.", "../auth/SKILL.md")})
     assert "other: it needs skills that are not installed: auth" in approved("update").stdout
+
+
+def test_a_requirement_that_is_no_skill_and_further_reading_are_only_pointed_out(tmp_path):
+    page = "---\nname: other\ndescription: A.\nrequires: [ghost]\n---\n## See also\n"
+    write(tmp_path, SKILLS | {"skills/other/SKILL.md": page + "- [a](../auth/SKILL.md)"})
+    said = " ".join(install(tmp_path, "--skill=other").stdout.split())
+    assert ("it requires ghost" in said, "auth as further reading" in said) == (True, True)
+    assert os.listdir(SKILL.parent) == ["other"]

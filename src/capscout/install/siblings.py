@@ -15,7 +15,7 @@ from capscout.core.errors import FormatError
 from capscout.core.values.identity import GitHubFolder, GitPlace, id_within
 from capscout.core.values.text import listed, printable
 from capscout.disk.files import read_bytes
-from capscout.formats.needed_skills import NeededSkill, skills_needed_by
+from capscout.formats.needed_skills import NeededSkill, skills_mentioned_by, skills_needed_by
 from capscout.install.destinations import NAME
 from capscout.install.errors import InstallError
 from capscout.install.extracting import Bundle, NotFound
@@ -40,7 +40,7 @@ async def with_dependencies(planner: "Planner", asked: Sequence[Planned]) -> lis
     """Return the plans, followed by those for every skill that they need and that is missing."""
     queue, needed_by = list(asked), defaultdict[Path, list[str]](list)
     places = {each.plan.destination for each in asked}
-    unshipped = defaultdict[int, list[str]](list)
+    unshipped, unknown = defaultdict[int, list[str]](list), defaultdict[int, list[str]](list)
     siblings: dict[str, Bundle | None] = {}
     for number, (plan, bundle, options) in enumerate(queue):  # The queue grows in this loop.
         missing = [] if plan.refusal else list(_missing(plan, planner.lock(plan.scope)))
@@ -59,13 +59,28 @@ async def with_dependencies(planner: "Planner", asked: Sequence[Planned]) -> lis
                 places.add(place)
             elif found:
                 unshipped[number].append(f"../{dependency.name}")
+            elif not (dependency.is_link or dependency.is_certain):
+                unknown[number].append(dependency.name)
     plans = [each.plan for each in queue]
+    plans = [_with_notes(plan, unknown[number], plans) for number, plan in enumerate(plans)]
     for number, paths in unshipped.items():
         lost = f"it refers to {listed(paths)}, which is not a skill, and so is not installed"
         plans[number] = plans[number].with_warning(printable(lost))
     for number, plan in list(enumerate(plans))[len(asked) :]:
         plans[number] = evolve(plan, needed_by=tuple(needed_by[plan.destination or Path()]))
     return plans
+
+
+def _with_notes(plan: Plan, unknown: Sequence[str], plans: Sequence[Plan]) -> Plan:
+    """Return the plan with a warning of what the skill names, but may well do without."""
+    if unknown:
+        doubt = f"it requires {listed(unknown)}: no skill in its source, so perhaps a program"
+        plan = plan.with_warning(printable(f"{doubt} or a package"))
+    mentioned = skills_mentioned_by(plan.content) if plan.entry and not plan.refusal else []
+    if names := [name for name in mentioned if all(name != other.name for other in plans)]:
+        left = f"it links to {listed(names)} as further reading, which this plan leaves out"
+        plan = plan.with_warning(printable(left))
+    return plan
 
 
 def warn_of_missing(planner: "Planner", plans: Sequence[Plan]) -> list[Plan]:
