@@ -58,7 +58,7 @@ async def _sync(scout: Scout, names: tuple[str, ...]) -> bool:
         if not can(source, Syncs):
             continue
         if scout.settings.network_forbidden and Stage(source.stage) is Stage.REMOTE:
-            say(f"{source.name}: offline, so not updated")
+            say(f"{source.name}: offline, so nothing was downloaded")
             continue
         try:
             with _progress(source.name) as progress:
