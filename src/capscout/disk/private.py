@@ -70,6 +70,12 @@ def protect_existing_folder(folder: Path, *, never: tuple[Path, ...] = ()) -> No
                 _restrict(folder / name)
 
 
+def restrict_to_owner(file: Path) -> None:
+    """Take other users' access away from a file, unless its folder was shared on purpose."""
+    if os.name == "posix" and not _is_shared_with_group(file.parent.stat().st_mode):
+        _restrict(file.resolve())
+
+
 def _is_shared_with_group(mode: int) -> bool:
     return bool(mode & stat.S_ISGID and mode & stat.S_IWGRP)
 

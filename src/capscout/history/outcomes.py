@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from capscout.core.errors import CapscoutError, ErrorKind, SourceError, UsageError
 from capscout.core.search.outcomes import Outcome
 from capscout.core.search.request import checked_task
+from capscout.disk.private import restrict_to_owner
 from capscout.disk.row_file import RowFile
 from capscout.settings import Settings
 from capscout.threads import run_blocking
@@ -28,8 +29,10 @@ def record_outcome(
     outcome = Outcome(
         id=id.strip(), task=checked_task(task), worked=bool(worked), recorded_at=datetime.now(UTC)
     )
-    with _file(settings or Settings.load()).editing() as rows:
+    file = _file(settings or Settings.load())
+    with file.editing() as rows:
         rows.append(to_jsonable(outcome))
+    restrict_to_owner(file.path)  # It holds the text of tasks.
     return outcome
 
 
