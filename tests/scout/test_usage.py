@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from capscout import Settings
+from capscout.core.preferences import usage_key
 from capscout.scout.usage import offers, store, transcripts
 from tests.harnesses.machine import skill, write
 from tests.hook.events import PATIENT, event, hook
@@ -51,6 +52,7 @@ CONVERSATIONS = {
     "claude-code": lambda: made.claude(
         USE,
         ("Read", {"file_path": FILE}),
+        ("Skill", {"skill": made.SECRET}),
         ("Agent", {"subagent_type": "reviewer", "prompt": made.SECRET}),
         ("mcp__team-notes__find_note", {"words": made.SECRET}),
     ),
@@ -94,7 +96,7 @@ def test_each_harnesss_uses_count_once_and_no_text_is_kept(things, harness):
     assert usage()["pdf-tables"]["last_used"].startswith(made.stamp()[:10])
     assert list(cli_json("usage", "--json")["on_record"]) == [harness]
     kept = b"".join(p.read_bytes() for p in Settings().data_dir.iterdir())
-    assert b"Initech" not in kept
+    assert b"initech" not in kept.lower()
     assert b"/home" not in kept
 
 
@@ -185,7 +187,7 @@ def test_the_hook_reads_only_a_little_of_recent_transcripts(things, monkeypatch)
     assert offered("a")
     with store.open_store(Settings()) as record:
         [(key, total)] = record.totals().items()
-    assert (key, 0 < total.uses < 10) == (("skill", "pdf-tables"), True)
+    assert (key, 0 < total.uses < 10) == (usage_key("skill", "pdf-tables"), True)
     assert uses() == {"pdf-tables": 50, "jazz": 1}
 
 
@@ -229,6 +231,7 @@ def test_what_is_offered_in_vain_is_offered_less_until_it_is_used(things, monkey
         made.claude(id=f"c{number}")
     assert not offered("d")
     assert usage()["pdf-tables"]["paused_until"]
+    assert "silent: pdf-tables is paused" in cli("search", TASK, "--explain").stdout
     assert offered("e", f"use the pdf-tables skill to {TASK}")
     tomorrow = time.time() + 90_000
     with monkeypatch.context() as later:
@@ -244,6 +247,7 @@ def test_a_muted_skill_is_kept_and_found_but_not_named_by_the_hook(things):
     assert cli("mute", "PDF-tables").exit_code == 0
     assert (offered("a"), usage()["pdf-tables"]["muted"]) == (False, True)
     assert cli_json("search", TASK, "--json", "--offline")["best"] == 1
+    assert "silent: pdf-tables is muted" in cli("search", TASK, "--explain").stdout
     cli("unmute", "pdf-tables")
     assert offered("a")
 
@@ -272,7 +276,8 @@ def test_the_doctor_shelves_misfits_then_the_unused_and_never_what_is_in_use(tmp
     monkeypatch.setenv("SLASH_COMMAND_TOOL_CHAR_BUDGET", "1")
     write("pyproject.toml", '[project]\ndependencies = ["fastapi"]')
     for name, length in {"pdf": 90, "xlsx": 80, "bazel": 5, "nx": 4, "django": 3, "vue": 2}.items():
-        skill(f"~/.claude/skills/{name}", f"{name} words " * length)
+        os.utime(skill(f"~/.claude/skills/{name}", f"{name} words " * length) / "SKILL.md", (1, 1))
+    skill("~/.claude/skills/added-today", "Long. " * 150)
 
     def advised():
         words = shlex.split(doctor("budget")[0]["mend"], comments=True)
@@ -281,14 +286,17 @@ def test_the_doctor_shelves_misfits_then_the_unused_and_never_what_is_in_use(tmp
     assert advised() == ["bazel", "django", "nx", "vue"]  # Nothing is known of use.
     write(tmp_path / "site/package.json", {"dependencies": {"vue": "3"}})
     made.claude(("Skill", {"skill": "pdf"}), ("Skill", {"skill": "nx"}), cwd=tmp_path / "site")
+    assert advised() == ["bazel", "django"]  # Hours of record show no disuse.
     made.claude(("Skill", {"skill": "xlsx"}), id="old", days_ago=90)
     assert advised() == ["bazel", "django", "xlsx", "vue"]
 
 
 def test_within_the_budget_only_a_long_record_is_grounds_for_shelving(things):
     made.claude(USE)
+    os.utime(Path.home() / ".claude/skills/jazz/SKILL.md", (1, 1))
     assert doctor("idle") == []
-    made.claude(id="old", days_ago=40)
+    made.claude(id="old", days_ago=20)
+    assert "not used in 20 days" in doctor("idle")[0]["says"]
     assert [each["mend"] for each in doctor("idle")] == ["capscout shelve --in-place jazz"]
 
 
@@ -299,11 +307,15 @@ def test_a_failed_outcome_silences_the_hook_for_similar_tasks_only(things):
     assert offered("b")
     cli("outcome", "pdf-tables", "--failed", "--task", TASK)
     assert not offered("c")
+    assert offered("d", f"use the pdf-tables skill to {TASK}")
+    assert (Settings().data_dir / "outcomes.json").stat().st_mode & 0o077 == 0
 
 
 def test_the_doctor_names_a_server_that_is_never_called_only_from_a_record(things):
     assert doctor("unused") == []
     path = made.claude()
-    assert ["team-notes" in each["says"] for each in doctor("unused")] == [True]
+    assert [(each["ok"], each["mend"]) for each in doctor("unused")] == [(True, None)]
+    made.claude(id="old", days_ago=20)
+    assert ["team-notes" in each["mend"] for each in doctor("unused")] == [True]
     made.append(Path(path), made.claude_call("mcp__team-notes__find_note", {}))
     assert doctor("unused") == []

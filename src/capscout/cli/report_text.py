@@ -6,6 +6,7 @@ from capscout.core.relevance.fit import Match
 from capscout.core.report import Entry, Recommendation, Report, Status, Step
 from capscout.core.values.text import shorten
 from capscout.hook.choice import explanation
+from capscout.settings import Settings
 from capscout.wiring.terms import install_command
 
 _COLOURS = {
@@ -23,7 +24,7 @@ _TEXT_WIDTH = 240
 _STEP_WIDTH = 70
 
 
-def print_report(report: Report, *, explain: bool = False) -> None:
+def print_report(report: Report, settings: Settings, *, explain: bool = False) -> None:
     best = report.best
     name = f": {shorten(best.candidate.name, _TEXT_WIDTH)}" if best else ""
     print_line(f"{report.recommendation}{name}", bold=True, fg=_COLOURS[report.recommendation])
@@ -56,7 +57,7 @@ def print_report(report: Report, *, explain: bool = False) -> None:
             _print_arithmetic(rank, entry)
         _print_search(report)
         print_line()
-        print_line(f"the hook {explanation(report)}")
+        print_line(f"the hook {explanation(report, settings)}")
 
 
 def _print_best(best: Entry) -> None:

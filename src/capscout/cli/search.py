@@ -84,7 +84,7 @@ def command(
     if form == "text":
         from capscout.cli.report_text import print_report
 
-        print_report(report, explain=explain)
+        print_report(report, settings, explain=explain)
     else:
         print_json(_view(report, form, given, tool_version))
     if form not in ("json", "dsh"):

@@ -1,5 +1,6 @@
 """How the user's project and habits move a candidate that already fits the task."""
 
+import hashlib
 import re
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
@@ -35,7 +36,7 @@ class Preferences:
 
     stack: Stack = field(factory=dict, hash=False)
     packages: Mapping[str, str] = field(factory=dict, hash=False)  # See `other_packages`.
-    uses: Mapping[tuple[str, str], int] = field(factory=dict, hash=False)  # By kind and name.
+    uses: Mapping[str, int] = field(factory=dict, hash=False)  # By `usage_key`.
 
     def of(self, candidate: Candidate, task: str) -> Preference:
         adjustments, rival, remark = [], None, None
@@ -60,12 +61,21 @@ class Preferences:
         return None
 
     def _uses_of(self, candidate: Candidate) -> int:
-        return sum(self.uses.get((candidate.kind, name), 0) for name in recorded_names(candidate))
+        return sum(self.uses.get(key, 0) for key in usage_keys(candidate))
 
 
 def usage_name(name: str) -> str:
     """Return a name as it is stored. Harnesses differ in letter case and in what they replace."""
     return re.sub(r"[^\w:-]", "_", name.strip().lower()[:128])
+
+
+def usage_key(kind: str, name: str) -> str:
+    """Return the digest under which uses are counted, since a model may give any text as a name."""
+    return hashlib.sha256(f"{kind} {usage_name(name)}".encode()).hexdigest()[:20]
+
+
+def usage_keys(thing: Candidate) -> list[str]:
+    return [usage_key(thing.kind, name) for name in recorded_names(thing)]
 
 
 def recorded_names(thing: Candidate) -> list[str]:

@@ -1,5 +1,6 @@
 """What the user could do without, going by the transcripts and by the user's projects."""
 
+import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -19,6 +20,8 @@ from capscout.scout.usage.summary import ThingUsage, as_moment, read_usage, rece
 from capscout.settings import Settings
 
 LATELY_DAYS = 30
+LEAST_DAYS = 14  # A shorter record, or a newer skill, is no evidence of disuse.
+_DAY = 24 * 3600
 
 
 @frozen
@@ -40,7 +43,7 @@ class Habits:
         return row.last_used.timestamp() if row and row.last_used else 0
 
     def is_used_lately(self, thing: Candidate) -> bool:
-        return time.time() - self.last_used(thing) < LATELY_DAYS * 24 * 3600
+        return time.time() - self.last_used(thing) < LATELY_DAYS * _DAY
 
     def misfits(self, things: Sequence[Candidate]) -> list[Candidate]:
         """Return those that are for none of the user's projects, and were not used lately."""
@@ -48,13 +51,19 @@ class Habits:
         return [each for each in idle if all(is_misfit(each, stack) for stack in self.stacks)]
 
     def unused(self, things: Sequence[Candidate], harness: Harness) -> list[Candidate]:
-        """Return those not used lately, the longest unused first. No record tells of none."""
+        """Return those that had time to be used and lately were not, the longest unused first."""
+        if not self.has_long_record(harness):
+            return []
         idle = [each for each in things if not self.is_used_lately(each)]
-        return sorted(idle, key=self.last_used) if harness.name in self.on_record else []
+        settled = [each for each in idle if self.last_used(each) or not _is_new(each)]
+        return sorted(settled, key=self.last_used)
+
+    def days_on_record(self, harness: Harness) -> int:
+        coverage = self.on_record.get(harness.name)
+        return int((time.time() - coverage.since) / _DAY) if coverage else 0
 
     def has_long_record(self, harness: Harness) -> bool:
-        coverage = self.on_record.get(harness.name)
-        return bool(coverage and time.time() - coverage.since > LATELY_DAYS * 24 * 3600)
+        return self.days_on_record(harness) >= LEAST_DAYS
 
     def record_of(self, harness: Harness) -> str:
         coverage = self.on_record[harness.name]
@@ -62,15 +71,28 @@ class Habits:
         return f"{conversations} on record since {as_moment(coverage.since):%Y-%m-%d}"
 
 
+def _is_new(skill: Candidate) -> bool:
+    with suppress(OSError):
+        return time.time() - os.path.getmtime(skill.extra.get("file", "")) < LEAST_DAYS * _DAY
+    return True
+
+
 def check_idle_servers(
     harness: Harness, loaded: Sequence[Candidate], habits: Habits
 ) -> Iterator[Check]:
-    """Name the MCP servers whose tools are in every conversation, and are never called."""
+    """Name the MCP servers whose tools are in every conversation, and were never called.
+
+    No file says when a server was added, so the advice leaves that to the user.
+    """
     servers = [each for each in loaded if each.kind is Kind.MCP and each.name != "capscout"]
-    for server in habits.unused(servers, harness):
+    for server in servers if harness.name in habits.on_record else ():
         if (row := habits.usage.get(server.id)) and not row.uses:
             size = row.context_characters
             cost = f"{size:,} characters of context" if size else "context"
-            says = f"the MCP server {server.name} costs {cost}, and was never called"
-            mend = f"switch {server.name} off in {server.path}"
-            yield Check("unused", False, f"{says} in {habits.record_of(harness)}", mend)
+            says = f"the MCP server {server.name} costs {cost}, and has no call"
+            says += f" in {habits.record_of(harness)}"
+            if habits.has_long_record(harness):
+                mend = f"unless you added it lately, switch {server.name} off in {server.path}"
+                yield Check("unused", False, says, mend)
+            else:
+                yield Check("unused", True, f"{says}, which is too short to judge by")

@@ -51,14 +51,14 @@ def check_budget(
     skills = [each for each in skills if each.name not in own and not each.extra.get("name_only")]
     if budget and (excess := total + listing.own_skills - budget) > 0:
         idle, grounds = _idle(harness, skills, habits)
-        if not idle and harness.name not in habits.on_record:
+        if not idle:
             idle = [each for each in skills if not habits.is_used_lately(each)]
-            grounds = "no use is on record yet, so the advice goes by length alone"
+            grounds = "the record shows none to be unused, so the advice goes by length alone"
         advice = _shelving_advice(harness, idle, excess) or _SWITCH_OFF
-        yield Check("budget", False, f"{says}; {grounds or 'all were used lately'}", advice)
+        yield Check("budget", False, f"{says}; {grounds}", advice)
         return
     yield Check("budget", True, says)
-    # With room to spare, only a record that covers the whole period is grounds for advice.
+    # With room to spare, only a long record is grounds for advice.
     if habits.has_long_record(harness):
         idle, grounds = _idle(harness, skills, habits)
         if advice := _shelving_advice(harness, idle, None):
@@ -99,7 +99,8 @@ def _idle(
         projects = "this project" if len(habits.stacks) == 1 else "your projects"
         grounds.append(f"not for the stack of {projects}: {_names(misfits)}")
     if unused:
-        since = f"in {LATELY_DAYS} days ({habits.record_of(harness)})"
+        days = min(LATELY_DAYS, habits.days_on_record(harness))
+        since = f"in {days} days ({habits.record_of(harness)})"
         grounds.append(f"not used {since}: {_names(unused)}")
     return [*misfits, *unused], "; ".join(grounds)
 

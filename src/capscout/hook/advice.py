@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
@@ -14,7 +13,7 @@ from capscout.core.values.text import printable, shorten
 from capscout.disk.locks import locked
 from capscout.disk.private import make_private_folder
 from capscout.harnesses import agents, builtins, harness_named, servers, skills
-from capscout.hook.choice import worth_naming
+from capscout.hook.choice import is_asked_for, withheld, worth_naming
 from capscout.hook.conversation import Conversation
 from capscout.hook.worker import LONGEST_WORK_SECONDS
 from capscout.scout import Scout
@@ -45,7 +44,8 @@ def advice(prompt: str, settings: Settings, conversation: Conversation) -> Itera
         # A built-in tool can only silence the hook, so it is judged only if there is news.
         things = _news(_search(scout, prompt, matcher, _INSTALLED_KINDS), conversation)
         things = things and _news(_search(scout, prompt, matcher), conversation)
-        things = things and _welcome(things, prompt, settings)
+        unwelcome = withheld(things, prompt, settings)
+        things = [thing for thing in things if thing not in unwelcome]
         yield Advice(text_on(things, settings.harness), things)
 
 
@@ -83,17 +83,8 @@ def _news(report: Report, conversation: Conversation) -> list[Candidate]:
     return [
         thing
         for thing in by_name.values()
-        if not conversation.has(thing.id) or _is_asked_for(thing, report.query)
+        if not conversation.has(thing.id) or is_asked_for(thing, report.query)
     ]
-
-
-def _welcome(things: Sequence[Candidate], prompt: str, settings: Settings) -> list[Candidate]:
-    """Leave out what is muted, and what was lately offered in vain unless it is asked for."""
-    from capscout.scout.usage.muted import without_muted
-    from capscout.scout.usage.offers import paused
-
-    unwelcome = paused(settings, [thing for thing in things if not _is_asked_for(thing, prompt)])
-    return [thing for thing in without_muted(things, settings) if thing not in unwelcome]
 
 
 def _search(scout: Scout, prompt: str, matcher: str, kinds: Sequence[Kind] = ()) -> Report:
@@ -113,15 +104,6 @@ def _search(scout: Scout, prompt: str, matcher: str, kinds: Sequence[Kind] = ())
                 deadline=LONGEST_WORK_SECONDS,
             )
         )
-
-
-def _is_asked_for(thing: Candidate, prompt: str) -> bool:
-    """Return whether the prompt uses the thing's name as a name, and not as ordinary words."""
-    words = re.split(r"[\s_-]+", thing.name)
-    spelled = "[`'\"]?" + r"[\s_-]+".join(map(re.escape, words)) + "[`'\"]?"
-    forms = [rf"{spelled}\s+(?:skill|agent|subagent|command)", rf"(?:skill|agent)\s+{spelled}"]
-    forms.append(("[$/]?" if len(words) > 1 else "[$/]") + re.escape(thing.name))
-    return bool(re.search(rf"(?<![\w-])(?:{'|'.join(forms)})(?![\w-])", prompt, re.IGNORECASE))
 
 
 def _full_name(thing: Candidate) -> str:

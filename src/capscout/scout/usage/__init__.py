@@ -27,8 +27,8 @@ def transcript_folder(place: str, settings: Settings) -> tuple[str, str]:
     return user_path(folder, settings), pattern
 
 
-def recent_use_counts(settings: Settings) -> dict[tuple[str, str], int]:
-    """Return the uses of each kind and name. Raises StoreError if the record is damaged.
+def recent_use_counts(settings: Settings) -> dict[str, int]:
+    """Return the uses under each `usage_key`. Raises StoreError if the record is damaged.
 
     At most once in ten minutes, a little of what is new in the transcripts is read first.
     """

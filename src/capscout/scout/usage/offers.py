@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from capscout.core.candidate import Candidate
-from capscout.core.preferences import recorded_names
+from capscout.core.preferences import recorded_names, usage_keys
 from capscout.disk.row_file import StoreError
 from capscout.scout.usage.store import UsageStore, open_store
 from capscout.scout.usage.transcripts import digest
@@ -59,8 +59,8 @@ def read_offers(settings: Settings, things: Sequence[Candidate]) -> dict[Candida
 
 def times_taken(thing: Candidate, offers: Iterable[Offer], store: UsageStore) -> int:
     """Return how many of the offers were followed by a use in the same conversation."""
-    names = recorded_names(thing)
-    uses = ((each, store.last_use_in(each.conversation, thing.kind, names)) for each in offers)
+    keys = usage_keys(thing)
+    uses = ((each, store.last_use_in(each.conversation, keys)) for each in offers)
     return sum(used is not None and used >= offer.at - 1 for offer, used in uses)
 
 
@@ -71,16 +71,14 @@ def paused_until(thing: Candidate, offers: Sequence[Offer], store: UsageStore) -
     """
     if len(offers) < PAUSE_AFTER:
         return None
-    names, totals = recorded_names(thing), store.totals()
-    last_use = max(
-        (totals[thing.kind, n].last for n in names if (thing.kind, n) in totals), default=0
-    )
+    keys, totals = usage_keys(thing), store.totals()
+    last_use = max((totals[key].last for key in keys if key in totals), default=0)
     in_vain = [
         offer.at
         for offer in offers
         if offer.at > last_use
         and store.has_read(offer.conversation)
-        and store.last_use_in(offer.conversation, thing.kind, names) is None
+        and store.last_use_in(offer.conversation, keys) is None
     ]
     if len(in_vain) < PAUSE_AFTER:
         return None

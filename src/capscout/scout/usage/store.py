@@ -1,6 +1,6 @@
 """The record of uses: `usage.db` in the data folder, which outlasts the transcripts.
 
-It holds names, times, and digests of ids and paths. No prompt or argument is stored.
+It holds times, and digests of names, ids and paths. No prompt or argument is stored.
 """
 
 import math
@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from attrs import astuple
 
 from capscout.core.errors import FormatError
-from capscout.core.preferences import usage_name
+from capscout.core.preferences import usage_key
 from capscout.disk.files import read_bytes
 from capscout.disk.private import make_private_folder
 from capscout.disk.row_file import StoreError
@@ -35,13 +35,12 @@ BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS bookmarks (
     transcript PRIMARY KEY, stamp, position, tail, bad_lines, is_cut_short, is_known_format);
 CREATE TABLE IF NOT EXISTS conversations (id, harness, started, PRIMARY KEY (id, harness));
-CREATE TABLE IF NOT EXISTS uses (id PRIMARY KEY, harness, conversation, kind, name, at);
-CREATE INDEX IF NOT EXISTS uses_by_conversation ON uses (conversation, name);
-CREATE TABLE IF NOT EXISTS totals (
-    harness, kind, name, uses, last, PRIMARY KEY (harness, kind, name));
+CREATE TABLE IF NOT EXISTS uses (id PRIMARY KEY, harness, conversation, key, at);
+CREATE INDEX IF NOT EXISTS uses_by_conversation ON uses (conversation, key);
+CREATE TABLE IF NOT EXISTS totals (harness, key, uses, last, PRIMARY KEY (harness, key));
 CREATE TRIGGER IF NOT EXISTS count_use AFTER INSERT ON uses BEGIN
-    INSERT INTO totals VALUES (new.harness, new.kind, new.name, 1, new.at)
-    ON CONFLICT (harness, kind, name) DO UPDATE SET uses = uses + 1, last = max(last, new.at);
+    INSERT INTO totals VALUES (new.harness, new.key, 1, new.at)
+    ON CONFLICT (harness, key) DO UPDATE SET uses = uses + 1, last = max(last, new.at);
 END;
 PRAGMA user_version = {VERSION};
 COMMIT;
@@ -69,18 +68,18 @@ class UsageStore:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
 
-    def totals(self) -> dict[tuple[str, str], Total]:
-        """Return the uses of each kind and name, in all harnesses together."""
-        query = "SELECT kind, name, sum(uses), max(last) FROM totals GROUP BY kind, name"
-        return {(kind, name): Total(*rest) for kind, name, *rest in self._rows(query)}
+    def totals(self) -> dict[str, Total]:
+        """Return the uses under each `usage_key`, in all harnesses together."""
+        query = "SELECT key, sum(uses), max(last) FROM totals GROUP BY key"
+        return {key: Total(*rest) for key, *rest in self._rows(query)}
 
     def coverage(self) -> dict[str, Coverage]:
         query = "SELECT harness, count(*), min(started) FROM conversations GROUP BY harness"
         return {harness: Coverage(*rest) for harness, *rest in self._rows(query)}
 
-    def last_use_in(self, conversation: str, kind: str, names: Sequence[str]) -> float | None:
-        query = "SELECT max(at) FROM uses WHERE conversation = ? AND name = ? AND kind = ?"
-        times = (self._rows(query, conversation, name, kind)[0][0] for name in names)
+    def last_use_in(self, conversation: str, keys: Sequence[str]) -> float | None:
+        query = "SELECT max(at) FROM uses WHERE conversation = ? AND key = ?"
+        times = (self._rows(query, conversation, key)[0][0] for key in keys)
         return max(filter(None, times), default=None)
 
     def has_read(self, conversation: str) -> bool:
@@ -129,7 +128,7 @@ class UsageStore:
                     (digest(path), *astuple(reading.bookmark)),
                 )
                 database.executemany(
-                    "INSERT OR IGNORE INTO uses VALUES (?, ?, ?, ?, ?, ?)", reading.uses
+                    "INSERT OR IGNORE INTO uses VALUES (?, ?, ?, ?, ?)", reading.uses
                 )
                 database.executemany(
                     "INSERT OR IGNORE INTO conversations VALUES (?, ?, ?)",
@@ -145,10 +144,10 @@ class UsageStore:
                 uses, last = (count(table(tally).get(key)) for key in ("usageCount", "lastUsedAt"))
                 if uses and last and max(uses, last) < 1000 * time.time() * 2:
                     database.execute(
-                        "INSERT INTO totals VALUES ('claude-code', 'skill', ?, ?, ?)"
-                        " ON CONFLICT (harness, kind, name) DO UPDATE"
+                        "INSERT INTO totals VALUES ('claude-code', ?, ?, ?)"
+                        " ON CONFLICT (harness, key) DO UPDATE"
                         " SET uses = max(uses, excluded.uses), last = max(last, excluded.last)",
-                        (usage_name(name), uses, last / 1000),
+                        (usage_key("skill", name), uses, last / 1000),
                     )
 
     def _rows(self, query: str, *values: object) -> list[Any]:

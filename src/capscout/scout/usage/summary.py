@@ -9,7 +9,7 @@ from itertools import islice
 from attrs import evolve, frozen
 
 from capscout.core.candidate import Candidate, Kind
-from capscout.core.preferences import recorded_names
+from capscout.core.preferences import usage_keys
 from capscout.core.stack.project import Stack
 from capscout.harnesses.known import harness_named
 from capscout.harnesses.listing_cost import listing_cost
@@ -57,8 +57,7 @@ def read_usage(things: Sequence[Candidate], settings: Settings) -> Usage:
         skipped = store.catch_up(settings, is_quick=False)
         totals, on_record = store.totals(), store.coverage()
         for thing in things:
-            keys = [(thing.kind.value, name) for name in recorded_names(thing)]
-            own = [totals[key] for key in keys if key in totals]
+            own = [totals[key] for key in usage_keys(thing) if key in totals]
             is_known = own or on_record.keys() & (thing.available_in or on_record)
             cost = _listing_cost(thing, settings.harness)
             if listed := tool_lists.get(thing.id):

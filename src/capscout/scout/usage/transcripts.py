@@ -14,7 +14,7 @@ from typing import BinaryIO, NamedTuple
 
 from attrs import define, field
 
-from capscout.core.preferences import usage_name
+from capscout.core.preferences import usage_key
 from capscout.formats.records import Record, moment, table, text
 from capscout.harnesses.known import harness_named
 from capscout.scout.usage import transcript_folder
@@ -58,8 +58,7 @@ class Use(NamedTuple):
     id: str
     harness: str
     conversation: str
-    kind: str
-    name: str
+    key: str  # This is the `usage_key` of what was used.
     at: float
 
 
@@ -221,8 +220,9 @@ def _take(
             call_id = f"{conversation} {call_id} {within or place}"
         for kind, name in uses_in(call):
             when = at or _time_of(record.get("timestamp"), transcript)
-            use_id, name = digest(f"{call_id} {kind} {name}"), usage_name(name)
-            reading.uses.append(Use(use_id, transcript.harness, conversation, kind, name, when))
+            key = usage_key(kind, name)
+            use = Use(digest(f"{call_id} {key}"), transcript.harness, conversation, key, when)
+            reading.uses.append(use)
 
 
 def _conversation_of(transcript: Transcript, head: bytes) -> str:
