@@ -11,7 +11,7 @@ from capscout.core.values.text import listed
 from capscout.settings import Settings
 
 MOST_NAMED = 3
-_BEHIND_THE_FIRST = 0.15  # in probability
+BEHIND_THE_FIRST = 0.15  # in probability
 
 
 def worth_naming(report: Report) -> list[Candidate]:
@@ -19,7 +19,7 @@ def worth_naming(report: Report) -> list[Candidate]:
     if _is_for_a_builtin(report):
         return []
     likely = [each for each in report.ranked if not _objection(each, report)]
-    close = [e for e in likely if _probability(e) >= _probability(likely[0]) - _BEHIND_THE_FIRST]
+    close = [e for e in likely if _probability(e) >= _probability(likely[0]) - BEHIND_THE_FIRST]
     of_steps = [s.best for s in report.steps if s.best and not _objection(s.best, report)]
     entries = [*close[:1], *of_steps, *close[1:]]
     return list({each.candidate.id: each.candidate for each in entries}.values())[:MOST_NAMED]
