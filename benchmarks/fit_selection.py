@@ -6,7 +6,7 @@ The folders are those of `benchmarks.jobs`.
 """
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,9 +24,13 @@ from capscout.tools.selecting.job import WEIGHTS, Job
 from capscout.tools.selecting.pool import Pool
 from capscout.tools.selecting.turn import Ask
 
-PENALTY = 3.0
-# Every other weight must be 0 or more, so that evidence for a tool never counts against it.
-NEGATIVE = {"bias", "unasked_change", "family_size", "name_length", "required_parameters"}
+RIVALS = 30  # for each case, the unneeded tools that score highest under the present weights
+# Evidence for a tool must not count against it. Links keep some weight in any case, since the
+# labels often leave out a lookup that the job would need.
+BOUNDS = dict.fromkeys(WEIGHTS, (0, None)) | dict.fromkeys(("supplies", "names"), (0.3, None))
+for key in ("unasked_change", "family_size", "name_length", "unstated_inputs"):
+    BOUNDS[key] = (None, 0)
+BOUNDS |= dict.fromkeys(("required_parameters", "required_without_groups"), (None, None))
 
 
 class Case(NamedTuple):
@@ -77,17 +81,22 @@ def features_of(case: Case) -> dict[str, list[float]]:
     return {name: [features.get(key, 0.0) for key in WEIGHTS] for name, features in found.items()}
 
 
-def fitted(examples: list[tuple[list[float], bool, float]]) -> np.ndarray:
-    """Return the weights of a logistic regression on features, labels and examples' weights."""
-    x, y, weight = (np.array(column, dtype=float) for column in zip(*examples, strict=True))
+def fitted(examples: Iterable[tuple[Case, dict[str, list[float]]]]) -> np.ndarray:
+    """Return the weights that best put each case's needed tools above its rivals."""
+    start, leads, weights = np.array(list(WEIGHTS.values())), [], []
+    for case, features in examples:
+        others = (np.array(row) for name, row in features.items() if name not in case.needs)
+        rivals = sorted(others, key=lambda row: -row @ start)[:RIVALS]
+        found = [features[name] - row for name in case.needs if name in features for row in rivals]
+        leads += found
+        weights += [case.weight / RIVALS] * len(found)
+    lead, weight = np.array(leads), np.array(weights)
 
     def loss(w: np.ndarray) -> tuple[float, np.ndarray]:
-        z = x @ w
-        value = weight @ (np.logaddexp(0, z) - y * z) + PENALTY * w @ w / 2
-        return value, x.T @ (weight * (expit(z) - y)) + PENALTY * w
+        margin = lead @ w
+        return weight @ np.logaddexp(0, -margin) + w @ w / 2, w - lead.T @ (weight * expit(-margin))
 
-    bounds = [(None, None) if key in NEGATIVE else (0, None) for key in WEIGHTS]
-    return minimize(loss, np.zeros(len(WEIGHTS)), jac=True, bounds=bounds).x
+    return minimize(loss, start, jac=True, bounds=list(BOUNDS.values())).x
 
 
 def main() -> None:
@@ -95,11 +104,8 @@ def main() -> None:
     parser.add_argument("--servers", type=Path, required=True)
     parser.add_argument("--stabletoolbench", type=Path, required=True)
     options = parser.parse_args()
-    examples = [
-        (features, name in case.needs, case.weight)
-        for case in cases(options.servers, options.stabletoolbench)
-        for name, features in features_of(case).items()
-    ]
+    found = cases(options.servers, options.stabletoolbench)
+    examples = ((case, features_of(case)) for case in found)
     for key, weight in zip(WEIGHTS, fitted(examples), strict=True):
         print(f'    "{key}": {weight:.2f},')
 

@@ -113,6 +113,7 @@ def _checked(key: str, value: Any, place: str) -> list[str]:
         if key != "licences" and ":" not in item and not item.startswith("*"):
             raise SettingsError(
                 f"{place}: {item!r} in {key} matches no id; write such as github:{item}"
+                + ("" if "/" in item or key != "deny" else f", or tool:{item} for a tool")
             )
     return (
         [spdx_of(item) or "" for item in items] if key == "licences" else [*map(_expanded, items)]

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from contextlib import suppress
 
 import agents
 import pydantic_ai
@@ -16,7 +17,7 @@ from openai import AsyncOpenAI
 from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models.function import FunctionModel
 
-from capscout import UsageError
+from capscout import Settings, UsageError
 from capscout.tools.adapters import langchain, openai_agents
 from capscout.tools.adapters import pydantic_ai as for_pydantic_ai
 
@@ -111,6 +112,30 @@ def test_the_options_are_those_of_select(run):
     assert run("the weather in Oslo", [], sync=False, search=False)[0] == [["get_weather"]]
     with pytest.raises(UsageError, match="unknown option 'most'"):
         run("", [], sync=False, most=3)
+
+
+@in_each_framework
+@pytest.mark.parametrize("sync", [True, False])
+@pytest.mark.parametrize("denied", [True, False])
+def test_a_refused_tool_does_not_run_even_if_the_model_calls_it(run, sync, denied):
+    def wipe_disk() -> str:
+        """Wipe the disk."""
+        ran.append(True)
+
+    ran, settings = [], Settings(policy={"deny": ["tool:wipe_disk"]})
+    options = {"settings": settings} if denied else {"exclude": wipe_disk}
+    with suppress(agents.ModelBehaviorError):
+        run("wipe the disk", [("wipe_disk", {})], sync=sync, tools=[wipe_disk], **options)
+    assert ran == []
+
+
+@pytest.mark.parametrize("run", [in_langchain, in_openai_agents])
+def test_an_agents_own_search_tools_is_not_mistaken_for_ours(run):
+    def search_tools(query: str) -> str:
+        """Search the hardware catalogue."""
+
+    with pytest.raises(UsageError, match="another tool is called search_tools"):
+        run("search the catalogue", [], sync=False, tools=[search_tools])
 
 
 @in_each_framework

@@ -101,6 +101,8 @@ def test_prefixed_renamed_and_combined_toolsets_give_the_names_that_the_agent_us
     assert "home" in toolbox
     toolbox.remove(home)
     assert len(toolbox) == 2
+    with pytest.raises(UsageError, match="only during a run"):
+        Toolbox(inner.filtered(lambda context, tool: False))
 
 
 @pytest.mark.parametrize("hosted", [agents.WebSearchTool(), pydantic_ai.WebSearchTool()])

@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from capscout import Settings, UsageError
+from capscout import Settings, UsageError, discover
 from capscout.sources import Toolbox
+from capscout.views import tool_call
 from tests.tools.talking import names, openai_call, talk
 
 
@@ -69,6 +70,24 @@ def test_a_prerequisite_comes_before_weak_matches(toolbox, task, needed):
     assert set(chosen(toolbox, task, limit=2)) == needed
 
 
+def test_each_input_gets_its_supplier_also_for_a_product_that_no_tool_names():
+    verbs = ("get", "close", "reopen", "watch", "label", "archive", "move", "link")
+    tools = [spec(f"{verb}_ticket", f"{verb} a ticket.", "ticket_id") for verb in verbs]
+    tools += [spec("assign_ticket", "Assign a ticket.", "ticket_id", "user_id")]
+    tools += [spec("search_tickets", "Search."), spec("find_user", "Find by name.", "name")]
+    toolbox = Toolbox()
+    toolbox.add(tools, group="tracker")
+    for task in ("assign the ticket to Maria", "assign the Jira ticket to Maria"):
+        assert {"search_tickets", "find_user"} <= set(chosen(toolbox, task, limit=6))
+
+
+def test_a_policy_can_deny_a_tool_of_one_group():
+    toolbox = Toolbox(settings=Settings(policy={"deny": ["tool:a/ping"]}))
+    for group in "ab":
+        toolbox.add(spec("ping", "Ping."), group=group)
+    assert names(toolbox, "ping") == ["b__ping"]
+
+
 def test_a_path_implies_a_file_tool(toolbox):
     task = "Get the weather forecast for Oslo and save it as ~/oslo.md"
     assert set(chosen(toolbox, task, limit=2)) == {"get_weather", "write_file"}
@@ -96,6 +115,29 @@ def test_a_follow_up_keeps_the_tools_that_were_called(toolbox):
 )
 def test_what_is_delivered_to_an_unserved_product_is_still_fetched(task):
     assert chosen(Toolbox([SERVERS["sky"], SERVERS["mail"]]), task) == ["get_weather"]
+    assert chosen(Toolbox([spec("get_conditions", "Get the weather.")]), task) == ["get_conditions"]
+
+
+@pytest.mark.parametrize(
+    ("task", "description"),
+    [
+        ("отправь письма коллегам", "Отправить письмо коллеге"),
+        ("storniere meine Bestellungen", "Eine Bestellung stornieren"),
+        ("prenotami i biglietti", "Prenotare un biglietto"),
+        ("faturaları gönderin", "Fatura gönder"),
+    ],
+)
+def test_an_inflected_task_finds_a_tool_described_in_its_language(task, description):
+    assert chosen(Toolbox([spec("t", description), SERVERS["sky"]]), task) == ["t"]
+
+
+def test_a_new_request_prefers_the_group_that_was_just_used():
+    toolbox = Toolbox()
+    for group in ("sheets", "slides"):
+        toolbox.add([spec(f"open_{group}", ""), spec("add_chart", "Add a chart.")], group=group)
+    for group in ("sheets", "slides"):
+        said = [*talk("begin"), *openai_call(f"open_{group}", "ok"), *talk("Now add a chart")]
+        assert names(toolbox, said, limit=1) == [f"{group}__add_chart"]
 
 
 def test_a_groups_name_does_not_crowd_out_the_tools_own():
@@ -182,12 +224,13 @@ async def test_a_tool_that_policy_denies_is_not_chosen_found_or_run(tmp_path):
     def get_weather():
         """Get the weather."""
 
-    (tmp_path / "policy.toml").write_text('deny = ["*get_weather"]')
+    (tmp_path / "policy.toml").write_text('deny = ["tool:get_weather"]')
     settings = Settings(policy_files=[tmp_path / "policy.toml"], data_dir=tmp_path)
     toolbox = Toolbox([get_weather], settings=settings)
     assert names(toolbox, "get_weather") == []
     assert "get_weather" not in toolbox.search_tool()("weather")
     assert len(toolbox.deferred_specs("anthropic")) == 1
+    assert "tool" not in tool_call(await discover("get the weather", sources=[toolbox]))
     with pytest.raises(UsageError, match="forbidden by policy"):
         toolbox.select_sync("", always=[get_weather])
     with pytest.raises(UsageError, match="forbidden by policy"):

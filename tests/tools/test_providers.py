@@ -57,7 +57,7 @@ def schema_of(schema, form):
 def test_a_hosted_tool_goes_unchanged_to_its_own_provider_alone(hosted, form, other, caplog):
     chosen = Toolbox([EMAIL, hosted]).select_sync("look up the latest news")
     assert chosen.specs(form) == [checked(TYPES[form], hosted)]
-    assert chosen.specs(other) == []
+    assert chosen.specs(other) == chosen.specs("openai") == []
     assert "left out web_search" in caplog.text
 
 
@@ -84,7 +84,11 @@ def test_anthropics_custom_type_is_a_function():
     ],
 )
 def test_bedrocks_and_geminis_specs_and_namespaces_are_read(given):
-    [spec] = Toolbox([given]).select_sync("", always="a").specs("anthropic")
+    [spec] = (
+        Toolbox([given, {"googleSearch": {}}, {"cachePoint": {}}])
+        .select_sync("", always="a")
+        .specs("anthropic")
+    )
     assert spec == {"name": "a", "input_schema": {"type": "object", "properties": {"b": TEXT}}}
 
 

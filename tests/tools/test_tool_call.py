@@ -278,3 +278,19 @@ def test_any_schema_gives_a_valid_call_or_a_clear_refusal(properties, arguments,
         return
     errors = jsonschema.Draft7Validator(schema).iter_errors(filled.arguments)
     assert all(error.validator == "required" and filled.missing for error in errors)
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "but keep /var/audit",
+        "and leave /var/audit alone",
+        "but leave /var/audit",
+        "preserving everything in /var/audit",
+        "; /var/audit must stay",
+    ],
+)
+def test_a_path_that_is_to_be_spared_is_no_argument(rest):
+    schema = {"type": "object", "properties": {"path": {"type": "string"}}}
+    assert fill(schema, {}, "delete logs in /var/audit").arguments == {"path": "/var/audit"}
+    assert fill(schema, {}, f"delete logs {rest}").arguments == {}

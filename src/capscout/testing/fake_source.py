@@ -10,6 +10,7 @@ from capscout.core.errors import ErrorKind, SourceFailure
 from capscout.core.hooks import hookimpl
 from capscout.core.plugins import Plugins
 from capscout.core.protocols.inspection import Fetched
+from capscout.core.search.answers import check_shape
 from capscout.core.source import Query, Source, Stage
 
 Files = Mapping[str, bytes | str]
@@ -73,6 +74,8 @@ def default_sources(*sources: Source, keep_installed: bool = False) -> Iterator[
     They replace the installed plugins' sources, or join them if `keep_installed`. This holds for
     every thread of the process, and for each `Scout` whose first search is within the block.
     """
+    for source in sources:
+        check_shape(source)
 
     class DefaultSources:
         @hookimpl

@@ -41,9 +41,9 @@ def accepted_names(names: Collection[str]) -> dict[str, str]:
 def spec_in(
     form: str, given: Mapping[str, Any], tool: Candidate, accepted: str
 ) -> dict[str, Any] | None:
-    """Return the spec in this form, or None for another provider's hosted tool."""
+    """Return the spec in this form, or None for another API's hosted tool."""
     if host := host_of(given):
-        return copied(given) if form.startswith(host) else None
+        return copied(given) if form == host else None
     if takes_free_text(given) and form.startswith("openai"):
         return _custom_spec(form, {**copied(definition_of(given)), "name": accepted})
     name = tool.name if form == "mcp" and _MCP_NAME.fullmatch(tool.name) else accepted

@@ -12,6 +12,7 @@ _LIBRARIES = ("agents", "fastmcp", "langchain", "langchain_core", "langgraph", "
 _FILLED_IN = re.compile(
     r"RunContext|RunContextWrapper|ToolContext|ToolRuntime|RunnableConfig|Injected[A-Z]\w+"
 )
+_DECIDED_IN_A_RUN = ("FilteredToolset", "PreparedToolset")
 _TOOL_LISTS = ("tools", "function_declarations", "functionDeclarations")
 
 
@@ -30,6 +31,8 @@ def each_tool(given: Any, group: str | None = None) -> Iterator[tuple[Any, str |
     if isinstance(given, Mapping):
         inner = next((given[key] for key in _TOOL_LISTS if isinstance(given.get(key), list)), None)
         namespace = given.get("name") if given.get("type") == "namespace" else None
+        if "cachePoint" in given:  # a marker among Bedrock's tools
+            return
         if inner is None or ("name" in given and not namespace):
             yield given, group
         else:
@@ -51,7 +54,7 @@ def each_tool(given: Any, group: str | None = None) -> Iterator[tuple[Any, str |
 def _in_toolset(toolset: Any, group: str | None) -> Iterator[tuple[Any, str | None]]:
     """Yield a pydantic-ai toolset's tools under the names that its agent gives them."""
     group = toolset.id or group
-    if hasattr(toolset, "wrapped"):
+    if hasattr(toolset, "wrapped") and type(toolset).__name__ not in _DECIDED_IN_A_RUN:
         prefix = getattr(toolset, "prefix", None)
         renamed = {old: new for new, old in getattr(toolset, "name_map", {}).items()}
         for tool, inner in _in_toolset(toolset.wrapped, group):

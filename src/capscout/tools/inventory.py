@@ -48,6 +48,13 @@ class Tool(NamedTuple):
         return f"{self.group}__{self.short_name}" if self.group else self.short_name
 
 
+class Withheld(NamedTuple):
+    """A tool that a server listed, with the reason to give if it is not on offer."""
+
+    name: str
+    why: str
+
+
 def tool_from(
     given: Any, name: str | None = None, version: str | None = None, group: str | None = None
 ) -> Tool:
@@ -81,10 +88,11 @@ def tool_from(
 class Inventory:
     """All of a toolbox's tools at one moment. Tools that share a name get their group's prefix."""
 
-    def __init__(self, items: Iterable[Tool | SourceError]) -> None:
+    def __init__(self, items: Iterable[Tool | Withheld | SourceError]) -> None:
         items = list(items)
         self.errors = [item for item in items if isinstance(item, SourceError)]
         self.has_unread_files = any(error.kind is ErrorKind.FILE for error in self.errors)
+        self.withheld = dict(item for item in items if isinstance(item, Withheld))
         tools = [item for item in items if isinstance(item, Tool)]
         uses = Counter(tool.candidate.name for tool in tools)
         in_group = Counter((tool.candidate.name, tool.group) for tool in tools)
@@ -214,7 +222,7 @@ def tools_in_file(path: str) -> Iterator[Tool | SourceError]:
             yield _error(ErrorKind.RECORD, f"tool {place}: {error}", path)
 
 
-def probed_tools(settings: Settings) -> Iterator[Tool | SourceError]:
+def probed_tools(settings: Settings) -> Iterator[Tool | Withheld | SourceError]:
     """Yield the tools of the configured servers that are unchanged since a person approved them."""
     from capscout.harnesses.servers.configured import configured_servers
     from capscout.tools.probed import read_probes
@@ -233,7 +241,12 @@ def probed_tools(settings: Settings) -> Iterator[Tool | SourceError]:
         if not probe.approves(server.written):
             text = f"{server.name} has changed since it was approved; run `capscout sync --probe`"
             yield _error(ErrorKind.RECORD, text, server.path)
+            yield from (Withheld(str(spec.get("name")), text) for spec in probe.latest.tools)
             continue
+        why = "it was rejected, or has changed since it was approved; see `capscout audit`"
+        if probe.withdrawn:
+            why = f"approval of {server.name} was withdrawn; run `capscout sync --probe`"
+        yield from (Withheld(str(spec.get("name")), why) for spec in probe.latest.tools)
         for spec in probe.tools:
             try:
                 tool = tool_from(spec, group=server.name)

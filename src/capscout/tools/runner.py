@@ -22,7 +22,9 @@ async def invoke(
     if not isinstance(timeout, int | float) or not timeout > 0:
         raise UsageError(f"timeout must be a number of seconds above 0, not {timeout!r}")
     name, arguments = call["tool"], call.get("arguments") or {}
-    if len(meant := inventory.called(name)) > 1:
+    if not (meant := inventory.called(name)) and name in inventory.withheld:
+        raise UsageError(f"{name} is withheld: {inventory.withheld[name]}")
+    if len(meant) > 1:
         raise UsageError(f"several groups have a tool {name}; call one of {listed(meant)}")
     tool = _tool_for(inventory.by_name[meant[0]] if meant else (), name, call.get("version"))
     if settings:

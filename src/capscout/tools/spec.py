@@ -30,6 +30,14 @@ _HOSTED = {
     "apply_patch": "Create, edit and delete files with a patch.",
     "memory": "Remember and recall information between conversations.",
 }
+_GEMINIS = {
+    **dict.fromkeys(("google_search", "googleSearch"), "web_search"),
+    **dict.fromkeys(("url_context", "urlContext"), "web_fetch"),
+    **dict.fromkeys(("code_execution", "codeExecution"), "code_execution"),
+    **dict.fromkeys(("file_search", "fileSearch"), "file_search"),
+    **dict.fromkeys(("computer_use", "computerUse"), "computer"),
+    **dict.fromkeys(("google_maps", "googleMaps"), ""),
+}
 _DATED = re.compile(r"_\d{8}$")  # Anthropic dates its own types, as in web_search_20250305
 
 
@@ -57,13 +65,15 @@ def definition_of(spec: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 def host_of(spec: Mapping[str, Any]) -> str | None:
-    """Return the provider whose own tool this is, or None for a tool that the program defines."""
+    """Return the API that hosts this tool, or None for a tool that the program defines."""
     kind = spec.get("type")
+    if len(spec) == 1 and next(iter(spec)) in _GEMINIS:
+        return "gemini"
     if not isinstance(kind, str) or kind in ("function", "custom"):
         return None
     if _DATED.search(kind) or kind == "mcp_toolset" or kind.startswith("tool_search_tool"):
         return "anthropic"
-    return None if "name" in definition_of(spec) else "openai"
+    return None if "name" in definition_of(spec) else "openai-responses"
 
 
 def takes_free_text(spec: Mapping[str, Any]) -> bool:
@@ -101,6 +111,9 @@ def hosted_description(kind: str) -> str:
 
 
 def _hosted_definition(spec: Mapping[str, Any]) -> dict[str, Any]:
+    if "type" not in spec:
+        [key] = spec
+        return {"name": key, "description": hosted_description(_GEMINIS[key])}
     name = spec.get("name") or spec.get("server_label") or spec.get("mcp_server_name")
     description = spec.get("description") or spec.get("server_description")
     return {

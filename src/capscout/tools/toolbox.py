@@ -7,6 +7,8 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from attrs import evolve
+
 from capscout.core.candidate import Kind
 from capscout.core.errors import UsageError
 from capscout.core.hooks import hookimpl
@@ -36,6 +38,8 @@ class Toolbox:
     stage = Stage.LOCAL
     tier = 1
     offers = (Kind.TOOL,)
+    # A search of source objects alone reads no policy, so the toolbox must apply its own.
+    _marks_refusals = True
 
     def __init__(
         self,
@@ -190,7 +194,13 @@ class Toolbox:
     async def search(self, query: Query) -> SourceResult:
         if (inventory := await self._inventory()) is None:
             return SourceResult()
-        return SourceResult(await inventory.listing.shortlist(query), errors=inventory.errors)
+        found = await inventory.listing.shortlist(query)
+        if self._settings and self._marks_refusals and found:
+            refused = await run_blocking(
+                inventory.refusals, self._settings, [c.name for c in found]
+            )
+            found = [evolve(c, off=refused[c.name]) if c.name in refused else c for c in found]
+        return SourceResult(found, errors=inventory.errors)
 
     async def list_all(self) -> SourceResult:
         inventory = await self._inventory()
@@ -258,4 +268,6 @@ class Toolbox:
 
 @hookimpl
 def capscout_sources(settings: Settings) -> list[Toolbox]:
-    return [Toolbox(settings=settings)]
+    toolbox = Toolbox(settings=settings)
+    toolbox._marks_refusals = False  # the search applies these same settings
+    return [toolbox]

@@ -66,9 +66,13 @@ class Records:
         return list(dict.fromkeys([*self._hearings.warnings, *self._rejections.warnings]))
 
     def _refusal_of_tool(self, tool: Candidate) -> Refusal | None:
-        """A tool can be denied by its id. One that a server offers is also refused with it."""
+        """Deny a tool by its name, group or id. One that a server offers is refused with it."""
         denials = [Policy(policy.place, deny=policy.deny) for policy in self._policies]
-        if found := breaches(denials, Judged([tool.id], None)):
+        name = tool.name
+        for group in tool.tags:  # a tool's group is among its tags, and may prefix its name
+            name = name.removeprefix(f"mcp__{group}__").removeprefix(f"{group}__")
+        names = [name, tool.name, *(f"{group}/{name}" for group in tool.tags)]
+        if found := breaches(denials, Judged([*(f"tool:{n}" for n in names), tool.id], None)):
             return _forbidden(found[0])
         if tool.id.startswith("mcp-config:"):
             owners = [id_ for id_ in self._servers if tool.id.startswith(f"{id_}/")]

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, Unpack
 
 from langchain.agents.middleware import AgentMiddleware, ModelRequest
+from langchain_core.messages import ToolMessage
 from langchain_core.tools import BaseTool, tool
 
 from capscout.threads import run_blocking
@@ -30,6 +31,18 @@ class SelectTools(AgentMiddleware):  # type: ignore[misc]
         self, request: ModelRequest, handler: Callable[[ModelRequest], Awaitable[Any]]
     ) -> Any:
         return await handler(await run_blocking(self._narrowed, request))
+
+    def wrap_tool_call(self, request: Any, handler: Callable[[Any], Any]) -> Any:
+        return self._refusal(request) or handler(request)
+
+    async def awrap_tool_call(self, request: Any, handler: Callable[[Any], Awaitable[Any]]) -> Any:
+        return await run_blocking(self._refusal, request) or await handler(request)
+
+    def _refusal(self, request: Any) -> ToolMessage | None:
+        if why := request.tool and self._narrower.refusal(request.tool):
+            call = request.tool_call
+            return ToolMessage(why, name=call["name"], tool_call_id=call["id"], status="error")
+        return None
 
     def _narrowed(self, request: ModelRequest) -> ModelRequest:
         forced = request.tool_choice

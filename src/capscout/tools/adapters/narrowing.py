@@ -12,10 +12,12 @@ from cachetools import LRUCache
 from capscout.core.errors import UsageError
 from capscout.settings import Settings
 from capscout.tools.frameworks import each_tool
+from capscout.tools.inventory import Inventory, tool_from
 from capscout.tools.selecting.messages import SEARCH_TOOL
 from capscout.tools.selecting.selector import check_limits, search_function
 from capscout.tools.toolbox import Toolbox
 
+NAME_IS_TAKEN = f"another tool is called {SEARCH_TOOL}; rename it, or pass search=False"
 _TOOL_LISTS = 8  # an agent's tools may differ by user or by step, and each list has an index
 _log = logging.getLogger("capscout")
 
@@ -46,12 +48,19 @@ class _Indexed(NamedTuple):
     exclude: list[str]
 
 
+def _is_our_search(tool: Any) -> bool:
+    """Return whether it has our description. Frameworks copy tools, so identity cannot tell."""
+    return str(search_function(str).__doc__).partition("\n")[0] in str(tool.description)
+
+
 class Narrower:
     def __init__(self, **options: Unpack[Options]) -> None:
         if unknown := options.keys() - Options.__annotations__.keys():
             known = ", ".join(Options.__annotations__)
             raise UsageError(f"unknown option {min(unknown)!r}; choose from {known}")
         check_limits(options.get("limit", 8), options.get("max_tokens"))
+        if options.get("search", True) and options.get("limit", 8) < 2:
+            raise UsageError(f"{SEARCH_TOOL} takes one place; raise `limit`, or pass search=False")
         self._options = options
         self._indexed: LRUCache[tuple[object, ...], _Indexed] = LRUCache(_TOOL_LISTS)
         self._lock = threading.Lock()
@@ -66,8 +75,10 @@ class Narrower:
     ) -> list[Any]:
         """Return the tools that are not optional, then the chosen, then the `forced` one."""
         optional = [tool for tool in tools if is_optional(tool)]
-        search = [tool for tool in optional if self.search_tool and tool.name == SEARCH_TOOL][:1]
-        optional = [tool for tool in optional if not (search and tool is search[0])]
+        search = [tool for tool in optional if self.search_tool and tool.name == SEARCH_TOOL]
+        if not all(_is_our_search(tool) for tool in search):
+            raise UsageError(NAME_IS_TAKEN)
+        optional = [tool for tool in optional if not (search and tool.name == SEARCH_TOOL)]
         indexed = self._index(optional)
         selection = indexed.toolbox.select_sync(
             messages,
@@ -83,6 +94,20 @@ class Narrower:
         chosen = [search[0] if at is None else optional[at] for at in places]
         return [tool for tool in tools if not is_optional(tool)] + chosen
 
+    def refusal(self, tool: Any) -> str | None:
+        """Return why a tool must not run. A model can call one that it was not shown."""
+        excluded, settings = self._given("exclude"), self._options.get("settings")
+        if not (excluded or settings):
+            return None
+        alone = Inventory([tool_from(tool)])
+        reasons = ["it is excluded" for name in excluded if alone.find(name)]
+        why = next(iter(reasons or alone.refusals(settings).values()), None)
+        return why and f"{tool.name} may not be used: {why}"
+
+    def _given(self, option: str) -> list[Any]:
+        given = (each for each, _ in each_tool(self._options.get(option) or ()))
+        return [getattr(each, "name", None) or getattr(each, "__name__", each) for each in given]
+
     def _index(self, tools: Sequence[Any]) -> _Indexed:
         key = tuple((getattr(t, "qualified_name", t.name), t.description) for t in tools)
         with self._lock:
@@ -95,8 +120,7 @@ class Narrower:
 
     def _names(self, option: str, toolbox: Toolbox) -> list[str]:
         """Return the option's names. One that the agent lacks now may come in a later step."""
-        given = (each for each, _ in each_tool(self._options.get(option) or ()))
-        names = [getattr(each, "name", None) or getattr(each, "__name__", each) for each in given]
+        names = self._given(option)
         for name in (name for name in names if name not in toolbox):
             _log.warning("`%s` has %r, which is not among the agent's tools", option, name)
         return [name for name in names if name in toolbox]

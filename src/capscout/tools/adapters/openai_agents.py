@@ -1,16 +1,25 @@
 """Tool selection for an agent of the OpenAI Agents SDK."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import aclosing
 from functools import cached_property
 from typing import Any, Unpack
 
-from agents import Agent, FunctionTool, Model, ModelProvider, MultiProvider, function_tool
+from agents import (
+    Agent,
+    FunctionTool,
+    Model,
+    ModelBehaviorError,
+    ModelProvider,
+    MultiProvider,
+    function_tool,
+)
 from cachetools import LRUCache
 
+from capscout.core.errors import UsageError
 from capscout.threads import run_blocking
-from capscout.tools.adapters.narrowing import Narrower, Options
-from capscout.tools.selecting.messages import Event, events_in
+from capscout.tools.adapters.narrowing import NAME_IS_TAKEN, Narrower, Options
+from capscout.tools.selecting.messages import SEARCH_TOOL, Event, events_in
 
 _CONVERSATIONS = 256  # of those whose history the provider keeps
 _PARAMETERS = ("system_instructions", "input", "model_settings", "tools")  # the leading ones
@@ -29,6 +38,8 @@ def select_tools(
     """
     narrower = Narrower(**options)
     search = [function_tool(narrower.search_tool)] if narrower.search_tool else []
+    if search and any(tool.name == SEARCH_TOOL for tool in agent.tools):
+        raise UsageError(NAME_IS_TAKEN)
     return agent.clone(
         model=_SelectingModel(agent.model, provider, narrower),
         model_settings=agent.model_settings,
@@ -57,15 +68,20 @@ class _SelectingModel:
         return getattr(self._model, name)
 
     async def get_response(self, *args: Any, **kwargs: Any) -> Any:
-        args, kwargs, history = await self._narrowed(args, kwargs)
+        args, kwargs, history, hidden = await self._narrowed(args, kwargs)
         response = await self._model.get_response(*args, **kwargs)
+        await self._check_calls(response.output, hidden)
         self._remember(kwargs.get("conversation_id") or response.response_id, history, response)
         return response
 
     async def stream_response(self, *args: Any, **kwargs: Any) -> AsyncIterator[Any]:
-        args, kwargs, history = await self._narrowed(args, kwargs)
+        args, kwargs, history, hidden = await self._narrowed(args, kwargs)
         async with aclosing(self._model.stream_response(*args, **kwargs)) as events:
             async for event in events:
+                if event.type == "response.output_item.done":
+                    await self._check_calls([event.item], hidden)
+                elif response := getattr(event, "response", None):
+                    await self._check_calls(response.output or (), hidden)
                 if event.type == "response.completed":
                     key = kwargs.get("conversation_id") or event.response.id
                     self._remember(key, history, event.response)
@@ -73,8 +89,8 @@ class _SelectingModel:
 
     async def _narrowed(
         self, args: tuple[Any, ...], kwargs: dict[str, Any]
-    ) -> tuple[tuple[Any, ...], dict[str, Any], list[Event]]:
-        """Return the arguments with fewer tools, and the whole conversation so far."""
+    ) -> tuple[tuple[Any, ...], dict[str, Any], list[Event], list[FunctionTool]]:
+        """Return the narrowed arguments, the conversation so far, and the tools left out."""
         request = dict(zip(_PARAMETERS, args, strict=False)) | kwargs
         # Where the provider keeps the history, a request has only what is new.
         key = request.get("conversation_id") or request.get("previous_response_id") or ""
@@ -82,10 +98,19 @@ class _SelectingModel:
         forced = str(request["model_settings"].tool_choice)
         narrow = self._narrower.narrow
         tools = await run_blocking(narrow, request["tools"], history, _is_optional, forced)
+        hidden = [tool for tool in request["tools"] if not any(tool is each for each in tools)]
         if "tools" in kwargs:
-            return args, kwargs | {"tools": tools}, history
+            return args, kwargs | {"tools": tools}, history, hidden
         at = _PARAMETERS.index("tools")
-        return (*args[:at], tools, *args[at + 1 :]), kwargs, history
+        return (*args[:at], tools, *args[at + 1 :]), kwargs, history, hidden
+
+    async def _check_calls(self, items: Iterable[Any], hidden: list[FunctionTool]) -> None:
+        """Stop the run at a call of a refused tool, as the SDK does at a call of an unknown one."""
+        for call in (item for item in items if item.type == "function_call"):
+            name = ".".join(filter(None, [getattr(call, "namespace", None), call.name]))
+            for tool in (tool for tool in hidden if name == tool.qualified_name):
+                if why := await run_blocking(self._narrower.refusal, tool):
+                    raise ModelBehaviorError(why)
 
     def _remember(self, key: str | None, history: list[Event], response: Any) -> None:
         if key:

@@ -8,8 +8,14 @@ _REACH = 40
 _DENIAL = re.compile(
     r"(?i)(?:\b(?:not|no|non|never|without|except|excluding|instead of|apart from|than|skip)"
     r"|n['’]t)[\s-]+(?:\w+ )?\W?$|\b(?:all|every|any)\w* (?:\w+ )?but \W?$"
+    r"|\b(?:keep|kept|preserv|retain|spar(?:e|ing)\b|protect|ignor|omit|avoid|exclude|touch)"
+    r"\w*(?: \w+){0,3} \W?$"
     r"|\b(?:day|night|week|month|year)s? (?:after|before) (?:the )?$"
     r"|\btoday(?:['’]s date)? is (?:\w+,? )?$"
+)
+_SPARED = re.compile(
+    r"(?i)\S+ (?:alone|intact|untouched|as it is|as is|stays|remains"
+    r"|(?:must|should|has to|is to) (?:stay|remain|not|be (?:kept|left|preserved)))\b"
 )
 # For each end: the words that come before such a value, and those in its parameter's name.
 _ENDS = {
@@ -25,8 +31,13 @@ _ENDS = {
 
 
 def is_denied(text: str, at: int) -> bool:
-    """Whether what starts here is named only to rule it out, or to measure from."""
-    return bool(_DENIAL.search(text[max(0, at - _REACH) : at]))
+    """Return whether what starts here is named only to be ruled out, spared or measured from."""
+    return bool(_DENIAL.search(text[max(0, at - _REACH) : at]) or _SPARED.match(text, at))
+
+
+def is_left(text: str, at: int) -> bool:
+    """Return whether "leave" comes just before. That spares a path, but a trip leaves on a date."""
+    return bool(re.search(r"(?i)\bleav\w+(?: \w+){0,3} \W?$", text[max(0, at - _REACH) : at]))
 
 
 def end_before(text: str, at: int) -> str | None:

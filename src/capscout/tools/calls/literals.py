@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from datetime import date
 from typing import Any, NamedTuple
 
-from capscout.tools.calls.cues import blanked, end_before, end_named, is_denied
+from capscout.tools.calls.cues import blanked, end_before, end_named, is_denied, is_left
 from capscout.tools.calls.parameter import Parameter
 
 _MONTHS = (
@@ -111,6 +111,7 @@ def placed(
     """The parameter that each belongs to, where only one can be meant."""
     texts = [p for p in parameters if "enum" not in p.schema and p.types & {"string", "array"}]
     meant = [each for each in literals if not is_denied(text, each.span[0])]
+    meant = [e for e in meant if e.shape.pattern != _PATH or not is_left(text, e.span[0])]
     values: dict[str, Any] = {}
     for shape in _SHAPES:
         found = {each.value or each.span: each for each in reversed(meant) if each.shape is shape}

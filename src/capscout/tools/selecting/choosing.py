@@ -1,7 +1,7 @@
 """Decide which tools have a claim on a place in a turn, and in what order."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -18,6 +18,9 @@ from capscout.tools.selecting.turn import Ask, turn_of
 _FOUND = 5
 _ESSENTIAL = 3  # of the likeliest tools, until the model has begun to call some
 _MOST_SEARCHES = 3
+_CLOSE = 0.8
+_RIVALS_A_STEP, _PREREQUISITES = 4, 2
+_EARLIER_CALLS = 3
 _FOLLOWERS, _LEAST_FOLLOWING = 2, 0.5
 _OF_AN_IMPLIED_STEP = 0.5
 _READ = 4000  # characters, in which implied steps are looked for
@@ -53,7 +56,8 @@ class Chooser:
         """Return every tool that the query names, and then the best others."""
         named = [name for name in self._pool.named_in(query) if name not in self._excluded]
         firsts, others = self._by_fit([Ask(query, 1.0, "")], [])
-        names = dict.fromkeys([*named, *(each.name for each in firsts + others)])
+        found = (each.name for each in firsts + others if each.name not in self._excluded)
+        names = dict.fromkeys([*named, *found])
         return list(names)[: max(_FOUND, len(named))]
 
     def texts(self, asks: Sequence[Ask]) -> list[Text]:
@@ -83,13 +87,18 @@ class Chooser:
         searches = self._searches(turn.made)
         yield from searches[:_FOUND]
         called = self._called(turn.made)
-        firsts, others = self._by_fit(turn.asks, called)
+        firsts, others = self._by_fit(
+            turn.asks, called, self._called(turn.earlier[:_EARLIER_CALLS])
+        )
         yield from firsts
         yield from searches
         if called:
             yield from self._followers(called, others)
-        yield from (Claim(name, "it was called for this task") for name in called)
+        # A follow-up may refer to any of them, but a job that is under way has moved on from most.
+        kept = called[: self._limit // 4] if turn.under_way else called
+        yield from (Claim(name, "it was called for this task") for name in kept)
         yield from others
+        yield from (Claim(name, "it was called for this task") for name in called)
 
     def _rank(self, text: str) -> Ranking:
         key = (text, self._limit, self._excluded)
@@ -113,18 +122,39 @@ class Chooser:
         return [each for row in zip_longest(*found) for each in row if each]
 
     def _by_fit(
-        self, asks: Sequence[Ask], called: Sequence[str]
+        self, asks: Sequence[Ask], called: Sequence[str], earlier: Sequence[str] = ()
     ) -> tuple[list[Claim], list[Claim]]:
         """Return the best tool for each step, and all that the job may need, in order."""
         texts = self.texts(asks)
         if not texts:
             return [], []
-        job = Job(self._pool, texts, called, self._excluded)
+        job = Job(self._pool, texts, called, self._excluded, earlier)
         essential = 0 if called else _ESSENTIAL
         claims = [Claim(*need, is_essential=at < essential) for at, need in enumerate(job.needs())]
-        best = {t.ranking.tools[0].name for t in texts if Role.STEP in t.role and t.ranking.tools}
-        best = best & job.fitting or {each.name for each in claims[:1]}
-        return [Claim(name, reason) for name, reason, _ in claims if name in best], claims
+        places = {claim.name: at for at, claim in enumerate(claims)}
+        steps = (t.ranking.tools for t in texts if Role.STEP in t.role and t.ranking.tools)
+        # Of a step's close rivals, the rest of the job says which is meant.
+        close = ([t.name for t in tools if t.chance >= _CLOSE * tools[0].chance] for tools in steps)
+        best = {min(names, key=places.__getitem__) for names in close} & job.fitting
+        firsts = [Claim(name, reason) for name, reason, _ in claims if name in best] or claims[:1]
+        # Prerequisites go before any tool that does not fit, and before all but a few that do.
+        weak = (at for at, claim in enumerate(claims) if claim.name not in job.fitting)
+        cut = min(next(weak, len(claims)), _RIVALS_A_STEP * len(firsts))
+        return firsts, [
+            *claims[:cut],
+            *self._prerequisites(firsts, job.fitting, called),
+            *claims[cut:],
+        ]
+
+    def _prerequisites(
+        self, firsts: Sequence[Claim], fitting: Collection[str], called: Sequence[str]
+    ) -> list[Claim]:
+        return [
+            Claim(other, f"it gives what {name} takes")
+            for name, *_ in firsts
+            if name in fitting and name not in called
+            for other in self._pool.companions.prerequisites(name)[:_PREREQUISITES]
+        ]
 
     def _followers(self, called: Sequence[str], likely: Sequence[Claim]) -> list[Claim]:
         """Return the likeliest of the tools that work on what the latest call made or found."""

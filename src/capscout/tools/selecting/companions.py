@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
+from heapq import nlargest
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -22,10 +23,13 @@ _DESCRIBED = 0.5  # the strength of a link that descriptions show, against 1 for
 _HANDLES = frozenset(terms("id ids uid uuid key name slug handle ref identifier number code"))
 _ENDS = frozenset(terms("start end source target origin destination parent"))
 # A position has many spellings, and the tool that supplies one seldom uses any of them.
-_COORDINATES = frozenset(terms("lat latitude coordinates geocode geocoding 经纬 坐标"))
+_COORDINATES = frozenset(terms("lat latitude coordinates 经纬 坐标"))
+_GEOCODING = frozenset(terms("geocode geocoding geo"))
 _PLACE = frozenset(terms("coordinates"))
 _FILLERS = _HANDLES | frozenset(terms("all api tool info detail data new mcp"))
 _MAKES = frozenset(terms("create new init initialize start generate"))
+_FINDS = frozenset(terms("find search lookup resolve"))
+[_NAME] = terms("name")
 _OPENS = frozenset(terms("login authenticate authorize connect init initialize navigate launch"))
 _COMES_FIRST = re.compile(r"(?i)\b(?:call|use|run)\w* (?:\w+ ){0,3}(?:first|before)\b")
 _IDENTIFIER = re.compile(r"\b[A-Za-z][a-z0-9]*+(?:[_A-Z]|[.-]\w)\w*(?:[.-]\w+)*", re.ASCII)
@@ -80,6 +84,20 @@ class Companions:
             self._links[name] = {other: link for other, link in found.items() if any(link)}
         return self._links[name]
 
+    def prerequisites(self, name: str) -> list[str]:
+        """Return the suppliers that its description names, and the best for each required input."""
+        links = self.links(name)
+        found = [other for other, link in links.items() if link.is_named and link.supplies]
+        others = {other: self.profile(other) for other, link in links.items() if link.supplies}
+        for thing in (thing for thing, weight in self.profile(name).inputs.items() if weight == 1):
+            # A lookup is likelier than a creation, and then one with few parameters.
+            offers = [
+                (_yields(it, thing), it.effect != "create", -len(it.parameters), other)
+                for other, it in others.items()
+            ]
+            found += [best[-1] for best in nlargest(1, offers) if best[0] >= _DESCRIBED]
+        return list(dict.fromkeys(found))
+
     def _neighbours(self, name: str) -> list[str]:
         """Return the rest of its family or, of too many, those that share its rarest terms."""
         family, profile = self.family[name], self.profile(name)
@@ -124,15 +142,16 @@ def _prefix_of(name: str) -> str | None:
 
 def _supplies(supplier: Profile, taker: Profile) -> float:
     """Return how surely one tool yields something that another takes."""
-    if supplier.effect not in ("read", "create", "convert", None):
+    inputs = taker.inputs.items()
+    return max((weight * _yields(supplier, thing) for thing, weight in inputs), default=0.0)
+
+
+def _yields(tool: Profile, thing: frozenset[str]) -> float:
+    # A tool that needs a thing is not its source.
+    if tool.effect not in ("read", "create", "convert", None) or tool.inputs.get(thing) == 1:
         return 0.0
-    best = 0.0
-    for thing, weight in taker.inputs.items():
-        if supplier.inputs.get(thing, 0) < 1:  # a tool that needs a thing is not its source
-            named = _overlap(thing, supplier.objects) * (1.0 if supplier.effect else 0.6)
-            described = _DESCRIBED * len(thing & supplier.summary) / len(thing)
-            best = max(best, weight * max(named, described))
-    return best
+    named = _overlap(thing, tool.objects) * (1.0 if tool.effect else 0.6)
+    return max(named, _DESCRIBED * len(thing & tool.summary) / len(thing))
 
 
 def _overlap(ours: frozenset[str], theirs: frozenset[str]) -> float:
@@ -157,7 +176,9 @@ def _profile(tool: Tool, family: str) -> Profile:
         thing = said - _HANDLES - _ENDS or (objects if said & _HANDLES else frozenset())
         if not _COORDINATES.isdisjoint([*said, *terms(note[:100])]):
             thing = _PLACE
-        if thing:
+        # `find_user(name)` and `create_user(name)` take a name, but need no user.
+        is_a_source = _NAME in said and thing <= objects and (verb in _MAKES or verb in _FINDS)
+        if thing and not is_a_source:
             weight = 1.0 if parameter in required else _OPTIONAL
             inputs[thing] = max(weight, inputs.get(thing, 0))
         notes.append(note)
@@ -167,6 +188,8 @@ def _profile(tool: Tool, family: str) -> Profile:
     returned += [" ".join(name_words(field)) for field, _ in _parameters(output)]
     if not _COORDINATES.isdisjoint([*spoken, *summary]):
         summary += _PLACE
+    if not _GEOCODING.isdisjoint(spoken):
+        objects, verb = _PLACE, "get"
     return Profile(
         family=of_family - _FILLERS,
         name=frozenset(own) - _FILLERS or frozenset(own),

@@ -3,15 +3,18 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cached_property
 from heapq import nlargest
 from operator import itemgetter
 
 from capscout.core.candidate import Candidate
+from capscout.core.relevance.tables import is_known
 from capscout.core.relevance.text.fields import fields
 from capscout.core.relevance.text.terms import terms
 from capscout.threads import checkpoint
 
 _CHAMPIONS, _RESCORED = 120, 60
+_LEAST_STEM = 4  # letters
 _SATURATION = 1.2  # BM25's k1
 _IN_NAME, _IN_GROUP, _IN_PARAMETERS = 2.5, 1.5, 0.35  # against 1 for the description
 # Fixed, in place of the pool's mean lengths, so that no tool's weights depend on another's.
@@ -44,6 +47,28 @@ class ToolIndex:
     def having(self, term: str) -> Mapping[str, float]:
         """Return the tools that mention a term, each with a weight from 0 to 1."""
         return self._postings.get(term, {})
+
+    def inflections(self, term: str) -> list[str]:
+        """Return the indexed terms that differ from this one only in their endings.
+
+        This stands in for a stemmer where the script does not tell the language.
+        """
+        found = []
+        for other in self._by_start.get(term[:_LEAST_STEM], ()):
+            lengths = len(term), len(other)
+            shared = next((at for at in range(min(lengths)) if term[at] != other[at]), min(lengths))
+            is_alike = min(lengths) - shared <= 2 and max(lengths) - shared <= 4
+            if is_alike and not (is_known(term) and is_known(other)):
+                found.append(other)
+        return found
+
+    @cached_property
+    def _by_start(self) -> dict[str, list[str]]:
+        starts = defaultdict(list)
+        for term in sorted(self._postings):
+            if len(term) >= _LEAST_STEM and term.isalpha():
+                starts[term[:_LEAST_STEM]].append(term)
+        return starts
 
     def rarity(self, term: str) -> float:
         """Return the term's inverse document frequency, scaled to lie between 0 and 1."""

@@ -1,6 +1,6 @@
-"""Estimate the chance that a job needs each tool, from its steps and the links between tools.
+"""Order the tools by how likely a job is to need them, from its steps and the links between tools.
 
-The model is logistic. `python -m benchmarks.fit_selection` fits its weights.
+A tool's score is a weighted sum of features. `python -m benchmarks.fit_selection` fits its weights.
 """
 
 import math
@@ -15,32 +15,33 @@ from capscout.tools.selecting.pool import Pool
 from capscout.tools.selecting.ranking import Ranking
 
 WEIGHTS: Mapping[str, float] = {
-    "bias": -1.69,
     # What the job's texts say of the tool.
-    "step_chance": 0.13,  # the logarithm of its chance of being the best for some step
-    "matcher_chance": 2.22,
-    "place": 0.92,  # the reciprocal of its best place for a step
-    "term_score": 1.29,  # its BM25 score for a whole message, as a share of the best
-    "implied": 3.22,  # its chance for a step that a path or URL implies
-    "name_covered": 0.28,
-    "unasked_change": -1.11,  # it updates or deletes, and no step does
+    "matcher_chance": 1.94,
+    "place": 0.97,  # the reciprocal of its best place for a step
+    "term_score": 1.28,  # its BM25 score for a whole message, as a share of the best
+    "implied": 2.44,  # its chance for a step that a path or URL implies
+    "name_covered": 0.59,
+    "unasked_change": -1.00,  # it updates, deletes or buys, and no step does
     # What they say of its family.
-    "family_chance": 0.79,  # a logarithm
-    "group_chance": 0.80,  # for a family that is a declared group
-    "family_named": 0.35,
+    "family_chance": 0.51,  # a logarithm
+    "group_chance": 0.62,  # for a family that is a declared group
+    "family_named": 1.17,
     # Its links to the likely tools, and to those already called.
-    "supplies": 0.10,
-    "is_named": 1.56,
-    "names": 0.69,
-    "same_object": 0.00,
-    "opens": 1.28,
-    "follows": 0.77,
-    "in_called_family": 0.00,
+    "supplies": 0.30,
+    "is_named": 0.73,
+    "names": 0.30,
+    "same_object": 0.37,
+    "opens": 0.64,
+    "follows": 1.24,
+    "in_called_family": 1.32,
     # How specialised it is, as logarithms.
-    "family_size": -0.42,
-    "name_length": -0.66,
-    "required_parameters": -0.07,
+    "family_size": -0.45,
+    "name_length": -0.48,
+    "unstated_inputs": -0.22,  # required inputs that no text mentions
+    "required_parameters": 0.53,
+    "required_without_groups": -0.71,  # the same again, in a toolbox that declares no group
 }
+_CHANGES = frozenset({"delete", "update", "buy"})
 _LINK_REASONS = {
     "supplies": "it gives what {} takes",
     "is_named": "the description of {} names it",
@@ -51,11 +52,9 @@ _SEEDS, _LEAST_SEED = 5, 0.1  # the likeliest tools, whose links are followed
 _FAMILIES, _LARGEST_FAMILY = 3, 60  # the likeliest families, whose members are all considered
 _CALLS, _FADING = 3, 0.7  # the latest calls, and the weight of each against the next
 _OF_A_WHOLE = 0.6  # the weight of a message that is also ranked step by step
-_ALONE = 0.15  # the support for a tool whose family no other step points to
+_OF_AN_EARLIER_JOB = 0.5
 _LEAST_FAMILY = 0.1  # the chance from which a family's unmatched members are considered
 _LEAST_LINK = 0.1
-_LIKELY = -2.0  # log odds, from which a tool is no weak match even if it does not fit
-_PREREQUISITE = 0.35  # the strength of a link, times the root of its tool's chance
 
 Features = dict[str, float]
 
@@ -79,65 +78,62 @@ class Text(NamedTuple):
 
 class Job:
     def __init__(
-        self, pool: Pool, texts: Sequence[Text], called: Sequence[str], excluded: Collection[str]
+        self,
+        pool: Pool,
+        texts: Sequence[Text],
+        called: Sequence[str],
+        excluded: Collection[str],
+        earlier: Sequence[str] = (),
     ) -> None:
-        """`called` are the tools that were called for this job, the latest first."""
+        """`called` are the tools called for this job, the latest first, and `earlier` for the last.
+
+        A job that matches tools of the last job's family probably goes on with that family.
+        """
         self._pool, self._companions = pool, pool.companions
         self._found: dict[str, Features] = defaultdict(lambda: defaultdict(float))
         self._reasons: dict[str, tuple[float, str]] = {}
+        self._chances: dict[str, float] = defaultdict(float)  # of being the best for some text
         self._family_chances: dict[str, float] = defaultdict(float)
-        self._prerequisites: set[str] = set()
         ranked = (each for text in texts for each in text.ranking.tools)
         self.fitting = {each.name for each in ranked if each.fit.match is not Match.NONE}
-        self._read(texts)
-        if any(not text.ranking.is_restricted for text in texts):
-            self._add_companions()
+        for text in texts:
+            self._read(text)
+        self._add_companions()
         self._add_followers(called[:_CALLS])
         self.features = {name: self._found[name] for name in self._found if name not in excluded}
-        self._complete(texts, called)
+        self._complete(texts, called, earlier)
 
     def needs(self) -> list[tuple[str, str]]:
         """Return the tools that the job may need, likeliest first, each with a reason."""
-        odds = {
+        scores = {
             name: sum(WEIGHTS[key] * value for key, value in features.items())
             for name, features in self.features.items()
         }
-        order = sorted(odds, key=lambda name: (-odds[name], name))
-        # A fitting tool's prerequisite goes before the first tool that merely shares words.
-        is_weak = (name not in self.fitting and odds[name] < _LIKELY for name in order)
-        cut = next((at for at, weak in enumerate(is_weak) if weak), len(order))
-        order[cut:] = sorted(order[cut:], key=lambda name: name not in self._prerequisites)
+        order = sorted(scores, key=lambda name: (-scores[name], name))
         return [(name, self._reasons[name][1]) for name in order]
 
     def _family_of(self, name: str) -> str:
         return self._companions.family[name] or name
 
-    def _read(self, texts: Sequence[Text]) -> None:
-        """Note each text's matches. A step leans to the families that the other texts point to."""
-        shares: list[dict[str, float]] = [defaultdict(float) for _ in texts]
-        for text, share in zip(texts, shares, strict=True):
-            for each in text.ranking.tools:
-                share[self._family_of(each.name)] += each.chance * text.weight
-        for text, share in zip(texts, shares, strict=True):
-            weight = 1.0 if Role.STEP in text.role else _OF_A_WHOLE
-            support = {}
-            for family, chance in share.items():
-                _add_chance(self._family_chances, family, weight * chance)
-                others = (other.get(family, 0.0) for other in shares if other is not share)
-                support[family] = _ALONE + max(others, default=0.0)
-            odds = [e.chance * support[self._family_of(e.name)] for e in text.ranking.tools]
-            whole = sum(odds)
-            for place, (each, own) in enumerate(zip(text.ranking.tools, odds, strict=True), 1):
-                found, chance = self._found[each.name], weight * text.weight * own / whole
-                _add_chance(found, "step_chance", chance)
-                _add_chance(found, "matcher_chance", text.weight * each.fit.chance)
-                found["place"] = max(found["place"], (Role.STEP in text.role) * text.weight / place)
-                found["implied"] += (Role.IMPLIED in text.role) * each.chance
-                prefix = f"for {text.label}: " if text.label else ""
-                self._explain(each.name, chance, prefix + each.fit.reason)
+    def _read(self, text: Text) -> None:
+        """Note what one text's ranking says of its tools and of their families."""
+        is_a_step = Role.STEP in text.role
+        shares: dict[str, float] = defaultdict(float)
+        for place, each in enumerate(text.ranking.tools, 1):
+            chance = each.chance * text.weight * (1.0 if is_a_step else _OF_A_WHOLE)
+            shares[self._family_of(each.name)] += chance
+            _add_chance(self._chances, each.name, chance)
+            found = self._found[each.name]
+            _add_chance(found, "matcher_chance", text.weight * each.fit.chance)
+            found["place"] = max(found["place"], is_a_step * text.weight / place)
+            found["implied"] += (Role.IMPLIED in text.role) * each.chance
+            prefix = f"for {text.label}: " if text.label else ""
+            self._explain(each.name, chance, prefix + each.fit.reason)
+        for family, share in shares.items():
+            _add_chance(self._family_chances, family, share)
 
     def _add_companions(self) -> None:
-        chances = {name: found["step_chance"] for name, found in self._found.items()}
+        chances = self._chances
         likely = (name for name in chances if chances[name] >= _LEAST_SEED)
         for seed in nlargest(_SEEDS, likely, key=chances.__getitem__):
             links, sureness = self._companions.links(seed), math.sqrt(chances[seed])
@@ -146,10 +142,6 @@ class Job:
                     if (strength := getattr(link, key) * sureness) >= _LEAST_LINK:
                         _add_chance(self._found[other], key, strength)
                         self._explain(other, strength / 10, reason.format(seed))
-            needed = {other: max(link.supplies, link.is_named) for other, link in links.items()}
-            best = max(needed, key=lambda name: (needed[name], chances.get(name, 0)), default="")
-            if best and seed in self.fitting and needed[best] * sureness >= _PREREQUISITE:
-                self._prerequisites.add(best)
         families = self._family_chances
         for family in nlargest(_FAMILIES, families, key=families.__getitem__):
             if families[family] >= _LEAST_FAMILY:
@@ -167,10 +159,12 @@ class Job:
     def _add_family(self, family: str) -> None:
         members = self._companions.members.get(family, ())
         for name in members if len(members) <= _LARGEST_FAMILY else ():
-            self._found[name]["bias"] = 1.0
+            self._found.setdefault(name, defaultdict(float))
             self._explain(name, 0.0, f"the job uses other tools of {family}")
 
-    def _complete(self, texts: Sequence[Text], called: Sequence[str]) -> None:
+    def _complete(
+        self, texts: Sequence[Text], called: Sequence[str], earlier: Sequence[str]
+    ) -> None:
         """Add the features that every tool has, however it was found."""
         asked: dict[str, float] = defaultdict(float)
         for text in texts:
@@ -180,26 +174,32 @@ class Job:
         messages = [
             (t, max(t.ranking.scores.values(), default=1)) for t in texts if Role.MESSAGE in t.role
         ]
-        called_families = set(map(self._companions.family.get, called)) - {None}
+        used = dict.fromkeys(map(self._family_of, earlier), _OF_AN_EARLIER_JOB)
+        used |= dict.fromkeys(filter(None, map(self._companions.family.get, called)), 1.0)
         for name, found in self.features.items():
             profile, family = self._companions.profile(name), self._family_of(name)
             chance = self._family_chances.get(family, 0.0)
             scores = (t.weight * t.ranking.scores.get(name, 0.0) / best for t, best in messages)
+            unstated = sum(
+                w == 1 and thing.isdisjoint(asked) for thing, w in profile.inputs.items()
+            )
+            required = math.log(1 + len(profile.parameters))
             found |= {
-                "bias": 1.0,
-                "step_chance": math.log(found["step_chance"] + 0.003),
                 "term_score": max(scores, default=0.0),
                 "name_covered": len(profile.name & asked.keys()) / max(1, len(profile.name)),
-                "unasked_change": profile.effect in {"delete", "update"} - effects,
+                "unasked_change": profile.effect in _CHANGES - effects,
                 "family_chance": math.log(chance + 0.01),
                 "group_chance": chance * bool(self._pool.candidates[name].tags),
                 "family_named": sum(asked.get(t, 0.0) for t in profile.family)
                 / max(1, len(profile.family)),
+                "supplies": found["supplies"] * (profile.effect != "create" or "create" in effects),
                 "opens": chance * profile.opens,
-                "in_called_family": family in called_families,
+                "in_called_family": used.get(family, 0.0),
                 "family_size": math.log(len(self._companions.members.get(family, [name]))),
                 "name_length": math.log(1 + len(profile.name)),
-                "required_parameters": math.log(1 + len(profile.parameters)),
+                "unstated_inputs": math.log(1 + unstated),
+                "required_parameters": required,
+                "required_without_groups": required * (not self._pool.has_groups),
             }
 
     def _explain(self, name: str, strength: float, reason: str) -> None:

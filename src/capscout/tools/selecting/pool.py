@@ -36,6 +36,7 @@ class Pool:
             else _as_matched(name, tool)
             for name, tool in self.tools.items()
         }
+        self.has_groups = any(each.tags for each in self.candidates.values())
         self.listed = tuple(self.candidates.values())
         self.index: ToolIndex = ToolIndex(self.candidates, earlier.index if earlier else None)
         self.companions = Companions(self.tools, self.index)

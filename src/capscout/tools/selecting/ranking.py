@@ -36,8 +36,9 @@ _LEAST_SUBJECT, _LEAST_RIVALS = 0.5, 8
 _LONGEST_STEP = 14  # terms; a longer text has more to do than to use one product
 # "In Jira" is where the work is to be done, and "about Jira" is only its topic.
 _PLACING = frozenset({"", "in", "on", "to", "into", "from", "with", "via", "using", "through"})
-# A tool's odds grow with these powers of the matcher's chance and of its BM25 score.
-_POWERS = (0.5, 2.0)
+# A tool's log odds are a weighted sum of the matcher's score and its share of the best BM25 score.
+_OF_THE_MATCHER, _OF_THE_TERMS = 0.5, 3.0
+_FURTHEST = -20.0  # that a score counts as behind the best; a matcher may give minus infinity
 
 
 class Ranked(NamedTuple):
@@ -72,9 +73,12 @@ def rank(pool: Pool, text: str, count: int, excluded: Collection[str]) -> Rankin
     else:
         fits = {tool.id: fit for tool, fit in judged}
     best = max((scores.get(name, 0.0) for name in fits), default=0.0) or 1.0
-    shares = {name: scores.get(name, 0.0) / best for name in fits}
+    top = max((fit.score for fit in fits.values()), default=0.0)
     odds = {
-        name: (fit.chance + 1e-9) ** _POWERS[0] * math.exp(_POWERS[1] * shares[name])
+        name: math.exp(
+            _OF_THE_MATCHER * max(_FURTHEST, fit.score - top)
+            + _OF_THE_TERMS * scores.get(name, 0.0) / best
+        )
         for name, fit in fits.items()
     }
     whole = sum(odds.values())
@@ -92,10 +96,11 @@ def _query(pool: Pool, text: str) -> list[dict[str, float]]:
             spellings[place].append(form)
     for place, wanted in enumerate(task.wants[:_MOST_TERMS]):
         alike = likes_of(wanted.term) if wanted.term in task.frame.actions else ()
+        inflected = () if index.having(wanted.term) else index.inflections(wanted.term)
         forms = {
             **dict.fromkeys(alike, _SAME_EFFECT),
             **{term: _SYNONYM * worth for term, worth in tables.related(wanted.term).items()},
-            **dict.fromkeys(spellings[place], _RESPELLED),
+            **dict.fromkeys([*spellings[place], *inflected], _RESPELLED),
             wanted.term: 1.0,
         }
         # An everyday word, such as "order", may be a tool's whole subject.
@@ -136,8 +141,6 @@ def _helps_anyway(
     """
     document = document_of(tool)
     things = document.name.keys() - document.claims().lead.keys()
-    if things and things.isdisjoint(task.forms):
-        return False
     own = [each.word.lower() for each in document.claims().anchors]
     own += [tag.strip(" -_").lower() for tag in tool.tags]
     for asked in (each.word.lower() for each in products):
@@ -147,5 +150,10 @@ def _helps_anyway(
         all(each.after for each in products)
         and not {"create", "delete", "update", "read"} & set(map(effect_of, task.frame.actions))
     )
-    fetches = bool(things) and pool.companions.profile(tool.id).effect not in _CHANGING
-    return fit.match is not Match.NONE or (delivers and fetches)
+    is_about_it = not things.isdisjoint(task.forms)
+    profile = pool.companions.profile(tool.id)
+    if delivers and profile.effect not in _CHANGING:
+        reads_it = profile.effect == "read" and not profile.summary.isdisjoint(task.frame.objects)
+        if is_about_it or reads_it:
+            return True
+    return fit.match is not Match.NONE and (is_about_it or not things)

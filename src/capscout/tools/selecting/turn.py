@@ -31,6 +31,7 @@ class Turn(NamedTuple):
     asks: Sequence[Ask]  # none for small talk
     under_way: Sequence[Call]  # unanswered, or answered with no word from the model since
     made: Sequence[Call]  # since this subject began, the latest first
+    earlier: Sequence[Call]  # those before that, the latest first
 
 
 def turn_of(events: Sequence[Event], is_served: Callable[[str], bool]) -> Turn:
@@ -59,7 +60,8 @@ def turn_of(events: Sequence[Event], is_served: Callable[[str], bool]) -> Turn:
         if not leans or subjects == _MOST_LEANED_ON:
             break
     made = [each for each in reversed(events[start if users else 0 :]) if isinstance(each, Call)]
-    return Turn(asks, _under_way(events), made)
+    earlier = [each for each in reversed(events[:start]) if isinstance(each, Call)]
+    return Turn(asks, _under_way(events), made, earlier)
 
 
 def _under_way(events: Sequence[Event]) -> list[Call]:
