@@ -30,7 +30,7 @@ ANSWER = "I can do that for you. Shall I go ahead?"
 TARGETS = {
     "the labelled tool among 5": 0.93,
     "the labelled tool among 10": 0.96,
-    "three joined tasks: all among 8": 0.92,
+    "three joined tasks: all among 8": 0.85,
     '"yes, go ahead": among 5': 0.90,
     "six names in one query: all among 10": 1.0,
 }

@@ -62,6 +62,7 @@ def chosen(toolbox, task, **options):
     ("task", "needed"),
     [
         ("Plan a driving route from Oslo to Bergen", {"plan_route", "geocode_address"}),
+        ("Create a document about bees", {"create_document", "add_paragraph"}),
         ("Post a message saying hello", {"post_message", "list_channels"}),
         ("Read the manual of the requests library", {"read_manual", "lookup_slug"}),
     ],

@@ -140,11 +140,19 @@ class Chooser:
         # Prerequisites go before any tool that does not fit, and before all but a few that do.
         weak = (at for at, claim in enumerate(claims) if claim.name not in job.fitting)
         cut = min(next(weak, len(claims)), _RIVALS_A_STEP * len(firsts))
-        return firsts, [
-            *claims[:cut],
-            *self._prerequisites(firsts, job.fitting, called),
-            *claims[cut:],
-        ]
+        companions = self._prerequisites(firsts, job.fitting, called)
+        if any("create" in text.ranking.effects for text in texts):
+            companions += self._fillers(claims[: self._limit], job)
+        return firsts, [*claims[:cut], *companions, *claims[cut:]]
+
+    def _fillers(self, likely: Sequence[Claim], job: Job) -> list[Claim]:
+        """Return the likeliest tool that creates an empty thing, and those that fill it."""
+        for claim in likely:
+            is_meant = claim.name in job.fitting or job.features[claim.name]["family_named"]
+            if is_meant and (fillers := self._pool.companions.fillers(claim.name)):
+                reason = f"it adds to what {claim.name} creates"
+                return [claim, *(Claim(name, reason) for name in fillers[:_FOLLOWERS])]
+        return []
 
     def _prerequisites(
         self, firsts: Sequence[Claim], fitting: Collection[str], called: Sequence[str]

@@ -30,6 +30,7 @@ _FILLERS = _HANDLES | frozenset(terms("all api tool info detail data new mcp"))
 _MAKES = frozenset(terms("create new init initialize start generate"))
 _FINDS = frozenset(terms("find search lookup resolve"))
 [_NAME] = terms("name")
+_ADDS = frozenset(terms("add insert"))
 _OPENS = frozenset(terms("login authenticate authorize connect init initialize navigate launch"))
 _COMES_FIRST = re.compile(r"(?i)\b(?:call|use|run)\w* (?:\w+ ){0,3}(?:first|before)\b")
 _IDENTIFIER = re.compile(r"\b[A-Za-z][a-z0-9]*+(?:[_A-Z]|[.-]\w)\w*(?:[.-]\w+)*", re.ASCII)
@@ -53,6 +54,7 @@ class Profile(NamedTuple):
     name: frozenset[str]  # the terms of its name, without those of its family
     objects: frozenset[str]  # those of them that are no verb
     effect: str | None  # such as "read", "create" or "delete"
+    adds: bool  # whether it puts something into what exists, as `add_paragraph` does
     opens: bool  # whether it starts a session, or says that it comes first
     summary: frozenset[str]  # the terms of its first sentence and of what it returns
     inputs: Mapping[frozenset[str], float]  # the things that it takes, by how surely
@@ -68,6 +70,7 @@ class Companions:
         self._profiles: dict[str, Profile] = {}
         self._links: dict[str, dict[str, Link]] = {}
         self.family = {name: tool.group or _prefix_of(name) for name, tool in tools.items()}
+        self._places = {name: at for at, name in enumerate(tools)}
         self.members: dict[str | None, list[str]] = defaultdict(list)
         for name, family in self.family.items():
             self.members[family].append(name)
@@ -97,6 +100,14 @@ class Companions:
             ]
             found += [best[-1] for best in nlargest(1, offers) if best[0] >= _DESCRIBED]
         return list(dict.fromkeys(found))
+
+    def fillers(self, name: str) -> list[str]:
+        """Return the tools that add to what this one creates, in the order that they were given."""
+        if self.profile(name).effect != "create" or self.profile(name).adds:
+            return []
+        links = self.links(name)
+        found = (o for o in links if links[o].follows >= _DESCRIBED and self.profile(o).adds)
+        return sorted(found, key=self._places.__getitem__)
 
     def _neighbours(self, name: str) -> list[str]:
         """Return the rest of its family or, of too many, those that share its rarest terms."""
@@ -195,6 +206,7 @@ def _profile(tool: Tool, family: str) -> Profile:
         name=frozenset(own) - _FILLERS or frozenset(own),
         objects=objects,
         effect="create" if verb in _MAKES else effect_of(verb),
+        adds=verb in _ADDS,
         opens=not _OPENS.isdisjoint(own) or bool(_COMES_FIRST.search(description)),
         summary=frozenset([*summary, *terms(" ".join(returned))]),
         inputs=inputs,
