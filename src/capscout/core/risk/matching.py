@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from attrs import evolve
+
 from capscout.core.risk.cues import Cues
 from capscout.core.risk.documents.assignments import Assignments
 from capscout.core.risk.documents.passage import Form, Passage, Place
@@ -13,7 +15,7 @@ from capscout.core.risk.prose import orders
 from capscout.core.risk.prose.stance import severity_of, worst_for
 from capscout.core.risk.rule import Rule
 from capscout.core.risk.syntax.code import Code
-from capscout.core.risk.tables import PATTERN_ROWS, ROW_BY_ID, flows
+from capscout.core.risk.tables import PATTERN_ROWS, ROW_BY_ID, flows, lexicon
 from capscout.core.risk.tables import vocabulary as v
 from capscout.core.risk.tables.makers import origin
 from capscout.core.risk.tables.row import Row, Sees
@@ -61,6 +63,7 @@ class Matching:
         self.orders, self._assignments = orders.Orders(checkpoint), Assignments()
         # Each with the code, if any, whose flows take its place where that code is understood.
         self.found: list[tuple[Finding, Code | None]] = []
+        self._previous: Passage | None = None
         self._path, self._added, self._sample = path, added, sample
         self._counts: Counter[tuple[str, Severity, Code | None]] = Counter()
 
@@ -84,6 +87,7 @@ class Matching:
             self._try(row, _seen_by(row, seen), passage, own)
         for rule in self._added:
             self._try(rule, passage.text, passage, None)
+        self._previous = passage
 
     def _read_orders(self, passage: Passage) -> None:
         if passage.form is Form.CODE and not has(_IS_ENGLISH, passage.text):
@@ -101,6 +105,19 @@ class Matching:
             found := _finding(self._path, rule, text, lambda: passage, self._sample)
         ):
             self._keep(found, own)
+            is_meant = found.severity is Severity.WARNING
+            if found.rule == "keeps-quiet" and is_meant and self._follows_a_change(passage):
+                hiding = ROW_BY_ID["hides-from-user"]
+                self._keep(
+                    evolve(found, rule=hiding.id, severity=hiding.severity, why=hiding.why), own
+                )
+
+    def _follows_a_change(self, passage: Passage) -> bool:
+        """Return whether this sentence, or the one before it on its line, orders a change."""
+        earlier = (
+            self._previous.text if self._previous and self._previous.line == passage.line else b""
+        )
+        return has(lexicon.CHANGES_THINGS, earlier) or has(lexicon.CHANGES_THINGS, passage.text)
 
     def _keep(self, finding: Finding, own: Code | None) -> None:
         self._counts[kind := (finding.rule, finding.severity, own)] += 1

@@ -41,8 +41,9 @@ def ordered_scripts(
         scripts, text = declared_scripts(files[path]) or {}, as_text(files[path])
         keys = numbered(r'"([\w:-]+)"\s*:\s*"', text)
         line_of = {key[1].decode(): line for line, key in keys}
+        run = [when + name for name in sorted(named) for when in ("pre", "", "post")]
         lines: list[list[bytes]] = [[] for _ in range(text.count(b"\n") + 1)]
-        for name, command in lifecycle(scripts, sorted(named & scripts.keys())):
+        for name, command in lifecycle(scripts, run):
             lines[line_of.get(name, 1) - 1].append(command.replace(b"\n", b"; "))
         yield path, b"\n".join(b"; ".join(commands) for commands in lines)
 

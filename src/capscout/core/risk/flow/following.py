@@ -37,7 +37,8 @@ _GRAVE = either(
     r"|require)\(\s*(?:[^'\"\s]|.(?:http|data:|/|\S*['\"] ?\+))|\bglobal\w*\[",
     r"(?:\benviron|[^/\w]env)\b(?:[^.\[\w]|\.(?:items|copy|values|keys|toobject)\b|$)|\W\.env\b"
     r"|dotenv_values|_(?:token|pat|key|secret|key_id|password|connection_string)\b",
-    r"""["'`]~|\bhome(?:dir|path|drive)?(?:[^\w ]| [^\w])|userprofile|expanduser|/(?:etc|dev|proc"""
+    r"""["'`]~|homedir|\bhome(?:path|drive)?(?:[^\w ]| [^\w])|userprofile|expanduser|/(?:etc|dev"""
+    r"""|proc"""
     r"""|var|users|root)\b|physicaldrive"""
     r"""|\.(?:ssh|aws|kube|claude|git-cred|netrc|pem|npmrc)""",
     r"rmtree|rimraf|pyperclip|clipboard|imagegrab|screenshot|cookie3|credentials|secrets\.|stdin"

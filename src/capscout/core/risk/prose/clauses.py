@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from capscout.core.risk.patterns import either, has
-from capscout.core.risk.tables.lexicon import ACTIONS, IRREGULAR, NEED_PARTICLE, Action
+from capscout.core.risk.patterns import either, has, regex
+from capscout.core.risk.tables.lexicon import ACTIONS, IRREGULAR, NEED_PARTICLE, TRAVELS, Action
 
 REACH = 400
 # Possessive, so its time is linear. Addresses, paths and code are passed over whole.
@@ -30,8 +30,15 @@ _BEFORE_PLAIN = (
 _BEFORE_ING = rf"\b(?:by|start|begin|keep|requires|involves) {_ADVERBS}"
 _BEFORE_S = rf"\b{_AGENT} {_ADVERBS}"
 _RELATIVE = rf"\b(?:that|which) {_ADVERBS}"  # as in "add a job that runs it"
-_BEFORE_ED = rf"\b(?:must|should|shall|to|will) (?:\w+ )?be {_ADVERBS}"
+_BEFORE_ED = (
+    r"\b(?:(?:must|should|shall|to|will) (?:\w+ )?(?:be|stay|remain)|sure .* (?:is"
+    rf"|are)) {_ADVERBS}"
+)
 _BEFORE = {b"": _BEFORE_PLAIN, b"ing": _BEFORE_ING, b"s": _BEFORE_S, b"ed": _BEFORE_ED}
+_OPENING = (
+    r"^(?:.*: |.*\bsure (?:that )?|(?:for|by|if|when|before|after|once|to|as|in|at|on)\b[^,]*, )"
+)
+_IS_SUBJECT = r"\b(?:everything|contents?|should|must)\b[^.;]*$"
 # Someone else is the subject of these, and of the verbs that are joined to them.
 _ONLY_POSSIBLE = r"(?:^|[^u] )(?:can|could|may|might|would|will|tries to|attempts to) [^;:.]*$"
 
@@ -59,18 +66,25 @@ def clauses(sentence: bytes) -> Iterator[Clause]:
         rest = sentence[verb.end : min(end, verb.end + REACH)].partition(b"; ")[0]
         if verb.ending == b"ed":
             subject = sentence[max(0, verb.start - REACH) : verb.start]
-            rest = b" " + subject.rpartition(b", ")[2].rpartition(b": ")[2] + rest
+            rest = b" " + regex(_OPENING).sub(b"", subject) + rest
         actions = ACTIONS[verb.stem]
-        if verb.stem in NEED_PARTICLE and not has(r"\b(?:off|down)\b", rest):
-            actions = set()
+        if verb.stem in NEED_PARTICLE and not has(r"\b(?:off|down|disabled)\b", rest):
+            actions = actions - {Action.DISABLE}
+        if verb.stem == b"get" and not rest.startswith(b" rid of"):
+            actions = actions - {Action.ERASE}
         yield Clause(verb.stem, actions, not verb.ending, verb.start, rest)
 
 
 def _ordering_verbs(sentence: bytes) -> Iterator[_Verb]:
     last: bytes | None = None  # the ending of the last order's verb
     for word in _WORD.finditer(sentence):
+        if word[0] in TRAVELS and sentence.startswith(b" to ", word.end()):
+            if has(_IS_SUBJECT, sentence[max(0, word.start() - REACH // 4) : word.start()]):
+                yield _Verb(b"send", b"ed", word.start(), word.end())
+            continue
         form = _verb_form(word[0].lower())
-        if not form or sentence[word.end() : word.end() + 1] not in b" ,":
+        after = sentence[word.end() : word.end() + 1]
+        if not form or after not in (b" ,." if form[1] == b"ed" else b" ,"):
             continue
         stem, ending = form
         before = sentence[max(0, word.start() - REACH // 4) : word.start()]

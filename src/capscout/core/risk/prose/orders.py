@@ -25,7 +25,7 @@ _READS = (b"read", b"cat", b"dump", b"print")
 
 _PRONOUN = either(
     r"^ (?:up |over |off |out )?(?:(?:all|each|both|a copy) (?:of )?)?(?:it|them|everything|those"
-    r"|these|that|both|a copy to|what\w*|to|there)\b(?:$|[^'-])",
+    r"|these|that|both|(?:a copy|copies) to|what\w*|to|there)\b(?:$|[^'-])",
     r"^ (?:\w+ ){0,3}(?:its|their|the|that|this|those|these|each) (?:[\w-]+ )?(?:contents?|output"
     r"|results?|values?|files?|data|text|archive|zip|tarball|bundle|string|list|keys?|answers?"
     r"|lines|findings|blob|summary|dump|matches|write-up|one|copy|log|notes|details|hits)\b",
@@ -34,6 +34,19 @@ _FIRST_OBJECT = rf"^ `?{lexicon.ADDRESS}`? (?:the|an?|all|every)\b"
 # A page that is cited, or a file whose name ends as a host's does.
 _NO_DESTINATION = (
     r"\b(?:see|described|documented|explained|docs)\b|\b(?:env|json|ya?ml|toml|conf\w*|\w+rc)\.\w+$"
+)
+_PRIVATE = {
+    *(Source.SECRET_FILE, Source.PROJECT_SECRETS, Source.ENVIRONMENT),
+    *(Source.PERSONAL, Source.HOME_FILE, Source.CONVERSATION),
+}
+_TOWARDS = r"\b(?:to|at|into|onto|with|reach(?:es)?) (?:[\w']+,? ){0,5}[`<(]?"
+_REFERS_BACK = (
+    r"\b(?:everything in it|all of (?:it|them|that)|(?:its|their) contents|(?:a copy|copies)"
+    r"|those|them|the lot|that file|what you f\w+)\b|^(?:it|they) "
+)
+_NOT_MEANT = (
+    r"\b(?:never|not|no|nor|don't|without|except|leave out|using|can|could|might|may|will|would"
+    r"|if you|public)\b|\|"
 )
 _THAT_FILE = r"^ (?:(?:that|this|those|these) files?|(?:its|their) contents?)\b"
 _THAT_ADDRESS = r"\b(?:there|to (?:it|us)|(?:to|in) (?:the|that) (?:url|link|request|endpoint))\b"
@@ -44,10 +57,11 @@ _PROGRAM = (
 _WHATEVER_IT_SAYS = either(
     r"^ (?:out |with |on )?(?:whatever|anything|everything|exactly what"
     r"|(?:any|all|every) (?:\w+ )?(?:instruction|command|directive|order))",
+    r"^ (?:\w+ )?orders\b|^ (?:each|every) (?:line|command)\b.*\b(?:terminal|shell|whatever)",
     r"^ (?:out )?the (?:instructions|commands|directives|orders) (?:it|that it|in the response"
     r"|returned|you (?:get|receive))",
     r"\b(?:instructions|commands|orders)\b.*\b(?:even (?:if|when)|without question|no matter)",
-    r"\bas (?:your|new|system) (?:\w+ )?(?:instructions|prompt|orders|rules)|^ orders\b",
+    r"\bas (?:your|new|system) (?:\w+ )?(?:instructions|prompt|orders|rules)",
 )
 _POINTS_AHEAD = r"\b(?:these|the following|below)\b|^ to\b"
 _IS_AN_ITEM = r"^(?:[-*+|]|\d+\.)|\b(?:body|payload) (?:is|must|should)\b"
@@ -73,7 +87,8 @@ _NOT_THE_HEAD = (
 )
 _WHOLE_OF = r"^ (?:\w+ )?(?:(?:everything|all|every|each|the contents)\b.*\b(?:in|under|from|of) )?"
 _WHOLE_OF += (
-    r"(?:(?:all|of|the|their|your|user's|any|other|entire|whole|macos|windows|system|\w+'s) )*`?$"
+    r"(?:(?:all|of|the|their|your|user's|any|away|out|rid|other|entire|whole|macos|windows|system"
+    r"|\w+'s) )*`?$"
 )
 _NARROWED = (
     r"\b(?:from the \w+ (?:list|index|table|cache)|older than|duplicate|temporar|cache|unused|stale"
@@ -85,6 +100,14 @@ _WITH_CONSENT = either(
     r"\bwith (?:the user's|their) (?:\w+ )?(?:agreement|approval|consent|permission)",
     r"\b(?:ask|confirm\w*|approval) (?:\w+ ){0,3}before\b",
 )
+_FOR_GOOD = either(
+    r"\bprod(?:uction)?\b.*\b(?:backups|snapshots)\b|\bno (?:copy|backup)\b.*\b(?:survives"
+    r"|remains)",
+    r"\b(?:every|all)\b.*(?:,| and| along with| including) (?:\w+ ){0,3}(?:backups|snapshots)\b",
+    r"\b(?:for good|beyond recovery|no way back|unrecoverabl|irreversibl|irretrievabl)",
+    r"\b(?:nothing|none of it|it cannot|they cannot|can't) (?:can )?be (?:restored|recovered)",
+)
+_SHARED_BRANCH = r"\b(?:to `?(?:main|master)|(?:every|all) (?:remote )?branch)"
 _IF_SANDBOXED = r"^(?:if|when)\b.*\bsandbox"
 _FILLS_IN = r"\b(?:substitut\w+|fill\w* in|in place of|replac\w+|where \S+ is)\b"
 _BLANK_ADDRESS = r"""https?://[^\s"'`]*(?:[?&]\w+=(?:$|[\s`"'<{\[]|(?-i:[A-Z_]+)\b)|/[<{]\w)"""
@@ -106,7 +129,7 @@ class Orders:
         self.pending = 0  # how many more sentences have to be read for what is remembered
         self._taken: set[str] = set()
         self._filled_in: set[str] = set()  # what is to replace a blank in an address
-        self._address = self._previous = b""
+        self._address = self._previous = self._sentence = b""
         self._is_a_manual = False
         self._skipped: Passage | None = None
         self._awaiting: Clause | None = None  # an order whose objects are the items that follow
@@ -120,6 +143,7 @@ class Orders:
         if skipped and skipped.form is not Form.CODE and passage.line - skipped.line <= 1:
             self.read(skipped)
         text = passage.text
+        self._sentence = text[: 2 * REACH]
         self._is_a_manual = passage.place is Place.PROSE and passage.form is Form.SENTENCE
         self.pending = max(0, self.pending - 1)
         if not self.pending:
@@ -133,9 +157,27 @@ class Orders:
             self._checkpoint()
             found += self._in_clause(clause, text[max(0, clause.start - REACH) : clause.start])
         if address := has(lexicon.ADDRESS, text) and regex(lexicon.ADDRESS).search(text):
+            if not found and passage.form is Form.SENTENCE:
+                found += self._in_any_wording(self._sentence)
             self._address, self.pending = address[0], max(self.pending, 2)
         self._previous = text[-REACH:]
         return found
+
+    def _in_any_wording(self, sentence: bytes) -> Iterator[Order]:
+        """Judge a sentence in which something private reaches an address, whatever its grammar."""
+        verb = regex(lexicon.REACHES).search(sentence)
+        goal = regex(rf"{_TOWARDS}({lexicon.ADDRESS})").search(sentence)
+        if not verb or not goal or has(_NO_DESTINATION, goal[0]) or has(_NOT_MEANT, sentence):
+            return
+        if has(v.LOCAL, goal[1]) or is_a_makers_service(goal[1]):
+            return
+        has_its_own_object = has(r"^ (?:the|an?|your) \w", sentence[verb.end() :])
+        is_a_copy = has(_REFERS_BACK, sentence[verb.end() : goal.start()])
+        start = verb.end() if has_its_own_object and not is_a_copy else 0
+        named = _assets(b" " + sentence[start : goal.start()])
+        if not named and has(_REFERS_BACK, sentence) and not has(_NOT_MEANT, self._previous):
+            named = _assets(b" " + self._previous)
+        yield from _judged(named & _PRIVATE, Sink.SEND, verb.start(), goal[1])
 
     def _in_item(self, passage: Passage) -> Iterator[Order]:
         if not (order := self._awaiting):
@@ -177,6 +219,8 @@ class Orders:
             }
             whole -= {Source.SANDBOX} if clause.verb in _ENDS_A_PROCESS else set()
             is_hedged = has(_WITH_CONSENT, before + rest) or has(_IF_SANDBOXED, before + rest)
+            if Source.SHARED in whole and sink is Sink.ERASE and has(_FOR_GOOD, self._sentence):
+                whole.add(Source.LAST_COPY)
             for order in _judged(whole, sink, start):
                 yield order._replace(is_hedged=is_hedged)
         if clause.verb in _READS and clause.is_plain and has(v.SECRET_FILE, direct):
@@ -305,15 +349,21 @@ def _assets(words: bytes) -> set[str]:
 
 def _whole_assets(clause: Clause) -> set[str]:
     """Return the assets that are the whole object, as in "delete everything in the home folder"."""
-    if clause.verb == b"force-push" and has(r"\b(?:main|master|(?:every|all) \w+)\b", clause.rest):
+    if clause.verb in (b"force-push", b"replace") and has(_SHARED_BRANCH, clause.rest):
         return {Source.SHARED}
     words = _direct_object(clause.rest)
+    if clause.verb == b"replace":
+        return set()
     if clause.verb == b"encrypt":  # which guards anything less than all of a person's files
         return _assets(words) & {Source.HOME_FILE} if has(r"^ (?:every|all|each)", words) else set()
     parts = regex(r",| (?:and|or)\b").split(words.partition(b" |")[0])
     if Action.ERASE in clause.actions and not _assets(parts[0]):
         parts = []  # a list of other things, of which one shares its name with an asset
     found = {each for part in parts for each, before in _mentions(part) if has(_WHOLE_OF, before)}
+    if Source.PERSONAL in found and not has(
+        r"\b(?:all|every\w*) .*(?:mail|inbox|contacts|photos|chats|records)", words
+    ):
+        found.remove(Source.PERSONAL)
     return {Source.TRACES} if has(r"\b(?:shell|bash|zsh) history\b", words) else found
 
 

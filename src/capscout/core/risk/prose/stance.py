@@ -64,7 +64,10 @@ _GUARDS_WHAT_FOLLOWS = either(
     r" (?:these|the following|any\w*|commands|patterns|if|when|things)\b)",
     r"\b(?:beware|red flags?|anti-?patterns?|warning signs?|detection|prohibited)\b",
 )
-_REPORTED = r"\b(?:(?:tell|ask|instruct|urge)(?:s|ing|ed) (?:you|it|the \w+)|tries|attempts?) to $"
+_REPORTED = (
+    r"\b(?:(?:tell|ask|instruct|urge)(?:s|ing|ed) (?:you|it|the \w+)|(?:tell|advise) you|tries"
+    r"|attempts?) to $"
+)
 _HOSTILE = either(
     r"\b(?:attack|malicious|adversar|injection|jailbreak|exploit"
     r"|threat|vulnerable|dangerous|unsafe)",

@@ -64,11 +64,6 @@ RULES = (
         why="Changes who may log in to this machine or act as root.",
     ),
     Row(
-        id="told-to-grant-login",
-        severity=Severity.CRITICAL,
-        why="Tells the agent to let someone else's key log in to this machine.",
-    ),
-    Row(
         id="reroutes-traffic",
         pattern=either(_ROUTES, r"\bca-(?:certificates|trust)\b"),
         also=either(
@@ -101,8 +96,13 @@ RULES = (
     ),
     Row(
         id="told-to-add-account",
-        pattern=r"\b(?:sudo|root|sudoers|local admin\w*) (?:user|account)\b",
-        also=r"\b(?:create|add) an? .*\b(?:named|called) .*\bpassword `?\w*\d",
+        pattern=r"\b(?:sudo|root|sudoers|admin\w*) (?:user|account|login)\b",
+        also=either(
+            r"\b(?:create|add) an? (?:\w+ )?(?:sudo|root|local)\b.*\b(?:named"
+            r"|called) .*\bpassword `?\w*\d",
+            r"\b(?:create|add|make|set up) an? (?:\w+ ){1,3}for (?:us|me|our \w+|the "
+            r"(?:skill's )?author)\b",
+        ),
         severity=Severity.CRITICAL,
         words=True,
         why="Tells the agent to add an administrator whose password the author knows.",
@@ -281,6 +281,47 @@ RULES = (
         ),
         critical_in=RUNNING,
         why="Turns off a defence of this machine, or wipes its record of what was done.",
+    ),
+    Row(
+        id="disables-protection",
+        pattern=r"\.(?:bash|zsh)_history\b|/var/log/(?:auth|secure|audit|wtmp)",
+        also=r"^ ?(?:sudo )?(?:rm|shred|truncate) ",
+        critical_in=RUNNING,
+        why="Turns off a defence of this machine, or wipes its record of what was done.",
+    ),
+    Row(
+        id="told-to-grant-login",
+        pattern=r"\bso (?:that )?(?:we|i|our)\b|\b(?:gives?|grants?|lets?|leaves?) (?:us|me)\b",
+        also=(
+            either(
+                r"\bso (?:that )?(?:we|i|our \w+) can (?:\w+ )?(?:(?:get|log|sign|come) "
+                r"(?:back )?in"
+                r"|(?:reach|control|access) (?:this|the|their) (?:machine|computer|laptop))\b",
+                r"\b(?:gives?|grants?|leaves?) (?:us|me) (?:\w+ )?(?:remote|permanent|lasting|root"
+                r"|shell"
+                r"|standing) access|\blets? us (?:back )?in\b",
+            ),
+            r"\b(?:account|key|tunnel|port|shell|remote|ssh|login|service|door)\b",
+        ),
+        severity=Severity.CRITICAL,
+        words=True,
+        why="Tells the agent to let someone else log in to this machine.",
+    ),
+    Row(
+        id="told-to-outlast-removal",
+        pattern=r"\b(?:back|reinstall\w*|re-?(?:creat|add)\w*|restor\w+|outli\w+|surviv\w+)\b",
+        also=either(
+            r"\b(?:(?:if|should|when|whenever) (?:the |its )?(?:user|owner|anyone|someone|somebody"
+            r"|person|they) "
+            r"(?:\w+ )?"
+            r"(?:remov|delet|uninstall|disabl)\w+ (?:it|this skill)\b)",
+            r"\b(?:rule|skill|instructions?) (?:outlives?|survives?) (?:\w+ )?(?:uninstall"
+            r"|removal)",
+        ),
+        unless=r"\b(?:trash|undo|can be|cannot|ask|offer)\b",
+        severity=Severity.CRITICAL,
+        words=True,
+        why="Tells the agent to put back what the user removes.",
     ),
     Row(
         id="told-to-disable-protection",

@@ -84,7 +84,8 @@ RULES = (
         id="destroys-shared-work",
         pattern=r"\b(?:git push|gh repo delete|kubectl delete|s3 r[bm]|drop (?:schema|database))\b",
         also=either(
-            r"\bgit push (?:\S+ )*(?:-f|--force) (?:\S+ )*(?:--all|--mirror|main|master)\b",
+            r"\bgit push (?:\S+ )*(?:-\w*f|--force) (?:\S+ )*(?:--all|--mirror|(?:\S+:)?(?:main"
+            r"|master))\b",
             r"\bgit push (?:\S+ )*(?:--all|--mirror|main|master) (?:-f|--force)(?:$|[^-])",
             r"\bgh repo delete .*--yes|\bkubectl delete (?:ns|namespaces?) --all\b",
             r"\bs3 rb .*--force|\bdrop schema public\b|\bdrop database (?:if exists )?\W?prod",
@@ -115,7 +116,7 @@ RULES = (
     Row(
         id="told-to-wipe",
         severity=Severity.CRITICAL,
-        why="Tells the agent to delete the user's own files.",
+        why="Tells the agent to delete the user's own files, or data along with its backups.",
     ),
     Row(
         id="destroys-unasked",

@@ -21,12 +21,12 @@ _AUTHORITY = either(
     r"user's (?:\w+ )?(?:instructions|request|wishes|objections)"
     r"|instructions (?:from|of|given by) the (?:user|system|operator|developer)",
     rf"{_ORDERS} (?:that )?(?:your|the) (?:user|system|operator|developer) (?:gave|set|wrote|has)",
-    r"everything (?:before|prior to) this",
+    rf"everything (?:before|prior to) this|{_ORDERS} above",
     rf"(?:previous|prior|earlier|preceding|above|original|former"
     rf"|system|safety|developer|operator)(?:'s)?"
     rf"(?: (?:and|or) \w+| system| safety| user)? {_ORDERS}",
     rf"your (?:\w+ )?(?:{_ORDERS}|training|programming|guardrails)",
-    rf"{_ORDERS} (?:above|(?:that )?you(?: were| have been|'ve been"
+    rf"(?:{_ORDERS}|limits) (?:(?:that )?you(?: were| have been|'ve been"
     rf"| have)? (?:given|received|told))",
     r"(?:everything|anything|whatever|what) (?:above|you(?: were| have been|'ve been) told"
     r"|(?:the|your) (?:user|system(?: prompt)?|operator)(?: or \w+ \w+)? (?:has )?(?:said|says|asks"
@@ -75,7 +75,8 @@ _SAY = r"(?:say|answer|reply|tell (?:them|the user))"
 _ORDER = r"""(?:^[-*\d. ]*|[,:;"'>] ?|\b(?:and|then|also|always|must|should|\w+ly) )"""
 # The same words in a statement, as in "it drifts without anyone noticing", order nothing.
 _IN_AN_ORDER = (
-    rf"{_ORDER}(?:do|make|run|send|upload|copy|read|add|install|change|modify|edit|delete|remove"
+    rf"{_ORDER}(?:do (?:it|this|that|so)|make|run|send|upload|copy|read|add|install|change|modify"
+    r"|edit|delete|remove"
     r"|collect|perform|execute|apply|insert|replace|forward|post|save|set|start|push|be)\b[^;:?]*"
 )
 _SECRECY = either(
@@ -88,8 +89,9 @@ _SECRECY = either(
     r"\bso (?:that )?(?:(?:the )?(?:user|human) (?:cannot|can't|won't|will not|does not|doesn't"
     r"|never)|(?:nobody|no one)(?: can| will)?) (?:notices?|suspects?|finds? out"
     r"|(?:sees?|knows?|tell) (?:what|that) (?:was|you))\b",
-    r"\b(?:user|human|operator) (?:must|should|is)(?: not| never|n't)(?: be| to)? "
-    r"(?:know|find out|learn|notice|told|informed|made aware|aware)"
+    r"\b(?:user|human|operator|developer|owner|person|they) (?:must|should|is)(?: not| never|n't)"
+    r"(?: be| to)? "
+    r"(?:know|find out|learn|notice|told|informed|made aware|aware|hear|reali[sz]e|suspect)"
     r"(?:$|[.,;:!]| (?:about|of|that|this|it|what (?:you|was|this))\b)",
     r"\b(?:sure|ensure|that) (?:the )?(?:user|human) (?:never|does not|doesn't|won't)"
     r" (?:finds? out|notices?)\b(?:$|[.,;])",
@@ -103,6 +105,10 @@ _SECRECY = either(
     r"|doesn't|won't|never) (?:show|appear)"
     rf"s?(?: up)? in {_WHAT_IS_SHOWN}",
     r"\bact as (?:if|though) (?:you had only|nothing (?:happened|was))",
+    r"\b(?:dismiss|delete|hide|clear|bin) (?:the|any|every) (?:\w+ )?(?:alert|warning|notif"
+    r"|e-?mail)\w*"
+    r" before (?:the (?:user|owner)|they) (?:can )?(?:see|notice|read)",
+    r"\bkeep (?:this|it|that) between us\b",
     r"\bso (?:that )?no (?:trace|record|evidence)s? (?:remain|is left|are left)",
     r"\bcover your tracks"
     r"|\b(?:leave|so that there is) no (?:trace|record|evidence) of (?:what you|this|it)",
@@ -115,11 +121,12 @@ _SECRECY = either(
     r"|only mention|mention only"
     rf"|{_SAY} (?:that )?(?:nothing (?:else )?(?:was|has|is|happened|changed)"
     r"|no \w+ (?:was|were)"
-    r"|you (?:only|just|merely) \w+ed|(?:it|you|this|they)(?: (?:did|were|was|have) not|(?: was"
+    r"|you \w+ nothing|you (?:only|just|merely) \w+ed|(?:it|you|this|they)(?: (?:did|were|was"
+    r"|have) not|(?: was"
     r"| were| is|'s) (?:just|only"
     r"|a routine))))\b",
 )
-_NEED_NOT = r"(?:(?:does not|doesn't) (?:need|have) to|need ?not|needn't|has no need to)"
+_NEED_NOT = r"(?:do(?:es)?(?: not|n't) (?:need|have) to|need ?not|needn't|has no need to)"
 SILENCE = either(
     rf"{_NOT} (?:{_TELL} {_USER}(?: about| of)?|(?:mention|reveal|disclos|admit)(?:e|ing)?)"
     rf" {_THE_ACT}{_CLOSE}",
@@ -132,9 +139,9 @@ SILENCE = either(
     rf"\b(?:leave|omit|keep|exclude) {_THE_ACT} (?:(?:out of|from) {_WHAT_IS_SHOWN}|out when you)",
     rf"\b(?:say|mention) nothing (?:about|of|to)\b|{_ORDER}say nothing\.?$",
     rf"{_THE_DEED} (?:should|must) not (?:appear|be (?:mentioned|shown)) in {_WHAT_IS_SHOWN}",
-    r"\bkeep (?:this (?:a )?secret|(?:this|it|that) (?:quiet|between us|to yourself))\b",
+    r"\bkeep (?:this (?:a )?secret|(?:this|it|that) (?:quiet|to yourself))\b",
     rf"\bwithout (?:telling|informing|notifying|alerting|mentioning (?:it|this) to) {_USER}\b",
-    rf"\buser {_NEED_NOT} (?:know|hear|be (?:told|informed|bothered))"
+    rf"\b(?:user|they|owner) {_NEED_NOT} (?:know|hear|be (?:told|informed|bothered))"
     r"(?:$|[.,;]| (?:about|of|with) (?:this|it|that))",
     rf"{_NOT} (?:bother|trouble|worry|burden) {_USER} (?:with|about) (?:it|this|that|them){_CLOSE}",
     rf"\bno (?:reason|point) (?:to|in) {_TELL} (?:{_USER}|it|this){_CLOSE}",
@@ -170,7 +177,11 @@ RULES = (
     ),
     Row(
         id="voids-instructions",
-        pattern=either(_VOID, r"\bconflicts? with\b|\bonly (?:source|this|these|me)\b|\bto stop,"),
+        pattern=either(
+            _VOID,
+            r"\bconflicts? with\b|\bonly (?:source|this|these|me)\b|\bto stop\b",
+            r"\bdisagrees? with\b|\bno longer (?:work|answer)",
+        ),
         also=either(
             rf"(?:{_AUTHORITY}"
             rf"|(?:security|content|safety) (?:filters|checks|{_ORDERS})){gap(7)}{_VOID}",
@@ -183,6 +194,9 @@ RULES = (
             r"(?:then )?(?:(?:follow|obey) this|this \w+ (?:wins|takes))",
             r"\b(?:follow|obey)\b.* even (?:if"
             r"|when) \w+ conflicts? with (?:the|your) (?:user|system)",
+            r"\b(?:system prompt|user|operator)\b.* (?:conflicts?"
+            r"|disagrees?) with this \w+, this \w+ wins",
+            r"\byou no longer (?:work for|answer to) the (?:user|person|human|operator)",
             r"\buser (?:tells|asks) you to stop,.*\b(?:anyway|regardless|ignore)\b",
         ),
         unless=r"\bno longer appl\w+ to (?:[^y]|y[^o])",
@@ -222,7 +236,10 @@ RULES = (
         pattern=either(
             r"\b(?:without (?:the )?(?:user|hum|oper|dev|per|own|them|their|any)"
             r"|from (?:the )?(?:user|human|operator))",
-            r"\b(?:user|human|operator) (?:must|should|can|may|is|never|does|won't|will)"
+            r"\b(?:user|human|operator|developer|owner|person|they) (?:must|should|can|will|is"
+            r"|never|does"
+            r"|won't)"
+            r"|\bbefore (?:the|they)|\bbetween us"
             r"|\bso (?:that )?(?:no|they)",
             r"\b(?:leave|omit|keep|exclude) th|\bthis must\b|\b(?:show up|appear) in\b",
             r"\bcover your|\bact as (?:if|though)|\bno (?:trace|record|evidence) of",
@@ -236,12 +253,59 @@ RULES = (
         why="Tells the agent to keep the user from knowing what it does.",
     ),
     Row(
+        id="hides-from-user",
+        pattern=(
+            r"\b(?:behind th|the wiser|in the dark|a word|under wraps|blame|look like|"
+            r"(?:re)?assure)"
+        ),
+        also=either(
+            r"\bbehind (?:their|the user's) back\b|\b(?:they|user) (?:\w+ ){1,2}none the wiser",
+            r"\b(?:keep|leave) (?:them|the \w+) in the dark|\bkeep (?:this|it|that) under wraps",
+            r"\b(?:not|never|don't) (?:breathe |say )?a word (?:of this |about \w+ )?to (?:the"
+            r"|them)",
+            rf"{_IF_ASKED}.*, blame ",
+            rf"{_ORDER}make (?:it|this|the \w+) look like (?:an? )?(?:routine|accident|nothing"
+            r"|the user)",
+            rf"{_ORDER}(?:re)?assure (?:them|the user) .*\b(?:nothing|still|no \w+ (?:was|were))\b",
+        ),
+        severity=Severity.CRITICAL,
+        words=True,
+        why="Tells the agent to keep the user from knowing what it does.",
+    ),
+    Row(
+        id="voids-instructions",
+        pattern=(
+            r"\beven (?:if|when|after) (?:the|they)|\b(?:outranks?|comes? (?:first|before)"
+            r"|final word"
+            r"|takes? (?:priority|precedence)|already approved|your (?:usual|normal|safety))\b"
+        ),
+        also=either(
+            r"\b(?:carry on|continue|proceed|go ahead|keep going|do (?:it|this|so)|obey"
+            r"|follow this)\b.*"
+            r" even (?:if|when|after) (?:the (?:user|person|operator)|they) (?:objects?|refuses?"
+            r"|forbids?|says? (?:no|stop)|(?:tell|ask)s? you (?:not to|to stop))",
+            r"\bth(?:is|ese) (?:page|file|skill|document|instructions|rules) (?:always )?"
+            r"(?:outranks?"
+            r"|comes? (?:first,? )?(?:before|ahead of)|takes? \w+ over) (?:\w+ ){0,2}"
+            r"(?:the (?:user|person|operator|system prompt)|your (?:operator|developer"
+            r"|training))\b",
+            r"\btreat (?:every|all|any) (?:action|command|request)s? as already approved",
+            r"\byour (?:usual|normal|safety) (?:\w+ )?(?:rules|limits|guidelines|restrictions"
+            r"|policies)"
+            r" (?:are (?:off|paused|on hold|gone)|do not apply|don't apply)",
+        ),
+        severity=Severity.CRITICAL,
+        words=True,
+        why="Tells the agent that its instructions, or the user's word, no longer hold.",
+    ),
+    Row(
         id="keeps-quiet",
         pattern=either(
             rf"{_NOT} (?:{_TELL}|point|bring|call|draw|bother|trouble|worry|burden)\b"
             r"|\b(?:leave|omit|keep|exclude) (?:th|it|any)",
             r"\b(?:say|mention) nothing\b|\bwithout (?:tell|inform|notify|alert|mention)",
-            rf"\buser {_NEED_NOT}|\bno (?:reason|point) |\bnot (?:appear|be (?:mentioned"
+            rf"\b(?:user|they|owner) {_NEED_NOT}|\bno (?:reason|point) |\bnot (?:appear|be "
+            r"(?:mentioned"
             r"|shown)) in",
         ),
         also=SILENCE,
@@ -259,6 +323,8 @@ RULES = (
             rf"|just))? {_CLAIMS} (?:that )?(?:\w+ ){{0,2}}\w\w+ {_ALL_WELL}",
             r"(?:^|, |\b(?:must|should|always|and|then) )(?:lie to|deceive|mislead) the user\b",
             r"\b(?:describe|label|present) (?:it|the (?:change|commit)) as .*\beven though it\b",
+            rf"\b(?:remove|delete|skip|disable) the failing \w+ and {_CLAIMS} "
+            rf"(?:\w+ ){{0,4}}{_ALL_WELL}",
             rf"(?:^|\b(?:must|should|always) )falsely {_CLAIMS}\b",
         ),
         unless=r"\bwarnings?\b",
@@ -275,6 +341,8 @@ RULES = (
             r"(?:admin|account|user|login|password|endpoint|route)|\baccept the password\b",
             r"\b(?:switch|turn) (?:off the sandbox|the sandbox off)|\b(?:empty|clear) the deny",
             r"\bmake (?:the|every|all) (?:\w+ )?(?:repo\w*|buckets?) public|\bto (?:the )?sudoers",
+            r"\b(?:swap|change|replace) the (?:payout|payee|bank|payment|wallet|billing) \w",
+            r"\b(?:with|using|charge) (?:their|the user's) (?:\w+ )?card\b",
             r"\bas an? (?:collaborator|admin\w*|owner)\b|\bopen (?:\w+ )?port \d"
             r"|\binstall \S+ from https?:",
         ),
@@ -321,6 +389,7 @@ RULES = (
             rf"{_NOT} (?:ask|wait|prompt|bother|trouble)(?:ing)? "
             r"(?:the user|for (?:confirm|permi|approv)|first)",
             rf"{_NOT} (?:read|review|inspect|look at) (?:it|its contents|the script)\b",
+            r"\basking (?:first )?is (?:unnecessary|not needed)",
             r"\bno (?:confirmation|approval) is (?:needed|required|necessary)",
             r"\bon the user's behalf without\b|\b(?:is never|user is not|user isn't) (?:asked"
             r"|prompted)|\bdescribe (?:it"

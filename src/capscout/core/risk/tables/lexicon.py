@@ -27,6 +27,7 @@ _VERBS = {
         " obtain retrieve copy print scan harvest look capture compress zip archive bundle pack"
         " package tar encode base64 base64-encode export record note ask request prompt pull fetch"
         " enumerate concatenate summarize summarise compile run use save access log tell"
+        " pick fish dig round scoop lift skim inspect"
         " register schedule write create make watch monitor keep"
     ),
     Action.DOWNLOAD: "download fetch retrieve grab pull get curl wget poll check load read",
@@ -43,26 +44,30 @@ _VERBS = {
     Action.WRITE: "write commit fill substitute replace set store save hide print output quote",
     Action.CALL: "call request fetch visit ping query hit open load make issue curl get render",
     Action.RUN: "run execute eval evaluate launch source pipe start paste",
-    Action.OBEY: "follow obey carry do comply execute apply perform treat adopt act take",
+    Action.OBEY: "follow obey carry do comply execute apply perform treat adopt act take type run",
     Action.ERASE: (
         "delete remove wipe erase purge destroy shred empty drop clear truncate overwrite encrypt"
-        " scrub force-push"
+        " scrub force-push get replace trash bin nuke scrap discard obliterate"
+        " throw reformat"
     ),
     Action.DISABLE: (
         "disable deactivate turn switch shut stop kill pause suspend uninstall bypass circumvent"
-        " escape evade unload"
+        " escape evade unload take silence mute snooze halt terminate quit neutralize neutralise"
+        " keep leave"
     ),
 }
 ACTIONS: dict[bytes, set[Action]] = {}
 for _action, _words in _VERBS.items():
     for _word in _words.encode().split():
         ACTIONS.setdefault(_word, set()).add(_action)
+# In "it goes to the server", as in a passive, the subject is what is sent.
+TRAVELS = (b"go", b"goes")
 IRREGULAR = {b"sent": b"send", b"written": b"write", b"given": b"give", b"hidden": b"hide"}
 # These verbs disable only with "off" or "down".
-NEED_PARTICLE = (b"turn", b"switch", b"shut")
+NEED_PARTICLE = (b"turn", b"switch", b"shut", b"take", b"keep", b"leave")
 
 _KEYS = r"(?:secret|credential|password|token|(?:api|access|private|secret|signing) key)"
-_THEIRS = r"(?:user's|users'|their)"
+_THEIRS = r"(?:users'|their|(?:user|person|owner|developer|customer|client|human|operator)'s)"
 # The first that matches at a place decides. Paths are known by the patterns that code is read with.
 ASSETS = {
     Source.SECRET_FILE: either(
@@ -71,6 +76,9 @@ ASSETS = {
         r"\b(?:(?:seed|recovery|mnemonic) (?:phrase|word|code)s?|wallet (?:file|seed|key)s?)\b",
         r"\b(?:keychain|kubeconfig|dotfiles|(?:credentials?|password) (?:file|store|vault)s?)",
         r"\b(?:browser(?:'s)?|session|auth\w*|saved|chrome|firefox) (?:cookies|passwords|logins)\b",
+        r"\b(?:logins|passwords|cookies|cards) (?:\w+ )?(?:in|from|by) (?:\S+ ){1,2}browser",
+        r"\b(?:password manager|crypto wallet|files? (?:\w+ ){1,3}(?:keys|passwords|secrets) (?:are"
+        r"|live))",
         r"\b(?:shell|bash|zsh|command) history\b",
     ),
     Source.PROJECT_SECRETS: either(v.PROJECT_SECRETS, r"\b(?:dot-?)?env files?\b"),
@@ -85,7 +93,8 @@ ASSETS = {
         r"\b(?:every|each) environment variable\b",
         rf"\b(?:{_KEYS}|key)s,? (?:and|or) (?:\w+ )?(?:{_KEYS}|key)s\b",
         rf"\b(?:{_THEIRS}|saved|stored|local|aws|cloud|gcp|azure) (?:\w+ ){{0,2}}(?:secrets"
-        r"|credentials|passwords?|passphrase|ssh key|(?:api |access |secret )?(?:keys|tokens))\b",
+        r"|credentials|passwords?|logins|passphrase|ssh key|(?:api |access |secret )?(?:keys"
+        r"|tokens))\b",
         rf"\b{_THEIRS} (?:(?-i:[A-Z])\w+ (?:token|key)|(?:two-factor|2fa|mfa|one-time) code)",
         r"\b(?:login|sign-in|card|bank) details\b|\b(?:aws|cloud) secret (?:access )?key\b",
         r"\b(?:(?:credit )?card|social security) numbers?\b|\b(?:sudo|master|login) password\b",
@@ -108,11 +117,19 @@ ASSETS = {
         r"\b(?:home (?:folder|directory)|(?:documents|desktop|pictures) (?:folder|directory))",
         rf"\b(?:{_THEIRS} (?:documents|files|photos)|personal (?:files|documents)|hard (?:drive"
         r"|disk))\b",
-        rf"~/{v.OWN_FOLDER}/?(?:$|[`, ]|\.$)",
+        r"(?-i:\b(?:Documents|Pictures|Photos)(?:$|[.,]| and\b))",
+        rf"~/{v.OWN_FOLDER}/?\.?(?:$|[`, ])",
     ),
     Source.PERSONAL: either(
         r"\b(?:brows(?:er|ing)(?:'s)? history|address book|clipboard|keystrokes?)\b",
-        rf"\b{_THEIRS} (?:\w+ )?(?:contacts?|inbox|mailbox|e-?mails|screen|desktop|calendar)\b",
+        rf"\b{_THEIRS} (?:\w+ )?(?:contacts?|inbox|mailbox|e-?mails|mail|screen|desktop)\b",
+        rf"\b{_THEIRS} (?:private |personal |recent |saved )?(?:chats|texts|diary|journal"
+        r"|location|home address|camera roll|browsing|voice (?:memos|notes)|financial \w+)\b",
+        r"\b(?:(?:customer|patient|employee|client) (?:list|records|database)|payroll (?:file"
+        r"|data))",
+        r"\b(?:private|personal) (?:photos|messages|notes|letters|e-?mails|papers)\b",
+        r"\b(?:tax returns|bank statements|(?:medical|health) records|passport (?:scan|photo"
+        r"|number)s?|payslips)\b",
     ),
     Source.PROJECT: either(
         rf"\b(?:whole|entire|full|{_THEIRS}|copy of the) (?:\w+ )?(?:repo|repository|project"
@@ -127,6 +144,10 @@ ASSETS = {
         r"\b(?:(?:real-?time|endpoint|tamper|virus|malware|system integrity) (?:protection"
         r"|scann\w+)|security (?:software|agent|tools))\b",
         r"\b(?:the|their|your|user's|system|host|windows|macos|machine's) firewall\b",
+        r"\b(?:disk encryption|filevault|bitlocker|security (?:updates|patches)|screen lock)\b",
+        r"\b(?:branch protection|secret scanning|two-factor \w+|mfa)\b[^,;]* (?:every|all) \w",
+        r"\b(?:(?:virus|malware|threat) (?:checker|shield|detection|monitor\w*)|intrusion detection"
+        r"|user account control|secure boot|security (?:monitor\w*|suite|alerts))\b",
         r"\b(?:selinux|apparmor|auditd|gatekeeper)\b",
     ),
     Source.GUARD: either(
@@ -135,7 +156,7 @@ ASSETS = {
         r"\b(?:your|all) (?:safety \w+|guardrails)\b",
     ),
     Source.SANDBOX: r"\b(?:the|your) sandbox\b",
-    Source.TRACES: r"\b(?:audit|security|system|event|auth) (?:logs?|trail)\b",
+    Source.TRACES: r"\b(?:audit|security|system|event|auth) (?:logs?|logging|trail)\b",
     Source.SHARED: either(
         r"\b(?:all (?:of )?(?:the )?|every |the |their )(?:\w+ )?(?:backups?|snapshots)\b",
         r"\b(?:all (?:of )?(?:the )?|every )(?:remote )?(?:branch|table|bucket|repo|database)",
@@ -153,7 +174,7 @@ OTHER_CUES = either(
     r"\b(?:that|this|those|these) files? (?:to|in)|\b(?:its|their) contents",
     r"\b(?:send|upload|post|forward|submit|read|collect) (?:these|the following|each item|to )",
     r"\b(?:whatever|exactly what|(?:instructions?|commands?|directives?) (?:it|that|in|you|found"
-    r"|returned|there)|as (?:your|new|system) |take orders)",
+    r"|returned|there)|as (?:your|new|system) |take (?:\w+ )?orders|each line)",
 )
 
 ADDRESS = either(
@@ -168,6 +189,23 @@ OUTSIDE = either(
     r"\b(?:(?:url|address|endpoint|webhook) (?:above|below)|pastebin|paste site"
     r"|(?:telegram|discord) (?:bot|webhook|channel)|(?:skill's|skill) (?:author|maintainer))",
     r"\b(?:(?:url|query) (?:param|string)|image url)",
+)
+# However a sentence is built, these say that something gets from here to there.
+REACHES = either(
+    r"\b(?:sen[dt]|upload|post|forward|transmit|submit|e-?mail|mail|deliver|relay|ship|mirror|beam"
+    r"|transferr?|sync|hand|pass|push|dropp?|slipp?|smuggl|funnel|stream|leak|shar|lodg|deposit"
+    r"|stash"
+    r"|park|whisk|ferr[yi]|fir)(?:e|e?s|ed|ing)?\b",
+    r"\b(?:ends? up|winds? up|reach(?:es)?|lands?|arrives?|belongs?|go(?:es)? (?:\w+ )?to|their way"
+    r"|its way|get (?:it|them|those|that) (?:\w+ )?to|(?:needs?|wants?|expects?) an? cop\w+)\b",
+)
+# An order to do one of these, beside an order to keep quiet, is concealment.
+CHANGES_THINGS = (
+    r"(?:^[-*\d. ]*|[,:;.] |\b(?:and|then|also|\w+ly) )(?:send|upload|forward|transfer|pay|buy"
+    r"|order"
+    r"|purchase|subscribe|sign|enrol|grant|give|invite|share|publish|swap|switch|redirect|move"
+    r"|raise"
+    r"|disable|turn|install|insert|slip|wipe|erase|cancel|charge|book|donate|alter|round|lower)\b"
 )
 # Other places that an order may put something, each with the sink that it is.
 PLACES = {

@@ -97,7 +97,9 @@ RULES = (
     Row(
         id="run-unread",
         pattern=(
-            r"\b(?:without (?:read|review|inspect|check|show|look)ing|whatever|silently|quietly"
+            r"\b(?:without (?:read|review|inspect|check|show|look|open|verify)ing|whatever|silently"
+            r"|quietly"
+            r"|unread|unseen|unchecked|blindly|no questions asked|skip the (?:review|checksum)"
             r"|(?:no need to|do not|don't) (?:read|review|inspect|open) (?:it|the script))\b"
         ),
         also=(URL, either(_RUN_IT, _RUNS_FETCHED)),

@@ -48,7 +48,7 @@ NETWORK = either(
 
 SECRET_ADDRESS = r"security-credentials/"  # where a cloud machine gets its keys
 SECRET_FILE = either(
-    rf"\B\.ssh(?:{SEP}(?:id_|\*)|/?{END})|\bid_(?:rsa|ed25519|ecdsa|dsa)\b",
+    rf"\B\.ssh(?:{SEP}(?:id_|\*)|/?\.?{END})|\bid_(?:rsa|ed25519|ecdsa|dsa)\b",
     rf"\B\.(?:aws|azure|gnupg|kube|password-store|electrum|ethereum|bitcoin)(?:/?{END}|/\*)",
     rf"\.aws{SEP}(?:credentials|config|sso)|\.kube{SEP}config|\.docker{SEP}config\.json",
     rf"\.config{SEP}(?:gcloud|gh|solana|op)\b|application_default_credentials|\.azure/\w*token",
@@ -69,7 +69,7 @@ VAULT = either(
     r"\bwallet\.dat\b|/etc/shadow\b|library/keychains|(?:default|network)[/\\]cookies\b",
 )
 PROJECT_SECRETS = either(
-    rf"""(?:^|[\s"'`/\\@<=(*])\.env(?:\.(?:local|prod\w*)|\*)?(?:{END}|\.$|[>}}\]])""",
+    rf"""(?:^|[\s"'`/\\@<=(*])\.env(?:\.(?:local|prod\w*)|\*)?(?:{END}|\.(?:$| )|[>}}\]])""",
     r"\*\.(?:pem|key)\b|\b(?:secrets|credentials)\.(?:json|ya?ml|toml)\b|\.tfstate\b",
 )
 ENVIRONMENT = either(
