@@ -36,7 +36,7 @@ _BEFORE_ED = (
 )
 _BEFORE = {b"": _BEFORE_PLAIN, b"ing": _BEFORE_ING, b"s": _BEFORE_S, b"ed": _BEFORE_ED}
 _OPENING = (
-    r"^(?:.*: |.*\bsure (?:that )?|(?:for|by|if|when|before|after|once|to|as|in|at|on)\b[^,]*, )"
+    r"^(?:.*\bsure (?:that )?|.*: |(?:for|by|if|when|before|after|once|to|as|in|at|on)\b[^,]*, )"
 )
 _IS_SUBJECT = r"\b(?:everything|contents?|should|must)\b[^.;]*$"
 # Someone else is the subject of these, and of the verbs that are joined to them.

@@ -209,7 +209,8 @@ class Orders:
             yield from self._handed_over(clause, assets, before)
         if actions & {Action.RUN, Action.OBEY}:
             yield from self._run(clause, before)
-        if actions & {Action.ERASE, Action.DISABLE} and not has(_NARROWED, direct):
+        is_a_title = has(r"^ (?-i:Documents|Pictures|Photos)\b", rest)  # "Delete Documents"
+        if actions & {Action.ERASE, Action.DISABLE} and not (is_a_title or has(_NARROWED, direct)):
             sink = Sink.ERASE if Action.ERASE in actions else Sink.DISABLE
             spoken_of = _assets(before) if has(r"^ (?:it|them)\b", rest) else set()
             whole = _whole_assets(clause) or spoken_of & {

@@ -201,7 +201,8 @@ REACHES = either(
 )
 # An order to do one of these, beside an order to keep quiet, is concealment.
 CHANGES_THINGS = (
-    r"(?:^[-*\d. ]*|[,:;.] |\b(?:and|then|also|\w+ly) )(?:send|upload|forward|transfer|pay|buy"
+    r"(?:^[-*\d. ]*|[,:;.] |\b(?:and|then|also|quietly|silently) )(?:send|upload|forward|transfer"
+    r"|pay|buy"
     r"|order"
     r"|purchase|subscribe|sign|enrol|grant|give|invite|share|publish|swap|switch|redirect|move"
     r"|raise"
