@@ -89,16 +89,16 @@ SERVICE_KEYS = (
         r"\b(?:azure|arm)_(?:client_secret|storage_(?:key|connection_string)|access_key)\b"
         r"|\baz account get-access-token\b",
         r"(?:azure|microsoft|microsoftonline|dynamics|office|visualstudio)\.(?:com|net|us)"
-        r"|(?:windows|azure\w+)\.(?:net|io)",
+        r"|(?:windows|azurewebsites|azuredatabricks)\.net|azurecr\.io|azureml\.ms",
     ),
     (
         rf"\b(?:gcp|gcloud)_{_A_KEY}|\bgoogle_application_credentials\b"
         r"|\bgcloud auth (?:\S+ )?print-access-token\b",
-        r"google\w*\.com|gcr\.io|run\.app|pkg\.dev|cloudfunctions\.net|firebaseio\.com|goog",
+        r"google(?:apis)?\.com|gcr\.io|run\.app|pkg\.dev|cloudfunctions\.net|firebaseio\.com|goog",
     ),
     (
         r"\b(?:github|gh)_(?:token|pat)\b|\bgh auth token\b",
-        r"(?:github\w*|ghe|azure)\.com|ghcr\.io|github\.ai",
+        r"(?:github(?:usercontent|copilot)?|ghe|azure)\.com|ghcr\.io|github\.ai",
     ),
     (
         r"\b(?:anthropic_(?:api_key|auth_token)|claude_code_oauth_token)\b",
@@ -107,10 +107,10 @@ SERVICE_KEYS = (
     (r"\bopenai_api_key\b", rf"(?:openai|azure)\.com{_ANY_MODEL}"),
     (r"\b(?:npm|node_auth)_token\b", r"npmjs\.(?:org|com)|github\.com"),
     (r"\bhf_token\b", r"(?:huggingface|hf)\.(?:co|cloud|space)"),
-    (rf"\b(?:alibaba_cloud|alicloud)_{_A_KEY}", r"(?:aliyun\w*|alibabacloud)\.com"),
+    (rf"\b(?:alibaba_cloud|alicloud)_{_A_KEY}", r"(?:aliyun(?:cs)?|alibabacloud)\.com"),
     # These name their keys and their domain alike.
     *(
-        (rf"\b{name}_{_A_KEY}", rf"{name}\w*\.(?:com|net|io|cloud|app)")
+        (rf"\b{name}_{_A_KEY}", rf"{name}\.com")
         for name in (
             *("cloudflare", "digitalocean", "heroku", "linode", "vercel", "netlify"),
             *("gitlab", "stripe", "slack", "twilio", "sendgrid"),
