@@ -111,8 +111,8 @@ def figures(search: Search, found: list[Task], names: list[str]) -> list[float]:
 
 
 async def show_speed(tools: list[dict], texts: list[str]) -> None:
-    """Medians, taken in turns. No task is asked twice."""
-    toolbox, baseline, clock = Toolbox(tools), with_bm25s(tools), time.perf_counter
+    """Print medians of CPU time, taken in turns. No task is asked twice."""
+    toolbox, baseline, clock = Toolbox(tools), with_bm25s(tools), time.process_time
     started = clock()
     await toolbox.select("a first task, which builds the index")
     first, ours, theirs = clock() - started, [], []
@@ -136,7 +136,7 @@ def main() -> None:
     model = parser.parse_args().model
     tools, found = specs(), tasks("functions/queries.jsonl")
     names, texts = [tool["name"] for tool in tools], list(dict.fromkeys(t.text for t in found))
-    row("Milliseconds (target: 25 x bm25s)", "select", "bm25s", "first", "after add", "x bm25s")
+    row("CPU milliseconds (target: 25 x bm25s)", "select", "bm25s", "first", "after add", "x bm25s")
     asyncio.run(show_speed(tools, texts[::2]))
     asyncio.run(show_speed(recombined(tools), texts[1::2]))
 
