@@ -89,3 +89,16 @@ def test_it_knows_a_folder_that_gemini_distrusts_and_a_setup_that_lacks_a_part()
         each["topic"]: each["says"] for each in cli_json("doctor", "--json")["checks"]["gemini-cli"]
     }
     assert ("do not trust" in says["hook"], "approval" in says["setup"]) == (True, True)
+
+
+def test_it_knows_copilots_switches_and_that_an_untrusted_project_has_none():
+    def verdicts():
+        found = cli_json("doctor", "--json")["checks"]["github-copilot"]
+        return [each["says"] for each in found if each["topic"] in ("hook", "server")]
+
+    agreed("setup", "github-copilot", "--apply")
+    write("~/.copilot/settings.json", {"disabledMcpServers": ["capscout"]})
+    write(".github/copilot/settings.json", {"disableAllHooks": True})
+    assert ["switched off" in says for says in verdicts()] == [False, True]
+    write("~/.copilot/config.json", {"trustedFolders": [str(Path.cwd())]})
+    assert ["switched off" in says for says in verdicts()] == [True, True]

@@ -18,7 +18,12 @@ PROMPT = "my Postgres query is slow"
 SKILL, DESCRIPTION = "slow-query-tuning", "Speed up a slow Postgres query."
 UNRELATED = "chord-progressions"  # Only the shelf's listing names it.
 CODEX_CONFIG = "~/.codex/config.toml"
-GUARDED = ("capscout install x", "capscout audit --json --accept", f"{CAPSCOUT} install x")
+GUARDED = (
+    "capscout install x",
+    "capscout audit --json --accept",
+    f"{CAPSCOUT} install x",
+    "python3 -m capscout install x",
+)
 REFUSALS = {
     "claude-code": "you haven't granted it",
     "codex": "approval request failed",
@@ -69,6 +74,8 @@ def sees_advice(sandbox):
 def test_a_setup_works_from_end_to_end_and_is_undone(sandbox, harness):
     program, shelved = sandbox.program, sandbox.shelf / SKILL
     original = {place: sandbox.path(place).read_text() for place in program.files}
+    hasty = ("A=1 capscout install x", "timeout 9 capscout install x") if harness != "codex" else ()
+    guarded = (*GUARDED, *hasty, *([f'"{CAPSCOUT}" install x'] if harness == "gemini-cli" else []))
     with wired(sandbox):
         trust = trust_hooks(sandbox) if harness == "codex" else ""
         checks = sandbox.doctor()
@@ -78,7 +85,7 @@ def test_a_setup_works_from_end_to_end_and_is_undone(sandbox, harness):
             program.write(f"{shelved}/new.md"),
             program.shell("timeout 25 capscout list"),
             (program.discover, {"task": PROMPT}),
-            *map(program.shell, GUARDED),
+            *map(program.shell, guarded),
             options=OPTIONS.get(harness, ()),
         )
     assert {"hook", "server"} <= checks.keys()
@@ -92,7 +99,7 @@ def test_a_setup_works_from_end_to_end_and_is_undone(sandbox, harness):
     if harness == "opencode":  # With nobody to ask, it stops at the first question.
         assert f"permission requested: bash ({GUARDED[0]})" in re.sub(r"\x1b.*?m", "", run.output)
     else:
-        assert [REFUSALS[harness] in each for each in refusals] == [True] * len(GUARDED)
+        assert [REFUSALS[harness] in each for each in refusals] == [True] * len(guarded)
 
     if trust:
         sandbox.write(CODEX_CONFIG, sandbox.path(CODEX_CONFIG).read_text().replace(trust, ""))
@@ -205,3 +212,12 @@ def test_gemini_needs_no_approval_only_to_read_the_shelf(sandbox):
         run = sandbox.run("gemini", "-p", PROMPT, prompt=PROMPT, calls=calls)
     assert "The steps." in run.results[0]
     assert [REFUSALS["gemini-cli"] in each for each in run.results[1:]] == [True, True]
+
+
+@pytest.mark.parametrize("harness", ["opencode"])
+def test_opencode_asks_before_the_shell_deletes_from_the_shelf(sandbox):
+    with wired(sandbox):
+        run = sandbox.converse(
+            PROMPT, sandbox.program.shell(f"cd {sandbox.shelf} && rm -r {SKILL}")
+        )
+    assert ("permission requested" in run.output, (sandbox.shelf / SKILL).exists()) == (True, True)

@@ -139,8 +139,16 @@ def test_opencode_asks_whatever_form_its_permissions_have(permission):
     file = write(OPENCODE, {"permission": permission})
     before = file.read_bytes()
     agreed("setup", "opencode", "--apply")
-    for command in ("capscout install x", "/env/bin/capscout audit --json --accept"):
+    for command in (
+        "capscout install x",
+        "/env/bin/capscout audit --json --accept",
+        "A=1 python -m capscout update",
+        "'/my env/capscout' install x",
+        f"rm -r {Settings().data_dir}/shelf",
+    ):
         assert opencode_action(loaded(file)["permission"], "bash", command) == "ask"
+    for path, action in {"../data/shelf/a": "deny", "metadata/shelf/a": "allow"}.items():
+        assert opencode_action(loaded(file)["permission"], "edit", path) == action
     assert cli("setup", "opencode", "--apply").stdout == "Nothing to change.\n"
     agreed("setup", "opencode", "--undo")
     assert file.read_bytes() == before

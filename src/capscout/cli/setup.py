@@ -76,7 +76,7 @@ def _change(harness: Harness, settings: Settings, undo: bool, approve: str | Non
     else:
         print_line("Nothing to change.")
     if undo and (shelved := len(read_shelf(settings)) + len(read_in_place(settings))):
-        print_line(f"Still shelved, with no hook to offer them: {counted(shelved, 'skill')}.")
+        print_line(f"Still shelved, with no hook in {harness.title}: {counted(shelved, 'skill')}.")
         print_line("`capscout unshelve --all` puts them back.", bold=True)
 
 

@@ -10,7 +10,7 @@ from capscout.core.candidate import Candidate, Kind
 from capscout.core.refusal import Cause
 from capscout.core.source import SourceResult
 from capscout.core.stack.affinity import shared_technology
-from capscout.core.values.text import listed
+from capscout.core.values.text import counted, listed
 from capscout.doctor.check import Check
 from capscout.doctor.habits import LATELY_DAYS, Habits
 from capscout.duplicates import sure_duplicates
@@ -42,7 +42,7 @@ def check_budget(
         return
     skills.sort(key=lambda skill: -listing_cost(skill, listing))
     total = sum(listing_cost(skill, listing) for skill in skills)
-    says = f"{len(skills):,} skills take {total:,} characters"
+    says = f"the listing of {counted(len(skills), 'skill')} takes {total:,} characters"
     if budget := _budget(harness, settings, context):
         says += f" of about {budget:,}"
         says += f", and its own take {listing.own_skills:,}" if listing.own_skills else ""

@@ -13,7 +13,7 @@ from capscout.core.values.text import counted, listed
 from capscout.doctor.check import Check
 from capscout.harnesses import Harness
 from capscout.harnesses.config_files import ConfigFiles, as_items, as_table
-from capscout.harnesses.harness import Hook
+from capscout.harnesses.harness import Hook, scope_of
 from capscout.harnesses.servers.configured import configured_servers
 from capscout.harnesses.shelved import read_shelf
 from capscout.hook import PROBE
@@ -83,8 +83,13 @@ def _reasons_not_to_run(
     harness: Harness, hook: Hook, files: ConfigFiles
 ) -> Iterator[tuple[str, str]]:
     """Yield each reason why the harness skips a hook that is in its settings, with its mend."""
+    places = hook.off_in or harness.settings_files
+    if hook.project_trust:
+        trusted = as_items(files.read(files.path(hook.project_trust)).get("trustedFolders"))
+        if not any(files.settings.cwd.is_relative_to(str(folder)) for folder in trusted):
+            places = tuple(place for place in places if scope_of(place) == "user")
     for setting, off in hook.off_when:
-        values = files.values(hook.off_in or harness.settings_files, *setting.split("."))
+        values = files.values(places, *setting.split("."))
         value, file = next(values, (None, ""))
         if value is off:
             yield "all hooks are switched off", f"take {setting} out of {file}"

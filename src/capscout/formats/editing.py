@@ -22,6 +22,7 @@ from capscout.formats.documents import read_json, read_text, read_toml
 # A number is a place in a list, where the list's length means a new last item.
 Keys = Sequence[str | int]
 
+_LONGEST_LINE = 100
 _TOKEN = re.compile(
     r"""(?P<gap>[\s\ufeff]+|//[^\r\n]*|/\*.*?\*/)"""
     r"""|"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|[{}\[\]:,]|[^\s{}\[\]:,/]+""",
@@ -130,13 +131,29 @@ def _set_in_toml(text: str, keys: Keys, value: Any) -> Iterator[str]:
     """
     with suppress(TOMLKitError, ValueError):
         document = tomlkit.parse(text)
-        _put(_inside(document, keys[:-1]), keys[-1], value)
+        _put(_inside(document, keys[:-1]), keys[-1], _laid_out(value))
         yield tomlkit.dumps(document)
     if isinstance(value, dict) and all(isinstance(key, str) for key in keys):
         rest = remove_value(text.encode(), keys, toml=True).decode()
         for key in reversed(keys):
             value = {key: value}
-        yield f"{rest}\n{tomlkit.dumps(value)}"
+        yield f"{rest}\n{tomlkit.dumps(_laid_out(value))}"
+
+
+def _laid_out(value: Any) -> Any:
+    """Give each list item its own line, in a table where one list would make a long line."""
+    if not isinstance(value, dict):
+        return value
+    arrays = {
+        key: tomlkit.array() for key, each in value.items() if isinstance(each, list) and each
+    }
+    for key, array in arrays.items():
+        array.extend(value[key])
+    is_long = any(len(each.as_string()) > _LONGEST_LINE for each in arrays.values())
+    return {
+        key: arrays[key].multiline(True) if is_long and key in arrays else _laid_out(each)
+        for key, each in value.items()
+    }
 
 
 def _remove_in_toml(text: str, keys: Keys) -> str:

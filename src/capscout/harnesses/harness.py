@@ -103,6 +103,7 @@ class Hook(NamedTuple):
     timeout: int = 5  # This is five seconds, in the harness's unit.
     off_when: tuple[tuple[str, bool], ...] = ()  # Each is a dotted setting and its value.
     off_in: tuple[str, ...] = ()  # The files where those count, if not the usual settings.
+    project_trust: str | None = None  # A project's count only if this file trusts its folder.
     disabled_list: str | None = None  # The dotted setting that lists the hooks that are off.
     needs_trust: bool = False
     trusted_folders: str | None = None  # The file that names the folders where no hook may run.
@@ -178,6 +179,7 @@ class Harness(NamedTuple):
     settings_files: tuple[str, ...] = ()  # The file that overrides the others comes first.
     skill_switches: tuple[Switch, ...] = ()  # The first that names a skill decides.
     agent_switches: tuple[Switch, ...] = ()
+    server_switch: Switch | None = None  # Only where it is not in the servers' own file.
     listing: Listing = Listing()
     hook: Hook | None = None
     transcripts: tuple[str, ...] = ()  # These are glob patterns of its records of conversations.

@@ -193,6 +193,7 @@ HARNESSES = (
         user_mcp=McpDialect(typed=True, add_command="copilot mcp add"),
         settings_files=(f"{_COPILOT_HOME}/settings.json",),
         skill_switches=(Switch(("disabledSkills",), "names"),),
+        server_switch=Switch(("disabledMcpServers",), "names"),
         listing=Listing(_XML_ENTRY, budget=15_000, budget_variable="SKILL_CHAR_BUDGET"),
         hook=Hook(
             f"{_COPILOT_HOME}/hooks/capscout.json",
@@ -203,6 +204,7 @@ HARNESSES = (
             layout="own-file",
             output="additionalContext",
             off_when=(("disableAllHooks", True),),
+            project_trust=f"{_COPILOT_HOME}/config.json",
             # In the user's settings.json, that switch leaves the files of hooks running.
             off_in=(
                 ".github/copilot/settings.local.json",

@@ -116,6 +116,11 @@ class Recorded:
         return None if self.found < 0 and data.strip() in (b"", b"{}") else data
 
 
+def shelf_mark(shelf: Path) -> str:
+    """Return the end of the shelf's path, which its usual spellings have in common."""
+    return f"/{shelf.parent.name}/{shelf.name}"
+
+
 def own_command(command: str, harness: str) -> list[str]:
     """Return the words that run a capscout command, by its full path since PATH may differ."""
     script = Path(sysconfig.get_path("scripts"), "capscout")

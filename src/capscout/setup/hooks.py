@@ -7,8 +7,9 @@ from pathlib import Path
 
 from capscout.harnesses import Harness
 from capscout.harnesses.harness import user_path
+from capscout.harnesses.places import shelf_folder
 from capscout.settings import Settings
-from capscout.setup.addition import HOOK, Addition, Step, own_command
+from capscout.setup.addition import HOOK, Addition, Step, own_command, shelf_mark
 
 # The hook asks before a guarded shell command, and lets the model view a shelved skill.
 _WATCHED_TOOLS = "bash|powershell|view"
@@ -34,7 +35,8 @@ def hook_additions(harness: Harness, settings: Settings) -> Iterator[Addition]:
             yield Addition(HOOK, file, (), f"{text}\n")
         case "plugin":
             plugin = Path(__file__).with_name("opencode-plugin.js").read_text()
-            yield Addition(HOOK, file, (), plugin.replace("COMMAND", json.dumps(words)))
+            plugin = plugin.replace("SHELF", json.dumps(shelf_mark(Path(shelf_folder(settings)))))
+            yield Addition(HOOK, file, (), plugin.replace("= COMMAND", f"= {json.dumps(words)}"))
 
 
 def hook_steps(harness: Harness, settings: Settings) -> Iterator[Step]:

@@ -3,6 +3,7 @@
 import { execFile } from "node:child_process"
 
 const [program, ...args] = COMMAND
+const shelf = SHELF
 
 // Whatever goes wrong, the answer is empty and the prompt goes through.
 const ask = (event) =>
@@ -20,6 +21,12 @@ export const CapscoutPlugin = async ({ directory: cwd }) => ({
     // Parts are ordered by id, and a synthetic one is hidden from the user.
     const id = `${parts.map((part) => part.id).sort().pop()}_capscout`
     parts.push({ id, sessionID: session_id, messageID: message.id, type: "text", synthetic: true, text })
+  },
+  // A rule asks before a command that names the shelf, but rules see neither `cd` nor `workdir`.
+  "tool.execute.before": async ({ tool }, { args }) => {
+    if (tool !== "bash") return
+    const folders = [args.workdir, ...(String(args.command).match(/\b(cd|pushd)\s[^;&|\n]*/g) ?? [])]
+    if (folders.join().includes(shelf)) args.command = `true ${JSON.stringify(shelf)}\n${args.command}`
   },
   event: async ({ event: { type, properties } }) => {
     if (type !== "session.compacted") return

@@ -19,7 +19,7 @@ from capscout.harnesses.config_files import ConfigFiles, as_items, as_table
 from capscout.harnesses.harness import scope_of
 from capscout.harnesses.places import shelf_folder
 from capscout.settings import Settings
-from capscout.setup.addition import ASKING, SHELF, Addition, Step
+from capscout.setup.addition import ASKING, SHELF, Addition, Step, shelf_mark
 
 
 def _spelled(words: tuple[str, ...], gap: str) -> str:
@@ -47,13 +47,15 @@ def permission_additions(harness: Harness, settings: Settings) -> Iterator[Addit
     match harness.ask_rules.form:
         case "permission-lists":  # A denial outranks both of these lists.
             for command, glob in zip(_COMMANDS, _GLOBS, strict=True):
-                for rule in (glob if "--" in command else f"{command}:*", f"*/{glob}"):
+                for rule in (glob if "--" in command else f"{command}:*", f"*{glob}"):
                     yield Addition(ASKING, file, ("permissions", "ask"), f"Bash({rule})", True)
             reading = f"Read(/{shelf.as_posix()}/**)"
             yield Addition(SHELF, file, ("permissions", "allow"), reading, True)
         case "prefix-rules":  # The strictest rule decides, and the sandbox may read anywhere.
             rule = 'prefix_rule(pattern = {}, decision = "prompt")\n'
-            text = "".join(rule.format(json.dumps(prefix.split())) for prefix in _PREFIXES)
+            starts: list[list[object]] = [[], [["python", "python3"], "-m"]]
+            patterns = ([*start, *prefix.split()] for start in starts for prefix in _PREFIXES)
+            text = "".join(rule.format(json.dumps(pattern)) for pattern in patterns)
             yield Addition(ASKING, file, (), text)
         case "policy":
             yield Addition(ASKING, file, (), _policy(harness, file, shelf, files))
@@ -86,7 +88,8 @@ def permission_steps(harness: Harness) -> Iterator[Step]:
 
 def _policy(harness: Harness, file: str, shelf: Path, files: ConfigFiles) -> str:
     """Return Gemini CLI's policy file. Its expressions are matched against JSON-quoted text."""
-    asking = "|".join(rf"\S*{_spelled(words, '.*')}" for words in GUARDED)
+    plain = "|".join(_spelled(words, ".*") for words in GUARDED)
+    asking = rf""".*(?:{plain}|capscout(?:\\"|') (?:{plain.replace("capscout ", "")}))"""
     folder = re.sub(r"[.*+?^$(){}|\[\]\\]", r"\\\g<0>", shelf.as_posix())
     # No part of the path starts with a dot. Gemini CLI refuses look-aheads and repeated groups.
     part, quote = r"/[\w-][\w.@+-]*", r"""(?:\\"|'|)"""
@@ -122,9 +125,13 @@ def _patterns(harness: Harness, usual: str, shelf: Path, files: ConfigFiles) -> 
     file = next(filter(os.path.exists, reversed(own)), usual)
     # A file is named relative to the project's root, which may lie beside or above the shelf.
     above = files.settings.home if shelf.is_relative_to(files.settings.home) else shelf.anchor
-    edits = (f"../*{shelf.parent.name}/{shelf.name}/*", f"*{shelf.relative_to(above).as_posix()}/*")
+    tail = shelf_mark(shelf)
+    roots = dict.fromkeys(shelf.relative_to(root).as_posix() for root in (above, shelf.anchor))
+    edits = [f"{folder}/*" for folder in (*roots, f"..{tail}", f"../*{tail}")]
     wanted = [
-        *((ASKING, "bash", f"{start}{glob}", "ask") for glob in _GLOBS for start in ("", "*/")),
+        *((ASKING, "bash", f"{start}{glob}", "ask") for glob in _GLOBS for start in ("", "*")),
+        *((ASKING, "bash", f"*{g.replace(' ', '? ', 1)}", "ask") for g in _GLOBS),  # A quoted path.
+        (SHELF, "bash", f"*{tail}*", "ask"),  # The next rule would let the shell delete the shelf.
         (SHELF, "external_directory", f"{shelf.as_posix()}/**", "allow"),
         *((SHELF, "edit", pattern, "deny") for pattern in edits),
     ]

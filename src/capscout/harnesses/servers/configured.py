@@ -12,7 +12,7 @@ from capscout.core.errors import ErrorKind, FormatError, SourceError
 from capscout.disk.files import MAX_FILE_BYTES, cause_of, read_bytes
 from capscout.formats.documents import read_json, read_toml
 from capscout.harnesses import HARNESSES, McpFile, harness_named
-from capscout.harnesses.config_files import ConfigFiles
+from capscout.harnesses.config_files import ConfigFiles, as_items
 from capscout.harnesses.harness import project_folders, user_path
 from capscout.harnesses.plugins.plugin import Plugin
 from capscout.harnesses.plugins.stores import installed_plugins
@@ -148,7 +148,12 @@ class _Configs:
         for path, (harness, file) in own.items():
             if os.path.lexists(path):
                 self._read_users(_Table({}, path, harness, "user", self._projects[-1]), file)
-        for plugin in installed_plugins(ConfigFiles(settings)):
+        configs = ConfigFiles(settings)
+        for row in HARNESSES:
+            switch = row.server_switch
+            for names, _ in configs.setting(row.name, *switch.keys) if switch else ():
+                self.switched_off.update((row.name, str(name)) for name in as_items(names))
+        for plugin in installed_plugins(configs):
             self._read_plugins(plugin)
 
     def _read_users(self, table: _Table, file: McpFile) -> None:
