@@ -9,7 +9,7 @@ NAMES = (
     "publishers",
     "accuracy",
     "speed",
-    "tool_calls",
+    "event_loop",
     "selection",
     "scanner",
     "outside",
