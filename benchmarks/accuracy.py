@@ -2,7 +2,8 @@
 
     python -m benchmarks.accuracy [--matcher lexical|semantic]... [--model FOLDER] [--misses]
 
-The semantic matcher is measured if it has its model (`capscout sync --model`).
+The semantic matcher is measured if it has its model (`capscout sync --model`). Both were fitted
+on these sets, but for the blind ones; `python -m benchmarks.fit` has out-of-fold figures.
 """
 
 import argparse
@@ -71,36 +72,23 @@ def figures(answers: Answers) -> dict[str, float]:
     return dict(zip(TARGETS, values, strict=True))
 
 
-def with_halves(answers: Answers) -> list[Answers]:
-    """All, those that the weights were fitted on, and those held out."""
-    return [
-        {name: [a for a in each if a.task.held_out in kept] for name, each in answers.items()}
-        for kept in ((False, True), (False,), (True,))
-    ]
-
-
-def print_targets(matcher: str, found: Sequence[Mapping[str, float]]) -> None:
-    for name, value in found[0].items():
+def print_targets(matcher: str, found: Mapping[str, float]) -> None:
+    for name, value in found.items():
         target = TARGETS[name][matcher]
-        row(name, *(each[name] for each in found), target, "met" if value >= target else "MISSED")
+        row(name, value, target, "met" if value >= target else "MISSED")
 
 
 async def measure(asker: Asker, matcher: str, *, misses: bool) -> dict[str, dict[str, float]]:
     """Prints every figure, and returns each ranker's Hit@1 by set."""
     sets = {name: (datasets.corpus(c), datasets.tasks(t)) for name, (c, t) in SETS.items()}
     full = {name: await asker.in_full(*each) for name, each in sets.items()}
-    parts = with_halves(full)
-    row(f"{matcher.upper()}: Hit@1", "all", "tuning", "held out", "bm25s", "with body")
+    row(f"{matcher.upper()}: Hit@1", "ours", "bm25s", "with body")
     for name in SETS:
-        row(name, *(hit_at_1(part[name])[0] for part in parts), *hit_at_1(full[name])[1:])
-    row(
-        "mean of the first four",
-        *(figures(p)["mean Hit@1"] for p in parts),
-        *_mean_of_baselines(full),
-    )
+        row(name, *hit_at_1(full[name]))
+    row("mean of the first four", figures(full)["mean Hit@1"], *_mean_of_baselines(full))
     print()
-    row("In the full pool", "all", "tuning", "held out", "target")
-    print_targets(matcher, [figures(part) for part in parts])
+    row("In the full pool", "ours", "target")
+    print_targets(matcher, figures(full))
 
     for label, most in (("those that fit, four at most", 4), ("just one that fits", 1)):
         five = {
@@ -108,8 +96,8 @@ async def measure(asker: Asker, matcher: str, *, misses: bool) -> dict[str, dict
             for name in ("tasks", "everyday", "tools")
         }
         print()
-        row(f"In a pool of five with {label}", "all", "tuning", "held out", "target")
-        print_targets(matcher, [verdicts(part) for part in with_halves(five)])
+        row(f"In a pool of five with {label}", "ours", "target")
+        print_targets(matcher, verdicts(five))
 
     print()
     row("By set", "high", "and right", "exact", "and right")
@@ -119,11 +107,8 @@ async def measure(asker: Asker, matcher: str, *, misses: bool) -> dict[str, dict
         exact = [each.right for each in recommended if each.match == "exact"]
         row(name, len(high), share(high), len(exact), share(exact))
     print()
-    row("Routing", "all", "tuning", "held out")
-    routing = [part["routing"] for part in parts]
-    row("exact and right", *(share(a.right for a in p if a.match == "exact") for p in routing))
-    wrong = [[a for a in part if a.task.wrong] for part in routing]
-    row("wrong is recommended", *(share(a.recommends_wrong for a in part) for part in wrong))
+    misses_of_routing = (each.recommends_wrong for each in full["routing"] if each.task.wrong)
+    row("routing: the skill that must stay out is recommended", share(misses_of_routing))
     for more in (measure_twins, measure_replies, measure_steps):
         print()
         await more(asker)

@@ -32,7 +32,7 @@ class Task(NamedTuple):
 
     @property
     def held_out(self) -> bool:
-        """About half of each set, on which no weight was fitted."""
+        """Whether it is in the half of its set on which no hand-set rule was tuned."""
         return zlib.crc32(self.id.encode()) % 2 == 1
 
 

@@ -21,27 +21,20 @@ async def main() -> None:
 
         source, tasks = MemorySource(routing), datasets.tasks("routing/queries.jsonl")
         said = [(task, await named(task.text, source)) for task in tasks]
-        row("routing's skills among 200 others", "count", "all", "tuning", "held out", "target")
+        row("routing's skills among 200 others", "count", "share", "target")
         for label, key, target in (
             ("names the labelled skill", "relevant", 0.85),
             ("names the wrong one", "wrong", 0.15),
         ):
-            marks = [
-                (t.held_out, any(c.id in getattr(t, key) for c in things))
-                for t, things in said
-                if getattr(t, key)
-            ]
-            halves = (
-                share(hit for half, hit in marks if half in kept)
-                for kept in ((False, True), (False,), (True,))
-            )
-            row(label, len(marks), *halves, target)
+            labelled = [(getattr(task, key), things) for task, things in said]
+            marks = [any(each.id in ids for each in things) for ids, things in labelled if ids]
+            row(label, len(marks), share(marks), target)
         row("things named, when it speaks", "", share(len(things) for _, things in said if things))
         row("longest text", "", max(len(text_on(things, None)) for _, things in said if things))
         source = MemorySource(skills)
         for name in ("twins/replies.jsonl", "replies.jsonl", "replies-blind.jsonl"):
             spoke = [bool(await named(task.text, source)) for task in datasets.tasks(name)]
-            row(f"speaks on a remark: {name}", len(spoke), share(spoke), "", "", 0.02)
+            row(f"speaks on a remark: {name}", len(spoke), share(spoke), 0.02)
 
 
 if __name__ == "__main__":

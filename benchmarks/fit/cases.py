@@ -1,8 +1,9 @@
 """The training cases: a task, the candidates that the index shortlists for it, and its labels."""
 
+import math
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,8 +15,9 @@ from capscout import Candidate
 from capscout.formats.references import read_references
 from capscout.formats.skill import read_skill
 from capscout.index.term_index import TermIndexWriter, probe_for
+from capscout.semantic.matcher import SemanticMatcher
 
-SHORTLIST = 14
+SHORTLIST, NEAREST = 18, 6
 # Of each publisher's prompts, so that the biggest do not drown the rest.
 MOST_PROMPTS, MOST_NEAR_MISSES, MOST_OFF_TOPIC = 200, 50, 35
 
@@ -28,7 +30,8 @@ class Case(NamedTuple):
 
 
 class Pool:
-    def __init__(self, candidates: Iterable[Candidate]) -> None:
+    def __init__(self, semantic: SemanticMatcher | None, candidates: Iterable[Candidate]) -> None:
+        self._semantic = semantic
         self.candidates, writer = list(candidates), TermIndexWriter()
         for candidate in self.candidates:
             writer.add(candidate)
@@ -37,8 +40,10 @@ class Pool:
     def case(self, kind: str, group: str, task: Task) -> Case:
         if task.wrong and not task.relevant:  # a sibling may fit, so only these are known
             return Case(kind, group, task, [c for c in self.candidates if c.id in task.wrong])
-        hits = self._index.best(probe_for(task.text), SHORTLIST)
-        return Case(kind, group, task, [self.candidates[row] for _, row in hits])
+        rows = [row for _, row in self._index.best(probe_for(task.text), SHORTLIST)]
+        if self._semantic:
+            rows += self._semantic.nearest(task.text, self.candidates, NEAREST, math.inf)
+        return Case(kind, group, task, [self.candidates[row] for row in dict.fromkeys(rows)])
 
 
 _installed: dict[str, Candidate] = {}
@@ -55,25 +60,21 @@ def installed(rows: Iterable[dict[str, Any]]) -> Iterator[Candidate]:
         yield _installed[row["id"]]
 
 
-@cache
-def _corpus(name: str) -> Pool:
-    return Pool(datasets.corpus(name))
-
-
-def cases() -> Iterator[Case]:
-    yield from _publishers_and_conversations()
-    pool = Pool(installed(datasets.ordinary_pool("requests.jsonl")))
+def cases(semantic: SemanticMatcher | None = None) -> Iterator[Case]:
+    new_pool = partial(Pool, semantic)
+    yield from _publishers_and_conversations(new_pool)
+    pool = new_pool(installed(datasets.ordinary_pool("requests.jsonl")))
     for task in datasets.tasks("requests.jsonl"):
         form, _, skill = task.id.partition("-")
         yield pool.case(form, skill, task)
-    yield from _earlier_sets()
+    yield from _earlier_sets(new_pool)
 
 
-def _publishers_and_conversations() -> Iterator[Case]:
-    off_topic = Pool(installed(datasets.off_topic_skills()))
+def _publishers_and_conversations(new_pool: Callable[..., Pool]) -> Iterator[Case]:
+    off_topic = new_pool(installed(datasets.off_topic_skills()))
     their_publishers = {row["publisher"] for row in datasets.off_topic_skills()}
     for name, (skills, prompts) in datasets.publishers().items():
-        pool, fitting = Pool(installed(skills)), [task for task in prompts if task.relevant]
+        pool, fitting = new_pool(installed(skills)), [task for task in prompts if task.relevant]
         yield from (pool.case("prompt", name, task) for task in fitting[:MOST_PROMPTS])
         misses = [task for task in prompts if not task.relevant][:MOST_NEAR_MISSES]
         yield from (pool.case("near miss", name, task) for task in misses)
@@ -82,17 +83,18 @@ def _publishers_and_conversations() -> Iterator[Case]:
             yield off_topic.case("off-topic prompt", name, Task(task.id, task.text, frozenset()))
     for id, repository, text in datasets.turns():
         yield off_topic.case("off-topic turn", repository, Task(id, text, frozenset()))
-    pool = Pool(installed(datasets.ordinary_pool("turns.jsonl")))
+    pool = new_pool(installed(datasets.ordinary_pool("turns.jsonl")))
     for turn, task in datasets.labelled_turns():
         kind = "turn for a skill" if task.relevant else "turn for no skill"
         yield pool.case(kind, turn.repository, task)
 
 
-def _earlier_sets() -> Iterator[Case]:
+def _earlier_sets(new_pool: Callable[..., Pool]) -> Iterator[Case]:
+    pools = {name: new_pool(datasets.corpus(name)) for name in datasets.CORPORA}
     for name, (corpus, queries) in datasets.SETS.items():
         for task in datasets.tasks(queries):
-            yield _corpus(corpus).case(name, task.id, task)
-    skills = _corpus("skills/corpus.jsonl")
+            yield pools[corpus].case(name, task.id, task)
+    skills = pools["skills/corpus.jsonl"]
     yield from (skills.case("remark", task.id, task) for task in datasets.tasks("replies.jsonl"))
     for task in (task for task in datasets.tasks("everyday.jsonl") if task.relevant):
         case = skills.case("stuffed", task.id, task)

@@ -1,5 +1,6 @@
 """Every case's features as one matrix, with a row for each task and candidate."""
 
+import math
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -9,14 +10,17 @@ import numpy as np
 
 from benchmarks import datasets
 from benchmarks.fit.cases import Case
+from benchmarks.fit.design import NETWORK, RANKER
+from capscout.core.relevance import features
 from capscout.core.relevance.conflicts import conflicts
 from capscout.core.relevance.document import document_of
-from capscout.core.relevance.features import FEATURES
 from capscout.core.relevance.overlap import Overlap, Weights
 from capscout.core.relevance.tables import is_known
 from capscout.core.relevance.task import parse_task
+from capscout.semantic.matcher import Likeness, SemanticMatcher
 
 FOLDS = 4
+FEATURES = {name: getattr(features, name) for name in RANKER | NETWORK}
 
 
 @cache
@@ -46,7 +50,10 @@ def talk_table(without: str | None = None) -> dict[str, float]:
 class Table:
     """The arrays `kind`, `group`, `fold` and `has_answer` are by case; the others are by row."""
 
-    def __init__(self, cases: Sequence[Case]) -> None:
+    def __init__(self, cases: Sequence[Case], semantic: SemanticMatcher | None = None) -> None:
+        if semantic:  # a task that its model cannot read is left to the lexical matcher
+            alike = [semantic.likeness(c.task.text, c.candidates, math.inf) for c in cases]
+            cases = [case for case, found in zip(cases, alike, strict=True) if found]
         self.kind = np.array([case.kind for case in cases])
         self.group = np.array([case.group for case in cases])
         self.fold = _folds(cases)
@@ -63,6 +70,9 @@ class Table:
             for row in _rows(case, talk_table(case.group if case.group in repositories else None))
         ]
         self.features = dict(zip(FEATURES, np.array(rows).T.copy(), strict=True))
+        if semantic:
+            columns = np.array([each for found in alike for each in found]).T.copy()
+            self.features.update(zip(Likeness._fields, columns, strict=True))
 
 
 def _rows(case: Case, talk: Mapping[str, float]) -> list[list[float]]:

@@ -2,17 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from benchmarks.fit.design import DOWN, EITHER, UP, Signs
 from benchmarks.fit.table import FOLDS, Table
 from capscout.core.relevance.conflicts import PLAIN
-
-UP, DOWN, EITHER = 1, -1, 0  # which way a feature may move the result
-Signs = Mapping[str, int]
 
 # What one case of each kind weighs, where that is not 1. Small sets would otherwise have no say.
 WEIGHTS = {
@@ -23,14 +21,14 @@ WEIGHTS = {
     "terse": 3,
     "plain": 3,
     "rambling": 3,
-    "passing": 6,
+    "passing": 8,
     "near miss": 0.7,
     "twin": 3,
     "tasks": 6,
     "everyday": 4,
     "own": 2,
     "tools": 0.7,
-    "functions": 0.7,
+    "functions": 1.5,
     "stuffed": 1.5,
 }
 HIDDEN_UNITS = 4
@@ -170,3 +168,19 @@ def _fit_network(
     first, second = parts(_solve(loss, start, np.append(allowed, [UP] * HIDDEN_UNITS)))
     direct, *units = (data.unit(column[-1], column[:-1]) for column in first.T)
     return direct, list(zip(second, units, strict=True))
+
+
+def as_data(model: Fitted) -> dict[str, Any]:
+    """Return the model in the form that `capscout.core.relevance.model` reads."""
+
+    def numbers(unit: Unit) -> list[float]:
+        return [round(float(each), 4) + 0.0 for each in (unit.bias, *unit.weights.values())]
+
+    return {
+        "ranker_inputs": list(model.ranker.weights),
+        "ranker": numbers(model.ranker),
+        "network_inputs": list(model.direct.weights)[1:],
+        "direct": numbers(model.direct),
+        "hidden": [numbers(unit) for _, unit in model.hidden],
+        "outputs": [round(float(weight), 4) for weight, _ in model.hidden],
+    }

@@ -57,7 +57,7 @@ def write_actions(folder: Path, texts: list[str], wordnet: WordNet, encoder: Enc
     known = actions.verbs(texts, wordnet)
     found = actions.relations(known, texts, folder, wordnet, lambda a, b: vector(a) @ vector(b))
     rows = {verb: [] for verb in known}
-    for mark, pairs in zip("=!|", found, strict=True):
+    for mark, pairs in zip("=!", found, strict=True):
         for verb, other in sorted(pairs):
             rows.setdefault(verb, []).append(mark + other)
     write("actions", ([verb, *row] for verb, row in rows.items()))

@@ -4,7 +4,6 @@
 | --- | --- |
 | alike | a tool named with one is described with the other; WordNet; PowerShell's list of verbs |
 | opposite | WordNet; PowerShell's pairs; a prefix; texts that offer one or the other |
-| other | a server has a tool for each on one object, or texts list the two side by side |
 """
 
 import re
@@ -68,8 +67,8 @@ def relations(
     folder: Path,
     wordnet: WordNet,
     likeness: Callable[[str, str], float],
-) -> tuple[Pairs, Pairs, Pairs]:
-    """Those that are alike, opposite and other, each both ways round."""
+) -> tuple[Pairs, Pairs]:
+    """Return the pairs that are alike and those that are opposite, each both ways round."""
     restated, siblings, uses = _from_tools(known, list(servers(folder)))
     synonyms, paired = _from_powershell(folder)
     known = known + Counter(term for pair in synonyms | paired for term in pair[:1])
@@ -100,8 +99,7 @@ def relations(
     # The likes of a verb as wide as `get` are too many things to have one opposite.
     spread = {(like, other) for one, other in paired if len(close[one]) < 6 for like in close[one]}
     opposite = paired | (_both(spread) - alike)
-    other = {pair for pair in siblings + beside if siblings[pair] + beside[pair] / 3 >= 1}
-    return alike, opposite, other - alike - opposite
+    return alike, opposite
 
 
 def _from_wordnet(known: Counter[str], wordnet: WordNet, together: Counts) -> Pairs:

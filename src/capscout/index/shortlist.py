@@ -22,8 +22,11 @@ from capscout.threads import checkpoint
 _LACKING = 5
 _SPARE_HITS = 4
 _FOR_A_STEP = 15
+_LEAST = 8  # however few are to be listed
 # Bodies are what is slow to judge, and the first of such candidates is seldom far down the index.
-_BODY_CHARACTERS, _SPARE = 80_000, 2
+_BODY_CHARACTERS, _LEAST_PER_LISTED = 80_000, 1.8
+# In a listing this long, nearly every candidate on a shortlist has to be analysed afresh.
+_HUGE, _SPARE_IF_HUGE = 10_000, 5
 
 
 class IndexedRows(NamedTuple):
@@ -37,8 +40,10 @@ class IndexedRows(NamedTuple):
 def shortlist(
     query: Query, indexes: Sequence[IndexedRows], everything: Callable[[], Sequence[Candidate]]
 ) -> list[Candidate]:
-    """For the whole task, and for each of its steps."""
-    chosen = _for_text(query.text, query.limit, query, indexes, everything)
+    """Return the candidates worth judging for the whole task, and for each of its steps."""
+    is_huge = sum(rows.term_index.rows for rows in indexes) > _HUGE
+    most = min(query.limit, max(_LEAST, query.listed) + _SPARE_IF_HUGE) if is_huge else query.limit
+    chosen = _for_text(query.text, most, query, indexes, everything)
     for step in query.steps:
         chosen += _for_text(step, _FOR_A_STEP, query, indexes, everything)
     return list(dict.fromkeys(chosen))
@@ -57,7 +62,7 @@ def _for_text(
     for candidate in islice(filter(wanted.admits, hits), most):
         chosen.append(candidate)
         unread -= min(len(candidate.body), BODY_LENGTH)
-        if unread <= 0 and len(chosen) >= min(most, query.listed + _SPARE):
+        if unread <= 0 and len(chosen) >= min(most, max(_LEAST, query.listed * _LEAST_PER_LISTED)):
             break
     if wanted.requires:
         hits = _best_first(indexes, narrowed(probe, wanted, lacking=True), _LACKING)

@@ -1,4 +1,4 @@
-"""Where a candidate shares a task's words, and yet says that it does something else."""
+"""Find where a candidate shares a task's words and yet says that it does something else."""
 
 import math
 from collections.abc import Collection, Iterable, Iterator
@@ -17,10 +17,7 @@ PLAIN = 1.0
 _LIKELY = 0.7
 _WEAK = 0.3
 NOTABLE = 0.25  # from this strength, a conflict rules out an exact match
-# A thing that says one of these may do anything to its object.
-_WIDE_VERBS = frozenset({"manag", "handl", "work", "interact", "oper", "control", "crud", "use"})
 _UNDOING = ("un", "de")
-_MOST_VERBS = 12
 _SAID_IN_THE_BODY = 2  # mentions
 _SHORT_TASK = 7.0  # in weight, which is about a dozen telling words
 _LONG_BODY = 270  # terms
@@ -33,7 +30,7 @@ class Conflict(NamedTuple):
 
 
 def conflicts(task: ParsedTask, document: Document) -> list[Conflict]:
-    """The strongest first."""
+    """Return the strongest conflict of each kind, the strongest first."""
     checks = (_ruled_out, _out_of_scope, _direction, _action, _product, _object)
     found = (max(check(task, document), key=_strength, default=None) for check in checks)
     # A long task says many things, and a long skill does many, so one clash is less sure.
@@ -60,18 +57,13 @@ def _ruled_out(task: ParsedTask, document: Document) -> Iterator[Conflict]:
     ]
     share = sum(document.name.get(term, 0.0) for term in banned)
     central = {term for each in claims.anchors for term in each.terms}
-    if document.body.length < _LONG_BODY:  # a long skill is about more than its opening words
-        share += sum(
-            part for term in banned for use, part in document.uses.get(term, ()) if use == 0
-        )
-        central |= claims.lead.keys()
     if share > _WEAK or not central.isdisjoint(banned):
         named = listed(dict.fromkeys(task.ruled_out[term] for term in banned))
         yield Conflict(PLAIN, f"the task rules out {named}")
 
 
 def _out_of_scope(task: ParsedTask, document: Document) -> Iterator[Conflict]:
-    """Of a use that it rules out, only the words and phrases that it does not claim can tell."""
+    """Match the task to the uses that it disclaims, by words that it does not otherwise claim."""
     for text, use in document.ruled_out:
         phrases = (set(pairwise(use)) - document.pairs) & task.pairs
         own = {term for term in use if term not in document.head}.union(*phrases)
@@ -99,12 +91,7 @@ def _direction(task: ParsedTask, document: Document) -> Iterator[Conflict]:
     given, wanted = asked.sources.keys() - asked.targets, asked.targets.keys() - asked.sources
     made, taken = given & ends - starts, wanted & starts - ends
     agreed = given & starts - ends | wanted & ends - starts
-    telling = {t for p in asked.products for t in p.terms} | set(
-        filter(str.isdigit, given | wanted)
-    )
-    if _weight(agreed) < _weight(made | taken) and (
-        (made and taken) or (not agreed & telling and telling & (made | taken))
-    ):
+    if made and taken and _weight(agreed) < _weight(made | taken):
         for own in frames[:2]:  # the rest of a description can only clear it
             if made & own.targets.keys() or taken & own.sources.keys():
                 yield Conflict(PLAIN, f"it goes {own.way}, not {asked.way}")
@@ -112,33 +99,31 @@ def _direction(task: ParsedTask, document: Document) -> Iterator[Conflict]:
 
 def _opposite(task: ParsedTask, document: Document) -> Iterator[Conflict]:
     claims, asked = document.claims(), task.frame.actions
-    # The telling word may be a noun, or not the first verb: "place an order to sell".
-    theirs = {want.term: want.word for want in task.wants[: min(task.asked, _MOST_VERBS)]}
-    theirs |= asked
-    suspects = [(t, w) for t, w in theirs.items() if w.startswith(_UNDOING) or tables.verb(t)]
-    for (term, word), (own, own_word) in product(suspects, claims.telling.items()):
-        are_leads = term in asked and own in claims.lead
-        if own in asked or not (are_leads or (own not in theirs and term not in document.head)):
+    for (term, word), (own, own_word) in product(asked.items(), claims.telling.items()):
+        if own in asked or (
+            own not in claims.lead and (own in task.forms or term in document.head)
+        ):
             continue
         undoes = word.startswith(_UNDOING) and stem(word[2:]) == own
         if (undoes or _are_opposite(term, own)) and claims.actions.isdisjoint(
             (term, *likes_of(term))
         ):
-            strength = PLAIN if undoes or term in asked or own in claims.lead else _WEAK
+            # What writes a README can also revise one.
+            is_mild = {effect_of(term), effect_of(own)} == {"create", "update"}
+            strength = _LIKELY if is_mild else PLAIN
             yield Conflict(strength, _not_that([own_word], word))
 
 
 def _action(task: ParsedTask, document: Document) -> Iterator[Conflict]:
+    if not task.frame.actions:
+        return
     yield from _opposite(task, document)
     claims, asked = document.claims(), task.frame.actions
     if not claims.lead or any(_are_alike(term, own) for term in asked for own in claims.actions):
         return
     # It may do that too, but where one of the two destroys, only its own verbs can say so.
-    may_do_it = (
-        any(t in document.head or document.body.mentions(t) >= _SAID_IN_THE_BODY for t in asked)
-        or not _WIDE_VERBS.isdisjoint(claims.lead)
-        or not task.near.isdisjoint(claims.lead.keys() - task.forms.keys())
-        or _goes_its_way(task, document)
+    may_do_it = _goes_its_way(task, document) or any(
+        term in document.head or document.body.mentions(term) >= _SAID_IN_THE_BODY for term in asked
     )
     spoken = any(own in task.forms for own in claims.lead)
     for term, word in asked.items():
@@ -155,7 +140,7 @@ def _not_that(own: Iterable[str], asked: str) -> str:
 
 
 def _otherness(action: str, own: Collection[str]) -> float:
-    """How sure it is that an action is none of those that it is not known to be like."""
+    """Return how surely an action differs from the candidate's own, given no known likeness."""
     effect, effects = effect_of(action), {effect_of(each) for each in own}
     if (effect == "delete") != ("delete" in effects) and effect and len(effects) == 1:
         return PLAIN if None not in effects else _LIKELY
@@ -166,8 +151,7 @@ def _otherness(action: str, own: Collection[str]) -> float:
     if effect and effects - {None}:
         # Showing something often takes making it, or converting it.
         return _WEAK if effect != "delete" and effects - {"read"} else _LIKELY
-    verb = tables.verb(action)
-    return _LIKELY if effect == "delete" or (verb and not verb.other.isdisjoint(own)) else 0.5
+    return _LIKELY if effect == "delete" else 0.5
 
 
 def _goes_its_way(task: ParsedTask, document: Document) -> bool:
@@ -203,7 +187,7 @@ def _product(task: ParsedTask, document: Document) -> Iterator[Conflict]:
 
 
 def _object(task: ParsedTask, document: Document) -> Iterator[Conflict]:
-    """The same verb, on a thing of which it says nothing: images, where it extracts tables."""
+    """Find an object of which it says nothing: images, where it extracts tables."""
     own = {t: word for t, word in document.claims().frames[0].objects.items() if t in document.name}
     asked = [want for want in task.wants if want.role is Role.OBJECT]
     if own and asked and task.near.isdisjoint(own):

@@ -1,4 +1,4 @@
-"""What a candidate offers: how strongly it claims each term, whatever the task."""
+"""Analyse a candidate's text: how strongly it claims each term, whatever the task."""
 
 import math
 import re
@@ -21,8 +21,7 @@ from capscout.core.relevance.text.terms import terms, terms_of, words
 from capscout.core.relevance.text.wording import STOP_WORDS
 
 # Evidence that a candidate does what a term says. 1 makes it likely, and 3 nearly sure.
-_IN_NAME = 1.0
-_LEAST_IN_NAME = 1.7
+_IN_NAME = 1.4
 _IN_DESCRIPTION = 2.8
 _MOST_MENTIONS = 3
 _KEY_TERMS = 5
@@ -61,6 +60,7 @@ class Document:
         description = summary + [t for t in dict.fromkeys(terms(text.labels)) if t not in mentions]
         mentions.update(description[len(summary) :])
         self.body, self.references = Body(text.body), Body(text.references)
+        self.instructions_length = len(candidate.body)  # in characters; parameters are not counted
         self.description_length = math.log1p(len(description) / 20)
         self.focus = math.exp(-0.6 * self.description_length)
         first = dict(zip(reversed(description), reversed(range(len(description))), strict=True))
@@ -72,7 +72,7 @@ class Document:
         }
         in_name = {term: rarity(term) * (_SORT_WEIGHT if term in _SORTS else 1) for term in name}
         for term in in_name:
-            self.head[term] = max(_LEAST_IN_NAME, self.head.get(term, 0) + _IN_NAME)
+            self.head[term] = self.head.get(term, 0) + _IN_NAME
         self.name = _shares(in_name, 0.05)
         self.norm = 0.3 + math.hypot(*(rarity(term) * own for term, own in self.head.items()))
         # The few rare terms that its name, its description and its body all dwell on.
@@ -94,15 +94,15 @@ class Document:
         self.is_only_a_name = not text.body and len(mentions.keys() - in_name.keys() - _SORTS) <= 2
 
     def claims(self) -> Claims:
-        """Read only for the few candidates that come close."""
+        """Parse the name and description. That is slow, so it waits until a task comes close."""
         self._claims = self._claims or _claims(*self._text)
         return self._claims
 
 
-_offers: FIFOCache[object, Document] = FIFOCache(
+_documents: FIFOCache[object, Document] = FIFOCache(
     _CACHED_TERMS,
-    getsizeof=lambda offer: (
-        100 + 5 * len(offer.head) + (offer.body.length + offer.references.length) // 2
+    getsizeof=lambda document: (
+        100 + 5 * len(document.head) + (document.body.length + document.references.length) // 2
     ),
 )
 _lock = threading.Lock()
@@ -112,12 +112,12 @@ def document_of(candidate: Candidate) -> Document:
     c = candidate
     key = (c.name, c.description, c.body, c.references, c.tags, c.can, id(c.input_schema))
     try:
-        return _offers[key]
+        return _documents[key]
     except KeyError:
-        offer = Document(candidate)
+        document = Document(candidate)
     with _lock:
-        _offers[key] = offer
-    return offer
+        _documents[key] = document
+    return document
 
 
 def _claims(name: str, summary: str) -> Claims:
@@ -153,7 +153,7 @@ def _repetition(summary: list[str]) -> float:
 
 
 def _listing(summary: str, different: int) -> float:
-    """Many words, and none of those that make a sentence of them."""
+    """Measure how far a description is a bare list of keywords."""
     if different <= _LIST_LENGTH or not summary.isascii():
         return 0.0
     joining = sum(word in STOP_WORDS for word in summary.lower().split())

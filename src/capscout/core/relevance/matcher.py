@@ -8,7 +8,7 @@ from capscout.core.candidate import Candidate
 from capscout.core.relevance import tables
 from capscout.core.relevance.conflicts import NOTABLE, PLAIN, conflicts
 from capscout.core.relevance.document import document_of
-from capscout.core.relevance.features import FEATURES
+from capscout.core.relevance.features import request_claimed
 from capscout.core.relevance.fit import EXACT_FROM, PARTIAL_FROM, Fit, Fits, Match
 from capscout.core.relevance.model import Model, logistic, model_of
 from capscout.core.relevance.overlap import Overlap, Weights
@@ -17,6 +17,7 @@ from capscout.core.relevance.task import parse_task
 # Closeness shows the score from 0 to 1, so widely that strong fits still differ in four decimals.
 _SPREAD = 7.0
 _SCORE_OF_A_NAME = 25.0
+_MUCH_OF_A_TASK = 0.5
 _WHOLE_NAME = 0.7  # the share of a name that a task must have to mention it
 
 
@@ -67,18 +68,19 @@ def _predict(
     weights: Weights, candidate: Candidate, more: Mapping[str, float], model: Model
 ) -> _Prediction:
     task, document = weights.task, document_of(candidate)
+    if task.forbids(candidate):
+        return _Prediction("the task rules it out by name", conflict=PLAIN)
     if task.asks_for(candidate.name) and not document.padding:
         return _Prediction("the task asks for it by name", _SCORE_OF_A_NAME, 1.0)
     if task.is_remark:
         return _Prediction("this is a remark in a conversation, not a task")
     found = Overlap(weights, document)
     reason, has_evidence = found.reason(), bool(more) or not found.is_empty
-    features = {name: FEATURES[name](found) for name in model.features if name not in more}
-    features.update(more)
+    features = {name: feature(found) for name, feature in model.features.items()} | dict(more)
     score, probability = model.predict(features) if has_evidence else (-math.inf, 0.0)
     # Conflicts are slow to find and can only lower the probability, so most candidates skip them.
     is_denied = task.ruled_out or not document.denied.isdisjoint(task.forms)
-    is_close = probability >= PARTIAL_FROM or score >= 0 or features["request_claimed"] >= 0.5
+    is_close = probability >= PARTIAL_FROM or request_claimed(found) >= _MUCH_OF_A_TASK
     if (is_close or is_denied) and (clashes := conflicts(task, document)):
         found.conflict = features["conflict"] = clashes[0].strength
         if has_evidence:

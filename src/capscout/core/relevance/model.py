@@ -11,8 +11,8 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
-from capscout.core.relevance import tables
-from capscout.core.relevance.features import dot
+from capscout.core.relevance import features, tables
+from capscout.core.relevance.overlap import dot
 
 
 class Model:
@@ -23,12 +23,14 @@ class Model:
         self._network_inputs: Sequence[str] = data["network_inputs"]
         self._ranker, self._direct = data["ranker"], data["direct"]
         self._hidden, self._outputs = data["hidden"], data["outputs"]
-        self.features = list(dict.fromkeys([*self._ranker_inputs, *self._network_inputs]))
+        # An input that is not in `features` is one that its matcher supplies.
+        names, known = [*self._ranker_inputs, *self._network_inputs], vars(features)
+        self.features = {name: known[name] for name in names if name in known}
 
-    def predict(self, features: Mapping[str, float]) -> tuple[float, float]:
+    def predict(self, values: Mapping[str, float]) -> tuple[float, float]:
         """Return the score and the probability."""
-        score = dot(self._ranker, [1.0, *map(features.__getitem__, self._ranker_inputs)])
-        inputs = [1.0, score, *map(features.__getitem__, self._network_inputs)]
+        score = dot(self._ranker, [1.0, *map(values.__getitem__, self._ranker_inputs)])
+        inputs = [1.0, score, *map(values.__getitem__, self._network_inputs)]
         hidden = [math.tanh(dot(unit, inputs)) for unit in self._hidden]
         return score, logistic(dot(self._direct, inputs) + dot(self._outputs, hidden))
 

@@ -1,7 +1,8 @@
 """Line up a task's terms with a document, as vectors from which the features are computed."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from operator import mul
 
 from capscout.core.relevance.document import Document
 from capscout.core.relevance.tables import rarity
@@ -36,6 +37,15 @@ class Weights:
         self.actions = _shares([each.weight * (each.role is Role.ACTION) for each in asked], 0.3)
         self.objects = _shares([each.weight * (each.role is Role.OBJECT) for each in asked], 0.3)
         self.request = [each.share for each in asked]
+        told = [each.term in task.frame.story for each in wants]
+        self.story = list(map(mul, self.plain, told))
+        self.outside_story = _shares(
+            [
+                each.weight * (each.role < Role.VALUE and not is_told)
+                for each, is_told in zip(asked, told, strict=False)
+            ],
+            0.2,
+        )
         self.essence = _shares(
             [
                 weight**2 * (0.3 + each.subject) * (each.role < Role.VALUE or 0.15)
@@ -44,6 +54,11 @@ class Weights:
             0.05,
         )
         self.phrases = {pair: rarity(pair[0]) + rarity(pair[1]) for pair in sorted(task.pairs)}
+
+
+def dot(weights: Iterable[float], values: Iterable[float]) -> float:
+    total: float = sum(map(mul, weights, values))
+    return total
 
 
 def _shares(weights: list[float], slack: float) -> list[float]:

@@ -20,7 +20,6 @@ class Verb(NamedTuple):
 
     alike: frozenset[str]
     opposite: frozenset[str]
-    other: frozenset[str]
 
 
 def rarity(term: str) -> float:
@@ -83,7 +82,7 @@ def verb(term: str) -> Verb | None:
     row = _row("actions.txt", term)
     if row is None:
         return None
-    return Verb(*(frozenset(cell[1:] for cell in row if cell[0] == mark) for mark in "=!|"))
+    return Verb(*(frozenset(cell[1:] for cell in row if cell[0] == mark) for mark in "=!"))
 
 
 @cache

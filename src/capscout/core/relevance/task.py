@@ -1,10 +1,10 @@
-"""What a task asks for: its terms, what each weighs, and what else would answer it."""
+"""Parse a task into weighted terms, their other forms, and what the task rules out."""
 
 import math
 import re
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from enum import IntEnum
 from functools import lru_cache
 from heapq import nlargest
@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from cachetools import LRUCache, cached
 
+from capscout.core.candidate import Candidate, Kind
 from capscout.core.relevance.frame import Frame, Words, is_light, likes_of, read_task
 from capscout.core.relevance.tables import is_known, rarity, related, subject
 from capscout.core.relevance.text import spelling
@@ -22,13 +23,13 @@ from capscout.core.relevance.text.pasted import parts
 from capscout.core.relevance.text.remarks import is_remark
 from capscout.core.relevance.text.terms import stem, terms, terms_of, words
 
-_MOST_ASKED = 80
+_MOST_ASKED = 30  # more of a long task's words add only noise
+_MOST_GUESSED = 80
 _ALIKE = 0.5
 _LONGEST_NAME = 200
 _MOST_PASTED = 12
 _MOST_DOUBTS = 6
 _MOST_RESPACED = 16
-_MOST_REPEATS = 8
 _REPEAT_POWER = 0.3
 _PASTED_WEIGHT = 0.15
 _SAYS_THE_SUBJECT = 0.55
@@ -45,17 +46,22 @@ _VALUE = re.compile(
     r"""|(?<!\w)["'“‘][^"'”’\n]{1,80}["'”’]"""
 )
 _FILE_NAME = re.compile(r"\b[\w-]{1,80}\.(?!js\b|net\b|io\b)[a-z]{2,5}\b")
-_BY_NAME = (
-    r"(?i)\b(?:us(?:e|ing)|run|invoke|load|apply|try|follow|with) (?:the |my |your |our )?"
-    r"(?:skill [`\"']?([\w:-]+)|[`\"'/$]?([\w:-]+(?: [\w-]+){0,4}?)[`\"']? skill\b"
-    r"|[/$]([\w:-]+)(?![\w:/-]))"
+# "the pdf tables skill", "skill pdf-tables" or "/pdf-tables", perhaps after a plugin's name
+_A_SKILL = (
+    r"(?:the |my |your |our |that )?(?:skill [`\"']?([\w:-]+)|[/$]([\w:-]+)(?![\w:/-])"
+    r"|[`\"'/$]?([\w:-]+(?: [\w-]+){0,4}?)[`\"']? (?:skill|agent|tool|server)\b"
 )
+_CALLED = rf"(?i)\b(?:us(?:e|ing)|run|invoke|load|apply|try|follow|with) {_A_SKILL})"
+_USE = r"(?i)^(?:(?:us|load|invok|runn?|trigger|call)(?:e|ing)? )?"
+_FORBIDDEN = rf"{_USE}{_A_SKILL}|`?(\w+(?:-\w+)+))"
+_ANY_SKILL = rf"{_USE}(?:(?:an?y?|your) )?skills?(?: (?:for|here|at|please).*)?$"
+_USING = frozenset(terms("use skill tool"))
 
 Spelled = tuple[str, str]  # a term, and the word that it came from
 
 
 class Role(IntEnum):
-    """What a word is to a task. Lacking each costs a candidate a weight of its own."""
+    """The part that a word plays in a task."""
 
     ACTION = 0
     OBJECT = 1
@@ -93,11 +99,18 @@ class ParsedTask(NamedTuple):
     forms: Mapping[str, Sequence[int]]
     halves: Mapping[tuple[str, str], int]
     stand_ins: Mapping[str, Sequence[tuple[int, float]]]  # with how well
-    names: frozenset[str]  # the letters and digits of the whole task, and of each name it calls
+    called_names: frozenset[str]  # as letters and digits; the whole task counts as one
+    forbidden_names: frozenset[str]
+    forbids_skills: bool  # as "don't use any skills" does
+
+    def forbids(self, candidate: Candidate) -> bool:
+        if self.forbids_skills and candidate.kind is Kind.SKILL:
+            return True
+        return _bare(candidate.name) in self.forbidden_names
 
     def asks_for(self, name: str) -> bool:
         """Return whether the task is this name and no more, or says to use what has this name."""
-        return _bare(name) in self.names
+        return _bare(name) in self.called_names
 
 
 @cached(LRUCache(64), lock=threading.Lock())
@@ -108,12 +121,9 @@ def parse_task(task: str) -> ParsedTask:
     if pasted and not says_its_subject(prose):
         topic = {want.term for want in _heaviest(_known(pasted), _MOST_IN_A_SUBJECT, 1.0)}
         typed += [each for each in dict(pasted).items() if each[0] in topic]
-    ruled_out = dict(_spelled(" ".join(denied)))
-    for phrase in manner:
-        # "Without Docker" names a means. "Without breaking the tests" names a harm to avoid.
-        is_a_means = not phrase.partition(" ")[0].endswith("ing")
-        ruled_out |= _spelled(phrase) if is_a_means else ()
-        pasted += _spelled(phrase)
+    # "Without Docker" names a means. "Without breaking the tests" names a harm to avoid.
+    denied += tuple(each for each in manner if not each.partition(" ")[0].endswith("ing"))
+    pasted += _spelled(" ".join(manner))
     doubts = [each for each in dict(typed).items() if spelling.is_doubtful(*each)][:_MOST_DOUBTS]
     meant = {term: spelling.corrected(word) or term for term, word in doubts}
     said = [(meant.get(term, term), word) for term, word in typed]
@@ -146,8 +156,10 @@ def parse_task(task: str) -> ParsedTask:
             [*forms, *(t for t, uses in stand_ins.items() if max(s for _, s in uses) >= 0.5)]
         ),
         frame=frame,
-        names=frozenset(map(_bare, [task[:_LONGEST_NAME], *_asked_by_name(prose)])) - {""},
-        ruled_out={term: word for term, word in ruled_out.items() if term not in own},
+        called_names=(_names(_CALLED, [prose]) | {_bare(task[:_LONGEST_NAME])}) - {""},
+        forbidden_names=_names(_FORBIDDEN, denied),
+        forbids_skills=any("skill" in each and re.match(_ANY_SKILL, each) for each in denied),
+        ruled_out=_ruled_out(denied, own),
         is_remark=is_remark(task),
         pairs=frozenset(pairwise(term for term, _ in said)),
         sure_forms=frozenset(sure),
@@ -162,12 +174,12 @@ def parse_task(task: str) -> ParsedTask:
 
 
 def says_its_subject(prose: str) -> bool:
-    """A bare "fix this" does not, and leaves that to what is pasted with it."""
+    """Return whether the prose names a subject. A bare "fix this" leaves that to a pasted log."""
     return math.hypot(*map(rarity, dict.fromkeys(terms(prose)))) >= _SAYS_THE_SUBJECT
 
 
 def search_terms(task: str) -> dict[str, float]:
-    """The terms to look for in an index, each with its weight."""
+    """Return the terms to look for in an index, each with its weight."""
     need = parse_task(task)
     wants = need.wants
     forms = {
@@ -192,11 +204,21 @@ def _bare(text: str) -> str:
     return "".join(filter(str.isalnum, text[:_LONGEST_NAME].casefold()))
 
 
-def _asked_by_name(prose: str) -> Iterator[str]:
-    """Yield the names in requests such as "use the pdf-tables skill" and "run /code-review"."""
-    if "skill" in prose.lower() or " /" in prose or " $" in prose:
-        for found in re.findall(_BY_NAME, prose):
-            yield "".join(found).rpartition(":")[2]  # a plugin's name may come first
+def _names(pattern: str, texts: Sequence[str]) -> frozenset[str]:
+    """Return the letters and digits of each name that the pattern finds."""
+    # The patterns are slow to compile, so a text must first show a sign of a name.
+    likely = (text for text in texts if re.search(r"(?i)skill|agent|tool|server|[/$]|\w-\w", text))
+    found = ("".join(groups) for text in likely for groups in re.findall(pattern, text))
+    return frozenset(_bare(name.rpartition(":")[2]) for name in found)
+
+
+def _ruled_out(phrases: Sequence[str], own: Container[str]) -> dict[str, str]:
+    """Return the terms of these phrases. One that the task also asks about must stand alone."""
+    found: dict[str, str] = {}
+    for phrase in phrases:
+        things = [each for each in _spelled(phrase) if each[0] not in _USING]
+        found.update(each for each in things if len(things) == 1 or each[0] not in own)
+    return found
 
 
 def _roles(prose: str, frame: Frame) -> dict[str, Role]:
@@ -241,16 +263,14 @@ def _spelled(text: str) -> list[Spelled]:
 
 
 def _known(found: Sequence[Spelled]) -> Sequence[Spelled]:
-    """Without a program's own identifiers, unless there is nothing else."""
+    """Return these without a program's own identifiers, unless there is nothing else."""
     return [each for each in found if is_known(each[0])] or found
 
 
 def _heaviest(found: Sequence[Spelled], most: int, scale: float) -> list[TaskTerm]:
     word = dict(reversed(found))
     wants = (
-        TaskTerm(
-            term, word[term], scale * rarity(term) * min(count, _MOST_REPEATS) ** _REPEAT_POWER
-        )
+        TaskTerm(term, word[term], scale * rarity(term) * count**_REPEAT_POWER)
         for term, count in Counter(term for term, _ in found).items()
     )
     return nlargest(most, wants, key=attrgetter("weight"))
@@ -259,16 +279,16 @@ def _heaviest(found: Sequence[Spelled], most: int, scale: float) -> list[TaskTer
 def _guesses(
     said: Sequence[Spelled], doubts: Sequence[Spelled], meant: Mapping[str, str]
 ) -> Iterator[tuple[str, str]]:
-    """Other forms that a candidate may use, each with the task's term for it."""
+    """Yield other forms that a candidate may use, each with the task's term for it."""
     for term, word in doubts:
         if meant[term] != term:
             yield term, meant[term]
         else:  # perhaps a slip in a name that only the candidate knows
             yield from ((form, term) for form in spelling.slips(word))
-    for term, _ in said[:_MOST_ASKED]:
+    for term, _ in said[:_MOST_GUESSED]:
         if not term.isascii():
             yield from ((form, term) for form, s in related(term).items() if s >= _TRANSLATES)
-    for (first, start), (second, end) in pairwise(said[:_MOST_ASKED]):
+    for (first, start), (second, end) in pairwise(said[:_MOST_GUESSED]):
         joined = stem(start + end)
         if start != end and start.isalpha() and len(end) > 1 and joined not in (first, second):
             yield from ((joined, first), (joined, second))

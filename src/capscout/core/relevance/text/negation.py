@@ -22,29 +22,35 @@ _IN_A_TASK = (
 )
 _ADVERB = r"(?:(?:really|strictly|just|even|also|still|ever|absolutely) )?"
 _NOT = r"(?: not|n['’]?t| never| no longer)"
+_WORD = r"[\w/+#-]{1,40}(?:\.\w{1,9})?"
+_FEW_WORDS = rf"(?:{_WORD} ){{0,4}}?{_WORD}"
 _INVOLVED = r"(?:used|touched|run|invoked|loaded|involved|called|triggered)"
 # Prohibitions that open a clause, and those that follow what they forbid.
 _PROHIBITIONS = (
     rf"(?:{_OPENING}|(?<=you do )|(?<=\bso )){_ADVERB}(?:"
     r"(?:stay|keep) away from|steer clear of|refrain from|under no circumstances|on no account"
+    r"|(?:keep your )?hands off|(?:i|we) forbid(?: you to)?|make sure (?:not to|you don['’]t)"
+    r"|(?:you(?: are|['’]re)|it(?: is|['’]s)) (?:forbidden|prohibited|banned|barred) (?:to|from)"
     r"|never mind|enough|(?:stop|quit)(?= \w+ing )|avoid(?= using| the \S+ skill)"
     r"|(?:skip|ignore)(?= (?:the |your |any )?\S+ skill)"
     rf"|you(?: must| should| may| are|['’]re){_NOT}(?: allowed)?(?: to)?"
     rf"|(?:i|we)(?:['’]d| would) (?:rather|prefer)(?: that)?(?: you| we)?(?: did| do)?{_NOT}"
     rf"|(?:i|we)(?:['’]m|['’]re| am| are| do| did)?{_NOT} {_ADVERB}"
     r"(?:ask(?:ed|ing)?(?: you)? (?:for|to)|care about|looking for|interested in|allowed to use)"
-    r"|(?:i|we)(?:['’]ve| have)? (?:banned|(?:quit|stopped) using|moved away from|can do without)"
+    r"|(?:i|we)(?:['’]ve| have)? (?:banned|ditched|(?:quit|stopped) using"
+    r"|moved away from|can do without)"
     r"|there(?:['’]s| is) no need (?:to|for)|this is(?: not|n['’]t) (?:an?|about)|nobody wants"
     rf") (?P<before>{_TO_THE_CLAUSES_END})"
-    rf"|\b(?:leav(?:e|ing)|keep(?:ing)?) (?P<between>(?:[\w./-]+ ){{1,5}}?)"
+    rf"|\b(?:leav(?:e|ing)|keep(?:ing)?) (?P<between>{_FEW_WORDS}) "
     r"(?:alone|untouched|out of (?:it|this))\b"
-    rf"|(?:{_OPENING}|(?<=since )|(?<=because ))(?P<after>(?:[\w./+#-]+ ){{0,4}}?[\w./+#-]+)(?:"
+    rf"|(?:{_OPENING}|(?<=since )|(?<=because ))(?P<after>{_FEW_WORDS})(?:"
     rf"(?: is| are|['’]s) {_ADVERB}(?:off[ -]limits|forbidden|prohibited|banned|unnecessary"
     r"|overkill|ruled out|out of (?:the question|scope)|a no-go|off the table)"
-    rf"|(?: is| are|['’]s| will| won){_NOT} (?:be |to be )?"
-    rf"(?:needed|wanted|required|necessary|allowed|permitted|an option|welcome)"
+    rf"|(?: is| are|['’]s| will| wo){_NOT} (?:be |to be )?"
+    rf"(?:needed|wanted|required|necessary|allowed|permitted|an option|welcome"
+    r"|relevant|what (?:i|we) (?:want|need))"
     rf"|(?: must| should| may| is| are){_NOT} (?:to )?be {_INVOLVED}"
-    r"| (?:must|should) be avoided| can wait|\? no,? thanks"
+    r"| (?:must|should) be avoided| can wait| (?:does not|doesn['’]t) apply|\? no,? thanks"
     r")(?=[.!,;]|$| (?:here|for|on|in|at|now|today|this|so)\b)"
 )
 _IN_A_DESCRIPTION = (
@@ -69,6 +75,7 @@ _SIGNS_OF_A_PROHIBITION = (
     *("not", "n't", "n’t", "no ", "no,", "no-", "never", "nobody", "away", "clear of", "refrain"),
     *("enough", "stop", "quit", "avoid", "skill", "ban", "without", "alone", "untouched"),
     *("out of", "off", "forbid", "prohibit", "unnecessary", "overkill", "ruled", "can wait"),
+    *("barred", "ditched"),
 )
 _SIGNS_IN_A_DESCRIPTION = (
     *("not ", "n't ", "n’t ", "never ", "不", "skip ", "of scope", "excludes", "refuse "),

@@ -1,0 +1,79 @@
+"""Refit the matchers' models and the table of conversational words, and validate them.
+
+    python -m benchmarks.fit [--matcher lexical|semantic]... [--model FOLDER] [--ablate]
+
+Every figure is out of fold: it comes from a model that saw neither that publisher's prompts nor
+that repository's turns. The semantic matcher needs its model (`capscout sync --model`).
+"""
+
+import argparse
+import json
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.asking import row
+from benchmarks.chart import curve_chart
+from benchmarks.fit.cases import cases
+from benchmarks.fit.design import LIKENESS, NETWORK, RANKER, Signs
+from benchmarks.fit.report import Outcome
+from benchmarks.fit.table import Table, talk_table
+from benchmarks.fit.training import as_data, fit, out_of_fold
+from capscout import Settings
+from capscout.core import relevance
+from capscout.semantic import semantic_matcher
+
+DATA = Path(relevance.__file__).with_name("data")
+CHART = Path(__file__).parents[2] / "docs" / "internals" / "hook.svg"
+
+
+def write_talk_table() -> None:
+    by_share = defaultdict(list)
+    for term, share in talk_table().items():
+        by_share[share].append(term)
+    lines = (f"{share} {' '.join(by_share[share])}\n" for share in sorted(by_share, reverse=True))
+    (DATA / "talk.txt").write_text("".join(lines), encoding="utf-8")
+
+
+def refit(matcher: str, table: Table, ranker: Signs) -> Outcome:
+    model = fit(table, ranker, NETWORK, np.full(len(table.kind), True))
+    parts = (f' "{name}": {json.dumps(part)}' for name, part in as_data(model).items())
+    (DATA / f"{matcher}.json").write_text("{\n" + ",\n".join(parts) + "\n}\n", encoding="utf-8")
+    outcome = Outcome(table, *out_of_fold(table, ranker, NETWORK))
+    print(f"\n{matcher.upper()}, out of fold")
+    outcome.show()
+    return outcome
+
+
+def ablate(table: Table, ranker: Signs) -> None:
+    row("Without each feature", "log loss", "Hit@1", "noise", "names")
+    for name in ["(all are kept)", *(ranker | NETWORK)]:
+        parts = ({k: sign for k, sign in part.items() if k != name} for part in (ranker, NETWORK))
+        outcome = Outcome(table, *out_of_fold(table, *parts))
+        row(name, f"{outcome.log_loss():.4f}", outcome.hit(), *outcome.hook())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("--matcher", action="append", choices=["lexical", "semantic"])
+    parser.add_argument("--model", type=Path, help="the model's folder, if not the downloaded one")
+    parser.add_argument("--ablate", action="store_true", help="also fit without each feature")
+    options = parser.parse_args()
+    write_talk_table()
+    for matcher in options.matcher or ("lexical", "semantic"):
+        semantic = semantic_matcher(Settings(model=options.model)) if matcher != "lexical" else None
+        table, ranker = (
+            Table(list(cases(semantic)), semantic),
+            RANKER | (LIKENESS if semantic else {}),
+        )
+        outcome = refit(matcher, table, ranker)
+        if not semantic:
+            curve = [outcome.hook(threshold) for threshold in np.arange(0.15, 0.9, 0.01)]
+            CHART.write_text(curve_chart(curve, outcome.hook()), encoding="utf-8")
+        if options.ablate:
+            ablate(table, ranker)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,86 @@
+"""How a request's wording bears on a skill that is about its subject."""
+
+import pytest
+
+from capscout import Candidate
+from capscout.core.relevance.matcher import LexicalMatcher
+from capscout.core.relevance.tables import is_known, talk
+
+HELM = Candidate(id="h", name="helm-charts", description="Write Helm charts to deploy a service.")
+COMMIT = Candidate(
+    id="c",
+    name="git-commit",
+    description="Create a git commit with a conventional message. Use to commit changes.",
+)
+TASK = "write a helm chart to deploy the service"
+
+
+def fit(task, candidate=HELM):
+    return LexicalMatcher().judge(task, [candidate], 0).fits[0]
+
+
+@pytest.mark.parametrize(
+    "prohibition",
+    [
+        "Helm is off limits",
+        "stay away from Helm",
+        "you must not use Helm",
+        "I'd rather you didn't use Helm",
+        "Helm won't be necessary",
+        "you're forbidden from using Helm",
+        "keep Helm out of it",
+        "Helm should not be used here",
+        "under no circumstances use Helm",
+    ],
+)
+def test_a_forbidden_product_is_ruled_out_in_any_words(prohibition):
+    found = fit(f"deploy the service. {prohibition}")
+    assert (found.match, found.reason) == ("none", "the task rules out helm")
+
+
+@pytest.mark.parametrize(
+    "prohibition",
+    [
+        "but don't use the helm-charts skill",
+        "without the helm charts skill",
+        "and do not invoke /helm-charts",
+        "but skip the helm-charts skill",
+        "without using helm-charts",
+        "but don't use any skills",
+    ],
+)
+def test_a_forbidden_skill_stays_out_of_a_task_that_it_does(prohibition):
+    assert fit(TASK).match == "exact"
+    assert fit(f"{TASK}, {prohibition}").match == "none"
+
+
+@pytest.mark.parametrize(
+    "remark", ["the last one was not needed", "don't touch the database", "why is it forbidden?"]
+)
+def test_other_negations_leave_the_request_standing(remark):
+    assert fit(f"{TASK}. {remark}").match != "none"
+
+
+@pytest.mark.parametrize(
+    "task",
+    ["use the helm-charts skill on this", "now run /helm-charts", "try ops:helm-charts skill"],
+)
+def test_a_skill_that_is_called_by_name_is_exact(task):
+    assert (fit(task).match, fit(task).probability) == ("exact", 1)
+
+
+@pytest.mark.parametrize("task", ["commit this", "ok, commit the changes"])
+def test_a_terse_request_in_everyday_words_finds_its_skill(task):
+    assert fit(task, COMMIT).match != "none"
+
+
+def test_a_mention_in_passing_does_not():
+    assert (
+        fit("that broke two commits ago, why is the invoice total negative?", COMMIT).match
+        == "none"
+    )
+
+
+def test_the_table_of_conversation_holds_only_public_words():
+    assert talk()["commit"] > talk().get("helm", 0)
+    assert all(map(is_known, talk()))
