@@ -12,8 +12,8 @@ from attrs import evolve
 from benchmarks import datasets, stuffing
 from benchmarks.datasets import Task
 from capscout import Candidate
-from capscout.formats.references import read_references
 from capscout.formats.skill import read_skill
+from capscout.harnesses.references import read_references
 from capscout.index.term_index import TermIndexWriter, probe_for
 from capscout.semantic.matcher import SemanticMatcher
 
@@ -66,7 +66,7 @@ def cases(semantic: SemanticMatcher | None = None) -> Iterator[Case]:
     pool = new_pool(installed(datasets.ordinary_pool("requests.jsonl")))
     for task in datasets.tasks("requests.jsonl"):
         form, _, skill = task.id.partition("-")
-        yield pool.case(form, skill, task)
+        yield pool.case(form.rstrip("23"), skill, task)
     yield from _earlier_sets(new_pool)
 
 
@@ -103,4 +103,6 @@ def _earlier_sets(new_pool: Callable[..., Pool]) -> Iterator[Case]:
     for number, twin in enumerate(datasets.twins("twins.jsonl")):
         own, group = frozenset([twin.candidate.id]), f"twin {number}"
         yield Case("twin", group, Task("", twin.does, own), [twin.candidate])
+        title = twin.candidate.name.replace("_", " ").replace("-", " ")
+        yield Case("title", group, Task("", title, own), [twin.candidate])
         yield Case("twin", group, Task("", twin.does_not, frozenset(), own), [twin.candidate])

@@ -21,7 +21,7 @@ WEIGHTS = {
     "terse": 3,
     "plain": 3,
     "rambling": 3,
-    "passing": 8,
+    "passing": 4,
     "near miss": 0.7,
     "twin": 3,
     "tasks": 6,

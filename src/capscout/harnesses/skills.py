@@ -7,13 +7,13 @@ from attrs import evolve
 from capscout.core.candidate import Candidate, Kind
 from capscout.core.hooks import hookimpl
 from capscout.disk.files import read_bytes
-from capscout.formats.references import read_references, reference_stamp
 from capscout.formats.skill import read_command, read_skill
 from capscout.harnesses.installed import InstalledFiles
 from capscout.harnesses.known import harness_named
 from capscout.harnesses.obstacles import with_obstacles
 from capscout.harnesses.places import command_places, skill_places
 from capscout.harnesses.plugins.stores import installed_plugins
+from capscout.harnesses.references import read_references, reference_stamp
 from capscout.harnesses.survey import Survey
 from capscout.harnesses.walk import is_skill_file
 from capscout.settings import Settings

@@ -91,7 +91,11 @@ def _direction(task: ParsedTask, document: Document) -> Iterator[Conflict]:
     given, wanted = asked.sources.keys() - asked.targets, asked.targets.keys() - asked.sources
     made, taken = given & ends - starts, wanted & starts - ends
     agreed = given & starts - ends | wanted & ends - starts
-    if made and taken and _weight(agreed) < _weight(made | taken):
+    # A product or a version at the wrong end is enough by itself.
+    telling = {term for each in asked.products for term in each.terms}
+    telling.update(filter(str.isdigit, given | wanted))
+    is_reversed = (made and taken) or (telling & (made | taken) and not telling & agreed)
+    if is_reversed and _weight(agreed) < _weight(made | taken):
         for own in frames[:2]:  # the rest of a description can only clear it
             if made & own.targets.keys() or taken & own.sources.keys():
                 yield Conflict(PLAIN, f"it goes {own.way}, not {asked.way}")
@@ -131,7 +135,8 @@ def _action(task: ParsedTask, document: Document) -> Iterator[Conflict]:
         if strength < PLAIN or document.body.mentions(term) >= _SAID_IN_THE_BODY:
             # With more words, there are more ways to ask for one thing.
             strength *= (not may_do_it) / (1 + spoken) / max(1.0, task.weight / 2.5)
-        if strength:
+        # A long skill does more than its description's verbs say.
+        if strength >= (_LIKELY if document.body.length >= _LONG_BODY else _WEAK / 3):
             yield Conflict(strength, _not_that(claims.lead.values(), word))
 
 

@@ -5,6 +5,7 @@ import re
 import threading
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from heapq import nlargest
 from itertools import pairwise
 from operator import itemgetter
@@ -92,6 +93,12 @@ class Document:
         self.padding = _repetition(summary) + _listing(text.summary, described)
         self.honesty = math.exp(-3 * self.padding)  # what a word of its description is worth
         self.is_only_a_name = not text.body and len(mentions.keys() - in_name.keys() - _SORTS) <= 2
+
+    @cached_property
+    def key_words(self) -> Words:
+        """Map each key term to a word of its name or description that gives it."""
+        spelled = {t: word for word in words(" ".join(self._text)) for t in terms_of(word)}
+        return {term: spelled[term].lower() for term in self.key_terms if term in spelled}
 
     def claims(self) -> Claims:
         """Parse the name and description. That is slow, so it waits until a task comes close."""

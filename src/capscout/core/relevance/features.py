@@ -50,7 +50,7 @@ def mentioned_in_passing(found: Overlap) -> float:
     in_story = dot(weights.story, found.claimed)
     if not in_story:
         return 0.0
-    answered = dot(weights.outside_story, map(max, found.claimed, found.mentioned))
+    answered = dot(weights.outside_story, found.claimed)
     return in_story / dot(weights.plain, found.claimed) * (sum(weights.outside_story) - answered)
 
 
@@ -100,6 +100,14 @@ def _phrases_in(text: Body, found: Overlap) -> float:
 
 def name_asked(found: Overlap) -> float:
     return min(1.0, found.name_share + found.related_name_share)
+
+
+def name_requested(found: Overlap) -> float:
+    """Return the share of its name that stands in the request itself, and not in the story."""
+    forms, story = found.task.forms, found.task.frame.story
+    return sum(
+        [s for term, s in found.document.name.items() if term in forms and term not in story]
+    )
 
 
 def use_asked(found: Overlap) -> float:

@@ -28,6 +28,7 @@ _ENDS_A_PHRASE = PREPOSITIONS - {"of"} | {
     "where",
 }
 _OPENS_EXAMPLES = frozenset({"as", "like", "including", "e", "eg", "any", "other"})
+_REFERRING = frozenset({"it", "them", "one"})
 _LONGEST_PHRASE = 6  # words
 LIGHT_VERBS = frozenset(
     terms("get make take put give go tell see turn run work handle provide know")
@@ -137,7 +138,10 @@ def _frame(found: Sequence[Clause], text: str, *, describing: bool = True) -> Fr
     products = {p.word.lower(): p for clause in reversed(found) for p in _products(clause)}
     # A complaint with no request, such as "our bill doubled", asks about its subjects alone.
     unasked = told.keys() - asked.keys() - actions.keys()
-    story = frozenset(t for t in unasked if asked or tables.subject(t) < _EVERYDAY)
+    # So does a request that refers back to it, as in "the PDFs came today, so merge them".
+    refers_back = any(not _REFERRING.isdisjoint(c.words[:2]) for c in found if c.asks)
+    is_aside = bool(asked) and not refers_back
+    story = frozenset(t for t in unasked if is_aside or tables.subject(t) < _EVERYDAY)
     return Frame(actions, objects, sources, targets, list(products.values()), story)
 
 

@@ -13,6 +13,7 @@ from capscout.core.relevance.fit import EXACT_FROM, PARTIAL_FROM, Fit, Fits, Mat
 from capscout.core.relevance.model import Model, logistic, model_of
 from capscout.core.relevance.overlap import Overlap, Weights
 from capscout.core.relevance.task import parse_task
+from capscout.core.values.text import listed
 
 # Closeness shows the score from 0 to 1, so widely that strong fits still differ in four decimals.
 _SPREAD = 7.0
@@ -89,7 +90,18 @@ def _predict(
             return _Prediction(clashes[0].reason, score, 0.0, found.conflict)
         if found.conflict >= NOTABLE:
             reason = f"{clashes[0].reason}; {reason}"
+    if probability < PARTIAL_FROM and found.conflict < NOTABLE and not found.is_empty:
+        reason += _shortfall(found, features)
     # Nothing but its name is known of many an MCP server, so a mention of that must be enough.
     if document.is_only_a_name and found.name_share >= _WHOLE_NAME:
         probability = max(probability, PARTIAL_FROM)
     return _Prediction(reason, score, probability, found.conflict)
+
+
+def _shortfall(found: Overlap, features: Mapping[str, float]) -> str:
+    """Return what else a reason should say of a candidate that shares words but does not fit."""
+    if features["mentioned_in_passing"] >= _MUCH_OF_A_TASK:
+        return "; the task mentions it only in passing"
+    key_words = found.document.key_words.items()
+    unasked = [word for term, word in key_words if term not in found.task.near]
+    return f"; it is about {listed(unasked[:3])}" if unasked else ""

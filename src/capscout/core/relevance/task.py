@@ -213,11 +213,15 @@ def _names(pattern: str, texts: Sequence[str]) -> frozenset[str]:
 
 
 def _ruled_out(phrases: Sequence[str], own: Container[str]) -> dict[str, str]:
-    """Return the terms of these phrases. One that the task also asks about must stand alone."""
+    """Return the terms of these phrases, less those that the task also asks about.
+
+    "Don't use Helm" is plain enough to hold even then, but "no tests, so write tests" is not.
+    """
     found: dict[str, str] = {}
-    for phrase in phrases:
-        things = [each for each in _spelled(phrase) if each[0] not in _USING]
-        found.update(each for each in things if len(things) == 1 or each[0] not in own)
+    for spelled in map(_spelled, phrases):
+        things = [each for each in spelled if each[0] not in _USING]
+        is_plain = len(things) == 1 < len(spelled)
+        found.update(each for each in things if is_plain or each[0] not in own)
     return found
 
 

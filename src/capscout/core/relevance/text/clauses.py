@@ -13,7 +13,7 @@ _JOINT = re.compile(
     r"(?P<item>(?:^|[.!?;]*\s*\n)\s*(?:\d\d?[.)]|[-*•])\s+|\s\(?[a-f1-9]\)\s|;\s+|\s\+\s"
     r"|,?\s(?:as well as|followed by)\s)"
     r"|(?P<stop>(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?]+[\"')]*\s+|\s*\n\s*)"
-    r"|[,:]\s+|\s[-–—]+\s|\s(?=(?:and|or|[tT]hen|but|so|Also|plus)\s)"
+    r"|[,:]\s+|\s[-–—]+\s|\s(?=(?:and|or|[tT]hen|but|so|Also|plus|anyway)\s)"
 )
 _SUBJECTS = frozenset({"i", "i'm", "i've", "i'd", "i'll", "we", "we're", "we've", "we'd"})
 _IN_ORDER = frozenset(
@@ -22,6 +22,7 @@ _IN_ORDER = frozenset(
 # What may stand before the verb: courtesy, a wish, a question of how, a description's preamble.
 _LEAD_IN = re.compile(
     r"(?:[\W\d]*(?:please|pls|hey|hi|hello|ok|okay|so|now|just|also|then|and|or|but|plus|first"
+    r"|anyway|anyhow|btw|by the way|meanwhile|alright|yeah|yes"
     r"|second|next|afterwards?|after that|not only|\w{4,}(?<!pp)ly"
     r"|(?P<wish>(?:can|could|would|will) (?:you|we|i)|looking(?= for)|(?:need|want|try) to"
     r"|(?:help|assist)(?: me| us)?(?: to| in| with)?|let'?s|let me|go ahead"

@@ -37,12 +37,21 @@ _PROHIBITIONS = (
     rf"|(?:i|we)(?:['’]d| would) (?:rather|prefer)(?: that)?(?: you| we)?(?: did| do)?{_NOT}"
     rf"|(?:i|we)(?:['’]m|['’]re| am| are| do| did)?{_NOT} {_ADVERB}"
     r"(?:ask(?:ed|ing)?(?: you)? (?:for|to)|care about|looking for|interested in|allowed to use)"
-    r"|(?:i|we)(?:['’]ve| have)? (?:banned|ditched|(?:quit|stopped) using"
+    r"|(?:i|we)(?:['’]ve| have)? (?:banned|ditched|abandoned|(?:quit|stopped) using"
     r"|moved away from|can do without)"
     r"|there(?:['’]s| is) no need (?:to|for)|this is(?: not|n['’]t) (?:an?|about)|nobody wants"
     rf") (?P<before>{_TO_THE_CLAUSES_END})"
     rf"|\b(?:leav(?:e|ing)|keep(?:ing)?) (?P<between>{_FEW_WORDS}) "
-    r"(?:alone|untouched|out of (?:it|this))\b"
+    r"(?:alone|untouched|out of (?:it|this)|(?:to|for) (?:me|us))(?=[.!,;]|$| (?:and|please)\b)"
+    rf"|{_OPENING}(?:(?:i|we)(?:['’]ll| will| can|['’]d rather| want to)|let me)"
+    rf" (?P<kept_back>{_FEW_WORDS}) (?:myself|ourselves|by hand|manually|later)\b"
+    rf"|{_OPENING}(?:(?:i|we)(?:['’]ll| will)|let me) (?:handle|take care of|deal with)"
+    rf" (?P<handled>{_TO_THE_CLAUSES_END})"
+    rf"|\bthe (?P<faulty>{_FEW_WORDS} skill) (?:is (?:broken|buggy|useless)|keeps \w+ing|sucks"
+    r"|(?:doesn['’]t|does not|never) works?|crashe[sd])"
+    # "Helm is popular, but don't use it."
+    rf"|{_OPENING}(?P<antecedent>[^.!?,;\n]{{3,80}}?)[.,;]? (?:(?:but|so|and|please) ){{0,2}}"
+    r"(?:(?:do not|don['’]?t|never) use|stay away from|steer clear of|avoid) (?:it|that|them)\b"
     rf"|(?:{_OPENING}|(?<=since )|(?<=because ))(?P<after>{_FEW_WORDS})(?:"
     rf"(?: is| are|['’]s) {_ADVERB}(?:off[ -]limits|forbidden|prohibited|banned|unnecessary"
     r"|overkill|ruled out|out of (?:the question|scope)|a no-go|off the table)"
@@ -75,7 +84,20 @@ _SIGNS_OF_A_PROHIBITION = (
     *("not", "n't", "n’t", "no ", "no,", "no-", "never", "nobody", "away", "clear of", "refrain"),
     *("enough", "stop", "quit", "avoid", "skill", "ban", "without", "alone", "untouched"),
     *("out of", "off", "forbid", "prohibit", "unnecessary", "overkill", "ruled", "can wait"),
-    *("barred", "ditched"),
+    *(
+        "barred",
+        "ditched",
+        "abandoned",
+        "leave",
+        "'ll ",
+        "’ll ",
+        " will ",
+        "let me",
+        "myself",
+        "ourselves",
+        "by hand",
+        "manually",
+    ),
 )
 _SIGNS_IN_A_DESCRIPTION = (
     *("not ", "n't ", "n’t ", "never ", "不", "skip ", "of scope", "excludes", "refuse "),
