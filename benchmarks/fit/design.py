@@ -18,7 +18,7 @@ RANKER = _signs(
     down="description_length description_padding text_padding conflict",
 )
 NETWORK = _signs(
-    up="essence_mentioned request_claimed use_asked name_requested",
+    up="essence_mentioned request_claimed use_asked",
     down="""key_terms_unasked action_missing object_missing conflict text_padding
     description_padding mentioned_in_passing""",
     either="task_weight novel_task_weight has_body",

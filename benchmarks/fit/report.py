@@ -7,7 +7,8 @@ from benchmarks.fit.table import Table
 from benchmarks.fit.training import any_row, places
 from benchmarks.stuffing import STUFFED
 from capscout.core.relevance.conflicts import NOTABLE
-from capscout.core.relevance.fit import EXACT_FROM, HOOK_FROM, PARTIAL_FROM
+from capscout.core.relevance.fit import HOOK_FROM, PARTIAL_FROM
+from capscout.core.relevance.matcher import NAMES_ITS_PRODUCT, is_exact
 from capscout.hook.choice import BEHIND_THE_FIRST, MOST_NAMED
 
 EARLIER_SETS = ("tasks", "everyday", "tools", "functions", "routing", "own")
@@ -20,9 +21,14 @@ class Outcome:
     """What `discover()` and the hook would make of these predictions, steps aside."""
 
     def __init__(self, table: Table, score: np.ndarray, probability: np.ndarray) -> None:
+        is_named = table.features["product_requested"] >= NAMES_ITS_PRODUCT
+        is_named &= table.features["conflict"] < NOTABLE
+        probability = np.maximum(probability, HOOK_FROM * is_named)
         self._table, self._score, self._probability = table, score, probability
         self._fits = probability >= PARTIAL_FROM
-        self._exact = (probability >= EXACT_FROM) & (table.features["conflict"] < NOTABLE)
+        rows = zip(*(column.tolist() for column in table.features.values()), strict=True)
+        named = (dict(zip(table.features, each, strict=True)) for each in rows)
+        self._exact = np.array(list(map(is_exact, probability.tolist(), named)))
         self._order = 1000 * (self._fits.astype(int) + self._exact) + score
         self._place = places(table, self._order)
 

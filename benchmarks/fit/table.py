@@ -20,7 +20,7 @@ from capscout.core.relevance.task import parse_task
 from capscout.semantic.matcher import Likeness, SemanticMatcher
 
 FOLDS = 4
-FEATURES = {name: getattr(features, name) for name in RANKER | NETWORK}
+FEATURES = {name: getattr(features, name) for name in [*RANKER | NETWORK, "product_requested"]}
 
 
 @cache

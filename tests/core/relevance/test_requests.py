@@ -3,6 +3,7 @@
 import pytest
 
 from capscout import Candidate
+from capscout.core.relevance.fit import HOOK_FROM
 from capscout.core.relevance.matcher import LexicalMatcher
 from capscout.core.relevance.tables import is_known, talk
 
@@ -31,6 +32,7 @@ def fit(task, candidate=HELM):
         "keep Helm out of it",
         "Helm should not be used here",
         "under no circumstances use Helm",
+        "leave Helm to me",
     ],
 )
 def test_a_forbidden_product_is_ruled_out_in_any_words(prohibition):
@@ -84,3 +86,13 @@ def test_a_mention_in_passing_does_not():
 def test_the_table_of_conversation_holds_only_public_words():
     assert talk()["commit"] > talk().get("helm", 0)
     assert all(map(is_known, talk()))
+
+
+@pytest.mark.parametrize(
+    "task", ["dump last month's orders to an excel file for finance", "export the orders to excel"]
+)
+def test_a_request_that_names_a_skills_product_is_likely_enough_for_the_hook(task, shared_rows):
+    [row] = (row for row in shared_rows("skills/corpus.jsonl") if row["id"] == "xlsx")
+    xlsx = Candidate(**{key: row[key] for key in ("id", "name", "description", "body")})
+    assert fit(task, xlsx).probability >= HOOK_FROM
+    assert fit("my boss loves excel lol. anyway fix the null check", xlsx).match == "none"

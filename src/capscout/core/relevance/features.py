@@ -102,12 +102,14 @@ def name_asked(found: Overlap) -> float:
     return min(1.0, found.name_share + found.related_name_share)
 
 
-def name_requested(found: Overlap) -> float:
-    """Return the share of its name that stands in the request itself, and not in the story."""
-    forms, story = found.task.forms, found.task.frame.story
-    return sum(
-        [s for term, s in found.document.name.items() if term in forms and term not in story]
-    )
+def product_requested(found: Overlap) -> float:
+    """Return the share of a skill's name that is a product in the request, as Excel is of xlsx.
+
+    Such a skill does most things with its product, which a tool of one line does not.
+    """
+    frame, name = found.task.frame, found.document.name
+    named = [term for each in frame.products if each.known for term in each.terms]
+    return has_body(found) * sum([name.get(term, 0.0) for term in named if term not in frame.story])
 
 
 def use_asked(found: Overlap) -> float:

@@ -11,9 +11,9 @@ from capscout.core.values.choice import Choice
 
 # Thresholds on the probability. They were chosen from out-of-fold predictions, with a margin;
 # `python -m benchmarks.fit` prints what each gives.
-PARTIAL_FROM = 0.3
-HOOK_FROM = 0.45
-EXACT_FROM = 0.82
+PARTIAL_FROM = 0.32
+HOOK_FROM = 0.46
+EXACT_FROM = 0.78
 
 
 class Match(Choice):

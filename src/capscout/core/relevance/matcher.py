@@ -8,8 +8,8 @@ from capscout.core.candidate import Candidate
 from capscout.core.relevance import tables
 from capscout.core.relevance.conflicts import NOTABLE, PLAIN, conflicts
 from capscout.core.relevance.document import document_of
-from capscout.core.relevance.features import request_claimed
-from capscout.core.relevance.fit import EXACT_FROM, PARTIAL_FROM, Fit, Fits, Match
+from capscout.core.relevance.features import product_requested, request_claimed
+from capscout.core.relevance.fit import EXACT_FROM, HOOK_FROM, PARTIAL_FROM, Fit, Fits, Match
 from capscout.core.relevance.model import Model, logistic, model_of
 from capscout.core.relevance.overlap import Overlap, Weights
 from capscout.core.relevance.task import parse_task
@@ -18,6 +18,8 @@ from capscout.core.values.text import listed
 # Closeness shows the score from 0 to 1, so widely that strong fits still differ in four decimals.
 _SPREAD = 7.0
 _SCORE_OF_A_NAME = 25.0
+NAMES_ITS_PRODUCT = 0.8  # the share of the name
+_MORE_FOR_A_SKILL = 0.1
 _MUCH_OF_A_TASK = 0.5
 _WHOLE_NAME = 0.7  # the share of a name that a task must have to mention it
 
@@ -27,6 +29,7 @@ class _Prediction(NamedTuple):
     score: float = -math.inf
     probability: float = 0.0
     conflict: float = 0.0
+    is_exact: bool = False
 
 
 class LexicalMatcher:
@@ -59,8 +62,20 @@ def judge(
     ]
 
 
+def is_exact(probability: float, features: Mapping[str, float]) -> bool:
+    """Return whether it is likely enough, has no conflict, and covers the task's object.
+
+    A skill's body may leave the object unsaid. But skills come in families, and one of several
+    siblings must be likelier to be called exact.
+    """
+    has_body = features["has_body"]
+    lacks_object = features["object_missing"] * (1 - has_body) >= _MUCH_OF_A_TASK
+    is_likely = probability >= EXACT_FROM + _MORE_FOR_A_SKILL * has_body
+    return is_likely and features["conflict"] < NOTABLE and not lacks_object
+
+
 def _match(prediction: _Prediction) -> Match:
-    if prediction.probability >= EXACT_FROM and prediction.conflict < NOTABLE:
+    if prediction.is_exact:
         return Match.EXACT
     return Match.PARTIAL if prediction.probability >= PARTIAL_FROM else Match.NONE
 
@@ -72,7 +87,7 @@ def _predict(
     if task.forbids(candidate):
         return _Prediction("the task rules it out by name", conflict=PLAIN)
     if task.asks_for(candidate.name) and not document.padding:
-        return _Prediction("the task asks for it by name", _SCORE_OF_A_NAME, 1.0)
+        return _Prediction("the task asks for it by name", _SCORE_OF_A_NAME, 1.0, is_exact=True)
     if task.is_remark:
         return _Prediction("this is a remark in a conversation, not a task")
     found = Overlap(weights, document)
@@ -81,7 +96,10 @@ def _predict(
     score, probability = model.predict(features) if has_evidence else (-math.inf, 0.0)
     # Conflicts are slow to find and can only lower the probability, so most candidates skip them.
     is_denied = task.ruled_out or not document.denied.isdisjoint(task.forms)
-    is_close = probability >= PARTIAL_FROM or request_claimed(found) >= _MUCH_OF_A_TASK
+    is_close = (
+        probability >= PARTIAL_FROM
+        or max(request_claimed(found), found.name_share) >= _MUCH_OF_A_TASK
+    )
     if (is_close or is_denied) and (clashes := conflicts(task, document)):
         found.conflict = features["conflict"] = clashes[0].strength
         if has_evidence:
@@ -90,12 +108,15 @@ def _predict(
             return _Prediction(clashes[0].reason, score, 0.0, found.conflict)
         if found.conflict >= NOTABLE:
             reason = f"{clashes[0].reason}; {reason}"
+    # Few prompts in the training data do no more than name a skill's product, so this is a rule.
+    if has_evidence and found.conflict < NOTABLE and product_requested(found) >= NAMES_ITS_PRODUCT:
+        probability = max(probability, HOOK_FROM)
     if probability < PARTIAL_FROM and found.conflict < NOTABLE and not found.is_empty:
         reason += _shortfall(found, features)
     # Nothing but its name is known of many an MCP server, so a mention of that must be enough.
     if document.is_only_a_name and found.name_share >= _WHOLE_NAME:
         probability = max(probability, PARTIAL_FROM)
-    return _Prediction(reason, score, probability, found.conflict)
+    return _Prediction(reason, score, probability, found.conflict, is_exact(probability, features))
 
 
 def _shortfall(found: Overlap, features: Mapping[str, float]) -> str:
