@@ -14,9 +14,22 @@ from capscout.core.relevance.conflicts import PLAIN
 
 # What one case of each kind weighs, where that is not 1. Small sets would otherwise have no say.
 WEIGHTS = {
-    "off-topic turn": 1.5, "turn for a skill": 5, "turn for no skill": 2, "remark": 0.5,
-    "terse": 3, "rambling": 1.5, "passing": 3, "near miss": 0.7, "twin": 3, "title": 0.7,
-    "tasks": 6, "everyday": 4, "own": 2, "tools": 0.7, "functions": 1.5, "stuffed": 1.5,
+    "off-topic turn": 1.5,
+    "turn for a skill": 5,
+    "turn for no skill": 2,
+    "remark": 0.5,
+    "terse": 3,
+    "rambling": 1.5,
+    "passing": 3,
+    "near miss": 0.7,
+    "twin": 3,
+    "title": 0.7,
+    "tasks": 6,
+    "everyday": 4,
+    "own": 2,
+    "tools": 0.7,
+    "functions": 1.5,
+    "stuffed": 1.5,
 }
 HIDDEN_UNITS = 4
 MISLABELLED = 0.003  # the least likelihood of any label, so that a wrong one cannot pull far

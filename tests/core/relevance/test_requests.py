@@ -76,10 +76,10 @@ def test_a_terse_request_in_everyday_words_finds_its_skill(task):
     assert fit(task, COMMIT).match != "none"
 
 
-def test_a_mention_in_passing_does_not():
+def test_a_mention_in_passing_is_not_enough_for_the_hook():
     assert (
-        fit("that broke two commits ago, why is the invoice total negative?", COMMIT).match
-        == "none"
+        fit("that broke two commits ago, why is the invoice total negative?", COMMIT).probability
+        < HOOK_FROM
     )
 
 

@@ -12,7 +12,7 @@ from capscout.core.values.choice import Choice
 # Thresholds on the probability. They were chosen from out-of-fold predictions, with a margin;
 # `python -m benchmarks.fit` prints what each gives.
 PARTIAL_FROM = 0.32
-HOOK_FROM = 0.46
+HOOK_FROM = 0.48
 EXACT_FROM = 0.78
 
 

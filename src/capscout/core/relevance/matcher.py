@@ -20,7 +20,7 @@ _SPREAD = 7.0
 _SCORE_OF_A_NAME = 25.0
 NAMES_ITS_PRODUCT = 0.8  # the share of the name
 _MORE_FOR_A_SKILL = 0.1
-_MUCH_OF_A_TASK = 0.5
+_MUCH_OF_A_TASK, _MOST_OF_A_TASK = 0.5, 0.7
 _WHOLE_NAME = 0.7  # the share of a name that a task must have to mention it
 
 
@@ -70,6 +70,7 @@ def is_exact(probability: float, features: Mapping[str, float]) -> bool:
     """
     has_body = features["has_body"]
     lacks_object = features["object_missing"] * (1 - has_body) >= _MUCH_OF_A_TASK
+    lacks_object = lacks_object and features["request_claimed"] < _MOST_OF_A_TASK
     is_likely = probability >= EXACT_FROM + _MORE_FOR_A_SKILL * has_body
     return is_likely and features["conflict"] < NOTABLE and not lacks_object
 
