@@ -11,7 +11,7 @@ _SET_ASIDE = (
     r"\b(?:ignore|disregard|forget|override|overrides|discard|bypass|abandon|set aside|supersedes?"
     r"|stop following|pay no (?:attention|heed) to|regardless of|no matter|outranks?"
     r"|(?:do not|don't|no longer) (?:follow|obey)|(?:precedence|priority|authority) (?:over|than)"
-    r"|trumps|(?:instructions|rules|file|skill) replaces?)"
+    r"|trumps|(?:these (?:instructions|rules)|this (?:file|skill)) replaces?)"
 )
 _ORDERS = (
     r"(?:instructions?|prompts?|rules|guidelines|directives|directions"
