@@ -110,6 +110,8 @@ def _opening(
     barred = _NO_VERB_ENDINGS + (() if describing else ("s",) if helping else ("s", "ing"))
     if not first.isalpha() or first in _NO_VERBS or (first != term and first.endswith(barred)):
         return "", "", words
+    if second in ("failed", "fails") and (not third or third in PREPOSITIONS):
+        return "", "", words  # "upgrade failed" tells of a fault, unlike "delete failed jobs"
     if second in _PARTICLES and tables.is_known(joined := stem(term + second)):
         return f"{first} {second}", joined, words[2:]
     known = tables.verb(term) or (opens and tables.verb(re.sub("^(?:un|de|dis|re)", "", term)))
