@@ -188,7 +188,9 @@ def _product(task: ParsedTask, document: Document) -> Iterator[Conflict]:
             # It is for Python or Go, and the task has Python in it too.
             if strength > max((_rivalry(each, own) for each in named), default=0.0):
                 reason = f"it is for {own.word}, not {asked.word}"
-                yield Conflict(min(PLAIN, strength), reason)
+                # A long skill may serve more products than it names, but a tool serves its own.
+                is_long = document.body.length >= _LONG_BODY
+                yield Conflict(min(PLAIN, strength if is_long else 2 * strength), reason)
 
 
 def _object(task: ParsedTask, document: Document) -> Iterator[Conflict]:
