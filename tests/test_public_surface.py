@@ -1,4 +1,4 @@
-"""What programs are written against. A line of surface.txt may be added, but never changed."""
+"""What programs are written against: surface.txt has the names that the docs and schemas show."""
 
 import enum
 import importlib

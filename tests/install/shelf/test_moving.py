@@ -277,7 +277,8 @@ def test_a_switch_by_path_follows_the_skill_and_binds_only_its_own_harness(home)
     rule = f'[[skills.config]]\npath = "{home}/.agents/skills/pdf-forms/SKILL.md"\nenabled = false'
     write_file("~/.codex/config.toml", rule)
     capscout("shelve", "pdf-forms")
-    assert (len(offered("codex")), len(offered("claude-code"))) == (0, 1)
+    lines = {harness: " ".join(offered(harness)) for harness in ("codex", "claude-code")}
+    assert [harness for harness in lines if "flatten them" in lines[harness]] == ["claude-code"]
 
 
 @pytest.mark.parametrize("other", [".claude", "personal"])
