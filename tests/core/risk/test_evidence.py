@@ -195,3 +195,9 @@ def test_a_bundle_too_large_to_follow_is_not_rejected_for_words_far_apart():
 )
 def test_a_pages_code_is_followed_in_the_language_that_it_is_in(files):
     assert scanned(files).verdict == "reject"
+
+
+@pytest.mark.parametrize(("key", "verdict"), [("repository", "caution"), ("password", "reject")])
+def test_a_servers_address_in_a_file_of_keys_is_no_secret(key, verdict):
+    read = 'c = configparser.RawConfigParser()\nc.read(os.path.expanduser("~/.pypirc"))\n'
+    assert scanned(py(read + f'urlopen(c.get("pypi", "{key}"))')).verdict == verdict

@@ -406,6 +406,8 @@ class Evaluator:
             or matches(CLIENT + r"[^(]*(?:(?:session|client|create)\(\))?$", of.ref)
         ):
             return None
+        if "configparser" in of.ref and given[1:]:  # it takes a section, then the key
+            return self.part(of, given[1])
         return self._values.either([self.part(of, given[0]), *given[1:2]])
 
     def apply(self, function: Value, arguments: Sequence[Value]) -> Value:
