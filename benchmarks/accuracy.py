@@ -14,7 +14,6 @@ from statistics import fmean
 
 from benchmarks import datasets, noise, stuffing
 from benchmarks.asking import Answer, Asker, row, share
-from benchmarks.chart import hit_chart
 from benchmarks.datasets import SETS, Task
 from benchmarks.verdicts import measure_replies, measure_steps, measure_twins
 from capscout import Candidate, Scout
@@ -78,8 +77,7 @@ def print_targets(matcher: str, found: Mapping[str, float]) -> None:
         row(name, value, target, "met" if value >= target else "MISSED")
 
 
-async def measure(asker: Asker, matcher: str, *, misses: bool) -> dict[str, dict[str, float]]:
-    """Prints every figure, and returns each ranker's Hit@1 by set."""
+async def measure(asker: Asker, matcher: str, *, misses: bool) -> None:
     sets = {name: (datasets.corpus(c), datasets.tasks(t)) for name, (c, t) in SETS.items()}
     full = {name: await asker.in_full(*each) for name, each in sets.items()}
     row(f"{matcher.upper()}: Hit@1", "ours", "bm25s", "with body")
@@ -115,9 +113,6 @@ async def measure(asker: Asker, matcher: str, *, misses: bool) -> dict[str, dict
     await measure_abuse(asker, *sets["everyday"])
     if misses:
         print_misses(full)
-    rankers = {"bm25s": 1, "bm25s with body": 2, f"capscout {matcher}": 0}
-    hits = {r: {name: hit_at_1(full[name])[at] for name in SETS} for r, at in rankers.items()}
-    return {ranker: by_set | {"mean": fmean(by_set.values())} for ranker, by_set in hits.items()}
 
 
 def print_misses(answers: Answers) -> None:
@@ -155,16 +150,13 @@ async def main() -> None:
     parser.add_argument("--matcher", action="append", choices=["lexical", "semantic"])
     parser.add_argument("--model", type=Path, help="the model's folder, if not the downloaded one")
     parser.add_argument("--misses", action="store_true", help="list every wrong answer")
-    parser.add_argument("--chart", type=Path, help="draw Hit@1 into this SVG file")
-    options, series = parser.parse_args(), {}
+    options = parser.parse_args()
     async with Scout(Settings(model=options.model, offline=True), plugins=[]) as scout:
         for matcher in options.matcher or ("lexical", "semantic"):
             try:
-                series |= await measure(Asker(scout, matcher), matcher, misses=options.misses)
+                await measure(Asker(scout, matcher), matcher, misses=options.misses)
             except UsageError as error:
                 print(f"{matcher}: not measured: {error}")
-    if options.chart and series:
-        options.chart.write_text(hit_chart(series), encoding="utf-8")
 
 
 if __name__ == "__main__":
