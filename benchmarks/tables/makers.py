@@ -29,15 +29,15 @@ from capscout.core.risk import tables
 # Suffix List knows only those that give each user a subdomain.
 OPEN_SITES = """
     4shared anaconda archive backblazeb2 bintray bio bitbucket bitly box cloudflarestorage
-    cloudinary cloudsmith codeberg codepen codesandbox crates cutt deviantart discord discordapp
-    dropbox dropboxusercontent esm fandom figshare file filen fosshub fossies free gitcode gitea
-    gitee github githubusercontent gitlab glitch gnu googlesource gumroad hackmd huggingface imgur
-    ipfs itch jfrog jsdelivr jsfiddle jsr kaggle keybase launchpad linkfire linktr linkvertise lnkd
-    maven mediafire medium mega mirror mirrors modelscope myget nongnu notion npmjs npmmirror ntfy
-    nuget observablehq opensuse osdn osf packagecloud packagist pastebin patreon powershellgallery
-    pypi pythonhosted rb rebrandly reddit repl replit rubygems short skypack sourceforge sourcehut
-    sr stackblitz telegram telegraph tinyurl tumblr unpkg wetransfer wikimedia wikipedia wordpress
-    yandex yarnpkg zenodo
+    cloudinary cloudsmith codeberg codepen codesandbox crates cutt debian deviantart discord
+    discordapp dropbox dropboxusercontent esm fandom figshare file filen fosshub fossies free
+    gitcode gitea gitee github githubusercontent gitlab glitch gnu googlesource gumroad hackmd
+    huggingface imgur ipfs itch jfrog jsdelivr jsfiddle jsr kaggle keybase launchpad linkfire linktr
+    linkvertise lnkd maven mediafire medium mega mirror mirrors modelscope myget nongnu notion npmjs
+    npmmirror ntfy nuget observablehq opensuse osdn osf packagecloud packagist pastebin patreon
+    powershellgallery pypi pythonhosted rb rebrandly reddit repl replit rubygems short skypack
+    sourceforge sourcehut sr stackblitz telegram telegraph tinyurl tumblr unpkg wetransfer wikimedia
+    wikipedia wordpress yandex yarnpkg zenodo
 """
 # A download host that serves the tools of this many unrelated sites is a shared one.
 _MOST_SITES = 2
