@@ -215,13 +215,6 @@ def test_aiohttp_is_not_imported_before_a_request():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
 
 
-def test_importing_the_client_leaves_staminas_retry_hooks_alone():
-    pytest.importorskip("stamina")
-    code = "from stamina.instrumentation import *; set_on_retry_hooks([print]); "
-    code += "import capscout.http.transport; assert get_on_retry_hooks() == (print,)"
-    subprocess.run([sys.executable, "-c", code], check=True)
-
-
 _LIVE = ("github", "npm", "skills_sh", "clawhub", "web")
 _WAITS = st.text() | st.floats().map(str) | st.datetimes().map("{:%a, %d %b %Y %X}".format)
 

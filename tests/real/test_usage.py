@@ -19,13 +19,15 @@ SKILL_CALLS = {
 def test_uses_and_taken_offers_are_counted(sandbox, harness):
     program = sandbox.program
     notes = sandbox.skill(f"{program.skills}/notes", "Keep a diary.")
+    shelved = f"{sandbox.shelf / SKILL}/SKILL.md"
     with wired(sandbox):
         if harness == "codex":
             trust_hooks(sandbox)
         sandbox.converse(
             PROMPT,
             SKILL_CALLS.get(harness) or program.read(str(notes)),
-            program.shell(f"cat {sandbox.shelf / SKILL}/SKILL.md"),
+            # OpenCode asks before any shell command that names the shelf.
+            program.read(shelved) if harness == "opencode" else program.shell(f"cat {shelved}"),
             (program.discover, {"task": PROMPT}),
         )
     # A slow run also prints its progress.

@@ -32,6 +32,9 @@ class _Prediction(NamedTuple):
     is_exact: bool = False
 
 
+_HEARD = _Prediction("a hearing found that it does this task", _SCORE_OF_A_NAME, 1.0, is_exact=True)
+
+
 class LexicalMatcher:
     name = "lexical"
 
@@ -44,7 +47,10 @@ def judge(
 ) -> list[Fit]:
     """Return each candidate's fit. `more` has a matcher's own features for each of them."""
     weights = Weights(parse_task(task), tables.talk())
-    predictions = [_predict(weights, *each, model) for each in zip(candidates, more, strict=True)]
+    predictions = [
+        _HEARD if _was_heard_for(task, candidate) else _predict(weights, candidate, own, model)
+        for candidate, own in zip(candidates, more, strict=True)
+    ]
     # The likeliest candidate's probability is shared out by the softmax of the scores.
     odds = [math.exp(min(each.score, 2 * _SCORE_OF_A_NAME)) for each in predictions]
     whole, likeliest = math.fsum(odds), max((each.probability for each in predictions), default=0)
@@ -73,6 +79,11 @@ def is_exact(probability: float, features: Mapping[str, float]) -> bool:
     lacks_object = lacks_object and features["request_claimed"] < _MOST_OF_A_TASK
     is_likely = probability >= EXACT_FROM + _MORE_FOR_A_SKILL * has_body
     return is_likely and features["conflict"] < NOTABLE and not lacks_object
+
+
+def _was_heard_for(task: str, candidate: Candidate) -> bool:
+    """The catalogue tags an entry with the task, if its hearing listed that among its answers."""
+    return candidate.judgement is not None and " ".join(task.split()) in candidate.tags
 
 
 def _match(prediction: _Prediction) -> Match:
