@@ -6,14 +6,15 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from attrs import frozen
 
 from capscout.core.errors import FormatError
 from capscout.formats.documents import read_json, read_text, read_toml, read_yaml
 from capscout.formats.links import NPM_NAME
-from capscout.formats.records import table, text, texts
+from capscout.formats.package import normalised_name
+from capscout.formats.records import table, tables, text, texts
 from capscout.formats.versions import exact_version
 
 # As OSV names them.
@@ -86,7 +87,7 @@ def python_dependencies(requirements: Iterable[str]) -> Iterator[Dependency]:
 
 
 def _python(name: str, version: str) -> Dependency:
-    return Dependency(Package(PYPI, re.sub(r"[-_.]+", "-", name).lower(), version))
+    return Dependency(Package(PYPI, normalised_name(name), version))
 
 
 def _own_index(ecosystem: str, is_named: object) -> list[Dependency]:
@@ -186,7 +187,7 @@ def _python_script(content: bytes) -> Iterator[Dependency]:
 def _python_lock(content: bytes) -> Iterator[Dependency]:
     """uv, Poetry and PDM have a list `package`, and the standard file has `packages`."""
     document = read_toml(content)
-    entries = _tables(document.get("package") or document.get("packages"))
+    entries = tables(document.get("package") or document.get("packages"))
     indexes = {
         str(table(each.get("source")).get("registry") or each.get("index")) for each in entries
     }
@@ -200,7 +201,7 @@ def _python_lock(content: bytes) -> Iterator[Dependency]:
 
 def _pipfile_lock(content: bytes) -> Iterator[Dependency]:
     lock = table(read_json(content))
-    yield from _own_index(PYPI, _tables(table(lock.get("_meta")).get("sources"))[1:])
+    yield from _own_index(PYPI, tables(table(lock.get("_meta")).get("sources"))[1:])
     for group in ("default", "develop"):
         entries = table(lock.get(group)).items()
         yield from python_dependencies(
@@ -209,7 +210,7 @@ def _pipfile_lock(content: bytes) -> Iterator[Dependency]:
 
 
 def _cargo_lock(content: bytes) -> Iterator[Dependency]:
-    for entry in _tables(read_toml(content).get("package")):
+    for entry in tables(read_toml(content).get("package")):
         if (source := text(entry.get("source")) or "").startswith(("registry+", "sparse+")):
             package = Package(CRATES, str(entry.get("name")), str(entry.get("version")))
             yield Dependency(package, has_own_index=CRATES not in source)
@@ -228,10 +229,6 @@ def _gemfile_lock(content: bytes) -> Iterator[Dependency]:
     yield from _own_index(GEMS, "".join(sections).count("remote:") > 1)
     for name, version in re.findall(r"(?m)^    (\S+) \((\d[^-)]*)", "".join(sections)):
         yield Dependency(Package(GEMS, name, version))
-
-
-def _tables(value: object) -> list[Mapping[str, Any]]:
-    return list(map(table, value)) if isinstance(value, list) else []
 
 
 _READERS: Mapping[str, Callable[[bytes], Iterable[Dependency]]] = {

@@ -132,6 +132,11 @@ def _pyproject(data: bytes) -> Package:
     )
 
 
+def normalised_name(name: str) -> str:
+    """Return a package's name as PEP 503 compares it. `packaging.utils` is slow to import."""
+    return re.sub(r"[-_.]+", "-", name).lower()
+
+
 def _requirements(data: bytes) -> Package:
     return Package(dependencies=tuple(python_names(read_text(data).splitlines())))
 
@@ -140,7 +145,7 @@ def python_names(requirements: Iterable[str]) -> Iterator[str]:
     """Yield the normalised name, or the address, of each of these requirement lines."""
     for line in requirements:
         if found := re.match(r"\s*+(?:-e\s++)?(\w[\w+]*+://\S+|\w[\w.-]*)", line):
-            yield found[1] if "://" in found[1] else re.sub(r"[-_.]+", "-", found[1]).lower()
+            yield found[1] if "://" in found[1] else normalised_name(found[1])
 
 
 def _cargo(data: bytes) -> Package:

@@ -83,6 +83,10 @@ def table(value: object) -> Record:
     return value if isinstance(value, dict) else {}
 
 
+def tables(value: object) -> list[Record]:
+    return list(map(table, value)) if isinstance(value, list) else []
+
+
 def text(value: object) -> str | None:
     return value.strip() or None if isinstance(value, str) else None
 

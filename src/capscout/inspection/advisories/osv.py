@@ -10,7 +10,8 @@ from attrs import frozen
 from capscout.core.errors import SourceFailure
 from capscout.core.protocols.http import Http
 from capscout.formats.dependencies import Package
-from capscout.formats.records import Record, changed_shape, records_in, table, text, texts
+from capscout.formats.package import normalised_name
+from capscout.formats.records import Record, changed_shape, records_in, table, tables, text, texts
 from capscout.threads import run_blocking
 
 API_URL = "https://api.osv.dev"
@@ -73,7 +74,7 @@ class Osv:
                 raise changed_shape("OSV", "not one result for each query")
             asked, tokens = tokens, {}
             for package, result in zip(asked, results, strict=True):
-                ids = (text(each.get("id")) for each in _tables(result.get("vulns")))
+                ids = (text(each.get("id")) for each in tables(result.get("vulns")))
                 hits.update((package, id_) for id_ in ids if id_)
                 if token := text(result.get("next_page_token")):
                     tokens[package] = token
@@ -119,12 +120,12 @@ def _affects_every_version(record: Record, package: Package) -> bool:
 
 def _ranges(record: Record, package: Package) -> Iterable[list[Record]]:
     """Yield the events of each range of the package's versions. A range of commits is none."""
-    for affected in _tables(record.get("affected")):
+    for affected in tables(record.get("affected")):
         named = table(affected.get("package"))
-        is_same = _plain(str(named.get("name"))) == _plain(package.name)
+        is_same = normalised_name(str(named.get("name"))) == normalised_name(package.name)
         if is_same and named.get("ecosystem") == package.ecosystem:
-            ranges = (each for each in _tables(affected.get("ranges")) if each.get("type") != "GIT")
-            yield from (_tables(each.get("events")) for each in ranges)
+            ranges = (each for each in tables(affected.get("ranges")) if each.get("type") != "GIT")
+            yield from (tables(each.get("events")) for each in ranges)
 
 
 def _order(version: str) -> tuple[tuple[int, ...], bool]:
@@ -132,11 +133,3 @@ def _order(version: str) -> tuple[tuple[int, ...], bool]:
     numbers = re.match(r"v?([\d.]{0,60})(.*)", version, re.DOTALL)
     assert numbers
     return tuple(int(part) for part in numbers[1].split(".") if part), not numbers[2]
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"[-_.]+", "-", name).lower()
-
-
-def _tables(value: object) -> list[Record]:
-    return list(map(table, value)) if isinstance(value, list) else []

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 class Records:
-    """Does the work of a `Gate`, whose methods these are."""
+    """Implements `Gate` where there are records to read. `Gate` documents the methods."""
 
     def __init__(self, settings: Settings, *, ask_store: bool = False) -> None:
         self._settings = settings

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from capscout.core.candidate import Kind
-from capscout.formats.records import Record, table, text
+from capscout.formats.records import Record, table, tables, text
 
 # For each tool that starts a skill or an agent, the arguments that may hold its name.
 _STARTERS = {
@@ -76,7 +76,7 @@ def _claude_code(record: Record) -> Iterator[Call]:
     if record.get("type") == "user":
         yield from _chosen_by_the_user(record.get("uuid"), _TYPED_COMMAND, content)
     elif record.get("type", "assistant") == "assistant":  # Other types repeat earlier messages.
-        for block in _tables(content):
+        for block in tables(content):
             if block.get("type") == "tool_use":
                 name = str(block.get("name"))
                 yield Call(block.get("id"), name, table(block.get("input")), _server_in(name))
@@ -100,7 +100,7 @@ def _codex(record: Record) -> Iterator[Call]:
 
 
 def _gemini(record: Record) -> Iterator[Call]:
-    for call in _tables(record.get("toolCalls")):
+    for call in tables(record.get("toolCalls")):
         name = str(call.get("name"))
         servers = _GEMINI_SERVER.findall(text(call.get("displayName")) or "")
         if not servers and name.startswith("mcp_"):
@@ -125,7 +125,7 @@ def _opencode(record: Record) -> Iterator[Call]:
 
 
 def _chosen_by_the_user(id: object, pattern: re.Pattern[str], content: object) -> Iterator[Call]:
-    for each in [content, *(block.get("text") for block in _tables(content))]:
+    for each in [content, *(block.get("text") for block in tables(content))]:
         if found := pattern.match(text(each) or ""):
             yield Call(id, "skill", {"skill": found[1]})
 
@@ -148,10 +148,6 @@ def _arguments(value: object) -> Record:
 
 def _first_text(record: Record, *keys: str) -> str:
     return next(filter(None, (text(record.get(key)) for key in keys)), "")
-
-
-def _tables(value: object) -> list[Record]:
-    return list(map(table, value)) if isinstance(value, list) else []
 
 
 FORMATS: Mapping[str, Format] = {
