@@ -6,8 +6,8 @@ import random
 from benchmarks import datasets
 from benchmarks.asking import row, share
 from capscout import Scout, Settings
-from capscout.hook.advice import text_on
-from capscout.hook.choice import worth_naming
+from capscout.agent.hook.advice import text_on
+from capscout.agent.hook.choice import worth_naming
 from capscout.sources import MemorySource
 
 

@@ -18,8 +18,8 @@ from benchmarks import datasets
 from benchmarks.asking import LONG_ENOUGH, bm25s_best, row, share
 from benchmarks.datasets import Task
 from capscout import Scout, Settings
+from capscout.agent.hook.choice import worth_naming
 from capscout.harnesses import skills
-from capscout.hook.choice import worth_naming
 
 
 class Answer(NamedTuple):

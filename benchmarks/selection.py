@@ -20,7 +20,7 @@ import Stemmer
 from benchmarks.asking import row, share
 from benchmarks.datasets import Task, joined, rows, tasks
 from capscout import Settings, UsageError
-from capscout.semantic.model import find_model
+from capscout.index.semantic.model import find_model
 from capscout.sources import Toolbox
 
 Search = Callable[[list[dict], int], list[str]]  # messages and a limit, to names
@@ -85,7 +85,7 @@ def with_minilm(tools: list[dict], folder: Path | None) -> Search:
     """The nearest by the cosine of name and description."""
     import numpy as np
 
-    from capscout.semantic.encoder import Encoder
+    from capscout.index.semantic.encoder import Encoder
 
     encode = Encoder(*find_model(Settings(model=folder))[:2]).encode
     vectors = np.stack([encode(f"{t['name']}: {t['description']}") for t in tools])

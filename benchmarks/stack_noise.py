@@ -15,8 +15,8 @@ from attrs import evolve
 
 from benchmarks.datasets import corpus, rows
 from capscout import Candidate, Scout, Settings
+from capscout.agent.hook.choice import worth_naming
 from capscout.core.stack.affinity import rival_stack, technologies_in_task
-from capscout.hook.choice import worth_naming
 from capscout.scout.stack.reading import read_project
 from capscout.sources import MemorySource
 

@@ -11,7 +11,7 @@ from collections import Counter
 
 from benchmarks.catalogue import made_up
 from capscout.catalogue.hearings import first_hearing
-from capscout.disk.row_file import timestamp
+from capscout.files.row_file import timestamp
 from capscout.settings import Settings
 from capscout.store import Catalogue, Queue, StoreError
 from tests.servers.postgres import programs, run_sql, running

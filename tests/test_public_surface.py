@@ -14,10 +14,10 @@ import pytest
 from mcp import Client
 
 from capscout import Report, Settings
+from capscout.agent.mcp.server import make_server
 from capscout.cli import main
 from capscout.harnesses.servers.launch import Launch
-from capscout.history.outcomes import OutcomeFile
-from capscout.mcp.server import make_server
+from capscout.scout.history.outcomes import OutcomeFile
 from capscout.tools.probed import read_probes
 
 SAMPLES = Path(__file__).with_name("samples")

@@ -22,7 +22,7 @@ from benchmarks.fit.table import Table, talk_table
 from benchmarks.fit.training import as_data, fit, out_of_fold
 from capscout import Settings
 from capscout.core import relevance
-from capscout.semantic import semantic_matcher
+from capscout.index.semantic import semantic_matcher
 
 DATA = Path(relevance.__file__).with_name("data")
 CHART = Path(__file__).parents[2] / "docs" / "internals" / "hook.svg"

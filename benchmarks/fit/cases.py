@@ -12,10 +12,10 @@ from attrs import evolve
 from benchmarks import datasets, stuffing
 from benchmarks.datasets import Task
 from capscout import Candidate
-from capscout.formats.skill import read_skill
+from capscout.files.formats.skill import read_skill
 from capscout.harnesses.references import read_references
+from capscout.index.semantic.matcher import SemanticMatcher
 from capscout.index.term_index import TermIndexWriter, probe_for
-from capscout.semantic.matcher import SemanticMatcher
 
 SHORTLIST, NEAREST = 18, 6
 # Of each publisher's prompts, so that the biggest do not drown the rest.

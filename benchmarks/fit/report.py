@@ -6,10 +6,10 @@ from benchmarks.asking import row
 from benchmarks.fit.table import Table
 from benchmarks.fit.training import any_row, places
 from benchmarks.stuffing import STUFFED
+from capscout.agent.hook.choice import BEHIND_THE_FIRST, MOST_NAMED
 from capscout.core.relevance.conflicts import NOTABLE
 from capscout.core.relevance.fit import HOOK_FROM, PARTIAL_FROM
 from capscout.core.relevance.matcher import NAMES_ITS_PRODUCT, is_exact
-from capscout.hook.choice import BEHIND_THE_FIRST, MOST_NAMED
 
 EARLIER_SETS = ("tasks", "everyday", "tools", "functions", "routing", "own")
 REQUESTS = ("turn for a skill", "terse", "plain", "rambling")

@@ -17,7 +17,7 @@ from capscout.core.relevance.document import document_of
 from capscout.core.relevance.overlap import Overlap, Weights
 from capscout.core.relevance.tables import is_known
 from capscout.core.relevance.task import parse_task
-from capscout.semantic.matcher import Likeness, SemanticMatcher
+from capscout.index.semantic.matcher import Likeness, SemanticMatcher
 
 FOLDS = 4
 FEATURES = {name: getattr(features, name) for name in [*RANKER | NETWORK, "product_requested"]}

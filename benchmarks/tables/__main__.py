@@ -16,7 +16,7 @@ from benchmarks.tables import actions, products, public_text, words
 from benchmarks.tables.wordnet import WordNet
 from capscout.core import relevance
 from capscout.core.relevance.text.terms import stem
-from capscout.semantic.encoder import Encoder
+from capscout.index.semantic.encoder import Encoder
 
 
 def write(name: str, rows: Iterable[Iterable[object]]) -> None:

@@ -13,7 +13,7 @@ from benchmarks import datasets
 from benchmarks.tables import public_text
 from benchmarks.tables.public_text import Entry
 from capscout.core.relevance.text.terms import terms, terms_of, words
-from capscout.semantic.encoder import Encoder
+from capscout.index.semantic.encoder import Encoder
 
 LANGUAGES = ("zh", "zh_TW", "ja", "ko", "fr", "de", "es", "pt_BR", "ru")
 MOST_RELATED = 10

@@ -11,7 +11,7 @@ _OBJECTS_PER_COLLECTION = 200_000
 def run() -> None:
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
     if sys.argv[1:2] == ["hook"] and {"-h", "--help"}.isdisjoint(sys.argv):
-        from capscout import hook
+        from capscout.agent import hook
 
         hook.run(sys.argv[2:])
         os._exit(0)  # a prompt is waiting

@@ -10,8 +10,8 @@ from attrs import Factory, evolve, field, frozen
 from capscout.core.candidate import strings
 from capscout.core.errors import FormatError, SettingsError
 from capscout.core.search.filters import FOUNDATIONAL_AGENTS
-from capscout.disk.files import cause_of, read_bytes
-from capscout.disk.private import protect_existing_folder
+from capscout.files.files import cause_of, read_bytes
+from capscout.files.private import protect_existing_folder
 
 T = TypeVar("T")
 PathLike = str | os.PathLike[str]
@@ -160,7 +160,7 @@ class Settings:
             data = Path(self.env.get(variable) or self.home / default, "plugins", "data")
             folders += [*data.glob("*capscout*"), *(f.parent for f in data.glob("*/shelf.json"))]
         for folder in dict.fromkeys(folders):
-            from capscout.disk.merging import merge_once
+            from capscout.files.merging import merge_once
 
             # In a read-only sandbox, a plugin's data is read where it is.
             if not merge_once(folder, self.data_dir) and folder == self._plugin_dir:

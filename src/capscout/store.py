@@ -6,9 +6,9 @@ from capscout.catalogue.markdown import export_catalogue
 from capscout.catalogue.plugin_import import import_catalogue
 from capscout.catalogue.queue import Queue
 from capscout.catalogue.task import Task
-from capscout.disk.row_file import StoreError
-from capscout.history.outcomes import record_outcome
-from capscout.history.reports import save_report
+from capscout.files.row_file import StoreError
+from capscout.scout.history.outcomes import record_outcome
+from capscout.scout.history.reports import save_report
 
 __all__ = [
     "Catalogue",

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from capscout.catalogue.moving import push
-from capscout.disk.row_file import RowFile
+from capscout.files.row_file import RowFile
 from capscout.settings import Settings
 
 SAMPLES = Path(__file__).parent / "samples"

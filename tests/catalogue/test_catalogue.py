@@ -6,12 +6,12 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from capscout.board.cards import entry_card
+from capscout.catalogue.board.cards import entry_card
 from capscout.catalogue.catalogue import Catalogue
 from capscout.catalogue.markdown import export_catalogue
 from capscout.catalogue.things import candidate_id_of
 from capscout.core.errors import CapscoutError, FormatError
-from capscout.disk.row_file import StoreError
+from capscout.files.row_file import StoreError
 from capscout.settings import Settings
 from tests.catalogue.hearings import (
     COMMIT,

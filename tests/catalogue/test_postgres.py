@@ -13,7 +13,7 @@ from capscout import Scout
 from capscout.catalogue.last_known import LastKnown
 from capscout.catalogue.postgres.address import Address, read_address
 from capscout.catalogue.source import CatalogueSource
-from capscout.disk.row_file import catalogue_file, queue_file
+from capscout.files.row_file import catalogue_file, queue_file
 from capscout.settings import Settings
 from capscout.store import Catalogue, Queue, StoreError
 from tests.catalogue.hearings import SAMPLES, heard, store

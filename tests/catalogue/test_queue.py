@@ -5,7 +5,7 @@ import pytest
 from capscout.catalogue.queue import Queue
 from capscout.catalogue.task import TaskStatus
 from capscout.core.errors import UsageError
-from capscout.disk.row_file import StoreError
+from capscout.files.row_file import StoreError
 from tests.catalogue.hearings import files_only, on_either_store, store, stored, use_samples
 
 pytestmark = on_either_store

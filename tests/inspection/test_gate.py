@@ -10,7 +10,7 @@ import pytest
 from capscout import Scout, Settings, inspect, views
 from capscout.core.values.identity import identity_of
 from capscout.inspection.gate import Gate
-from capscout.policy import Judged, Policy
+from capscout.inspection.policy import Judged, Policy
 from capscout.sources import Toolbox
 from capscout.store import Catalogue
 from tests.inspection.world import capscout, write

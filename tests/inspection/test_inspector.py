@@ -134,7 +134,7 @@ async def test_a_folder_that_changed_since_its_pin_is_blocked(world, tmp_path):
 
 
 def test_the_seams_load_no_scanner_fetcher_or_http_library():
-    code = "import sys, capscout.inspection.target; print(*sys.modules)"
+    code = "import sys, capscout.scout.target; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"aiohttp", "re2", "yaml", "capscout.inspection.fetching"} & set(loaded)
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from capscout import Scout, SourceFailure, UsageError, inspect
-from capscout.inspection.target import candidate_named
+from capscout.scout.target import candidate_named
 from tests.inspection.world import DOWNLOAD_AND_RUN, HOSTILE, PDF, capscout, conforms, write
 
 SHA = "a" * 40

@@ -5,7 +5,7 @@ import signal
 import sys
 from itertools import count
 
-from capscout.disk import transaction
+from capscout.files import transaction
 from tests.inspection.world import capscout
 
 WRITES = ("rename", "replace", "mkdir", "unlink", "rmdir", "fsync", "symlink")

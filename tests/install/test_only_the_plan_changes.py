@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from capscout import Settings
-from capscout.disk.files import real_place
+from capscout.files.files import real_place
 from tests.inspection.world import DOWNLOAD_AND_RUN, capscout, write
 from tests.install.steps import CLAUDE, commit, json_of
 from tests.servers.github import skill_md

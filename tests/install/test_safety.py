@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from capscout.disk.trees import discard
+from capscout.files.trees import discard
 from tests.inspection.world import PDF, capscout, tree, write
 from tests.install.killing import failed, interrupted, killed, stopped_at_each_write
 from tests.install.steps import CLAUDE, FILES, LOCK, SKILL, approved, install, json_of

@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from capscout.formats.needed_skills import skills_needed_by
+from capscout.files.formats.needed_skills import skills_needed_by
 from capscout.install import make_plan
 from tests.inspection.world import HOSTILE, capscout, conforms, tree, write
 from tests.install.steps import CLAUDE, SKILL, approved, commit, install, json_of

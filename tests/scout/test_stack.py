@@ -8,14 +8,14 @@ from attrs import evolve
 from mcp import Client
 
 from capscout import Scout, Settings, discover, suggest
+from capscout.agent.mcp.server import make_server
 from capscout.core.stack.affinity import rival_stack, technologies_in_task
 from capscout.core.stack.project import stack_of
 from capscout.core.stack.technologies import technologies
-from capscout.mcp.server import make_server
 from capscout.scout.stack import files
 from capscout.scout.stack.reading import read_project
+from tests.agent.hook.events import event
 from tests.harnesses.machine import skill, write
-from tests.hook.events import event
 from tests.making import HOSTILE, cli, cli_json, here, outside, popular, thing
 
 FASTAPI = '[project]\ndependencies = ["FastAPI[all]>=0.1", "initech-billing"]\n'

@@ -11,8 +11,8 @@ import pytest
 from capscout import Settings
 from capscout.core.preferences import usage_key
 from capscout.scout.usage import offers, store, transcripts
+from tests.agent.hook.events import PATIENT, event, hook
 from tests.harnesses.machine import skill, write
-from tests.hook.events import PATIENT, event, hook
 from tests.making import EXACT, TASK, UNRELATED, cli, cli_json, run_program
 from tests.scout import transcripts as made
 

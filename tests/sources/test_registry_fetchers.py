@@ -4,7 +4,7 @@ import pytest
 
 from capscout.core.candidate import Candidate, Pin
 from capscout.core.errors import SourceFailure
-from tests.formats.test_archive import tarred
+from tests.files.formats.test_archive import tarred
 from tests.inspection.world import DOWNLOAD_AND_RUN, PDF
 from tests.servers.loopback import Reply, json_reply, text_reply
 from tests.servers.npm import tarball

@@ -13,8 +13,8 @@ from capscout.catalogue.tables import Table, entry_table
 from capscout.catalogue.things import keys_heard, keys_named, row_heard_again, row_named, thing_of
 from capscout.catalogue.versions import check_version
 from capscout.core.errors import FormatError, UsageError
-from capscout.disk.row_file import Row, StoreError, objects, timestamp
-from capscout.disk.rows import Contents, from_rows
+from capscout.files.row_file import Row, StoreError, objects, timestamp
+from capscout.files.rows import Contents, from_rows
 from capscout.harnesses import detect_harness, harness_named
 from capscout.settings import Settings
 

@@ -13,8 +13,8 @@ from capscout.core.candidate import Answer, Candidate, Judgement, Keep, Kind, Pi
 from capscout.core.errors import FormatError
 from capscout.core.values.identity import GitHubFolder, scheme_of
 from capscout.core.values.text import counted
-from capscout.disk.row_file import Row
-from capscout.disk.rows import OutOfTen, Stored, from_row
+from capscout.files.row_file import Row
+from capscout.files.rows import OutOfTen, Stored, from_row
 
 # dsh-skill-scout's users also write "after porting": as it stands, such a thing does not run.
 RUNS_HERE = {answer.value: answer for answer in Answer} | {"after porting": Answer.NO}

@@ -14,9 +14,9 @@ from capscout.core.errors import FormatError
 from capscout.core.values.addresses import redact
 from capscout.core.values.identity import GitHubFolder, GitPlace
 from capscout.core.values.jsonable import to_jsonable
-from capscout.disk.row_file import Row
-from capscout.disk.rows import camel_case
-from capscout.formats.documents import read_json
+from capscout.files.formats.documents import read_json
+from capscout.files.row_file import Row
+from capscout.files.rows import camel_case
 
 MAX_ENTRY_BYTES = 1_000_000
 

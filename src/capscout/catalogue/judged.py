@@ -15,8 +15,8 @@ from capscout.core.errors import ErrorKind, SourceError, SourceFailure
 from capscout.core.source import SourceResult
 from capscout.core.values.identity import identity_of
 from capscout.core.values.text import counted
-from capscout.disk.row_file import StoreError
-from capscout.disk.rows import Contents, from_rows
+from capscout.files.row_file import StoreError
+from capscout.files.rows import Contents, from_rows
 
 _PROBLEMS = "problems"
 

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 from attrs import frozen
 
 from capscout.catalogue.tables import open_database
-from capscout.disk.row_file import StoreError, catalogue_file
+from capscout.files.row_file import StoreError, catalogue_file
+from capscout.files.threads import run_blocking
 from capscout.settings import Settings
-from capscout.threads import run_blocking
 
 if TYPE_CHECKING:
     from capscout.catalogue.postgres.copy import Copy

@@ -11,7 +11,7 @@ from capscout.catalogue.entry import CatalogueEntry, read_entry
 from capscout.catalogue.task import Task, TaskStatus
 from capscout.catalogue.things import thing_of
 from capscout.core.errors import FormatError
-from capscout.disk.row_file import objects, timestamp
+from capscout.files.row_file import objects, timestamp
 
 _PROGRESS = list(TaskStatus)
 

@@ -14,8 +14,8 @@ from capscout.catalogue.merging import Imported, Tally, merge_entries, merge_tas
 from capscout.catalogue.tables import Table, entry_table, task_table
 from capscout.catalogue.task import read_task
 from capscout.core.errors import FormatError, UsageError
-from capscout.disk.files import write_atomically
-from capscout.disk.row_file import RowFile, StoreError, catalogue_file, queue_file
+from capscout.files.files import write_atomically
+from capscout.files.row_file import RowFile, StoreError, catalogue_file, queue_file
 from capscout.settings import Settings
 
 T = TypeVar("T")

@@ -7,8 +7,8 @@ from capscout.catalogue.entry import read_entry
 from capscout.catalogue.merging import Imported, Tally, merge_entries, merge_tasks
 from capscout.catalogue.tables import entry_table, task_table
 from capscout.catalogue.task import read_task
-from capscout.disk.row_file import RowFile, StoreError, catalogue_file, queue_file
-from capscout.disk.rows import from_rows
+from capscout.files.row_file import RowFile, StoreError, catalogue_file, queue_file
+from capscout.files.rows import from_rows
 from capscout.harnesses.harness import user_path
 from capscout.settings import Settings
 

@@ -8,8 +8,8 @@ from capscout.catalogue.tables import Next, Table, task_table
 from capscout.catalogue.task import COUNTS, Asker, Task, TaskStatus, read_task, waiting_since
 from capscout.catalogue.versions import check_version
 from capscout.core.errors import UsageError
-from capscout.disk.row_file import Row, StoreError, objects, timestamp
-from capscout.disk.rows import Contents, from_rows
+from capscout.files.row_file import Row, StoreError, objects, timestamp
+from capscout.files.rows import Contents, from_rows
 from capscout.settings import Settings
 
 MAX_CHARACTERS = 50_000

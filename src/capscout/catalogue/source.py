@@ -11,10 +11,10 @@ from capscout.core.candidate import Answer, Candidate
 from capscout.core.errors import ErrorKind, SourceError, SourceFailure
 from capscout.core.hooks import hookimpl
 from capscout.core.source import Query, SourceResult, Stage
-from capscout.disk.row_file import StoreError
+from capscout.files.row_file import StoreError
+from capscout.files.threads import run_blocking
 from capscout.index import StoredListing
 from capscout.settings import Settings
-from capscout.threads import run_blocking
 
 if TYPE_CHECKING:
     from capscout.catalogue.judged import Judged

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from attrs import frozen
 
-from capscout.disk.row_file import RowFile, StoreError, catalogue_file, queue_file
+from capscout.files.row_file import RowFile, StoreError, catalogue_file, queue_file
 from capscout.settings import Settings
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ from attrs import evolve, frozen
 
 from capscout.catalogue.versions import version_of
 from capscout.core.values.choice import Choice
-from capscout.disk.row_file import Row
-from capscout.disk.rows import Stored, from_row
+from capscout.files.row_file import Row
+from capscout.files.rows import Stored, from_row
 
 CLAIM_LASTS = timedelta(hours=1)
 COUNTS = ("found", "triaged", "judged", "added")

@@ -4,7 +4,7 @@ from typing import Any
 
 from capscout.core.values.identity import GitHubFolder, identity_of, scheme_of
 from capscout.core.values.text import listed
-from capscout.disk.row_file import Row, StoreError, objects
+from capscout.files.row_file import Row, StoreError, objects
 
 
 def candidate_id_of(row: Row) -> str:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 
-from capscout.disk.row_file import Row, StoreError
+from capscout.files.row_file import Row, StoreError
 
 
 def version_of(row: Row) -> str:

@@ -94,7 +94,7 @@ def run() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     # It reports such things as the undoing of a killed command, which a person must be told.
-    logging.getLogger("capscout.disk").addHandler(logging.StreamHandler())
+    logging.getLogger("capscout.files").addHandler(logging.StreamHandler())
     try:
         main(prog_name="capscout")
     except SystemExit as ending:

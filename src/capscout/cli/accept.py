@@ -4,7 +4,6 @@ from datetime import UTC, datetime
 
 import click
 
-from capscout.audit.tool_lists import update_offers
 from capscout.cli import options
 from capscout.cli.audit import look
 from capscout.cli.output import print_line
@@ -12,6 +11,7 @@ from capscout.core.errors import UsageError
 from capscout.core.risk.findings import ScanResult
 from capscout.inspection.accepted import Overruling, accept, acceptable, accepted_file
 from capscout.inspection.reading import with_entry
+from capscout.install.audit.tool_lists import update_offers
 from capscout.install.extracting import read_whole
 from capscout.install.planning import DEADLINE
 from capscout.install.subject import subject_named

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import click
 
 from capscout.cli.output import is_interactive, print_json, print_line, say
-from capscout.inspection.target import LIMITATIONS
 from capscout.install import InstallError, Plan, PlanSet, RestorePlan, apply_plan
 from capscout.install.plan import DIGEST_PROVES
+from capscout.scout.target import LIMITATIONS
 
 AnyPlan = Plan | PlanSet | RestorePlan
 

@@ -9,9 +9,6 @@ from tempfile import TemporaryDirectory
 import click
 from attrs import evolve
 
-from capscout.audit.auditing import Audit, Audited, audit, project_alone
-from capscout.audit.sarif import Scanned, sarif_log
-from capscout.audit.tool_lists import TOOL_CHANGED, update_offers
 from capscout.cli import findings, options
 from capscout.cli.output import print_json, print_line, say
 from capscout.core.candidate import Answer
@@ -22,7 +19,10 @@ from capscout.harnesses import Scope
 from capscout.inspection.accepted import Overruling, accept
 from capscout.inspection.advisories import osv_url
 from capscout.inspection.gate.rejections import remember
-from capscout.inspection.target import LIMITATIONS
+from capscout.install.audit.auditing import Audit, Audited, audit, project_alone
+from capscout.install.audit.sarif import Scanned, sarif_log
+from capscout.install.audit.tool_lists import TOOL_CHANGED, update_offers
+from capscout.scout.target import LIMITATIONS
 from capscout.settings import Settings
 
 

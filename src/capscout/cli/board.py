@@ -23,7 +23,7 @@ def command(port: int | None) -> None:
 
 
 async def _serve(settings: Settings, port: int | None) -> None:
-    from capscout.board.server import serving
+    from capscout.catalogue.board.server import serving
 
     async with serving(settings, port) as address:
         print_line(address)

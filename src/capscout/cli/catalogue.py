@@ -20,8 +20,8 @@ from capscout.core.candidate import Answer, Keep
 from capscout.core.errors import FormatError
 from capscout.core.values.jsonable import to_jsonable
 from capscout.core.values.text import counted
-from capscout.disk.row_file import VERSION, Row
-from capscout.formats.documents import read_json
+from capscout.files.formats.documents import read_json
+from capscout.files.row_file import VERSION, Row
 
 _entry_id = click.argument("entry_id", metavar="ID")
 

@@ -4,10 +4,10 @@ from collections import Counter
 
 import click
 
+from capscout.agent.doctor import Check, examine
 from capscout.cli import options
 from capscout.cli.output import print_command, print_json, print_line
 from capscout.core.values.jsonable import to_jsonable
-from capscout.doctor import Check, examine
 from capscout.scout.one_off import run_sync
 
 _MOST_ALIKE = 3

@@ -11,9 +11,9 @@ from capscout.core.candidate import Candidate, Kind
 from capscout.core.errors import FormatError, SourceError, UsageError
 from capscout.core.values.jsonable import to_jsonable
 from capscout.core.values.text import shorten
-from capscout.disk.files import read_bytes
 from capscout.duplicates import find_duplicates
-from capscout.formats.skill import read_skill
+from capscout.files.files import read_bytes
+from capscout.files.formats.skill import read_skill
 from capscout.harnesses.walk import is_skill_file
 from capscout.scout.one_off import run_sync
 from capscout.scout.overview import installed

@@ -2,7 +2,7 @@
 
 import click
 
-from capscout.hook import TIMEOUT_SECONDS, answer
+from capscout.agent.hook import TIMEOUT_SECONDS, answer
 
 
 @click.command("hook", context_settings={"ignore_unknown_options": True, "allow_extra_args": True})

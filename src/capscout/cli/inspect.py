@@ -7,15 +7,15 @@ from urllib.parse import quote
 
 import click
 
-from capscout.audit.sarif import Scanned, sarif_log
 from capscout.cli import findings, options
 from capscout.cli.output import print_json, print_line, progress, say
 from capscout.core.errors import CapscoutError, UsageError
 from capscout.core.risk.findings import Verdict
 from capscout.core.values.identity import GitPlace
-from capscout.inspection.target import LIMITATIONS, VERSION, InspectedTarget
+from capscout.harnesses.wiring.terms import pinned_target
+from capscout.install.audit.sarif import Scanned, sarif_log
 from capscout.scout import Scout
-from capscout.wiring.terms import pinned_target
+from capscout.scout.target import LIMITATIONS, VERSION, InspectedTarget
 
 
 class _Failed(NamedTuple):

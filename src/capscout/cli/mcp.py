@@ -15,8 +15,8 @@ from capscout.tools.mcp_client import require_sdk
 def command(roots: tuple[str, ...], harness: str | None, offline: bool) -> None:
     """Serve discover and inspect to an agent, as an MCP server on standard input and output."""
     require_sdk()
-    from capscout.mcp.server import make_server
-    from capscout.mcp.stdio import serve
+    from capscout.agent.mcp.server import make_server
+    from capscout.agent.mcp.stdio import serve
 
     settings = options.load_settings(roots=roots, harness=harness, offline=offline)
     asyncio.run(serve(make_server(settings)))

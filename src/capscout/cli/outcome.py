@@ -8,7 +8,7 @@ from capscout.core.errors import UsageError
 from capscout.core.values.identity import scheme_of
 from capscout.core.values.jsonable import to_jsonable
 from capscout.core.values.text import listed
-from capscout.history.outcomes import record_outcome
+from capscout.scout.history.outcomes import record_outcome
 from capscout.scout.overview import installed
 from capscout.settings import Settings
 

@@ -6,7 +6,6 @@ import sys
 
 import click
 
-from capscout.audit.tool_lists import TOOL_CHANGED, diff, update_offers
 from capscout.cli.audit import look
 from capscout.cli.findings import print_how_to_accept
 from capscout.cli.output import print_line, say, say_errors
@@ -15,6 +14,7 @@ from capscout.core.risk.findings import Severity, Verdict
 from capscout.core.values.addresses import redact_text
 from capscout.core.values.text import counted, listed
 from capscout.harnesses.servers.configured import ConfiguredServer, configured_servers
+from capscout.install.audit.tool_lists import TOOL_CHANGED, diff, update_offers
 from capscout.scout.one_off import run_sync
 from capscout.settings import Settings
 from capscout.tools.mcp_client import describe_server, require_sdk

@@ -1,13 +1,13 @@
 """A report for a person: the recommendation, the ranked table, and on request the arithmetic."""
 
+from capscout.agent.hook.choice import explanation
 from capscout.cli.output import print_command, print_line, print_table
 from capscout.core.candidate import Candidate, Kind
 from capscout.core.relevance.fit import Match
 from capscout.core.report import Entry, Recommendation, Report, Status, Step
 from capscout.core.values.text import shorten
-from capscout.hook.choice import explanation
+from capscout.harnesses.wiring.terms import install_command
 from capscout.settings import Settings
-from capscout.wiring.terms import install_command
 
 _COLOURS = {
     Recommendation.USE_BUILTIN: "green",

@@ -3,7 +3,7 @@
 from capscout.cli.output import say
 from capscout.core.errors import CapscoutError
 from capscout.core.report import Report
-from capscout.history.reports import save_report
+from capscout.scout.history.reports import save_report
 from capscout.settings import Settings
 
 

@@ -12,8 +12,8 @@ from capscout.cli.saving import save_or_warn
 from capscout.core.values.text import counted, listed, printable
 
 if TYPE_CHECKING:
+    from capscout.scout.triage.dossier import Dossier
     from capscout.triage import Scouted
-    from capscout.triage.dossier import Dossier
 
 _MOST_LINES = 120
 _MOST_STOPS = 15

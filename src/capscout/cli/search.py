@@ -106,7 +106,7 @@ def _view(
 def _read_arguments(text: str | None) -> dict[str, Any]:
     if not text:
         return {}
-    from capscout.formats.documents import read_json
+    from capscout.files.formats.documents import read_json
 
     try:
         arguments = read_json(text.encode(errors="replace"))

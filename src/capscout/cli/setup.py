@@ -8,6 +8,10 @@ from typing import Any
 import click
 import tomlkit
 
+from capscout.agent.setup.addition import ASKING, HOOK, SERVER, SHELF, Addition, Step
+from capscout.agent.setup.additions import SKILLS, additions, manual_steps, server_steps
+from capscout.agent.setup.applying import apply_settings, plan_settings
+from capscout.agent.setup.skills import install_command, installed_skills, plan_skills
 from capscout.cli import approval, options
 from capscout.cli.output import print_line, say
 from capscout.core.errors import UsageError
@@ -17,10 +21,6 @@ from capscout.harnesses.shelved import read_in_place, read_shelf
 from capscout.install import InstallError
 from capscout.install.lock import settled
 from capscout.settings import Settings
-from capscout.setup.addition import ASKING, HOOK, SERVER, SHELF, Addition, Step
-from capscout.setup.additions import SKILLS, additions, manual_steps, server_steps
-from capscout.setup.applying import apply_settings, plan_settings
-from capscout.setup.skills import install_command, installed_skills, plan_skills
 
 _SKILLS = "The skills"
 

@@ -2,6 +2,7 @@
 
 import click
 
+from capscout.agent.setup.wired import is_wired_anywhere
 from capscout.cli import options
 from capscout.cli.output import print_line, say
 from capscout.install.lock import settled
@@ -9,7 +10,6 @@ from capscout.install.shelf.in_place import shelve_in_place
 from capscout.install.shelf.moving import shelve
 from capscout.scout.overview import installed
 from capscout.settings import Settings
-from capscout.setup.wired import is_wired_anywhere
 
 
 @click.command("shelve")

@@ -7,7 +7,7 @@ from capscout.cli.output import print_json, print_line, progress
 from capscout.core.errors import UsageError
 from capscout.core.values.jsonable import to_jsonable
 from capscout.core.values.text import listed
-from capscout.formats.skill import skill_files
+from capscout.files.formats.skill import skill_files
 from capscout.inspection.reading import Reading
 from capscout.install.extracting import Bundle, read_whole
 from capscout.install.planning import DEADLINE

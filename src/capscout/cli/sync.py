@@ -13,9 +13,9 @@ from capscout.core.protocols.abilities import Syncs, can
 from capscout.core.search.answers import error_for
 from capscout.core.source import Stage
 from capscout.core.values.text import counted
+from capscout.files.threads import run_blocking
 from capscout.scout import Scout, parts_of
 from capscout.scout.overview import installed
-from capscout.threads import run_blocking
 
 _LONGEST_SYNC_SECONDS = 24 * 3600
 
@@ -37,7 +37,7 @@ def command(
     settings = options.load_settings(roots=roots, offline=offline)
     succeeded = True
     if model:
-        from capscout.semantic import download_model
+        from capscout.index.semantic import download_model
 
         print_line(f"model: {download_model(settings)}")
     if probe:

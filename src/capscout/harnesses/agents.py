@@ -5,8 +5,8 @@ import os
 from capscout.core.candidate import Candidate, Kind
 from capscout.core.errors import FormatError
 from capscout.core.hooks import hookimpl
-from capscout.disk.files import read_bytes
-from capscout.formats.agent import find_agent, is_card_name
+from capscout.files.files import read_bytes
+from capscout.files.formats.agent import find_agent, is_card_name
 from capscout.harnesses.installed import InstalledFiles
 from capscout.harnesses.known import harness_named
 from capscout.harnesses.places import agent_places

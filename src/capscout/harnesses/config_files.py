@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from capscout.core.errors import ErrorKind, FormatError, SourceError
-from capscout.disk.files import cause_of, read_bytes
-from capscout.formats.documents import read_json, read_toml
+from capscout.files.files import cause_of, read_bytes
+from capscout.files.formats.documents import read_json, read_toml
 from capscout.harnesses.harness import project_folders, scope_of, user_path
 from capscout.harnesses.known import harness_named
 from capscout.settings import Settings

@@ -10,12 +10,12 @@ from capscout.core.candidate import Candidate, Kind
 from capscout.core.errors import ErrorKind, FormatError, SourceError
 from capscout.core.source import Query, SourceResult, Stage
 from capscout.core.values.text import counted, listed
-from capscout.disk.files import cause_of
+from capscout.files.files import cause_of
+from capscout.files.threads import checkpoint, run_blocking
 from capscout.harnesses.known import harness_in_use
 from capscout.harnesses.survey import Survey
 from capscout.index import StoredListing
 from capscout.settings import Settings
-from capscout.threads import checkpoint, run_blocking
 
 
 class InstalledFiles(ABC):

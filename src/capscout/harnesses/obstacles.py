@@ -7,9 +7,9 @@ from attrs import evolve
 
 from capscout.core.candidate import Candidate
 from capscout.core.errors import FormatError
-from capscout.disk.files import read_bytes
-from capscout.formats.documents import read_yaml
-from capscout.formats.front_matter import read_page
+from capscout.files.files import read_bytes
+from capscout.files.formats.documents import read_yaml
+from capscout.files.formats.front_matter import read_page
 from capscout.harnesses.config_files import as_table
 from capscout.harnesses.harness import Obstacle
 from capscout.harnesses.walk import is_skill_file

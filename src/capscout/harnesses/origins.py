@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from capscout.core.errors import CapscoutError, FormatError
-from capscout.disk.files import cause_of, read_bytes
-from capscout.formats.filetree import line_end_variants
-from capscout.formats.other_locks import PROJECT_LOCK, Provenance, read_other_lock, user_locks
+from capscout.files.files import cause_of, read_bytes
+from capscout.files.formats.filetree import line_end_variants
+from capscout.files.formats.other_locks import PROJECT_LOCK, Provenance, read_other_lock, user_locks
 from capscout.harnesses.config_files import ConfigFiles, as_items, as_table
 from capscout.harnesses.harness import Harness, Scope, user_path
 from capscout.harnesses.known import HARNESSES, SHARED_SKILLS

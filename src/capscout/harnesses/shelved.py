@@ -13,7 +13,7 @@ from attrs import evolve, field, frozen
 from capscout.core.candidate import Candidate
 from capscout.core.errors import FormatError
 from capscout.core.values.jsonable import from_jsonable, to_jsonable
-from capscout.disk.row_file import RowFile, StoreError
+from capscout.files.row_file import RowFile, StoreError
 from capscout.harnesses.config_files import ConfigFiles
 from capscout.harnesses.known import HARNESSES
 from capscout.harnesses.places import Place, shelf_folder

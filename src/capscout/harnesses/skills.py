@@ -6,8 +6,8 @@ from attrs import evolve
 
 from capscout.core.candidate import Candidate, Kind
 from capscout.core.hooks import hookimpl
-from capscout.disk.files import read_bytes
-from capscout.formats.skill import read_command, read_skill
+from capscout.files.files import read_bytes
+from capscout.files.formats.skill import read_command, read_skill
 from capscout.harnesses.installed import InstalledFiles
 from capscout.harnesses.known import harness_named
 from capscout.harnesses.obstacles import with_obstacles

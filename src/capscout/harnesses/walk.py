@@ -9,9 +9,9 @@ import stat
 from typing import NamedTuple
 
 from capscout.core.errors import ErrorKind, SourceError
-from capscout.disk.files import cause_of
+from capscout.files.files import cause_of
+from capscout.files.threads import checkpoint
 from capscout.harnesses.places import Place
-from capscout.threads import checkpoint
 
 MAX_FOLDER_DEPTH = 32
 AGENT_SUFFIXES = (".md", ".json")

@@ -17,7 +17,7 @@ from capscout.core.errors import ErrorKind
 from capscout.core.protocols.http import HttpFailure
 from capscout.core.values.addresses import redact, redact_text
 from capscout.core.values.text import counted, printable, shorten
-from capscout.threads import checkpoint
+from capscout.files.threads import checkpoint
 
 _KINDS = {
     401: ErrorKind.AUTH,

@@ -17,10 +17,10 @@ from capscout.core.errors import ErrorKind, SourceFailure
 from capscout.core.protocols.http import MAX_BODY_BYTES, Options
 from capscout.core.values.addresses import redact
 from capscout.core.values.jsonable import from_jsonable, to_jsonable
-from capscout.disk.files import delete_old_files, write_atomically
-from capscout.disk.private import make_private_folder
+from capscout.files.files import delete_old_files, write_atomically
+from capscout.files.private import make_private_folder
+from capscout.files.threads import run_blocking
 from capscout.http.answer import Answer, span
-from capscout.threads import run_blocking
 
 Send = Callable[[str, bytes | None, Options, float], Awaitable[Answer]]
 

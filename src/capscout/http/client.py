@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 
 from capscout.core.errors import ErrorKind
 from capscout.core.protocols.http import FRESH_SECONDS, Http, HttpFailure, Options, Response
+from capscout.files.threads import run_blocking
 from capscout.http.memo import Memo
-from capscout.threads import run_blocking
 
 if TYPE_CHECKING:
     from capscout.http.transport import Transport

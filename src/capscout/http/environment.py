@@ -12,7 +12,7 @@ from yarl import URL
 from capscout.core.errors import ErrorKind
 from capscout.core.protocols.http import HttpFailure
 from capscout.core.values.addresses import quote_credentials
-from capscout.disk.files import cause_of
+from capscout.files.files import cause_of
 from capscout.http.addresses import is_loopback
 
 # Beside SSL_CERT_FILE and SSL_CERT_DIR, which OpenSSL reads itself.

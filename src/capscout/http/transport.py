@@ -15,6 +15,7 @@ from capscout.core.errors import ErrorKind, SourceFailure
 from capscout.core.protocols.http import MAX_BODY_BYTES, HttpFailure, Options
 from capscout.core.values.addresses import has_ambiguous_host, redact
 from capscout.core.values.text import printable
+from capscout.files.threads import run_blocking
 from capscout.http.addresses import (
     PrivateAddress,
     Resolver,
@@ -28,7 +29,6 @@ from capscout.http.environment import proxy_for, tls_context
 from capscout.http.failures import failure_for
 from capscout.http.memo import Memo
 from capscout.http.retries import with_retries
-from capscout.threads import run_blocking
 
 MAX_REDIRECTS = 5
 _REDIRECTS = (301, 302, 303, 307, 308)

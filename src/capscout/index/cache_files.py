@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from capscout.core.errors import CapscoutError
-from capscout.disk.files import write_atomically
+from capscout.files.files import write_atomically
 
 _HOUR = 3600
 # By then, a file that nothing refers to was left by a process that was killed.

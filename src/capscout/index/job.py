@@ -9,7 +9,7 @@ from typing import NamedTuple
 from capscout.core.candidate import Candidate
 from capscout.core.errors import ErrorKind, SourceFailure
 from capscout.core.source import SourceResult
-from capscout.threads import checkpoint
+from capscout.files.threads import checkpoint
 
 _POLL_SECONDS = 0.02
 

@@ -11,8 +11,8 @@ from capscout.core.protocols.abilities import can
 from capscout.core.relevance.document import document_of
 from capscout.core.relevance.fit import FindsNearest
 from capscout.core.source import Query
+from capscout.files.threads import checkpoint, run_blocking
 from capscout.index.job import holding, keep_to
-from capscout.threads import checkpoint, run_blocking
 
 if TYPE_CHECKING:
     from capscout.index.shortlist import IndexedRows

@@ -21,7 +21,7 @@ from capscout.core.candidate import Candidate
 from capscout.core.errors import ErrorKind, SourceError
 from capscout.core.source import SourceResult
 from capscout.core.values.jsonable import to_jsonable
-from capscout.disk.private import make_private_folder
+from capscout.files.private import make_private_folder
 from capscout.index.cache_files import Damaged, Unwritable, load, remove, save
 from capscout.index.packing import decode, encode
 from capscout.index.term_index import TermIndex, TermIndexWriter

@@ -15,8 +15,8 @@ from capscout.core.relevance.fit import FindsNearest
 from capscout.core.relevance.text.fields import BODY_LENGTH
 from capscout.core.search.filters import Filter
 from capscout.core.source import Query
+from capscout.files.threads import checkpoint
 from capscout.index.term_index import TermIndex, narrowed, probe_for
-from capscout.threads import checkpoint
 
 # So that a report can name the best of those dropped for want of a capability.
 _LACKING = 5

@@ -8,9 +8,9 @@ from typing import Any
 from capscout.core.candidate import Candidate
 from capscout.core.errors import SourceError
 from capscout.core.source import Query, SourceResult
+from capscout.files.threads import checkpoint
 from capscout.index.segment import Segment
 from capscout.index.shortlist import IndexedRows, shortlist
-from capscout.threads import checkpoint
 
 
 class Snapshot:

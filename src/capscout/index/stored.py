@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from capscout.core.source import Query, SourceResult
+from capscout.files.threads import run_blocking
 from capscout.index.job import Job, Load, Progress, Stamps
-from capscout.threads import run_blocking
 
 if TYPE_CHECKING:
     from capscout.index.snapshot_cache import SnapshotCache

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from capscout.core.candidate import Candidate
 from capscout.core.errors import ErrorKind, SourceError
 from capscout.core.source import SourceResult
-from capscout.disk.files import cause_of
+from capscout.files.files import cause_of
 from capscout.index.job import Job, keep_to
 from capscout.index.segment import Item, Segment, SegmentWriter
 from capscout.index.snapshot import Snapshot

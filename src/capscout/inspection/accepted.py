@@ -11,9 +11,9 @@ from attrs import evolve
 
 from capscout.core.risk.findings import SEVERITY_ORDER, Finding, ScanResult, Severity, Unread
 from capscout.core.values.text import printable
-from capscout.disk.row_file import RowFile, objects
-from capscout.disk.transaction import Edit, commit, guarded
-from capscout.formats.documents import read_json
+from capscout.files.formats.documents import read_json
+from capscout.files.row_file import RowFile, objects
+from capscout.files.transaction import Edit, commit, guarded
 from capscout.inspection.gate.rejections import KNOWN_MALWARE, KNOWN_VULNERABILITY
 from capscout.settings import Settings
 

@@ -13,7 +13,7 @@ from capscout.core.errors import ErrorKind, SourceFailure
 from capscout.core.protocols.http import Http, HttpFailure
 from capscout.core.protocols.inspection import Inspection
 from capscout.core.values.text import printable, shorten
-from capscout.formats.records import text
+from capscout.files.formats.records import text
 from capscout.inspection.facts import MAX_BODY_BYTES, flags
 from capscout.settings import Settings
 from capscout.sources.npm.client import Npm

@@ -8,11 +8,11 @@ from attrs import evolve, fields_dict
 from capscout.core.candidate import Candidate, Kind, Needs
 from capscout.core.errors import FormatError
 from capscout.core.protocols.inspection import Fetched
-from capscout.formats.agent import read_agent
-from capscout.formats.front_matter import first_paragraph
-from capscout.formats.licence import clearest
-from capscout.formats.package import Package
-from capscout.formats.skill import read_skill, skill_files
+from capscout.files.formats.agent import read_agent
+from capscout.files.formats.front_matter import first_paragraph
+from capscout.files.formats.licence import clearest
+from capscout.files.formats.package import Package
+from capscout.files.formats.skill import read_skill, skill_files
 
 HEAVY_ABOVE = 15  # dependencies
 STALE_AFTER_DAYS = 365

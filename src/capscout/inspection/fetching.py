@@ -14,8 +14,8 @@ from capscout.core.source import Source
 from capscout.core.values.identity import scheme_of
 from capscout.core.values.jsonable import check_jsonable
 from capscout.core.values.origin import origin_of
-from capscout.formats.filetree import FileTree
-from capscout.threads import run_blocking
+from capscout.files.formats.filetree import FileTree
+from capscout.files.threads import run_blocking
 
 
 async def fetch(

@@ -11,9 +11,9 @@ from capscout.core.errors import ErrorKind, SourceFailure
 from capscout.core.protocols.http import Http
 from capscout.core.protocols.inspection import Fetched, Fetcher, Inspection, RunsHere
 from capscout.core.source import Source
+from capscout.files.threads import run_blocking
 from capscout.inspection.runs_here import Machine
 from capscout.settings import Settings
-from capscout.threads import run_blocking
 
 if TYPE_CHECKING:
     from capscout.inspection.reading import Reading

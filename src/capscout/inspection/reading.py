@@ -13,16 +13,16 @@ from capscout.core.risk.findings import SEVERITY_ORDER, ScanResult
 from capscout.core.risk.rule import Rule
 from capscout.core.risk.scanner import scan
 from capscout.core.values.text import listed
-from capscout.formats.filetree import digest_of
-from capscout.formats.package import read_package
+from capscout.files.formats.filetree import digest_of
+from capscout.files.formats.package import read_package
+from capscout.files.threads import checkpoint
+from capscout.harnesses.wiring import wiring_of
+from capscout.harnesses.wiring.terms import install_command
 from capscout.inspection.accepted import overrule, read_accepted
 from capscout.inspection.advisories import Advisories
 from capscout.inspection.facts import flags, informed
 from capscout.inspection.gate.rejections import Scan
 from capscout.settings import Settings
-from capscout.threads import checkpoint
-from capscout.wiring import wiring_of
-from capscout.wiring.terms import install_command
 
 
 @frozen

@@ -60,7 +60,7 @@ class Machine:
 
     def _check_runtimes(self, needs: Needs) -> _Reasons:
         for runtime in needs.runtimes:
-            from capscout.formats.versions import Range, exact_version
+            from capscout.files.formats.versions import Range, exact_version
 
             name, _, wanted = runtime.partition(" ")
             program = next(filter(None, map(self._find, _RUNTIMES.get(name, ()))), None)

@@ -9,9 +9,9 @@ from pathlib import Path
 from attrs import evolve
 
 from capscout.core.errors import CapscoutError
-from capscout.disk.files import real_place
-from capscout.disk.transaction import Change, Edit, Make, Patch, commit, file_of, guarded
-from capscout.disk.trees import is_folder
+from capscout.files.files import real_place
+from capscout.files.transaction import Change, Edit, Make, Patch, commit, file_of, guarded
+from capscout.files.trees import is_folder
 from capscout.harnesses import Scope
 from capscout.harnesses.origins import directory_name
 from capscout.harnesses.shelved import Shelved, read_shelf, shelf_bytes, shelf_file

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from attrs import evolve, field, frozen
 
-from capscout.disk.trees import is_folder, within
-from capscout.formats.filetree import MAX_FILE_BYTES, inner_path, line_end_variants
+from capscout.files.formats.filetree import MAX_FILE_BYTES, inner_path, line_end_variants
+from capscout.files.trees import is_folder, within
 
 # Running or browsing a skill creates these, so they are not the user's edits.
 _LITTER = frozenset({"__pycache__", ".DS_Store"})

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from capscout.core.errors import CapscoutError, FormatError
-from capscout.disk.files import cause_of
-from capscout.disk.row_file import StoreError
+from capscout.files.files import cause_of
+from capscout.files.row_file import StoreError
 
 
 class InstallError(CapscoutError):

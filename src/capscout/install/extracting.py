@@ -13,8 +13,8 @@ from capscout.core.protocols.inspection import Fetched
 from capscout.core.risk.findings import Finding, Severity
 from capscout.core.values.identity import id_within
 from capscout.core.values.text import counted, listed
-from capscout.formats.licence import is_licence_file, licence_file_for, licence_in
-from capscout.formats.skill import read_skill, skill_files
+from capscout.files.formats.licence import is_licence_file, licence_file_for, licence_in
+from capscout.files.formats.skill import read_skill, skill_files
 from capscout.inspection.inspector import FileInspector
 from capscout.inspection.reading import Reading
 from capscout.install.contents import folders_above

@@ -10,7 +10,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from capscout.core.values.identity import GitPlace
-from capscout.disk.row_file import RowFile
+from capscout.files.row_file import RowFile
 from capscout.install.destinations import project_root
 from capscout.install.errors import on_disk
 from capscout.install.lock import Locked

@@ -16,10 +16,10 @@ from capscout.core.errors import CapscoutError, FormatError
 from capscout.core.values.identity import identity_of
 from capscout.core.values.jsonable import from_jsonable, to_jsonable
 from capscout.core.values.text import printable
-from capscout.disk.files import real_place
-from capscout.disk.row_file import RowFile
-from capscout.disk.transaction import settle
-from capscout.formats.documents import read_json
+from capscout.files.files import real_place
+from capscout.files.formats.documents import read_json
+from capscout.files.row_file import RowFile
+from capscout.files.transaction import settle
 from capscout.harnesses import Scope
 from capscout.harnesses.origins import is_same_directory
 from capscout.harnesses.shelved import read_shelf

@@ -10,21 +10,21 @@ from attrs import evolve
 
 from capscout.core.candidate import Candidate, Kind
 from capscout.core.errors import FormatError
-from capscout.disk.files import real_place
-from capscout.formats.front_matter import read_page, table_of
-from capscout.formats.other_locks import Provenance
+from capscout.files.files import real_place
+from capscout.files.formats.front_matter import read_page, table_of
+from capscout.files.formats.other_locks import Provenance
+from capscout.files.threads import run_blocking
 from capscout.harnesses import HARNESSES, Scope
 from capscout.harnesses.origins import OURS
-from capscout.inspection.by_name import only_one, synced_skills
 from capscout.install.contents import is_litter, state_at
 from capscout.install.destinations import NAME, SCOPES
 from capscout.install.errors import InstallError
 from capscout.install.lock import Locked
 from capscout.install.planning import Planner
 from capscout.install.subject import Subject
+from capscout.scout.by_name import only_one, synced_skills
 from capscout.scout.overview import installed
 from capscout.sources.folder.fetcher import read_path
-from capscout.threads import run_blocking
 
 BY_HAND = "hand"
 

@@ -11,8 +11,9 @@ from attrs import evolve, frozen
 from capscout.core.candidate import Candidate, Kind
 from capscout.core.errors import FormatError
 from capscout.core.values.text import listed, printable
-from capscout.disk.trees import is_folder
+from capscout.files.trees import is_folder
 from capscout.harnesses.shelved import Shelved, free_folder
+from capscout.harnesses.wiring.terms import slug_of
 from capscout.inspection.facts import definition
 from capscout.inspection.reading import Reading
 from capscout.install.contents import (
@@ -30,7 +31,6 @@ from capscout.install.errors import InstallError, on_disk
 from capscout.install.lock import Lock, Locked
 from capscout.install.plan import Plan
 from capscout.install.subject import Subject
-from capscout.wiring.terms import slug_of
 
 T = TypeVar("T")
 

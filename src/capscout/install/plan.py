@@ -13,9 +13,9 @@ from capscout.core.protocols.inspection import RunsHere
 from capscout.core.risk.findings import Finding, Unread, Verdict
 from capscout.core.values.jsonable import to_jsonable
 from capscout.harnesses import Scope
-from capscout.inspection.target import LIMITATIONS
 from capscout.install.contents import Contents, changes, is_litter
 from capscout.install.lock import Locked
+from capscout.scout.target import LIMITATIONS
 from capscout.settings import Settings
 
 VERSION = 1

@@ -11,12 +11,15 @@ from capscout.core.candidate import Answer, Kind, strings
 from capscout.core.errors import UsageError
 from capscout.core.protocols.inspection import Fetched
 from capscout.core.values.text import listed, printable
-from capscout.disk.files import real_place
-from capscout.formats.package import read_package
+from capscout.files.files import real_place
+from capscout.files.formats.package import read_package
+from capscout.files.threads import run_blocking
 from capscout.harnesses import Scope
-from capscout.history.reports import saved_candidate
+from capscout.harnesses.wiring import wiring_of
+from capscout.harnesses.wiring.terms import Wiring, portable_id
 from capscout.inspection.gate import Gate
 from capscout.inspection.inspector import FileInspector
+from capscout.inspection.policy import policies_of
 from capscout.inspection.reading import Reading
 from capscout.install.contents import state_of
 from capscout.install.destinations import SCOPES, harness_or_any, usual_scope
@@ -28,11 +31,8 @@ from capscout.install.plan import Plan, PlanSet
 from capscout.install.servers import entry_bytes, repinned
 from capscout.install.siblings import Planned, warn_of_missing, with_dependencies
 from capscout.install.subject import Subject, subject_named
-from capscout.policy import policies_of
 from capscout.scout import Scout, parts_of
-from capscout.threads import run_blocking
-from capscout.wiring import wiring_of
-from capscout.wiring.terms import Wiring, portable_id
+from capscout.scout.history.reports import saved_candidate
 
 DEADLINE = 300.0  # seconds, for reading one target
 Target = str | os.PathLike[str]

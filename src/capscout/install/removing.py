@@ -10,16 +10,16 @@ from capscout.core.candidate import Kind
 from capscout.core.errors import UsageError
 from capscout.core.values.identity import id_within, identity_of
 from capscout.core.values.text import listed
-from capscout.disk.transaction import Patch
-from capscout.disk.trees import is_folder
+from capscout.files.transaction import Patch
+from capscout.files.trees import is_folder
 from capscout.harnesses import Scope, harness_named
-from capscout.inspection.target import candidate_named
 from capscout.install.applying import Changes, changing
 from capscout.install.contents import is_litter
 from capscout.install.destinations import SCOPES
 from capscout.install.errors import InstallError
 from capscout.install.lock import Locked, read_lock, settled
 from capscout.install.siblings import dependents_of
+from capscout.scout.target import candidate_named
 from capscout.settings import Settings
 
 

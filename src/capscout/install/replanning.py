@@ -11,6 +11,7 @@ from capscout.core.candidate import Kind
 from capscout.core.errors import CapscoutError
 from capscout.core.values.identity import GitHubFolder, GitPlace, id_within
 from capscout.core.values.text import listed, printable
+from capscout.files.threads import run_blocking
 from capscout.harnesses import Scope
 from capscout.install.errors import InstallError
 from capscout.install.extracting import Bundle, NotFound, SeveralSkills
@@ -20,7 +21,6 @@ from capscout.install.placing import Edits
 from capscout.install.plan import Plan
 from capscout.install.planning import Options, Planner
 from capscout.install.subject import subject_locked
-from capscout.threads import run_blocking
 
 T = TypeVar("T")
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from attrs import evolve
 
+from capscout.files.threads import run_blocking
 from capscout.harnesses import Scope
 from capscout.install.contents import changes
 from capscout.install.errors import InstallError
@@ -15,7 +16,6 @@ from capscout.install.planning import Progress, open_planner
 from capscout.install.replanning import Replanner, for_each_entry
 from capscout.install.subject import subject_locked
 from capscout.scout import Scout
-from capscout.threads import run_blocking
 
 
 async def make_restore_plan(

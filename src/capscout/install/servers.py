@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from capscout.core.errors import FormatError
-from capscout.disk.files import read_bytes
-from capscout.formats.editing import remove_value, set_value, value_at
+from capscout.files.files import read_bytes
+from capscout.files.formats.editing import remove_value, set_value, value_at
 from capscout.harnesses.servers.configured import MAX_STATE_BYTES
 from capscout.harnesses.servers.launch import read_launch
+from capscout.harnesses.wiring.terms import Wiring
 from capscout.install.contents import FileState, state_of
 from capscout.install.errors import InstallError
-from capscout.wiring.terms import Wiring
 
 
 def entry_bytes(entry: object) -> bytes:

@@ -14,8 +14,8 @@ from capscout.core.candidate import Candidate, Kind
 from capscout.core.errors import FormatError
 from capscout.core.values.identity import GitHubFolder, GitPlace, id_within
 from capscout.core.values.text import listed, printable
-from capscout.disk.files import read_bytes
-from capscout.formats.needed_skills import NeededSkill, skills_mentioned_by, skills_needed_by
+from capscout.files.files import read_bytes
+from capscout.files.formats.needed_skills import NeededSkill, skills_mentioned_by, skills_needed_by
 from capscout.install.destinations import NAME
 from capscout.install.errors import InstallError
 from capscout.install.extracting import Bundle, NotFound

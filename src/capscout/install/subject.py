@@ -13,13 +13,13 @@ from capscout.core.errors import UsageError
 from capscout.core.protocols.abilities import Fetches, can
 from capscout.core.source import Source
 from capscout.core.values.identity import scheme_of
-from capscout.history.reports import saved_candidate
-from capscout.inspection.target import at_ref, candidate_named, resolve_target, split_ref
+from capscout.files.threads import run_blocking
 from capscout.install.lock import Address, Locked
 from capscout.install.servers import address_of
 from capscout.scout import Scout, parts_of
+from capscout.scout.history.reports import saved_candidate
+from capscout.scout.target import at_ref, candidate_named, resolve_target, split_ref
 from capscout.settings import Settings
-from capscout.threads import run_blocking
 
 
 @frozen

@@ -14,11 +14,13 @@ from capscout.core.risk.findings import Finding
 from capscout.core.risk.scanner import scan
 from capscout.core.values.identity import id_within
 from capscout.core.values.text import counted, listed
-from capscout.disk.files import read_bytes
-from capscout.disk.trees import is_folder
-from capscout.formats.filetree import MAX_FILE_BYTES
-from capscout.formats.skill import read_skill
+from capscout.files.files import read_bytes
+from capscout.files.formats.filetree import MAX_FILE_BYTES
+from capscout.files.formats.skill import read_skill
+from capscout.files.threads import run_blocking
+from capscout.files.trees import is_folder
 from capscout.harnesses import Scope
+from capscout.harnesses.wiring.terms import pinned_target
 from capscout.install.contents import changes, is_litter
 from capscout.install.destinations import SCOPES
 from capscout.install.errors import InstallError
@@ -32,8 +34,6 @@ from capscout.install.replanning import Replanner, for_each_entry
 from capscout.install.servers import entry_bytes
 from capscout.install.siblings import warn_of_missing
 from capscout.scout import Scout
-from capscout.threads import run_blocking
-from capscout.wiring.terms import pinned_target
 
 MAX_DIFF_LINES = 5000  # For one file: comparing takes time by the square of its length.
 

@@ -17,13 +17,13 @@ from capscout.core.search.outcomes import Outcome
 from capscout.core.search.request import Request
 from capscout.core.source import Source
 from capscout.core.values.identity import scheme_of
+from capscout.files.threads import run_blocking
 from capscout.scout.parts import Parts
 from capscout.settings import Settings
-from capscout.threads import run_blocking
 
 if TYPE_CHECKING:
-    from capscout.inspection.target import InspectedTarget
     from capscout.scout.stack.suggesting import Suggestions
+    from capscout.scout.target import InspectedTarget
 
 
 class Scout:
@@ -137,7 +137,7 @@ class Scout:
         self, target: str | os.PathLike[str], *, harness: str | None = None, deadline: float = 60.0
     ) -> "InspectedTarget":
         """Read and scan one thing. The options are those of `capscout.inspect`."""
-        from capscout.inspection.target import inspect_target
+        from capscout.scout.target import inspect_target
 
         if isinstance(target, str) and not (scheme_of(target) or "/" in target or "\0" in target):
             target = await self._parts.installed_at(target) or target

@@ -15,14 +15,14 @@ from capscout.core.candidate import Kind
 from capscout.core.report import Report
 from capscout.core.search.outcomes import Outcome
 from capscout.core.source import Source
+from capscout.files.threads import keep_awake, run_blocking
 from capscout.scout import Scout, as_list, parts_of
 from capscout.scout.parts import CLOSING_SECONDS
 from capscout.settings import Settings
-from capscout.threads import keep_awake, run_blocking
 
 if TYPE_CHECKING:
-    from capscout.inspection.target import InspectedTarget
     from capscout.scout.stack.suggesting import Suggestions
+    from capscout.scout.target import InspectedTarget
 
 P = ParamSpec("P")
 T = TypeVar("T")

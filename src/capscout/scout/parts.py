@@ -11,7 +11,6 @@ from pathlib import Path
 
 from attrs import evolve
 
-from capscout import threads
 from capscout.core.candidate import Candidate, Kind
 from capscout.core.discover import Means
 from capscout.core.errors import ErrorKind, SourceError, UsageError
@@ -27,18 +26,19 @@ from capscout.core.search.outcomes import Outcome
 from capscout.core.search.request import Request
 from capscout.core.source import Query, Source, SourceResult, Stage
 from capscout.core.values.text import listed
-from capscout.disk.row_file import StoreError
+from capscout.files import threads
+from capscout.files.row_file import StoreError
+from capscout.files.threads import run_blocking
 from capscout.harnesses.known import harness_in_use
-from capscout.history.outcomes import OutcomeFile
 from capscout.http import HttpClient
 from capscout.index import Listing
 from capscout.inspection.gate import Gate
 from capscout.inspection.inspector import FileInspector
+from capscout.scout.history.outcomes import OutcomeFile
 from capscout.scout.roster import Roster
 from capscout.scout.stack.reading import Project, read_project
 from capscout.scout.usage import recent_use_counts
 from capscout.settings import Settings
-from capscout.threads import run_blocking
 
 CLOSING_SECONDS = 2.0
 _PATIENCE_SECONDS = 120
@@ -190,7 +190,7 @@ class Parts:
     async def matcher(self, named: str | None) -> Matcher:
         name = str(named or self.settings.matcher).strip().lower()
         if name == "semantic" and name not in self._matchers:
-            from capscout.semantic import semantic_matcher
+            from capscout.index.semantic import semantic_matcher
 
             # Kept by the thread, so that a search that gives up does not lose it.
             await run_blocking(

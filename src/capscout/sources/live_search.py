@@ -15,9 +15,9 @@ from capscout.core.relevance.text.terms import stem
 from capscout.core.search.ranking import MATCH_ORDER
 from capscout.core.source import Query, SourceResult
 from capscout.core.values.text import counted, printable, shorten
-from capscout.formats.records import Record, changed_shape, lost, read_each
+from capscout.files.formats.records import Record, changed_shape, lost, read_each
+from capscout.files.threads import run_blocking
 from capscout.sources.github.access import BudgetSpent
-from capscout.threads import run_blocking
 
 T = TypeVar("T")
 

@@ -18,9 +18,9 @@ from capscout.core.source import Query, SourceResult
 from capscout.core.values.addresses import redact
 from capscout.core.values.identity import identity_of
 from capscout.core.values.text import listed, printable
+from capscout.files.threads import run_blocking
 from capscout.index import Listing
 from capscout.settings import SourceSettings
-from capscout.threads import run_blocking
 
 # Of the time that is left. One of several places that hangs must leave time to inspect what the
 # others list; one that is alone need only leave time to say what went wrong.

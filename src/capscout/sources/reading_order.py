@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from capscout.core.risk.findings import Unread
 from capscout.core.values.text import counted
-from capscout.formats.filetree import MAX_FILE_BYTES, MAX_FILES, MAX_TOTAL_BYTES, MIB, TOO_BIG
-from capscout.threads import checkpoint
+from capscout.files.formats.filetree import MAX_FILE_BYTES, MAX_FILES, MAX_TOTAL_BYTES, MIB, TOO_BIG
+from capscout.files.threads import checkpoint
 
 
 class Budget(NamedTuple):

@@ -9,7 +9,6 @@ from typing import Any, cast
 
 from attrs import evolve
 
-from capscout import threads
 from capscout.core.candidate import Candidate, PinKind
 from capscout.core.discover import SHORTLIST
 from capscout.core.errors import ErrorKind, SourceFailure, UsageError
@@ -29,6 +28,7 @@ from capscout.core.report import Status
 from capscout.core.search.answers import SourceAnswer, ask, check_shape
 from capscout.core.source import Query, Source, Stage
 from capscout.core.values.identity import scheme_of
+from capscout.files import threads
 from capscout.http import HttpClient
 
 _OPTIONAL_METHODS = ("list_all", "fetch", "status", "lookup", "sync", "aclose")

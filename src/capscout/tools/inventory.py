@@ -13,13 +13,13 @@ from attrs import evolve
 
 from capscout.core.candidate import Candidate
 from capscout.core.errors import CapscoutError, ErrorKind, FormatError, SourceError, UsageError
-from capscout.disk.files import cause_of, read_bytes
-from capscout.disk.row_file import probe_file
-from capscout.formats.documents import read_json, read_yaml
-from capscout.formats.versions import choose_version
+from capscout.files.files import cause_of, read_bytes
+from capscout.files.formats.documents import read_json, read_yaml
+from capscout.files.formats.versions import choose_version
+from capscout.files.row_file import probe_file
+from capscout.files.threads import checkpoint
 from capscout.index import Listing
 from capscout.settings import Settings
-from capscout.threads import checkpoint
 from capscout.tools.forms import accepted_names
 from capscout.tools.spec import read_tool, specs_in
 

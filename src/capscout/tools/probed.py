@@ -9,8 +9,8 @@ from typing import Any
 from attrs import evolve, field, frozen
 
 from capscout.core.values.jsonable import from_jsonable, to_jsonable
-from capscout.disk.row_file import objects, probe_file, timestamp
-from capscout.disk.rows import Contents, from_rows
+from capscout.files.row_file import objects, probe_file, timestamp
+from capscout.files.rows import Contents, from_rows
 from capscout.harnesses.servers.launch import Launch
 from capscout.settings import Settings
 

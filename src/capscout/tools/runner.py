@@ -7,9 +7,9 @@ from typing import Any
 
 from capscout.core.errors import ErrorKind, FormatError, SourceFailure, UsageError
 from capscout.core.values.text import listed
-from capscout.formats.versions import choose_version
+from capscout.files.formats.versions import choose_version
+from capscout.files.threads import end_turn, run_blocking
 from capscout.settings import Settings
-from capscout.threads import end_turn, run_blocking
 from capscout.tools.inventory import Inventory, Tool
 from capscout.tools.validation import ArgumentCheck
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from capscout.core.candidate import Candidate, Kind
 from capscout.core.errors import FormatError
-from capscout.formats.versions import exact_version
+from capscout.files.formats.versions import exact_version
 from capscout.tools.schema import standard_schema
 
 SCHEMA_KEYS = (

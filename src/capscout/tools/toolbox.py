@@ -14,10 +14,10 @@ from capscout.core.errors import UsageError
 from capscout.core.hooks import hookimpl
 from capscout.core.source import Query, SourceResult, Stage
 from capscout.core.values.text import counted
-from capscout.disk.files import edition_of
-from capscout.disk.row_file import probe_file
+from capscout.files.files import edition_of
+from capscout.files.row_file import probe_file
+from capscout.files.threads import run_blocking
 from capscout.settings import Settings
-from capscout.threads import run_blocking
 
 if TYPE_CHECKING:
     from capscout.tools.inventory import Inventory, Tool

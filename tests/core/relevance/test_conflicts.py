@@ -1,7 +1,7 @@
 import pytest
 
 from capscout import Candidate, discover
-from capscout.formats.skill import read_skill
+from capscout.files.formats.skill import read_skill
 from capscout.sources import MemorySource
 
 MD = "md-to-pdf: Convert Markdown files to PDF"

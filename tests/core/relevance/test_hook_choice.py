@@ -1,6 +1,6 @@
 import pytest
 
-from tests.hook.events import event
+from tests.agent.hook.events import event
 from tests.making import EXACT, TASK, cli, write_skill
 
 

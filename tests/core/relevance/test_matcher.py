@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from capscout import Candidate, discover
 from capscout.core.relevance.matcher import LexicalMatcher
-from capscout.formats.agent import read_agent
+from capscout.files.formats.agent import read_agent
 from capscout.sources import MemorySource
 
 TASK = "extract tables from a PDF"

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from capscout import Settings
-from capscout.disk.trees import within
+from capscout.files.trees import within
 from capscout.harnesses.skills import Skills
 from capscout.install.lock import settled
 from capscout.install.shelf.moving import shelve, unshelve

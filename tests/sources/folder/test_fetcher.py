@@ -3,7 +3,7 @@ import os
 import pytest
 
 from capscout.core.errors import SourceFailure
-from capscout.formats.filetree import MAX_FILE_BYTES
+from capscout.files.formats.filetree import MAX_FILE_BYTES
 from capscout.sources.folder.fetcher import read_path
 from capscout.sources.reading_order import Budget, ReadingOrder
 from tests.inspection.world import PDF, write

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from attrs import field, frozen
 
-from capscout.disk.row_file import StoreError
+from capscout.files.row_file import StoreError
 
 # A bare @ or / in a password does not match, where libpq would read part of it as the host.
 _URI = re.compile(

@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from capscout.catalogue.postgres.address import Address
 from capscout.catalogue.postgres.tables import Changes, Entries, Revision
 from capscout.core.values.text import counted
-from capscout.disk.private import make_private_folder
-from capscout.disk.row_file import LOCK_SECONDS, StoreError
+from capscout.files.private import make_private_folder
+from capscout.files.row_file import LOCK_SECONDS, StoreError
 
 if TYPE_CHECKING:
     from capscout.catalogue.postgres.database import Database

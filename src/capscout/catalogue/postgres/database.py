@@ -15,7 +15,7 @@ from psycopg.conninfo import conninfo_to_dict
 
 from capscout.catalogue.postgres.address import MALFORMED, read_address
 from capscout.catalogue.postgres.schema import bring_up_to_date
-from capscout.disk.row_file import LOCK_SECONDS, StoreError
+from capscout.files.row_file import LOCK_SECONDS, StoreError
 
 _CONNECT_SECONDS = 3
 _STATEMENT_SECONDS = 2 * LOCK_SECONDS

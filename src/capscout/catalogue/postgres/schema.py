@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from capscout.disk.row_file import StoreError
+from capscout.files.row_file import StoreError
 
 # Advisory locks are named by two numbers. These are the first.
 SCHEMA_LOCK, CATALOGUE_LOCK, TASK_LOCK = range(0x63617000, 0x63617003)

@@ -15,7 +15,7 @@ from capscout.catalogue.tables import Next, RowFilter
 from capscout.catalogue.task import free_from, read_task, waiting_since
 from capscout.catalogue.things import thing_of
 from capscout.core.errors import FormatError
-from capscout.disk.row_file import StoreError
+from capscout.files.row_file import StoreError
 
 if TYPE_CHECKING:
     from capscout.catalogue.postgres.database import Database, Session

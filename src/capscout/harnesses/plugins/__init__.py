@@ -6,11 +6,11 @@ from capscout.core.candidate import Candidate, Kind
 from capscout.core.hooks import hookimpl
 from capscout.core.source import Query, SourceResult, Stage
 from capscout.core.values.text import counted
+from capscout.files.threads import run_blocking
 from capscout.harnesses.config_files import ConfigFiles
 from capscout.harnesses.plugins.plugin import Plugin
 from capscout.harnesses.plugins.stores import installed_plugins
 from capscout.settings import Settings
-from capscout.threads import run_blocking
 
 
 class InstalledPlugins:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeGuard
 
-from capscout.disk.files import cause_of
+from capscout.files.files import cause_of
 from capscout.harnesses.config_files import ConfigFiles, as_items, as_table
 from capscout.harnesses.known import HARNESSES
 from capscout.harnesses.plugins.plugin import Plugin

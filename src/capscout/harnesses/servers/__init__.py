@@ -8,6 +8,7 @@ from capscout.core.candidate import Candidate, Kind, McpRole, Needs
 from capscout.core.hooks import hookimpl
 from capscout.core.source import Query, SourceResult, Stage
 from capscout.core.values.text import counted, listed
+from capscout.files.threads import run_blocking
 from capscout.harnesses.config_files import ConfigFiles
 from capscout.harnesses.origins import Origins
 from capscout.harnesses.servers.configured import (
@@ -18,7 +19,6 @@ from capscout.harnesses.servers.configured import (
 from capscout.harnesses.servers.program import program_of
 from capscout.harnesses.servers.purposes import purpose_of, telling_words
 from capscout.settings import Settings
-from capscout.threads import run_blocking
 
 
 class McpConfig:

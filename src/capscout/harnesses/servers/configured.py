@@ -9,8 +9,9 @@ from typing import Any, Literal, NamedTuple, get_args
 from attrs import evolve, frozen
 
 from capscout.core.errors import ErrorKind, FormatError, SourceError
-from capscout.disk.files import MAX_FILE_BYTES, cause_of, read_bytes
-from capscout.formats.documents import read_json, read_toml
+from capscout.files.files import MAX_FILE_BYTES, cause_of, read_bytes
+from capscout.files.formats.documents import read_json, read_toml
+from capscout.files.threads import checkpoint
 from capscout.harnesses import HARNESSES, McpFile, harness_named
 from capscout.harnesses.config_files import ConfigFiles, as_items
 from capscout.harnesses.harness import project_folders, user_path
@@ -24,7 +25,6 @@ from capscout.harnesses.servers.launch import (
     servers_in,
 )
 from capscout.settings import Settings
-from capscout.threads import checkpoint
 
 # `~/.claude.json` also holds history, and grows far past the limit for other files.
 MAX_STATE_BYTES = 64 * 1024 * 1024

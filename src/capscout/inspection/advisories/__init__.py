@@ -14,7 +14,8 @@ from capscout.core.protocols.inspection import Fetched
 from capscout.core.risk.findings import SEVERITY_ORDER, Finding, ScanResult, Severity
 from capscout.core.values.origin import origin_of
 from capscout.core.values.text import counted, printable, shorten
-from capscout.formats.dependencies import NPM, Dependency, Package, read_dependencies
+from capscout.files.formats.dependencies import NPM, Dependency, Package, read_dependencies
+from capscout.files.threads import run_blocking
 from capscout.inspection.advisories.osv import API_URL, Advisory, Osv
 from capscout.inspection.advisories.servers import bundled_packages
 from capscout.inspection.gate.rejections import (
@@ -24,7 +25,6 @@ from capscout.inspection.gate.rejections import (
     known_malware,
 )
 from capscout.settings import Settings
-from capscout.threads import run_blocking
 
 MOST_PACKAGES = 10_000
 _PATIENCE_SECONDS = 40  # OSV gives a batch 35

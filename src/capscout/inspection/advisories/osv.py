@@ -9,10 +9,18 @@ from attrs import frozen
 
 from capscout.core.errors import SourceFailure
 from capscout.core.protocols.http import Http
-from capscout.formats.dependencies import Package
-from capscout.formats.package import normalised_name
-from capscout.formats.records import Record, changed_shape, records_in, table, tables, text, texts
-from capscout.threads import run_blocking
+from capscout.files.formats.dependencies import Package
+from capscout.files.formats.package import normalised_name
+from capscout.files.formats.records import (
+    Record,
+    changed_shape,
+    records_in,
+    table,
+    tables,
+    text,
+    texts,
+)
+from capscout.files.threads import run_blocking
 
 API_URL = "https://api.osv.dev"
 MOST_DETAILED = 200  # advisories, each of which is a request

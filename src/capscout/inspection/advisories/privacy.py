@@ -7,7 +7,7 @@ from urllib.parse import quote, urlsplit
 from capscout.core.errors import SourceFailure
 from capscout.core.protocols.http import Http
 from capscout.core.values.identity import GitHubFolder
-from capscout.formats.dependencies import NPM, PYPI, Dependency
+from capscout.files.formats.dependencies import NPM, PYPI, Dependency
 from capscout.http.addresses import is_loopback, is_private
 from capscout.settings import Settings
 from capscout.sources.github.client import GitHub

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from capscout.core.errors import FormatError
-from capscout.formats.dependencies import NPM, PYPI, Dependency, Package
-from capscout.formats.documents import read_json
-from capscout.formats.records import table
-from capscout.formats.versions import exact_version
+from capscout.files.formats.dependencies import NPM, PYPI, Dependency, Package
+from capscout.files.formats.documents import read_json
+from capscout.files.formats.records import table
+from capscout.files.formats.versions import exact_version
 from capscout.harnesses.servers.launch import Launch, read_launch
 from capscout.harnesses.servers.program import program_of, shell_commands
 

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 from capscout.core.candidate import Candidate
 from capscout.core.protocols.inspection import Inspection
 from capscout.core.refusal import Refusal, refusal_of
-from capscout.disk.row_file import catalogue_file, rejections_file
+from capscout.files.row_file import catalogue_file, rejections_file
 from capscout.settings import Settings
 
 if TYPE_CHECKING:
     from capscout.catalogue.entry import CatalogueEntry
     from capscout.inspection.gate.records import Records
-    from capscout.policy import Breach
+    from capscout.inspection.policy import Breach
 
 
 class Gate:

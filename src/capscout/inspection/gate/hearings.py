@@ -14,7 +14,7 @@ from capscout.catalogue.things import candidate_id_of
 from capscout.core.candidate import Candidate, Keep, PinKind
 from capscout.core.errors import CapscoutError
 from capscout.core.values.identity import GitPlace, scheme_of
-from capscout.disk.row_file import Row, objects
+from capscout.files.row_file import Row, objects
 from capscout.inspection.gate.ids import real_location
 from capscout.settings import Settings
 
@@ -73,7 +73,7 @@ class Hearings:
         if key not in self._rows:
             return []
         from capscout.catalogue.entry import read_entry
-        from capscout.disk.rows import from_rows
+        from capscout.files.rows import from_rows
 
         contents = from_rows(self._rows[key], read_entry)
         self.warnings += [f"a hearing could not be read: {each}" for each in contents.problems]

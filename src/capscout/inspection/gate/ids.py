@@ -9,7 +9,7 @@ from capscout.core.values.identity import id_within, location_of
 from capscout.core.values.origin import origin_of
 from capscout.harnesses.harness import project_folders
 from capscout.harnesses.servers.configured import ConfiguredServer
-from capscout.policy import Judged
+from capscout.inspection.policy import Judged
 from capscout.settings import Settings
 
 

@@ -15,7 +15,7 @@ from capscout.harnesses.servers.configured import ConfiguredServer
 from capscout.inspection.gate.hearings import Hearings
 from capscout.inspection.gate.ids import installed_ids, outside_ids
 from capscout.inspection.gate.rejections import Rejections
-from capscout.policy import Breach, Judged, Policy, breaches, policies_of
+from capscout.inspection.policy import Breach, Judged, Policy, breaches, policies_of
 from capscout.settings import Settings
 
 if TYPE_CHECKING:
@@ -99,7 +99,7 @@ def licence_of(candidate: Candidate) -> str | None:
     """Return the candidate's licence. That of an installed one may be in the files around it."""
     if not (candidate.installed and candidate.path) or candidate.kind is Kind.MCP:
         return candidate.license
-    from capscout.formats.licence import clearest
+    from capscout.files.formats.licence import clearest
     from capscout.sources.folder.fetcher import nearest_licence
 
     # What came from elsewhere is not under the licence of the project that it lies in.

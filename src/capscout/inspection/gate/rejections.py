@@ -20,8 +20,8 @@ from capscout.core.errors import CapscoutError
 from capscout.core.refusal import rejected_for
 from capscout.core.risk.findings import Finding, Severity
 from capscout.core.values.identity import id_within, location_of
-from capscout.disk.files import read_bytes
-from capscout.disk.row_file import Row, objects, rejections_file
+from capscout.files.files import read_bytes
+from capscout.files.row_file import Row, objects, rejections_file
 from capscout.harnesses.servers.configured import ConfiguredServer
 from capscout.inspection.gate.ids import server_address
 from capscout.settings import Settings

@@ -9,9 +9,9 @@ from pathlib import Path
 from capscout.core.candidate import Candidate, Kind
 from capscout.core.values.jsonable import to_jsonable
 from capscout.core.values.text import listed
-from capscout.disk.files import read_bytes
-from capscout.disk.transaction import file_of
-from capscout.formats.editing import remove_value, set_value, value_at
+from capscout.files.files import read_bytes
+from capscout.files.formats.editing import remove_value, set_value, value_at
+from capscout.files.transaction import file_of
 from capscout.harnesses import HARNESSES, Harness
 from capscout.harnesses.config_files import ConfigFiles
 from capscout.harnesses.harness import user_path

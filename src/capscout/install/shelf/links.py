@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from capscout.disk.files import real_place
+from capscout.files.files import real_place
 from capscout.harnesses.shelved import Relink, Shelved
 
 

@@ -12,9 +12,9 @@ from attrs import field, frozen
 
 from capscout.core.candidate import Candidate, Kind
 from capscout.core.errors import UsageError
-from capscout.disk.files import real_place
-from capscout.disk.transaction import Move, file_of
-from capscout.disk.trees import is_folder, within
+from capscout.files.files import real_place
+from capscout.files.transaction import Move, file_of
+from capscout.files.trees import is_folder, within
 from capscout.harnesses import Scope, harness_named
 from capscout.harnesses.places import shelf_folder, skill_places
 from capscout.harnesses.shelved import (

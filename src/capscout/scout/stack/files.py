@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from capscout.core.errors import FormatError
-from capscout.disk.files import cause_of, edition_of, read_bytes
-from capscout.formats.declared import manifest_reader
+from capscout.files.files import cause_of, edition_of, read_bytes
+from capscout.files.formats.declared import manifest_reader
+from capscout.files.threads import checkpoint
 from capscout.harnesses.harness import project_folders
 from capscout.settings import Settings
-from capscout.threads import checkpoint
 
 # The shallowest are read first, and they are enough to tell a stack.
 MOST_FOLDERS = 2000

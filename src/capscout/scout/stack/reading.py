@@ -15,8 +15,8 @@ from typing import NamedTuple
 from capscout.core.errors import ErrorKind, SourceError
 from capscout.core.stack.project import Evidence, Stack, other_packages, stack_of
 from capscout.core.stack.technologies import technologies
-from capscout.disk.files import edition_of, write_atomically
-from capscout.disk.private import make_private_folder
+from capscout.files.files import edition_of, write_atomically
+from capscout.files.private import make_private_folder
 from capscout.settings import Settings
 
 _CACHE_VERSION = 1

@@ -26,9 +26,9 @@ from capscout.core.stack.affinity import shared_package
 from capscout.core.stack.matcher import PackageMatcher, StackMatcher, is_by_maker
 from capscout.core.stack.technologies import technologies
 from capscout.core.values.jsonable import to_jsonable
+from capscout.files.threads import run_blocking
+from capscout.harnesses.wiring.terms import install_command
 from capscout.scout.parts import Parts
-from capscout.threads import run_blocking
-from capscout.wiring.terms import install_command
 
 MOST_TECHNOLOGIES = 16
 # Outside services allow few searches a minute. The other technologies use only synced copies.

@@ -9,7 +9,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from capscout.disk.row_file import StoreError
+from capscout.files.row_file import StoreError
 from capscout.harnesses.harness import user_path
 from capscout.harnesses.known import HARNESSES
 from capscout.settings import Settings

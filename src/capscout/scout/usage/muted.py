@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 from capscout.core.candidate import Candidate
 from capscout.core.preferences import recorded_names, usage_name
-from capscout.disk.row_file import RowFile, StoreError, objects
+from capscout.files.row_file import RowFile, StoreError, objects
 from capscout.settings import Settings
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from capscout.core.candidate import Candidate
 from capscout.core.preferences import recorded_names, usage_keys
-from capscout.disk.row_file import StoreError
+from capscout.files.row_file import StoreError
 from capscout.scout.usage.store import UsageStore, open_store
 from capscout.scout.usage.transcripts import digest
 from capscout.settings import Settings

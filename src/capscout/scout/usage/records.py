@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from capscout.core.candidate import Kind
-from capscout.formats.records import Record, table, tables, text
+from capscout.files.formats.records import Record, table, tables, text
 
 # For each tool that starts a skill or an agent, the arguments that may hold its name.
 _STARTERS = {

@@ -15,11 +15,11 @@ from attrs import astuple
 
 from capscout.core.errors import FormatError
 from capscout.core.preferences import usage_key
-from capscout.disk.files import read_bytes
-from capscout.disk.private import make_private_folder
-from capscout.disk.row_file import StoreError
-from capscout.formats.documents import read_json
-from capscout.formats.records import count, table
+from capscout.files.files import read_bytes
+from capscout.files.formats.documents import read_json
+from capscout.files.formats.records import count, table
+from capscout.files.private import make_private_folder
+from capscout.files.row_file import StoreError
 from capscout.harnesses.known import harness_named
 from capscout.scout.usage import usage_file
 from capscout.scout.usage.transcripts import Bookmark, Reading, digest, find_transcripts, read_new

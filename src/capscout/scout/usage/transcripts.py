@@ -15,12 +15,12 @@ from typing import BinaryIO, NamedTuple
 from attrs import define, field
 
 from capscout.core.preferences import usage_key
-from capscout.formats.records import Record, moment, table, text
+from capscout.files.formats.records import Record, moment, table, text
+from capscout.files.threads import checkpoint
 from capscout.harnesses.known import harness_named
 from capscout.scout.usage import transcript_folder
 from capscout.scout.usage.records import FORMATS, uses_in
 from capscout.settings import Settings
-from capscout.threads import checkpoint
 
 MAX_LINE_BYTES = 8 * 1024 * 1024
 _HEAD_BYTES = 256 * 1024

@@ -11,10 +11,10 @@ from attrs import evolve, frozen
 from capscout.core.candidate import Candidate, Kind, McpRole
 from capscout.core.errors import FormatError
 from capscout.core.values.jsonable import from_jsonable
-from capscout.formats.documents import read_json
-from capscout.formats.front_matter import items_of, text_of
-from capscout.formats.links import first_web_address, github_folder, npm_name, web_address
-from capscout.formats.records import Record, read_each, records_in, require_some, table
+from capscout.files.formats.documents import read_json
+from capscout.files.formats.front_matter import items_of, text_of
+from capscout.files.formats.links import first_web_address, github_folder, npm_name, web_address
+from capscout.files.formats.records import Record, read_each, records_in, require_some, table
 from capscout.sources.mcp_registry.server_json import read_server
 from capscout.sources.well_known.skill_index import site_of
 

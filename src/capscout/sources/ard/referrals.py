@@ -11,8 +11,9 @@ from capscout.core.candidate import Candidate
 from capscout.core.errors import ErrorKind, SourceFailure
 from capscout.core.source import Query, SourceResult
 from capscout.core.values.text import counted, listed
-from capscout.formats.documents import read_json
-from capscout.formats.records import lost
+from capscout.files.formats.documents import read_json
+from capscout.files.formats.records import lost
+from capscout.files.threads import run_blocking
 from capscout.index import Listing
 from capscout.sources import published
 from capscout.sources.ard.entries import (
@@ -24,7 +25,6 @@ from capscout.sources.ard.entries import (
     read_registry_page,
     with_card,
 )
-from capscout.threads import run_blocking
 
 MAX_DEPTH = 3
 MAX_LINKS = 12  # for each configured place

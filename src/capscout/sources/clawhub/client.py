@@ -8,11 +8,11 @@ from urllib.parse import quote
 from capscout.core.errors import ErrorKind, FormatError, SourceFailure
 from capscout.core.protocols.http import Http
 from capscout.core.values.identity import GitHubFolder
-from capscout.formats.filetree import MAX_FILES
-from capscout.formats.links import FULL_SHA, folder_named
-from capscout.formats.records import Record, changed_shape, records_in, required, table, text
+from capscout.files.formats.filetree import MAX_FILES
+from capscout.files.formats.links import FULL_SHA, folder_named
+from capscout.files.formats.records import Record, changed_shape, records_in, required, table, text
+from capscout.files.threads import run_blocking
 from capscout.settings import Settings
-from capscout.threads import run_blocking
 
 URL = "https://clawhub.ai"
 SLUG = re.compile(r"\w[\w.-]{0,127}", re.ASCII)

@@ -11,14 +11,14 @@ from capscout.core.protocols.http import Http
 from capscout.core.protocols.inspection import Fetched
 from capscout.core.risk.findings import Finding, Severity
 from capscout.core.values.text import listed, printable, shorten
-from capscout.formats.archive import read_archive
-from capscout.formats.package import SYSTEMS
-from capscout.formats.records import Record, table, text, texts
+from capscout.files.formats.archive import read_archive
+from capscout.files.formats.package import SYSTEMS
+from capscout.files.formats.records import Record, table, text, texts
+from capscout.files.threads import run_blocking
 from capscout.settings import Settings
 from capscout.sources.clawhub.client import ClawHub
 from capscout.sources.github.client import GitHub
 from capscout.sources.github.fetcher import fetch_folder
-from capscout.threads import run_blocking
 
 _MODERATION = {
     "isMalwareBlocked": (Severity.CRITICAL, "ClawHub has blocked it as malware."),

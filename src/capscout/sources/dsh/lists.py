@@ -13,11 +13,11 @@ from capscout.core.source import SourceResult
 from capscout.core.values.identity import GitHubFolder
 from capscout.core.values.jsonable import from_jsonable
 from capscout.core.values.text import counted
-from capscout.formats.documents import read_json, read_text
-from capscout.formats.front_matter import text_of
-from capscout.formats.links import npm_name
-from capscout.formats.records import Record, read_candidates, records_in
-from capscout.threads import checkpoint
+from capscout.files.formats.documents import read_json, read_text
+from capscout.files.formats.front_matter import text_of
+from capscout.files.formats.links import npm_name
+from capscout.files.formats.records import Record, read_candidates, records_in
+from capscout.files.threads import checkpoint
 
 HARNESS = "dsh"
 

@@ -15,15 +15,15 @@ from capscout.core.errors import ErrorKind, FormatError, SourceFailure
 from capscout.core.protocols.http import Http
 from capscout.core.protocols.inspection import Fetched
 from capscout.core.risk.findings import Unread
-from capscout.disk.files import cause_of, read_bytes
-from capscout.formats.archive import read_archive
-from capscout.formats.filetree import MAX_FILE_BYTES, MAX_TOTAL_BYTES, FileTree, digest_of
-from capscout.formats.licence import is_licence_file, licence_in
+from capscout.files.files import cause_of, read_bytes
+from capscout.files.formats.archive import read_archive
+from capscout.files.formats.filetree import MAX_FILE_BYTES, MAX_TOTAL_BYTES, FileTree, digest_of
+from capscout.files.formats.licence import is_licence_file, licence_in
+from capscout.files.threads import checkpoint, run_blocking
 from capscout.settings import Settings
 from capscout.sources.folder.local_files import git_ignored, is_local_bytecode
 from capscout.sources.git.program import Git
 from capscout.sources.reading_order import Budget, ReadingOrder
-from capscout.threads import checkpoint, run_blocking
 
 MAX_ENTRIES = 200_000
 ARCHIVE_ENDINGS = (".zip", ".skill", ".tar", ".tgz", ".tar.gz")

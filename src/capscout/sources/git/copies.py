@@ -15,15 +15,15 @@ from typing import NamedTuple
 
 from capscout.core.errors import ErrorKind, SourceFailure
 from capscout.core.values.identity import GitPlace
-from capscout.disk.files import write_atomically
-from capscout.disk.private import make_private_folder
-from capscout.formats.filetree import MIB
-from capscout.formats.links import FULL_SHA
+from capscout.files.files import write_atomically
+from capscout.files.formats.filetree import MIB
+from capscout.files.formats.links import FULL_SHA
+from capscout.files.private import make_private_folder
+from capscout.files.threads import run_blocking
 from capscout.settings import Settings
 from capscout.sources.git.program import Git
 from capscout.sources.git.tree import TreeEntry
 from capscout.sources.reading_order import Budget
-from capscout.threads import run_blocking
 
 MAX_COPY_BYTES = 512 * MIB
 MAX_ENTRIES = 200_000

@@ -9,12 +9,12 @@ from capscout.core.errors import ErrorKind, SourceFailure
 from capscout.core.protocols.http import Http
 from capscout.core.protocols.inspection import Fetched
 from capscout.core.values.identity import GitPlace, TypedAddress
+from capscout.files.threads import run_blocking
 from capscout.http.addresses import is_private
 from capscout.settings import Settings
 from capscout.sources.git.copies import Copies, Copy
 from capscout.sources.git.tree import read_folder
 from capscout.sources.git.trust import host_of, is_known
-from capscout.threads import run_blocking
 
 
 async def fetch(candidate: Candidate, settings: Settings, http: Http) -> Fetched:

@@ -16,8 +16,8 @@ from typing import NamedTuple
 from capscout.core.errors import ErrorKind, SourceFailure
 from capscout.core.values.addresses import redact_text
 from capscout.core.values.text import printable, shorten
-from capscout.formats.filetree import MIB
-from capscout.threads import checkpoint
+from capscout.files.formats.filetree import MIB
+from capscout.files.threads import checkpoint
 
 MAX_OUTPUT_BYTES = 128 * MIB
 _POLL_SECONDS = 0.05

@@ -6,11 +6,11 @@ from typing import NamedTuple
 from capscout.core.errors import ErrorKind, SourceFailure
 from capscout.core.source import Query
 from capscout.core.values.identity import GitHubFolder, GitPlace
-from capscout.formats.filetree import MAX_FILE_BYTES
+from capscout.files.formats.filetree import MAX_FILE_BYTES
+from capscout.files.threads import run_blocking
 from capscout.settings import Settings
 from capscout.sources.git.copies import Copies, Copy
 from capscout.sources.git.trust import host_of
-from capscout.threads import run_blocking
 
 
 def github_address(folder: GitHubFolder, settings: Settings) -> str:

@@ -9,10 +9,10 @@ from attrs import evolve
 from capscout.core.candidate import Pin, PinKind
 from capscout.core.errors import ErrorKind, FormatError, SourceFailure
 from capscout.core.protocols.inspection import Fetched
-from capscout.formats.filetree import MAX_FILE_BYTES, FileTree
-from capscout.formats.licence import licence_file_for, licence_in
+from capscout.files.formats.filetree import MAX_FILE_BYTES, FileTree
+from capscout.files.formats.licence import licence_file_for, licence_in
+from capscout.files.threads import run_blocking
 from capscout.sources.reading_order import Budget, ReadingOrder, leads
-from capscout.threads import run_blocking
 
 LINK, SUBMODULE, EXECUTABLE = "120000", "160000", "100755"
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"

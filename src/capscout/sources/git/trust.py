@@ -8,8 +8,8 @@ from pathlib import Path
 
 from capscout.core.errors import CapscoutError
 from capscout.core.values.identity import GitPlace
-from capscout.disk.files import read_bytes
-from capscout.disk.row_file import RowFile
+from capscout.files.files import read_bytes
+from capscout.files.row_file import RowFile
 from capscout.harnesses.harness import project_folders
 from capscout.settings import Settings
 

@@ -5,9 +5,9 @@ from functools import partial
 from capscout.core.candidate import Kind
 from capscout.core.hooks import hookimpl
 from capscout.core.source import Query, Source, SourceResult, Stage
+from capscout.files.threads import run_blocking
 from capscout.settings import Settings
 from capscout.sources.lazy_fetcher import LazyFetcher
-from capscout.threads import run_blocking
 
 
 class GitHubSource:

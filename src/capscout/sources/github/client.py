@@ -11,13 +11,13 @@ from attrs import Factory, define, evolve, frozen
 from capscout.core.errors import ErrorKind, FormatError, SourceFailure
 from capscout.core.protocols.http import MAX_BODY_BYTES, Http, HttpFailure, Options, Response, Token
 from capscout.core.values.identity import GitHubFolder
-from capscout.formats.links import FULL_SHA
-from capscout.formats.records import Record, changed_shape, records_in, table
+from capscout.files.formats.links import FULL_SHA
+from capscout.files.formats.records import Record, changed_shape, records_in, table
+from capscout.files.threads import run_blocking
 from capscout.settings import Settings
 from capscout.sources.github.access import ADVICE, Budget, Purpose, find_token
 from capscout.sources.github.files import File, file_in, first_fresh
 from capscout.sources.github.replies import Commit, Repository, Tree
-from capscout.threads import run_blocking
 
 T = TypeVar("T")
 

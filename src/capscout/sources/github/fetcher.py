@@ -14,8 +14,9 @@ from capscout.core.protocols.http import Http
 from capscout.core.protocols.inspection import Fetched
 from capscout.core.risk.findings import Unread
 from capscout.core.values.identity import GitHubFolder
-from capscout.formats.filetree import MAX_FILE_BYTES, MIB
-from capscout.formats.links import FULL_SHA
+from capscout.files.formats.filetree import MAX_FILE_BYTES, MIB
+from capscout.files.formats.links import FULL_SHA
+from capscout.files.threads import run_blocking
 from capscout.settings import Settings
 from capscout.sources.git.copies import Copies
 from capscout.sources.git.fetcher import read_copy
@@ -24,7 +25,6 @@ from capscout.sources.git.tree import LINK, SUBMODULE, TreeEntry, read_folder
 from capscout.sources.github.client import GitHub
 from capscout.sources.github.replies import Entry
 from capscout.sources.reading_order import Budget
-from capscout.threads import run_blocking
 
 # Each file is a request. A skill is installed from these very bytes, so it may have more.
 SKILL_BUDGET = Budget(1000, 64 * MIB)

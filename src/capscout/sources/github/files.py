@@ -10,7 +10,7 @@ from attrs import frozen
 
 from capscout.core.errors import ErrorKind, SourceFailure
 from capscout.core.protocols.http import Response
-from capscout.formats.records import table
+from capscout.files.formats.records import table
 
 _PATIENCE_SECONDS = 5.0
 

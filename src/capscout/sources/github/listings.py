@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 def folder_of(place: str) -> GitHubFolder | None:
     """Parse `owner/repo[/path][@ref]`, the same with `#ref`, or any address on GitHub."""
-    from capscout.formats.links import github_folder
+    from capscout.files.formats.links import github_folder
 
     name, _, ref = place.partition("#")
     if place.startswith(("git:", "/", "~")) and not place.startswith("git://"):

@@ -8,8 +8,17 @@ from attrs import frozen
 
 from capscout.core.errors import FormatError
 from capscout.core.values.identity import GitHubFolder
-from capscout.formats.links import FULL_SHA, folder_named
-from capscout.formats.records import Record, count, moment, records_in, required, table, text, texts
+from capscout.files.formats.links import FULL_SHA, folder_named
+from capscout.files.formats.records import (
+    Record,
+    count,
+    moment,
+    records_in,
+    required,
+    table,
+    text,
+    texts,
+)
 
 LINK = "120000"
 

@@ -12,8 +12,8 @@ from capscout.core.candidate import Candidate, Kind
 from capscout.core.errors import ErrorKind, SourceError
 from capscout.core.values.identity import GitHubFolder
 from capscout.core.values.text import listed
-from capscout.formats.links import folder_named
-from capscout.formats.records import Record, required, table
+from capscout.files.formats.links import folder_named
+from capscout.files.formats.records import Record, required, table
 from capscout.sources.github.client import GitHub
 from capscout.sources.github.replies import Repository
 from capscout.sources.github.skills import SkillFinder, bare_skill, whole_repository, with_facts

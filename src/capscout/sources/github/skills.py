@@ -11,12 +11,12 @@ from attrs import evolve
 from capscout.core.candidate import Candidate
 from capscout.core.errors import ErrorKind, FormatError, SourceFailure
 from capscout.core.values.identity import GitHubFolder
-from capscout.formats.skill import read_skill
+from capscout.files.formats.skill import read_skill
+from capscout.files.threads import run_blocking
 from capscout.sources.github.access import BudgetSpent
 from capscout.sources.github.client import GitHub
 from capscout.sources.github.replies import Repository, Tree
 from capscout.sources.live_search import LiveSearch, claimed_kind
-from capscout.threads import run_blocking
 
 MAX_SKILL_BYTES = 1024 * 1024
 _READ_PER_REPOSITORY = 12

@@ -10,12 +10,12 @@ from capscout.core.errors import FormatError
 from capscout.core.source import SourceResult
 from capscout.core.values.identity import GitHubFolder, GitPlace
 from capscout.core.values.jsonable import from_jsonable
-from capscout.formats.documents import read_json
-from capscout.formats.filetree import inner_path
-from capscout.formats.front_matter import items_of, table_of, text_of
-from capscout.formats.links import FULL_SHA, first_web_address, inside, npm_name
-from capscout.formats.records import Record, read_candidates, records_in, table
-from capscout.formats.versions import exact_version
+from capscout.files.formats.documents import read_json
+from capscout.files.formats.filetree import inner_path
+from capscout.files.formats.front_matter import items_of, table_of, text_of
+from capscout.files.formats.links import FULL_SHA, first_web_address, inside, npm_name
+from capscout.files.formats.records import Record, read_candidates, records_in, table
+from capscout.files.formats.versions import exact_version
 
 # Both names end up in `plugin@marketplace`, on a command line.
 _NAME = re.compile(r"\w[\w.-]*")

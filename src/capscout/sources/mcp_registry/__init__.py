@@ -15,12 +15,12 @@ from capscout.core.protocols.http import Http
 from capscout.core.relevance.fit import Match
 from capscout.core.source import Query, Source, SourceResult, Stage
 from capscout.core.values.text import counted
-from capscout.disk.files import cause_of
-from capscout.disk.private import make_private_folder
+from capscout.files.files import cause_of
+from capscout.files.private import make_private_folder
+from capscout.files.threads import run_blocking
 from capscout.index import Listing, StoredListing
 from capscout.settings import Settings
 from capscout.sources import published
-from capscout.threads import run_blocking
 
 if TYPE_CHECKING:
     from capscout.sources.mcp_registry.local_copy import RegistryCopy, State
@@ -112,7 +112,7 @@ class McpRegistrySource:
         return None, _by_name_only("the local copy is unfinished" if begun else "no local copy")
 
     async def _by_name(self, query: Query) -> SourceResult:
-        from capscout.formats.records import lost
+        from capscout.files.formats.records import lost
         from capscout.sources.mcp_registry.client import ask_page
 
         found: dict[str, Candidate] = {}
@@ -153,7 +153,7 @@ def _loader(copy: "RegistryCopy") -> Callable[[str], SourceResult]:
     ahead: dict[str, str] = {}
 
     def load(name: str) -> SourceResult:
-        from capscout.formats.records import lost, read_each
+        from capscout.files.formats.records import lost, read_each
         from capscout.sources.mcp_registry.server_json import read_entry
 
         nonlocal ahead

@@ -12,10 +12,10 @@ from capscout.core.candidate import aware
 from capscout.core.errors import ErrorKind, FormatError, SourceFailure
 from capscout.core.protocols.http import Http, HttpFailure, Response
 from capscout.core.values.text import counted
-from capscout.formats.records import table
+from capscout.files.formats.records import table
+from capscout.files.threads import run_blocking
 from capscout.sources.mcp_registry.local_copy import RegistryCopy, State
 from capscout.sources.mcp_registry.server_json import Entry, Page, read_entry, read_registry_page
-from capscout.threads import run_blocking
 
 PAGE_SIZE = 100  # the most that the registry allows
 MAX_SYNC_PAGES = 5_000

@@ -10,8 +10,8 @@ from capscout.core.candidate import Candidate, Kind, McpRole, Needs
 from capscout.core.errors import FormatError
 from capscout.core.values.identity import GitHubFolder
 from capscout.core.values.jsonable import from_jsonable
-from capscout.formats.links import first_web_address, inside, npm_name
-from capscout.formats.records import Record, read_each, records_in, require_some, table
+from capscout.files.formats.links import first_web_address, inside, npm_name
+from capscout.files.formats.records import Record, read_each, records_in, require_some, table
 
 _OFFICIAL = "io.modelcontextprotocol.registry/official"
 _NAME = re.compile(r"[A-Za-z0-9][\w.-]*/[\w.-]+", re.ASCII)

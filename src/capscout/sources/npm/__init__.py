@@ -6,9 +6,9 @@ from urllib.parse import urlsplit
 from capscout.core.candidate import Kind
 from capscout.core.hooks import hookimpl
 from capscout.core.source import Query, Source, SourceResult, Stage
+from capscout.files.threads import run_blocking
 from capscout.settings import Settings
 from capscout.sources.lazy_fetcher import LazyFetcher
-from capscout.threads import run_blocking
 
 
 class NpmSource:

@@ -8,12 +8,12 @@ from urllib.parse import quote
 from capscout.core.errors import ErrorKind, SourceFailure
 from capscout.core.protocols.http import Http, Token
 from capscout.core.values.identity import GitHubFolder
-from capscout.formats.links import NPM_NAME
-from capscout.formats.records import Record, changed_shape, count, records_in, table, text
+from capscout.files.formats.links import NPM_NAME
+from capscout.files.formats.records import Record, changed_shape, count, records_in, table, text
+from capscout.files.threads import run_blocking
 from capscout.settings import Settings
 from capscout.sources.npm.npmrc import npm_configuration
 from capscout.sources.programs import output_of
-from capscout.threads import run_blocking
 
 NO_REGISTRY = "no npm registry is known; install npm, or set [sources.npm] url"
 _LONGEST_PAGE = 250

@@ -15,13 +15,13 @@ from capscout.core.risk.documents.npm import install_scripts
 from capscout.core.risk.findings import Finding, Severity
 from capscout.core.risk.scanner import scan
 from capscout.core.values.text import printable, shorten
-from capscout.formats.archive import read_archive
-from capscout.formats.package import read_package
-from capscout.formats.records import Record, moment, required, table, text
-from capscout.formats.versions import Range, choose_version, exact_version
+from capscout.files.formats.archive import read_archive
+from capscout.files.formats.package import read_package
+from capscout.files.formats.records import Record, moment, required, table, text
+from capscout.files.formats.versions import Range, choose_version, exact_version
+from capscout.files.threads import checkpoint, run_blocking
 from capscout.settings import Settings
 from capscout.sources.npm.client import Npm
-from capscout.threads import checkpoint, run_blocking
 
 _HASHES = ("sha512", "sha384", "sha256", "sha1")  # strongest first
 

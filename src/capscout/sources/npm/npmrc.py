@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from capscout.core.errors import ErrorKind, FormatError, SourceFailure
-from capscout.disk.files import cause_of, read_bytes
-from capscout.formats.documents import read_text
+from capscout.files.files import cause_of, read_bytes
+from capscout.files.formats.documents import read_text
 from capscout.settings import Settings
 
 _PREFIX = "npm_config_"

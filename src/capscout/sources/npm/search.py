@@ -7,9 +7,9 @@ from attrs import evolve
 
 from capscout.core.candidate import Candidate, Kind
 from capscout.core.values.identity import GitHubFolder
-from capscout.formats.front_matter import first_paragraph
-from capscout.formats.links import npm_name
-from capscout.formats.records import Record, count, moment, required, table, text, texts
+from capscout.files.formats.front_matter import first_paragraph
+from capscout.files.formats.links import npm_name
+from capscout.files.formats.records import Record, count, moment, required, table, text, texts
 from capscout.sources.live_search import PAGE, LiveSearch, claimed_kind
 from capscout.sources.npm.client import Npm, repository_of
 

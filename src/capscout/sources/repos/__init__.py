@@ -8,10 +8,10 @@ from capscout.core.candidate import Kind
 from capscout.core.hooks import hookimpl
 from capscout.core.protocols.http import Http
 from capscout.core.source import Query, Source, SourceResult
+from capscout.files.threads import run_blocking
 from capscout.settings import Settings
 from capscout.sources import published
 from capscout.sources.github import listings
-from capscout.threads import run_blocking
 
 if TYPE_CHECKING:
     from capscout.sources.repos.collections import Collections

@@ -12,6 +12,7 @@ from capscout.core.protocols.http import Http
 from capscout.core.source import Query, SourceResult
 from capscout.core.values.identity import GitHubFolder, GitPlace
 from capscout.core.values.text import counted
+from capscout.files.threads import run_blocking
 from capscout.settings import Settings
 from capscout.sources import published
 from capscout.sources.git.copies import Copies
@@ -23,7 +24,6 @@ from capscout.sources.github.replies import Repository
 from capscout.sources.github.skills import with_facts
 from capscout.sources.repos.copied import CopiedSkills
 from capscout.sources.repos.repo_skills import RepoSkills
-from capscout.threads import run_blocking
 
 # Without a token, what everyone reads by default must not use up the calls of every search.
 _FRUGAL_SECONDS = 86_400

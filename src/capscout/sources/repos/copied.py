@@ -9,7 +9,8 @@ from capscout.core.candidate import Candidate, Pin, PinKind
 from capscout.core.errors import ErrorKind, FormatError, SourceError
 from capscout.core.source import Query, SourceResult
 from capscout.core.values.identity import GitHubFolder, id_within
-from capscout.formats.skill import read_skill, skill_files
+from capscout.files.formats.skill import read_skill, skill_files
+from capscout.files.threads import run_blocking
 from capscout.index import StoredListing
 from capscout.settings import Settings
 from capscout.sources import published
@@ -17,7 +18,6 @@ from capscout.sources.git.copies import Copy
 from capscout.sources.git.tree import TreeEntry
 from capscout.sources.github.skills import MAX_SKILL_BYTES
 from capscout.sources.repos.mirrors import without_mirrors
-from capscout.threads import run_blocking
 
 _READ_AT_ONCE = 100
 

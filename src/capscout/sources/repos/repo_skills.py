@@ -13,13 +13,13 @@ from capscout.core.errors import ErrorKind, FormatError, SourceError, SourceFail
 from capscout.core.source import Query, SourceResult
 from capscout.core.values.identity import GitHubFolder
 from capscout.core.values.text import counted
-from capscout.formats.skill import read_skill
+from capscout.files.formats.skill import read_skill
+from capscout.files.threads import run_blocking
 from capscout.index import StoredListing
 from capscout.sources.github.client import GitHub
 from capscout.sources.github.skills import MAX_SKILL_BYTES
 from capscout.sources.repos.mirrors import without_mirrors
 from capscout.sources.repos.skill_files import SkillFiles, SkillFileStore
-from capscout.threads import run_blocking
 
 MAX_READS = 200  # in one search; the next goes on from there
 _RESAVED_AFTER_SECONDS = 3_600

@@ -8,8 +8,8 @@ from pathlib import Path
 from attrs import field, frozen
 
 from capscout.core.values.jsonable import from_jsonable, to_jsonable
-from capscout.disk.files import write_atomically
-from capscout.disk.private import make_private_folder
+from capscout.files.files import write_atomically
+from capscout.files.private import make_private_folder
 
 VERSION = 1
 

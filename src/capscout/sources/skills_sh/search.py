@@ -13,12 +13,12 @@ from capscout.core.candidate import Candidate
 from capscout.core.errors import ErrorKind, SourceError
 from capscout.core.values.identity import GitHubFolder
 from capscout.core.values.text import counted, listed
-from capscout.formats.records import Record, count, records_in, required
+from capscout.files.formats.records import Record, count, records_in, required
+from capscout.files.threads import run_blocking
 from capscout.sources.github.client import GitHub
 from capscout.sources.github.replies import Tree
 from capscout.sources.github.skills import SkillFinder, folder_name, slug, with_facts
 from capscout.sources.live_search import PAGE, LiveSearch
-from capscout.threads import run_blocking
 
 _MOST_DESCRIBED = 20
 # Where most skills are, tried on the raw host a round at a time before a tree costs a call.

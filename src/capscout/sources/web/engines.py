@@ -9,9 +9,9 @@ from attrs import frozen
 
 from capscout.core.errors import ErrorKind, SettingsError, SourceFailure
 from capscout.core.protocols.http import Http, HttpFailure, Token
-from capscout.formats.records import records_in, table
+from capscout.files.formats.records import records_in, table
+from capscout.files.threads import run_blocking
 from capscout.settings import Settings
-from capscout.threads import run_blocking
 
 BRAVE_URL = "https://api.search.brave.com"
 _BRAVE_PAGE = 20  # its longest

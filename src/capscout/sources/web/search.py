@@ -12,9 +12,9 @@ from capscout.core.candidate import Candidate, Kind
 from capscout.core.protocols.http import Http
 from capscout.core.values.identity import GitHubFolder
 from capscout.core.values.text import counted, printable, shorten
-from capscout.formats.front_matter import first_paragraph
-from capscout.formats.links import NPM_NAME
-from capscout.formats.records import Record, read_each, required, text
+from capscout.files.formats.front_matter import first_paragraph
+from capscout.files.formats.links import NPM_NAME
+from capscout.files.formats.records import Record, read_each, required, text
 from capscout.settings import Settings
 from capscout.sources.github.client import GitHub
 from capscout.sources.github.replies import Repository

@@ -9,19 +9,19 @@ from capscout.core.candidate import Candidate, Pin, PinKind
 from capscout.core.errors import ErrorKind, SourceFailure
 from capscout.core.protocols.http import Http
 from capscout.core.protocols.inspection import Fetched
-from capscout.formats.archive import read_archive
-from capscout.formats.filetree import (
+from capscout.files.formats.archive import read_archive
+from capscout.files.formats.filetree import (
     MAX_FILE_BYTES,
     MAX_TOTAL_BYTES,
     FileTree,
     digest_of,
     inner_path,
 )
+from capscout.files.threads import run_blocking
 from capscout.settings import Settings
 from capscout.sources import published
 from capscout.sources.folder.fetcher import at_digest
 from capscout.sources.well_known.skill_index import read_skill_index
-from capscout.threads import run_blocking
 
 MAX_LISTED_FILES = 500
 _INDEXES = (".well-known/agent-skills/index.json", ".well-known/skills/index.json")

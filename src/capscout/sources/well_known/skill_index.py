@@ -10,9 +10,9 @@ from capscout.core.candidate import Candidate, Pin, PinKind
 from capscout.core.errors import FormatError
 from capscout.core.source import SourceResult
 from capscout.core.values.jsonable import from_jsonable
-from capscout.formats.documents import read_json
-from capscout.formats.links import web_address
-from capscout.formats.records import Record, read_candidates, records_in
+from capscout.files.formats.documents import read_json
+from capscout.files.formats.links import web_address
+from capscout.files.formats.records import Record, read_candidates, records_in
 
 _NAME = re.compile(r"\w[\w.-]{0,63}")
 _DIGEST = re.compile(r"sha256:[0-9a-f]{64}")

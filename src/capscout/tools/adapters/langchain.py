@@ -7,7 +7,7 @@ from langchain.agents.middleware import AgentMiddleware, ModelRequest
 from langchain_core.messages import ToolMessage
 from langchain_core.tools import BaseTool, tool
 
-from capscout.threads import run_blocking
+from capscout.files.threads import run_blocking
 from capscout.tools.adapters.narrowing import Narrower, Options
 
 

@@ -17,7 +17,7 @@ from agents import (
 from cachetools import LRUCache
 
 from capscout.core.errors import UsageError
-from capscout.threads import run_blocking
+from capscout.files.threads import run_blocking
 from capscout.tools.adapters.narrowing import NAME_IS_TAKEN, Narrower, Options
 from capscout.tools.selecting.messages import SEARCH_TOOL, Event, events_in
 

@@ -6,7 +6,7 @@ from pydantic_ai import AbstractToolset, CombinedToolset, FunctionToolset, RunCo
 from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.tools import ToolDefinition
 
-from capscout.threads import run_blocking
+from capscout.files.threads import run_blocking
 from capscout.tools.adapters.narrowing import Narrower, Options
 from capscout.tools.selecting.messages import SEARCH_TOOL
 

@@ -12,7 +12,7 @@ from capscout.core.relevance.fit import Match
 from capscout.core.relevance.text.terms import terms
 from capscout.core.report import Entry, Report
 from capscout.core.values.text import listed
-from capscout.formats.versions import Range, choose_version
+from capscout.files.formats.versions import Range, choose_version
 from capscout.tools.calls.handoff import handoff
 from capscout.tools.schema import standard_schema
 from capscout.tools.spec import full_version

@@ -11,7 +11,7 @@ from capscout.core.candidate import Candidate
 from capscout.core.relevance.tables import is_known
 from capscout.core.relevance.text.fields import fields
 from capscout.core.relevance.text.terms import terms
-from capscout.threads import checkpoint
+from capscout.files.threads import checkpoint
 
 _CHAMPIONS, _RESCORED = 120, 60
 _LEAST_STEM = 4  # letters

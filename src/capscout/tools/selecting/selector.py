@@ -10,7 +10,7 @@ from capscout.core.errors import UsageError
 from capscout.core.relevance.fit import Matcher
 from capscout.core.relevance.matcher import LexicalMatcher
 from capscout.core.values.text import shorten
-from capscout.semantic import semantic_matcher
+from capscout.index.semantic import semantic_matcher
 from capscout.settings import Settings
 from capscout.tools.frameworks import each_tool
 from capscout.tools.inventory import Inventory, tool_from

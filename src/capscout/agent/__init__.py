@@ -1,0 +1,1 @@
+"""What runs inside a coding agent: the hook, its setup, the doctor and the MCP server."""

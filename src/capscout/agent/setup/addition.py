@@ -1,0 +1,129 @@
+"""One thing that setup adds to a harness's settings, and how it is put in and taken out."""
+
+import os
+import sys
+import sysconfig
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from attrs import evolve, field, frozen
+
+from capscout.files.formats.editing import remove_value, set_value, value_at
+
+# The parts of a setup. The setup record stores these words.
+SERVER, HOOK, ASKING, SHELF = "The MCP server", "The hook", "A person's approval", "The shelf"
+
+
+class Step(NamedTuple):
+    """One instruction that is shown to the user, with the text to paste or run."""
+
+    part: str
+    instruction: str
+    text: str = ""
+
+
+@frozen
+class Addition:
+    """A value at `keys`, or an item of the list there. With no keys, the text of a whole file."""
+
+    part: str
+    file: str
+    keys: tuple[str, ...]
+    value: Any
+    is_item: bool = False
+    before: str | None = field(default=None, eq=False)  # The key that it must precede.
+    # A string on the way is short for a table that has it under this key.
+    wildcard: str | None = field(default=None, eq=False)
+
+    @property
+    def is_toml(self) -> bool:
+        return self.file.endswith(".toml")
+
+    def resolved(self) -> Self:
+        """Return it with the real path of its file, to which several profiles may link."""
+        return evolve(self, file=os.path.realpath(self.file))
+
+    def current_value(self, data: bytes | None) -> Any:
+        """Return what the file has in this addition's place, or None."""
+        if self.keys:
+            return value_at(data or b"", self.keys, toml=self.is_toml)
+        return None if data is None else data.decode(errors="replace")
+
+    def is_in(self, data: bytes | None) -> bool:
+        there = self.current_value(data)
+        return self.value in (there if self.is_item and isinstance(there, list) else [there])
+
+    def is_misplaced(self, data: bytes | None) -> bool:
+        """Say whether it stands after the key that it must precede."""
+        table = value_at(data, self.keys[:-1]) if data and self.before else None
+        pair = [self.before, *self.keys[-1:]]
+        return isinstance(table, dict) and [key for key in table if key in pair] == pair
+
+    def added_to(self, data: bytes | None) -> bytes | None:
+        """Return the file with this addition. A value that is already in its place stays."""
+        keys: tuple[str | int, ...] = self.keys
+        there = self.current_value(data)
+        if self.is_item and not (isinstance(there, list) and self.value in there):
+            keys = (*keys, len(there) if isinstance(there, list) else 0)
+        elif there is not None:
+            return data
+        if not keys:
+            return str(self.value).encode()
+        data = data or b""
+        if depth := self.shorthand_depth(data):
+            data = set_value(data, keys[:depth], {self.wildcard: value_at(data, keys[:depth])})
+        return set_value(data, keys, self.value, toml=self.is_toml, before=self.before)
+
+    def shorthand_depth(self, data: bytes) -> int:
+        """Return how many of the keys lead to a string that stands for a table, or else 0."""
+        depths = range(1, len(self.keys)) if self.wildcard else ()
+        return next((n for n in depths if isinstance(value_at(data, self.keys[:n]), str)), 0)
+
+
+@frozen
+class Recorded:
+    """An addition that setup made, with what is needed to undo it exactly."""
+
+    harness: str
+    addition: Addition
+    found: int  # How many of its keys were there already; -1 if not even its file was.
+    shorthand_depth: int = 0
+    new_folders: tuple[str, ...] = ()  # The setup made these. They go once they are empty.
+
+    @classmethod
+    def before_adding(cls, harness: str, addition: Addition, data: bytes | None) -> Self:
+        if data is None:
+            return cls(harness, addition, -1)
+        starts = (addition.keys[: n + 1] for n in range(len(addition.keys)))
+        found = sum(value_at(data, keys, toml=addition.is_toml) is not None for keys in starts)
+        return cls(harness, addition, found, addition.shorthand_depth(data))
+
+    def removed_from(self, data: bytes | None) -> bytes | None:
+        """Return the file without the addition. One that the user has changed since stays."""
+        addition, keys, toml = self.addition, self.addition.keys, self.addition.is_toml
+        if data is None or not keys:
+            return None if addition.is_in(data) else data
+        if addition.is_in(data):
+            index = [addition.current_value(data).index(addition.value)] if addition.is_item else []
+            data = remove_value(data, (*keys, *index), toml=toml)
+        for depth in range(len(keys), max(0, self.found), -1):
+            if value_at(data, keys[:depth], toml=toml) in ({}, []):
+                data = remove_value(data, keys[:depth], toml=toml)
+        if self.shorthand_depth:
+            table = value_at(data, keys[: self.shorthand_depth])
+            if isinstance(table, dict) and list(table) == [addition.wildcard]:
+                data = set_value(data, keys[: self.shorthand_depth], table[addition.wildcard])
+        return None if self.found < 0 and data.strip() in (b"", b"{}") else data
+
+
+def shelf_mark(shelf: Path) -> str:
+    """Return the end of the shelf's path, which its usual spellings have in common."""
+    return f"/{shelf.parent.name}/{shelf.name}"
+
+
+def own_command(command: str, harness: str) -> list[str]:
+    """Return the words that run a capscout command, by its full path since PATH may differ."""
+    script = Path(sysconfig.get_path("scripts"), "capscout")
+    # `-P` keeps a project's modules off the import path.
+    program = [str(script)] if script.exists() else [sys.executable, "-P", "-m", "capscout"]
+    return [*program, command, "--harness", harness]

@@ -1,0 +1,161 @@
+"""The changes that a transaction can make at a path."""
+
+import os
+import shutil
+import stat
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from attrs import field, frozen
+
+from capscout.files.row_file import StoreError
+from capscout.files.trees import copy_owner, copy_tree, is_folder
+
+# Creates a file, link or folder at the path that it is given. None removes what is there.
+Make = Callable[[Path], object] | None
+
+
+@frozen
+class Edit:
+    """Rewrites a file that other programs write too, such as a harness's settings.
+
+    `rewrite` maps the file's bytes to its new bytes, where None stands for no file. It is called
+    again if another program writes first. The file keeps its mode, owner and hard links, a link
+    to it stays a link, and a read-only file is refused.
+    """
+
+    rewrite: Callable[[bytes | None], bytes | None]
+
+
+@frozen
+class Move:
+    """Renames `source` to a free path, or copies and deletes it if that is on another disk.
+
+    `links` gives new targets to symbolic links inside it, by their relative paths.
+    """
+
+    source: Path
+    links: Mapping[str, str] = field(factory=dict)
+
+
+@frozen
+class Patch:
+    """Writes and removes paths inside a folder, and leaves all else in it alone.
+
+    Missing folders are created, and those that the patch empties are removed. No link is followed.
+    If `unchanged` is given, a folder that holds nothing but those files and these is swapped in
+    one step, so that even a kill never leaves it half patched.
+    """
+
+    files: Mapping[str, Make]
+    unchanged: Collection[str] | None = None
+
+    def expand(self, folder: Path) -> dict[Path, Make]:
+        """Return the fewest paths to replace, so that a new or emptied folder takes one rename."""
+        written = {folder / name: make for name, make in self.files.items() if make}
+        removed = {folder / name for name, make in self.files.items() if not make}
+        needed = {parent for path in written for parent in path.parents}
+        parents = {parent for path in removed for parent in _descent(folder, path)[:-1]}
+        for parent in sorted(parents - needed, reverse=True):
+            if is_folder(parent) and removed.issuperset(parent.iterdir()):
+                removed.add(parent)
+        trees: dict[Path, dict[Path, Callable[[Path], object]]] = {}
+        for path, make in written.items():
+            root = _root_of_change(folder, path, removed)
+            if is_folder(root) and root not in removed and any(root.iterdir()):
+                raise StoreError(f"{root} is a folder, so no file can be written there")
+            trees.setdefault(root, {})[path.relative_to(root)] = make
+        roots = sorted({_root_of_change(folder, path, removed) for path in removed} - trees.keys())
+        made: dict[Path, Make] = {root: partial(_make_tree, tree) for root, tree in trees.items()}
+        # Removals go first: a name may differ from a new one only in its letter case.
+        steps: dict[Path, Make] = dict.fromkeys(roots) | made
+        if len(steps) > 1 and self.unchanged is not None and self._lists_all_of(folder):
+            return {folder: partial(self._make_successor, folder)}
+        return steps
+
+    def _lists_all_of(self, folder: Path) -> bool:
+        files = {folder / name for name in (*self.files, *(self.unchanged or ()))}
+        folders = {parent for path in files for parent in _descent(folder, path)[:-1]}
+        listed = files | folders
+        return all(listed.issuperset(each.iterdir()) for each in folders if is_folder(each))
+
+    def _make_successor(self, folder: Path, new: Path) -> None:
+        files = {Path(name): partial(_link, folder / name) for name in self.unchanged or ()}
+        written = {Path(name): make for name, make in self.files.items() if make}
+        _make_tree({**files, **written}, new)
+        for name in sorted(
+            {up for path in (*files, *written) for up in path.parents}, reverse=True
+        ):
+            if os.path.realpath(folder / name) == str(folder / name) and is_folder(folder / name):
+                with suppress(PermissionError):
+                    copy_owner(folder / name, new / name)
+                shutil.copystat(folder / name, new / name)
+
+
+Change = Make | Edit | Move | Patch
+
+
+def file_of(
+    content: bytes, *, executable: bool | None = None, like: Path | None = None, mode: int = 0o777
+) -> Callable[[Path], None]:
+    """Return a function that creates a file, with no permission that `mode` lacks.
+
+    If `like` is a regular file, the new one takes its mode and owner; otherwise the umask applies.
+    """
+
+    def make(path: Path) -> None:
+        initial = mode & (0o777 if executable else 0o666)
+        with open(path, "xb", opener=lambda name, flags: os.open(name, flags, initial)) as file:
+            if like and like.is_file() and not like.is_symlink():
+                with suppress(PermissionError):
+                    copy_owner(like, path)
+                shutil.copystat(like, path)  # with its extended attributes
+                path.chmod(mode & _with_run_bits(stat.S_IMODE(like.stat().st_mode), executable))
+                os.utime(path)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+
+    return make
+
+
+def check_writable(path: Path) -> None:
+    """Raise StoreError for a read-only file, even though root or a rename could replace it."""
+    if path.exists() and not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK)):
+        raise StoreError(f"{path} is read-only, so it was left as it is")
+
+
+def _with_run_bits(mode: int, executable: bool | None) -> int:
+    if executable is None or executable == bool(mode & stat.S_IXUSR):
+        return mode
+    return mode | (mode & 0o444) >> 2 if executable else mode & ~0o111
+
+
+def _descent(folder: Path, path: Path) -> list[Path]:
+    """Return every path from `folder` down to `path`, both included."""
+    return [*reversed(path.parents), path][len(folder.parents) :]
+
+
+def _root_of_change(folder: Path, path: Path, removed: set[Path]) -> Path:
+    """Return the highest folder above `path` that is missing or removed, or else `path`."""
+    for parent in _descent(folder, path)[:-1]:
+        if parent in removed or not os.path.lexists(parent):
+            return parent
+        if not is_folder(parent):
+            raise StoreError(f"{parent} is a link or a file, so nothing is changed below it")
+    return path
+
+
+def _link(source: Path, target: Path) -> None:
+    try:
+        target.hardlink_to(source)
+    except OSError:  # Some file systems have no hard links.
+        copy_tree(source, target)
+
+
+def _make_tree(files: Mapping[Path, Callable[[Path], object]], root: Path) -> None:
+    for name, make in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        make(root / name)

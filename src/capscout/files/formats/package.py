@@ -1,0 +1,196 @@
+"""What a package's manifests and licence file say about it."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+from attrs import frozen
+
+from capscout.core.candidate import Kind, Needs
+from capscout.core.errors import FormatError
+from capscout.core.values.text import shorten
+from capscout.files.formats.documents import read_json, read_text, read_toml
+from capscout.files.formats.licence import licence_in
+from capscout.files.formats.records import Record, table
+
+PLUGIN_MANIFEST = ".claude-plugin/plugin.json"
+
+_COMPILED = (".node", ".so", ".dll", ".dylib", ".pyd", ".exe")
+_BUILD_FILES = frozenset({"binding.gyp", "Cargo.toml", "go.mod"})
+_ADDON_BUILDERS = frozenset(
+    {"node-gyp", "node-gyp-build", "node-addon-api", "node-pre-gyp", "@mapbox/node-pre-gyp"}
+    | {"prebuild-install", "cmake-js", "nan", "bindings"}
+)
+_MCP_LIBRARIES = ("mcp", "fastmcp", "rmcp")
+SYSTEMS = {"linux": "linux", "darwin": "macos", "win32": "windows"}
+
+
+@frozen(kw_only=True)
+class Package:
+    """What one manifest says, or all of a package's together."""
+
+    name: str = ""
+    description: str = ""
+    license: str = ""
+    kind: Kind | None = None
+    dependencies: tuple[str, ...] | None = ()  # None where a manifest could not be read
+    native: bool = False
+    needs: Needs = Needs()  # noqa: RUF009
+    npm_program: bool = False  # it has a command for `npx` to start
+    python_program: str = ""  # the first of its commands
+    registry_name: str = ""  # by which the MCP registry lists it
+    for_dsh: bool = False
+    faults: tuple[str, ...] = ()
+
+
+def read_package(files: Mapping[str, bytes], *, unread: Iterable[str] = ()) -> Package:
+    """From the manifests at the top, and those beside a skill's scripts."""
+    parts, faults = [], []
+    for path, read in _MANIFESTS.items():
+        try:
+            parts += [read(files[path])] if path in files else []
+        except FormatError as error:
+            faults.append(f"{path} could not be read: {error}")
+    names = sorted({name for part in parts for name in part.dependencies or ()})
+    serves = "server.json" in files or any(
+        name in _MCP_LIBRARIES or "modelcontextprotocol/" in name for name in names
+    )
+
+    def first(field: str) -> Any:
+        stated = (getattr(part, field) for part in parts)
+        unstated = getattr(Package(), field)
+        return next((value for value in stated if value != unstated), unstated)
+
+    return Package(
+        **{field: first(field) for field in ("name", "description", "needs", "registry_name")},
+        **{field: first(field) for field in ("npm_program", "python_program", "for_dsh")},
+        license=first("license") or licence_in(files),
+        kind=first("kind") or (Kind.MCP if serves else None),
+        dependencies=None if faults else tuple(names),
+        native=first("native")
+        or not _ADDON_BUILDERS.isdisjoint(names)
+        or any(path.endswith(_COMPILED) or path in _BUILD_FILES for path in (*files, *unread)),
+        faults=tuple(faults),
+    )
+
+
+def _npm(data: bytes) -> Package:
+    manifest = _object(read_json(data))
+    node = _text(table(manifest.get("engines")).get("node"))
+    return Package(
+        name=_text(manifest.get("name")),
+        description=_text(manifest.get("description")),
+        license=_licence(manifest.get("license") or manifest.get("licenses")),
+        kind=Kind.PLUGIN if "dsh" in manifest else Kind.MCP if "mcpName" in manifest else None,
+        dependencies=(
+            *table(manifest.get("dependencies")),
+            *table(manifest.get("optionalDependencies")),
+        ),
+        native=manifest.get("gypfile") is True,
+        needs=Needs(
+            systems=_systems(manifest.get("os")), runtimes=[f"node {node}"] if node else []
+        ),
+        npm_program=bool(manifest.get("bin")),
+        registry_name=_text(manifest.get("mcpName")),
+        for_dsh="dsh" in manifest,
+    )
+
+
+def _systems(stated: object) -> list[str]:
+    """npm's `os` lists the systems allowed or, each after a `!`, those that are not."""
+    names = _texts(stated)
+    if allowed := [name for name in names if name != "any" and not name.startswith("!")]:
+        return [SYSTEMS.get(name, name) for name in allowed]
+    left = [system for name, system in SYSTEMS.items() if f"!{name}" not in names]
+    return left if len(left) < len(SYSTEMS) else []
+
+
+def _plugin(data: bytes) -> Package:
+    manifest = _object(read_json(data))
+    return Package(
+        name=_text(manifest.get("name")),
+        description=_text(manifest.get("description")),
+        license=_licence(manifest.get("license")),
+        kind=Kind.PLUGIN,
+    )
+
+
+def _pyproject(data: bytes) -> Package:
+    manifest = read_toml(data)
+    project, poetry = (
+        table(manifest.get("project")),
+        table(table(manifest.get("tool")).get("poetry")),
+    )
+    stated = {**poetry, **project}
+    required = [*_texts(project.get("dependencies")), *table(poetry.get("dependencies"))]
+    return Package(
+        name=_text(stated.get("name")),
+        description=_text(stated.get("description")),
+        license=_licence(stated.get("license")),
+        dependencies=tuple(name for name in python_names(required) if name != "python"),
+        python_program=next(iter(table(stated.get("scripts"))), ""),
+    )
+
+
+def normalised_name(name: str) -> str:
+    """Return a package's name as PEP 503 compares it. `packaging.utils` is slow to import."""
+    return re.sub(r"[-_.]+", "-", name).lower()
+
+
+def _requirements(data: bytes) -> Package:
+    return Package(dependencies=tuple(python_names(read_text(data).splitlines())))
+
+
+def python_names(requirements: Iterable[str]) -> Iterator[str]:
+    """Yield the normalised name, or the address, of each of these requirement lines."""
+    for line in requirements:
+        if found := re.match(r"\s*+(?:-e\s++)?(\w[\w+]*+://\S+|\w[\w.-]*)", line):
+            yield found[1] if "://" in found[1] else normalised_name(found[1])
+
+
+def _cargo(data: bytes) -> Package:
+    manifest = read_toml(data)
+    return Package(
+        license=_licence(table(manifest.get("package")).get("license")),
+        dependencies=tuple(table(manifest.get("dependencies"))),
+    )
+
+
+def go_modules(data: bytes) -> tuple[str, ...]:
+    """Return the modules that a go.mod file requires directly."""
+    lines = (line.removeprefix("require").split() for line in read_text(data).splitlines())
+    direct = (words for words in lines if len(words) == 2 and re.match(r"v\d", words[1]))
+    return tuple(name for name, _ in direct if name != "retract")
+
+
+def _licence(value: object) -> str:
+    if isinstance(value, list):
+        return " OR ".join(filter(None, map(_licence, value)))
+    stated = _text((value.get("type") or value.get("text")) if isinstance(value, dict) else value)
+    return "" if stated.upper() == "UNLICENSED" else shorten(stated, 80)
+
+
+def _object(document: object) -> Record:
+    if not isinstance(document, dict):
+        raise FormatError("it is not a JSON object")
+    return document
+
+
+def _text(value: object) -> str:
+    return " ".join(value.split()) if isinstance(value, str) else ""
+
+
+def _texts(value: object) -> list[str]:
+    return list(filter(None, map(_text, value if isinstance(value, list) else [value])))
+
+
+_MANIFESTS: Mapping[str, Callable[[bytes], Package]] = {
+    PLUGIN_MANIFEST: _plugin,
+    "package.json": _npm,
+    "pyproject.toml": _pyproject,
+    "requirements.txt": _requirements,
+    "Cargo.toml": _cargo,
+    "go.mod": lambda data: Package(dependencies=go_modules(data)),
+    "scripts/package.json": lambda data: Package(dependencies=_npm(data).dependencies),
+    "scripts/requirements.txt": _requirements,
+}

@@ -1,0 +1,105 @@
+"""Reads the records of a service's response.
+
+A bad record is skipped and reported, but a response whose shape has changed fails as a whole.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime
+from typing import Any, TypeVar
+
+from capscout.core.candidate import Candidate, aware
+from capscout.core.errors import ErrorKind, FormatError, SourceError, SourceFailure
+from capscout.core.source import SourceResult
+from capscout.core.values.text import counted, printable, shorten
+from capscout.files.threads import checkpoint
+
+T = TypeVar("T")
+Record = Mapping[str, Any]
+
+_NAMED_FAULTS = 3
+_SPARE_FAULTS = 1000
+
+
+def changed_shape(service: str, fault: object) -> SourceFailure:
+    """Return the failure for a response that does not have the documented shape."""
+    return SourceFailure(
+        f"{service} answered in an unknown shape ({fault}); its API may have changed",
+        kind=ErrorKind.INVALID,
+    )
+
+
+def records_in(document: object, key: str) -> list[Any]:
+    """Return the list under `key`. A missing list is an error, and not an empty result."""
+    if not isinstance(records := table(document).get(key), list):
+        raise FormatError(f"it has no `{key}` list")
+    return records
+
+
+def read_each(records: Iterable[object], read: Callable[[Record], T]) -> tuple[list[T], list[str]]:
+    """Return the records that could be read, and a message on each one that could not."""
+    values, faults = [], []
+    for number, record in enumerate(map(table, records), 1):
+        checkpoint()
+        try:
+            values.append(read(record))
+        except (ValueError, OverflowError, RecursionError) as error:
+            label = text(record.get("name")) or f"record {number}"
+            faults.append(printable(f"{shorten(label, 60)}: {shorten(str(error), 160)}"))
+            if len(faults) > len(values) + _SPARE_FAULTS:
+                raise FormatError(f"most of its records cannot be read ({faults[0]})") from None
+    return values, faults
+
+
+def lost(faults: Sequence[str]) -> list[SourceError]:
+    """Return one error for all the bad records, so that they cannot flood a report."""
+    if not faults:
+        return []
+    causes = "; ".join(faults[:_NAMED_FAULTS]) + ("; …" if len(faults) > _NAMED_FAULTS else "")
+    error = f"{counted(len(faults), 'malformed record')} left out ({causes})"
+    return [SourceError(kind=ErrorKind.RECORD, error=error)]
+
+
+def read_candidates(records: Sequence[Any], read: Callable[[Record], Candidate]) -> SourceResult:
+    candidates, faults = read_each(records, read)
+    require_some(candidates, faults)
+    return SourceResult(candidates, errors=lost(faults))
+
+
+def require_some(values: Sequence[object], faults: Sequence[str]) -> None:
+    """Raise FormatError if there are several records and none could be read."""
+    if len(faults) > 1 and not values:
+        raise FormatError(f"none of its {len(faults):,} records can be read ({faults[0]})")
+
+
+def required(record: Record, key: str) -> str:
+    if value := text(record.get(key)):
+        return value
+    raise FormatError(f"`{key}` is missing or is not text")
+
+
+# An optional field of the wrong type is as unknown as a missing one.
+def table(value: object) -> Record:
+    return value if isinstance(value, dict) else {}
+
+
+def tables(value: object) -> list[Record]:
+    return list(map(table, value)) if isinstance(value, list) else []
+
+
+def text(value: object) -> str | None:
+    return value.strip() or None if isinstance(value, str) else None
+
+
+def texts(value: object) -> tuple[str, ...]:
+    return tuple(filter(None, map(text, value))) if isinstance(value, list) else ()
+
+
+def count(value: object) -> int | None:
+    return value if type(value) is int and value >= 0 else None
+
+
+def moment(value: object) -> datetime | None:
+    with suppress(ValueError):
+        return aware(value) if isinstance(value, str) else None
+    return None

@@ -1,0 +1,399 @@
+"""Changing several files and folders: all of them, or none.
+
+New content is staged beside its destination and then swapped in, one step at a time. A journal
+in the anchor folder lists the steps, so the next command can undo those of a killed process. If
+someone has edited a result in the meantime, it finishes the steps instead, and the edit stays.
+"""
+
+import ctypes
+import errno
+import hashlib
+import json
+import logging
+import os
+import stat
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from itertools import takewhile
+from pathlib import Path
+
+from attrs import frozen
+
+from capscout.core.values.text import printable
+from capscout.files.changes import Change, Edit, Make, Move, Patch, check_writable, file_of
+from capscout.files.files import read_bytes, real_place, write_atomically
+from capscout.files.locks import locked
+from capscout.files.private import make_private_folder
+from capscout.files.row_file import StoreError
+from capscout.files.trees import copy_tree, discard, is_folder, within
+
+__all__ = ["Change", "Edit", "Make", "Move", "Patch", "commit", "file_of", "guarded", "settle"]
+
+VERSION = 2
+_JOURNAL, _STAGES, _STEPS = ".capscout-journal", "places.json", "steps.json"
+_EXCHANGE = 2  # Linux's RENAME_EXCHANGE and macOS's RENAME_SWAP
+_EDIT_ATTEMPTS = 20
+_MAX_BYTES = 256 * 1024 * 1024
+
+_log = logging.getLogger(__name__)
+
+
+@contextmanager
+def guarded(anchor: Path, places: Iterable[Path] = ()) -> Iterator[None]:
+    """Lock the anchor and the folders that hold these places, and recover from any kill."""
+    interrupted = [stage for stage in _Journal(anchor).stages() if stage.parent.is_dir()]
+    folders = {anchor, *(place.parent for place in (*places, *interrupted))}
+    make_private_folder(anchor)
+    with ExitStack() as held:
+        for folder in sorted(set(map(os.path.realpath, folders))):
+            held.enter_context(locked(folder))
+        if outcome := _Journal(anchor).recover():
+            _log.warning("capscout: an earlier command was interrupted; %s", printable(outcome))
+        yield
+
+
+def settle(anchor: Path) -> None:
+    """Undo or finish what a killed process left half done."""
+    if os.path.lexists(anchor / _JOURNAL):
+        with guarded(anchor):
+            pass
+
+
+def commit(anchor: Path, changes: Mapping[Path, Change]) -> None:
+    """Make the changes in order, within `guarded`. If it raises, they are undone."""
+    journal = _Journal(anchor)
+    try:
+        stager = _Stager(journal.begin(changes))
+        steps = [step for item in changes.items() for step in stager.steps_for(*item)]
+        journal.record(steps)
+        for number, step in enumerate(steps):
+            attempts = _EDIT_ATTEMPTS if step.place in stager.edits else 1
+            while not steps[number].apply():
+                if not (attempts := attempts - 1):
+                    raise StoreError(f"another program is changing {step.place}; try again")
+                steps[number] = stager.edit(step.place, stager.edits[step.place])
+                journal.record(steps)
+        journal.mark_done()
+    finally:
+        with suppress(OSError):  # the journal then stays, for the next command
+            if (outcome := journal.recover()) and outcome != _UNDONE:
+                _log.warning("capscout: %s", printable(outcome))
+
+
+@frozen
+class _Swap:
+    """A step that exchanges what is at `place` with what is staged in the folder `slot`.
+
+    Every kind of step reads its progress from the disk, so it can be stopped and run again.
+    `apply` and `revert` return False, and change nothing, if someone else's work is in the way.
+    """
+
+    place: Path
+    slot: Path
+    old: str | None  # signatures, where None stands for nothing
+    new: str | None
+
+    def apply(self) -> bool:
+        staged, displaced = self._held()
+        if self._is_applied(staged, displaced):
+            return True
+        if not self._holds(self.old):
+            return False
+        _put(staged or self.slot / "nothing", self.place, self.slot / "old")
+        if _signature(self._held()[1]) in (self.old, None):
+            return True
+        self.revert()  # another program wrote between the check and the swap
+        return False
+
+    def revert(self) -> bool:
+        staged, displaced = self._held()
+        if not (displaced or self._is_applied(staged, displaced)):
+            return True
+        if is_free := self._holds(self.new):
+            _put(displaced or self.slot / "nothing", self.place, self.slot / "undone")
+        return is_free
+
+    def is_edited(self, ours: Collection[str | None]) -> bool:
+        """Whether it was applied, and its place now holds something other than one of `ours`."""
+        return self._is_applied(*self._held()) and _signature(self.place) not in ours
+
+    def _held(self) -> tuple[Path | None, Path | None]:
+        """Return the new thing and the old thing, each only if it is in the slot."""
+        held = self.slot.iterdir() if self.slot.is_dir() else ()
+        found = {_signature(path) == self.new: path for path in held}
+        return found.get(True), found.get(False)
+
+    def _is_applied(self, staged: Path | None, displaced: Path | None) -> bool:
+        return staged is None if self.new else displaced is not None
+
+    def _holds(self, signature: str | None) -> bool:
+        return _is_reachable(self.place) and _signature(self.place) in (signature, None)
+
+
+class _Rename(_Swap):
+    """A step that renames `slot`, which is the user's own file or folder, to `place`."""
+
+    def apply(self) -> bool:
+        return self._rename(self.slot, self.place)
+
+    def revert(self) -> bool:
+        return _inode(self.place) != self.new or self._rename(self.place, self.slot)
+
+    def is_edited(self, ours: Collection[str | None]) -> bool:
+        return _inode(self.place) == self.new and _signature(self.slot) not in ours
+
+    def _rename(self, source: Path, target: Path) -> bool:
+        if _inode(source) == self.new and _is_reachable(target) and not os.path.lexists(target):
+            source.rename(target)
+        return _inode(target) == self.new
+
+
+class _Overwrite(_Swap):
+    """A step that writes into a file, because a new one would lose its hard links or its owner."""
+
+    def apply(self) -> bool:
+        return self._write("new")
+
+    def revert(self) -> bool:
+        return self._write("old") or not (self.slot / "started").exists()
+
+    def is_edited(self, ours: Collection[str | None]) -> bool:
+        return (self.slot / "started").exists() and not self._is_ours()
+
+    def _write(self, version: str) -> bool:
+        if not self._is_ours():
+            return False
+        content = (self.slot / version).read_bytes()
+        if content != self.place.read_bytes():
+            (self.slot / "started").touch()
+            with open(self.place, "r+b") as file:
+                file.write(content)
+                file.truncate()
+                os.fsync(file.fileno())
+        return True
+
+    def _is_ours(self) -> bool:
+        """Whether the file holds either version, or the start of one written over the other."""
+        if not (self.place.is_file() and self.slot.is_dir()):
+            return False
+        now, old, new = (p.read_bytes() for p in (self.place, self.slot / "old", self.slot / "new"))
+        if now in (old, new) or not (self.slot / "started").exists():
+            return now in (old, new)
+        return _is_partly_written(now, new, over=old) or _is_partly_written(now, old, over=new)
+
+
+def _is_partly_written(content: bytes, written: bytes, *, over: bytes) -> bool:
+    pairs = zip(content, written, strict=False)
+    cut = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+    return content[cut:] == over[cut:]
+
+
+_KINDS = {"swap": _Swap, "rename": _Rename, "overwrite": _Overwrite}
+_UNDONE = "its changes have been undone"
+
+
+class _Stager:
+    """Turns changes into steps, and prepares their new content without touching any place."""
+
+    def __init__(self, stage_name: str) -> None:
+        self.edits: dict[Path, Edit] = {}
+        self._stage_name = stage_name
+        self._vacated: set[Path] = set()
+
+    def steps_for(self, path: Path, change: Change) -> list[_Swap]:
+        place = _place_of(path, change)
+        match change:
+            case Edit():
+                self.edits[place] = change
+                return [self.edit(place, change)]
+            case Move():
+                return self._move(Path(real_place(change.source)), place, change.links)
+            case Patch():
+                return [self._swap(*each, beside=place) for each in change.expand(place).items()]
+        return [self._swap(place, change, beside=place)]
+
+    def edit(self, place: Path, edit: Edit) -> _Swap:
+        slot, signature = self._new_slot(place), _signature(place)
+        old = read_bytes(place, _MAX_BYTES) if signature else None
+        new = edit.rewrite(old)
+        if new == old:
+            return _Swap(slot / "unchanged", slot, None, None)
+        check_writable(place)
+        if new is not None:
+            file_of(new, like=place)(slot / "new")
+            if old is not None and _links_and_owner(place) != _links_and_owner(slot / "new"):
+                file_of(old)(slot / "old")
+                return _Overwrite(place, slot, None, None)
+        return _Swap(place, slot, signature, _signature(slot / "new"))
+
+    def _move(self, source: Path, target: Path, links: Mapping[str, str]) -> list[_Swap]:
+        if os.path.lexists(target) and target not in self._vacated:
+            raise StoreError(f"{target} is already there, so {source} was not moved")
+        relinked = Patch({name: partial(os.symlink, to) for name, to in links.items()})
+
+        def copy(new: Path) -> None:
+            copy_tree(source, new)
+            for name, to in links.items():
+                (new / name).unlink()
+                (new / name).symlink_to(to)
+
+        try:  # st_dev would not tell two bind mounts of one disk apart
+            self._new_slot(source).rename(self._new_slot(target) / "probe")
+        except OSError as error:
+            if error.errno != errno.EXDEV:
+                raise
+            removal = self._swap(source, None, beside=source)  # first, to notice any later write
+            steps = [self._swap(target, copy, beside=target), removal]
+        else:
+            rename = _Rename(target, source, None, str(source.lstat().st_ino))
+            steps = [*self.steps_for(source, relinked), rename]
+        self._vacated.add(source)
+        return steps
+
+    def _swap(self, place: Path, make: Make, *, beside: Path) -> _Swap:
+        slot, old = self._new_slot(beside), None if place in self._vacated else _signature(place)
+        if make:
+            make(slot / "new")
+        return _Swap(place, slot, old, _signature(slot / "new"))
+
+    def _new_slot(self, beside: Path) -> Path:
+        # Searches for skills pass over a folder named node_modules.
+        slot = beside.parent / self._stage_name / "node_modules" / os.urandom(6).hex()
+        slot.mkdir(0o700, parents=True)
+        return slot
+
+
+class _Journal:
+    """The staging folders of one transaction and, while they are being applied, its steps."""
+
+    def __init__(self, anchor: Path) -> None:
+        self._anchor = Path(os.path.realpath(anchor))
+        self._folder = self._anchor / _JOURNAL
+
+    def begin(self, changes: Mapping[Path, Change]) -> str:
+        """Note where content will be staged, and return the name of those folders."""
+        self._folder.mkdir()
+        places = [_place_of(*item) for item in changes.items()]
+        places += [Path(real_place(c.source)) for c in changes.values() if isinstance(c, Move)]
+        name = f".capscout-{os.urandom(4).hex()}"
+        stages = sorted({self._stored(place.parent / name) for place in places})
+        self._write(_STAGES, {"version": VERSION, "made_in": _inode(self._folder), "at": stages})
+        return name
+
+    def record(self, steps: Sequence[_Swap]) -> None:
+        kinds = {kind: name for name, kind in _KINDS.items()}
+        rows = [
+            [kinds[type(s)], self._stored(s.place), self._stored(s.slot), s.old, s.new]
+            for s in steps
+        ]
+        self._write(_STEPS, rows)
+
+    def mark_done(self) -> None:
+        (self._folder / _STEPS).unlink(missing_ok=True)
+
+    def stages(self) -> list[Path]:
+        try:
+            head = json.loads(read_bytes(self._folder / _STAGES))
+            if head["version"] != VERSION and head["made_in"] == _inode(self._folder):
+                raise StoreError(
+                    f"{self._folder} is from another release of capscout, which was interrupted;"
+                    " run `capscout audit` with that release, so that it undoes its change"
+                )
+            # One that came with a cloned project could swap in a stranger's files.
+            if head["made_in"] != _inode(self._folder):
+                raise ValueError
+            stages = [self._anchor / stage for stage in head["at"]]
+            if not all(stage.name.startswith(".capscout-") for stage in stages):
+                raise ValueError
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+        except (ValueError, LookupError, TypeError):
+            raise StoreError(
+                f"{self._folder} was not made here by this capscout; delete it"
+            ) from None
+        return stages
+
+    def recover(self) -> str | None:
+        """Undo or finish any recorded steps, clear up, and return a sentence on what was done."""
+        stages, outcome = self.stages(), None
+        if stages and (self._folder / _STEPS).exists():
+            rows = json.loads((self._folder / _STEPS).read_bytes())
+            at = self._anchor
+            outcome = _resolve([_KINDS[k](at / p, at / s, old, new) for k, p, s, old, new in rows])
+            self.mark_done()
+        for folder in (*stages, self._folder):
+            discard(folder)
+        return outcome
+
+    def _stored(self, path: Path) -> str:
+        """Paths inside the anchor are relative, so that a project can be moved after a kill."""
+        return str(path.relative_to(self._anchor) if path.is_relative_to(self._anchor) else path)
+
+    def _write(self, name: str, value: object) -> None:
+        write_atomically(self._folder / name, json.dumps(value).encode(), durable=True)
+
+
+def _resolve(steps: Sequence[_Swap]) -> str:
+    """Revert the steps, or finish them if reverting would lose an edit."""
+    ours = {None, *(step.new for step in steps)}
+    if edited := next((step.place for step in steps if step.is_edited(ours)), None):
+        outcome = f"its changes have been completed, because {edited} was edited afterwards"
+        skipped = [step for step in steps if not (step.is_edited(ours) or step.apply())]
+    else:
+        outcome, skipped = _UNDONE, [step for step in reversed(steps) if not step.revert()]
+    names = ", ".join(str(step.place) for step in skipped)
+    return f"{outcome}, except at {names}, which someone else has changed" if names else outcome
+
+
+def _place_of(path: Path, change: Change) -> Path:
+    return Path(os.path.realpath(path) if isinstance(change, Edit) else real_place(path))
+
+
+def _is_reachable(place: Path) -> bool:
+    """Whether its folder is still there, and no link has taken the place of one above it."""
+    return place.parent.is_dir() and real_place(place) == str(place)
+
+
+def _put(thing: Path, place: Path, aside: Path) -> None:
+    """Move `thing` to `place`. Either may be missing, and a link is moved, never followed."""
+    if os.path.lexists(place) and not (os.path.lexists(thing) and _exchanged(thing, place)):
+        place.rename(aside)
+    if os.path.lexists(thing) and not os.path.lexists(place):
+        thing.rename(place)
+
+
+def _exchanged(one: Path, other: Path) -> bool:
+    """Swap two paths in one step, so that a harness never sees either empty."""
+    libc = ctypes.CDLL(None) if os.name == "posix" else None  # Python has no call for it
+    call = getattr(libc, "renameat2", None) or getattr(libc, "renameatx_np", None)
+    return call is not None and call(-1, bytes(one), -1, bytes(other), _EXCHANGE) == 0
+
+
+def _inode(path: Path) -> str | None:
+    return str(path.lstat().st_ino) if os.path.lexists(path) else None
+
+
+def _links_and_owner(path: Path) -> tuple[int, int, int]:
+    status = path.stat()
+    return status.st_nlink, status.st_uid, status.st_gid
+
+
+def _signature(path: Path | None) -> str | None:
+    """Return a text that survives a rename and not an edit, or None if nothing is there."""
+    if path is None or not os.path.lexists(path):
+        return None
+    digest = hashlib.sha256(str(_inode(path)).encode())
+    with suppress(OSError):  # what cannot be read is known by its inode alone
+        if is_folder(path):
+            for inner in within(path):
+                status, name = inner.lstat(), inner.relative_to(path)
+                if "__pycache__" not in name.parts:
+                    is_leaf = not stat.S_ISDIR(status.st_mode)
+                    digest.update(
+                        ascii((name, is_leaf and (status.st_size, status.st_mtime_ns))).encode()
+                    )
+        elif stat.S_ISREG(path.lstat().st_mode):
+            with open(path, "rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()

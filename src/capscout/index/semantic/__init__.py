@@ -1,0 +1,34 @@
+"""The semantic matcher: a small embedding model, mixed with the lexical score.
+
+Cheap to import, and works without the extra until the matcher is asked for.
+"""
+
+import threading
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cachetools import LRUCache, cached
+
+from capscout.index.semantic.model import ModelFiles, download_model, find_model, require_extra
+from capscout.settings import Settings
+
+if TYPE_CHECKING:
+    from capscout.index.semantic.matcher import SemanticMatcher
+
+__all__ = ["download_model", "semantic_matcher"]
+
+
+def semantic_matcher(settings: Settings) -> "SemanticMatcher":
+    """Never downloads. Raises a UsageError that says how to get the extra or the model."""
+    require_extra()
+    return _loaded(find_model(settings), settings.cache_dir)
+
+
+# Kept for the process, since each one-off `discover()` has a Scout of its own.
+@cached(LRUCache(2), lock=threading.Lock())
+def _loaded(model: ModelFiles, cache_dir: Path | None) -> "SemanticMatcher":
+    from capscout.index.semantic.encoder import Encoder
+    from capscout.index.semantic.matcher import SemanticMatcher
+    from capscout.index.semantic.vectors import Vectors
+
+    return SemanticMatcher(Vectors(Encoder(model.weights, model.vocabulary), cache_dir))

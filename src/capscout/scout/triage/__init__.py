@@ -1,0 +1,1 @@
+"""Searches for a queued task, and selects the few candidates that deserve a hearing."""
