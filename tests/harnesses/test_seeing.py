@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from capscout import discover
+from capscout.core.whereabouts import Distribution
 from tests.harnesses.machine import page, plugin, skill, write
 from tests.making import EXACT, TASK, cli, cli_json, outside, popular
 
@@ -104,7 +105,9 @@ async def test_what_another_tool_installed_is_not_offered_again(installer):
     found, ours = popular(), "Extract tables from a PDF of an invoice, and mail them."
     if installer == "plugin":
         write(plugin("pdf-tables") / ".claude-plugin/plugin.json", {"description": ours})
-        found = popular(kind="plugin", extra={"plugin": "pdf-tables", "marketplace": "market"})
+        found = popular(
+            kind="plugin", distribution=Distribution(plugin="pdf-tables", marketplace="market")
+        )
     else:
         told = "metadata:\n  github-repo: https://github.com/acme/skills\n" * (installer == "gh")
         write(".claude/skills/pdf-tables/SKILL.md", page("pdf-tables", ours, told))

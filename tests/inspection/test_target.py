@@ -30,7 +30,7 @@ SHA = "a" * 40
 def test_each_form_of_target_is_understood(target, name, pin, ref):
     candidate = candidate_named(target, Path.cwd())
     assert (candidate.id, candidate.pin and candidate.pin.value) == (name, pin)
-    assert candidate.extra.get("ref") == ref
+    assert candidate.distribution.ref == ref
 
 
 @pytest.mark.parametrize("target", ["", "pdf", "ftp://example.com/a/b", "acme/x/../../y"])

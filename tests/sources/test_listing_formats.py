@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from capscout.core.errors import FormatError
 from capscout.core.values.identity import GitHubFolder
+from capscout.core.whereabouts import Distribution
 from capscout.sources.ard.entries import read_entries
 from capscout.sources.dsh.lists import read_data_script, read_harness_list, read_plugin_list
 from capscout.sources.marketplaces.marketplace_json import read_marketplace
@@ -50,7 +51,7 @@ def server(**fields):
 def test_a_plugin_has_the_id_and_pin_of_its_source(source, id, pin, ref):
     record = {"name": "p", "source": source}
     (plugin,) = plugins(record, metadata={"pluginRoot": "./root"}).candidates
-    assert (plugin.id, plugin.pin and plugin.pin.value, plugin.extra.get("ref")) == (id, pin, ref)
+    assert (plugin.id, plugin.pin and plugin.pin.value, plugin.distribution.ref) == (id, pin, ref)
 
 
 @pytest.mark.parametrize(
@@ -103,7 +104,7 @@ def test_a_server_names_its_package_its_folder_and_its_required_secrets():
     assert (found.npm_name, found.version, found.endpoint) == ("@ann/notes", "1.4.0", None)
     assert GitHubFolder.from_url(found.url).id == "github:ann/servers/src/notes"
     assert (found.needs.variables, found.deprecated) == (("KEY", "PORT"), True)
-    assert found.extra == {"packages": packages, "remotes": [{"url": SITE}]}
+    assert found.distribution == Distribution(packages=tuple(packages), remotes=({"url": SITE},))
 
 
 def test_a_server_with_no_package_is_a_hosted_endpoint():
@@ -144,7 +145,7 @@ def test_a_skill_that_breaks_the_index_format_costs_only_itself(fault):
 )
 def test_an_ard_entry_has_the_id_of_what_it_points_at(media, url, id, form):
     (found,) = read_entries([ard_entry("x", "", media, url=url)], SITE, SITE).candidates
-    assert (found.id, found.extra.get("type")) == (id, form)
+    assert (found.id, getattr(found.distribution.download, "type", None)) == (id, form)
 
 
 def test_a_bundle_is_opened_and_what_is_no_capability_is_counted():

@@ -4,6 +4,7 @@ import pytest
 
 from capscout.core.candidate import Candidate, Pin
 from capscout.core.errors import SourceFailure
+from capscout.core.whereabouts import Distribution, SiteDownload
 from tests.files.formats.test_archive import tarred
 from tests.inspection.world import DOWNLOAD_AND_RUN, PDF
 from tests.servers.loopback import Reply, json_reply, text_reply
@@ -17,7 +18,9 @@ async def test_npm_pins_one_exact_version(world, ref, version):
     world.npm.add("@acme/pdf", "1.11.0", deprecated="broken")
     for published in ("1.9.0", "1.10.0", "2.0.0-rc.1"):
         world.npm.add("@acme/pdf", published)
-    fetched = await world.fetch(Candidate(id="npm:@acme/pdf", name="x", extra={"ref": ref}))
+    fetched = await world.fetch(
+        Candidate(id="npm:@acme/pdf", name="x", distribution=Distribution(ref=ref))
+    )
     assert fetched.pin == Pin("version", version)
     assert version.encode() in fetched.files["package.json"]
 
@@ -57,7 +60,9 @@ async def test_a_script_in_only_one_copy_of_the_manifest_is_found(world, hidden_
 async def test_clawhub_gives_a_version_its_systems_and_its_moderation(world):
     world.clawhub.add("pdf", {"SKILL.md": PDF}, os=["darwin"], verdict="suspicious")
     world.clawhub.add("pdf", {"SKILL.md": "another's"}, owner="eve")
-    inspection = await world.inspect(Candidate(id="clawhub:pdf", name="x", extra={"owner": "ada"}))
+    inspection = await world.inspect(
+        Candidate(id="clawhub:pdf", name="x", distribution=Distribution(owner="ada"))
+    )
     assert inspection.candidate.install_cmd == "capscout install clawhub:ada/pdf@1.0.0"
     assert inspection.candidate.needs.systems == ("macos",)
     assert inspection.verdict == "caution"
@@ -121,8 +126,8 @@ async def test_the_older_index_lists_files_and_none_is_asked_for_outside_its_fol
 async def test_a_private_address_is_reached_only_if_the_user_configured_it(world):
     del world.tables["well-known"]
     name, _ = publish(world.site, "skill-md", PDF.encode())
-    extra = {"type": "skill-md", "url": f"{world.site.url}/pdf"}
-    assert (await world.inspect(Candidate(id=name, name="pdf", extra=extra))).blocked
+    served = Distribution(download=SiteDownload("skill-md", f"{world.site.url}/pdf"))
+    assert (await world.inspect(Candidate(id=name, name="pdf", distribution=served))).blocked
     assert world.site.requests == []
 
 

@@ -72,5 +72,5 @@ async def _of_target(target: str, scout: Scout) -> dict[str, str]:
     inspector = await parts_of(scout).inspector(None, DEADLINE)
     whole = await read_whole(await subject_named(target, scout), inspector)
     thing, result = whole.inspection.candidate, whole.inspection
-    files = with_entry(whole.fetched, thing.extra.get("entry")).files
+    files = with_entry(whole.fetched, thing.distribution.plugin_entry).files
     return acceptable(thing.name, ScanResult(result.findings, result.unread), files)

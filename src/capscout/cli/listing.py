@@ -32,7 +32,7 @@ def command(
     found = options.with_scout(settings, lambda scout: installed(scout, sources or None))
     candidates = [candidate for candidate in found.candidates if candidate.kind in wanted]
     if loader:
-        candidates = [c for c in candidates if settings.harness in c.extra.get("loaded_by", ())]
+        candidates = [c for c in candidates if settings.harness in c.installation.loaded_by]
     if as_json:
         print_json(
             {
@@ -52,11 +52,11 @@ def command(
 
 
 def _row(thing: Candidate) -> tuple[str, ...]:
-    extra = thing.extra
-    loaders = shorten(",".join(extra.get("loaded_by") or thing.available_in), 28) or "any"
-    loaders = "off" if thing.off else "shadowed" if extra.get("shadowed_by") else loaders
-    origin = extra.get("origin") or extra.get("plugin")
+    installed = thing.installation
+    loaders = shorten(",".join(installed.loaded_by or thing.available_in), 28) or "any"
+    loaders = "off" if thing.off else "shadowed" if installed.shadowed_by else loaders
+    origin = installed.origin or installed.plugin
     origin = thing.id if "repos" in thing.sources else origin
-    where = " ".join(filter(None, [extra.get("scope"), origin])).replace("plugin plugin:", "")
-    kind = "command" if extra.get("command") else thing.kind
+    where = " ".join(filter(None, [installed.scope, origin])).replace("plugin plugin:", "")
+    kind = "command" if installed.is_command else thing.kind
     return shorten(thing.name, 64), kind, loaders, shorten(where, 56), thing.description[:300]

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Mapping
 from datetime import UTC, date, datetime, time
 from typing import Any
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from capscout.core.errors import UsageError, number_or_none, text_or_none
 from capscout.core.values.choice import Choice
+from capscout.core.whereabouts import Distribution, FetchOptions, Installation
 
 
 class Kind(Choice):
@@ -170,7 +171,11 @@ class Candidate:
     cannot: tuple[str, ...] = field(default=(), converter=strings)
     judgement: Judgement | None = None
     notes: tuple[str, ...] = field(default=(), converter=strings)
+    # An adapter's own data. capscout reports it, and never acts on it.
     extra: Mapping[str, Any] = field(factory=dict, hash=False)
+    installation: Installation = field(default=Installation())
+    distribution: Distribution = field(default=Distribution())
+    fetch_options: FetchOptions = field(default=FetchOptions())
 
     def __attrs_post_init__(self) -> None:
         # A wrong type is refused here, where it costs one record, not later in the scoring.
@@ -198,4 +203,14 @@ _PLAIN_FIELDS: tuple[tuple[str, type], ...] = (
     ("judgement", Judgement),
     ("input_schema", Mapping),
     ("extra", Mapping),
+    ("installation", Installation),
+    ("distribution", Distribution),
 )
+
+
+def with_installation(candidate: Candidate, **changes: Any) -> Candidate:
+    return evolve(candidate, installation=evolve(candidate.installation, **changes))
+
+
+def with_ref(candidate: Candidate, ref: str | None) -> Candidate:
+    return evolve(candidate, distribution=evolve(candidate.distribution, ref=ref))

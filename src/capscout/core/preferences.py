@@ -80,7 +80,7 @@ def usage_keys(thing: Candidate) -> list[str]:
 
 def recorded_names(thing: Candidate) -> list[str]:
     """Return the names under which a harness may record an installed thing, its own one first."""
-    plugin, names = thing.extra.get("plugin"), [thing.name]
+    plugin, names = thing.installation.plugin, [thing.name]
     if thing.kind is Kind.MCP:
         names += [f"plugin_{plugin}_{thing.name}"] if plugin else []
         names += [name.replace("-", "_") for name in names]

@@ -14,6 +14,7 @@ from capscout.core.risk.findings import Finding, Unread, Verdict
 from capscout.core.source import Stage
 from capscout.core.values.choice import Choice
 from capscout.core.values.jsonable import from_jsonable, to_jsonable
+from capscout.core.whereabouts import Distribution, Installation
 
 VERSION = 1
 
@@ -201,7 +202,14 @@ def for_a_model(report: Report) -> Report:
         if not (thing.person_only and thing.installed):
             return entry
         hidden = evolve(
-            thing, id=f"/{thing.name}", path=None, body="", references="", extra={}, notes=()
+            thing,
+            id=f"/{thing.name}",
+            path=None,
+            body="",
+            references="",
+            extra={},
+            notes=(),
+            installation=Installation(),
         )
         return evolve(entry, candidate=hidden, caveats=())
 
@@ -218,7 +226,9 @@ def candidate_to_dict(candidate: Candidate) -> dict[str, Any]:
 
 
 def _listed(candidate: dict[str, Any]) -> dict[str, Any]:
-    del candidate["body"], candidate["references"]
+    del candidate["body"], candidate["references"], candidate["fetch_options"]
+    for group in ("installation", "distribution"):
+        candidate[group] = {key: value for key, value in candidate[group].items() if value}
     return {**candidate, "source": next(iter(candidate["sources"]), None)}
 
 
@@ -228,4 +238,19 @@ def _flat(entry: dict[str, Any]) -> dict[str, Any]:
 
 
 def _nested(entry: Mapping[str, Any]) -> dict[str, Any]:
-    return {**entry, "candidate": entry}
+    candidate = {key: value for key, value in entry.items() if key != "fetch_options"}
+    if "distribution" not in entry:
+        candidate["distribution"] = _distribution_in(entry["extra"])
+    return {**entry, "candidate": candidate}
+
+
+def _distribution_in(extra: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the distribution of a report that was saved with those facts in `extra`."""
+    values = {**extra, "download": extra if {"type", "url"} <= extra.keys() else None}
+    if "marketplace" in extra:
+        values["plugin_entry"] = extra.get("entry", {})
+    try:
+        from_jsonable(values, Distribution)
+    except FormatError:  # another adapter used the same keys for its own data
+        return {}
+    return values

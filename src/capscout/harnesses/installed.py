@@ -45,8 +45,8 @@ class InstalledFiles(ABC):
         found = await self._listing.shortlist(query, survey.stamps, partial(self._parse, survey))
         answer = await run_blocking(self._answer, survey, [found])
         # No harness would run a shadowed one, so it must not outrank the one that names it.
-        files = {candidate.extra["file"] for candidate in answer.candidates}
-        live = [each for each in answer.candidates if each.extra.get("shadowed_by") not in files]
+        files = {candidate.installation.file for candidate in answer.candidates}
+        live = [each for each in answer.candidates if each.installation.shadowed_by not in files]
         return evolve(answer, candidates=live)
 
     async def list_all(self, scope: str | None = None) -> SourceResult:

@@ -3,9 +3,7 @@
 import os
 from codecs import BOM_UTF8
 
-from attrs import evolve
-
-from capscout.core.candidate import Candidate
+from capscout.core.candidate import Candidate, with_installation
 from capscout.core.errors import FormatError
 from capscout.files.files import read_bytes
 from capscout.files.formats.documents import read_yaml
@@ -13,8 +11,6 @@ from capscout.files.formats.front_matter import read_page
 from capscout.harnesses.config_files import as_table
 from capscout.harnesses.harness import Obstacle
 from capscout.harnesses.walk import is_skill_file
-
-OBSTACLES = "obstacles"  # This key of `extra` carries them from the index to the survey.
 
 _BY_NOTE = {
     "it has no front": Obstacle.NO_FRONT_MATTER,
@@ -33,9 +29,7 @@ def with_obstacles(skill: Candidate, data: bytes) -> Candidate:
         found.append(Obstacle.BYTE_ORDER_MARK)
     if b"paths:" in data and as_table(read_page(data).fields).get("paths"):
         found.append(Obstacle.PATHS)
-    if not found:
-        return skill
-    return evolve(skill, extra={**skill.extra, OBSTACLES: [each.name for each in found]})
+    return with_installation(skill, obstacles=tuple(each.name for each in found))
 
 
 def is_misnamed(file: str) -> bool:

@@ -12,10 +12,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from attrs import evolve
+
 from capscout.core.errors import CapscoutError, FormatError
+from capscout.core.whereabouts import Installation, Provenance
 from capscout.files.files import cause_of, read_bytes
 from capscout.files.formats.filetree import line_end_variants
-from capscout.files.formats.other_locks import PROJECT_LOCK, Provenance, read_other_lock, user_locks
+from capscout.files.formats.other_locks import PROJECT_LOCK, read_other_lock, user_locks
 from capscout.harnesses.config_files import ConfigFiles, as_items, as_table
 from capscout.harnesses.harness import Harness, Scope, user_path
 from capscout.harnesses.known import HARNESSES, SHARED_SKILLS
@@ -36,9 +39,13 @@ class Origin(NamedTuple):
     is_proven: bool = True  # if not, it can get a candidate denied, but never allowed
     is_managed: bool = True  # false for a copy, which its installer does not know
 
-    def as_extra(self) -> dict[str, Any]:
-        extra = {**self.provenance.as_extra(), "origin_is_claimed": not self.is_proven}
-        return extra if self.is_managed else {k: v for k, v in extra.items() if k != "provenance"}
+    def added_to(self, installation: Installation) -> Installation:
+        return evolve(
+            installation,
+            origin=self.provenance.origin,
+            origin_is_claimed=not self.is_proven,
+            provenance=self.provenance if self.is_managed else installation.provenance,
+        )
 
 
 class _Entry(NamedTuple):

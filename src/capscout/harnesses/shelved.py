@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from attrs import evolve, field, frozen
 
-from capscout.core.candidate import Candidate
+from capscout.core.candidate import Candidate, with_installation
 from capscout.core.errors import FormatError
 from capscout.core.values.jsonable import from_jsonable, to_jsonable
 from capscout.files.row_file import RowFile, StoreError
@@ -168,10 +168,10 @@ class ShelfView:
         if row and row.is_from_another_profile(self._profile_folders):
             skill = evolve(skill, off=f"shelved from another profile, at {row.former_paths[0]}")
         if row and row.origin:
-            skill = evolve(skill, extra={**skill.extra, "shelved_from": row.origin})
+            skill = with_installation(skill, shelved_from=row.origin)
         if newer := self._newer_copy(skill, row):
             notes = (*skill.notes, f"it was installed again after it was shelved, at {newer}")
-            return evolve(skill, notes=notes, extra={**skill.extra, "shadowed_by": newer})
+            return with_installation(evolve(skill, notes=notes), shadowed_by=newer)
         return skill
 
     def _deciding_harnesses(self, former_files: Sequence[str]) -> list[str]:

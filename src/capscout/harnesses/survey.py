@@ -1,7 +1,7 @@
 """What lies in a set of places, each file once, and how each harness sees it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from attrs import evolve
 
@@ -10,7 +10,7 @@ from capscout.core.errors import SourceError
 from capscout.harnesses.config_files import ConfigFiles
 from capscout.harnesses.harness import Obstacle
 from capscout.harnesses.known import HARNESSES, harness_named
-from capscout.harnesses.obstacles import OBSTACLES, is_explicit_only, is_misnamed
+from capscout.harnesses.obstacles import is_explicit_only, is_misnamed
 from capscout.harnesses.origins import Origins, name_on_disk
 from capscout.harnesses.places import Place
 from capscout.harnesses.shelved import ShelfView
@@ -84,17 +84,13 @@ class Survey:
     def _placed(self, file: str, thing: Candidate, namesakes: Mapping[str, Candidate]) -> Candidate:
         places = self._places_of(file)
         loaders, plugin = _loaders(places), places[0].plugin
-        extra: dict[str, Any] = {**thing.extra, "file": file, "scope": places[0].scope}
-        extra.pop(OBSTACLES, None)
+        where = evolve(thing.installation, file=file, scope=places[0].scope, plugin=plugin)
         notes, judge = list(thing.notes), self._judge(loaders)
         if plugin:
-            extra["plugin"] = plugin
             notes.append(f"it comes with the plugin {plugin}, as {plugin}:{thing.name}")
         if origin := self._origins.of_file(file, {place.scope for place in places}):
-            extra |= origin.as_extra()
+            where = origin.added_to(where)
         shadowed = self._shadowed(file, thing, namesakes, notes)
-        if winner := shadowed.get(judge):
-            extra["shadowed_by"] = winner
         switches = {
             name: switch
             for name in loaders
@@ -105,10 +101,14 @@ class Survey:
         }
         off |= {name: place.off for place in places if place.off for name in place.harnesses}
         state = switches[judge].state if judge in switches else "on"
-        extra |= {"name_only": True} if state == "name-only" else {}
         skipped = {name: why for name in loaders if (why := self._obstacle(file, thing, name))}
-        extra |= {"skipped_by": skipped} if skipped else {}
-        extra["loaded_by"] = [name for name in loaders if name not in off | shadowed | skipped]
+        where = evolve(
+            where,
+            loaded_by=tuple(name for name in loaders if name not in off | shadowed | skipped),
+            skipped_by=skipped,
+            shadowed_by=shadowed.get(judge),
+            name_only=state == "name-only",
+        )
         # A root is the user's word that its things are at hand in any harness.
         anywhere = any(place.scope in ("root", "shelf") for place in places)
         placed = evolve(
@@ -122,7 +122,7 @@ class Survey:
             or state == "user-invocable-only"
             or is_explicit_only(file),
             notes=dict.fromkeys(notes),
-            extra=extra,
+            installation=where,
         )
         return self._shelf.apply(placed, file) if places[0].scope == "shelf" else placed
 
@@ -131,7 +131,7 @@ class Survey:
         skips = harness_named(harness).skips
         if not (skips and thing.kind is Kind.SKILL and is_skill_file(file)):
             return None
-        found = set(thing.extra.get(OBSTACLES, ()))
+        found = set(thing.installation.obstacles)
         places = [place for place in self._places_of(file) if harness in place.harnesses]
         if not any(place.plugin or file in self._top_level[place] for place in places):
             found.add(Obstacle.CATEGORY.name)

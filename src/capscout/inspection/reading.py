@@ -64,7 +64,7 @@ def read_files(
     settings: Settings,
     advisories: Advisories,
 ) -> Reading:
-    scanned = with_entry(fetched, candidate.extra.get("entry"))
+    scanned = with_entry(fetched, candidate.distribution.plugin_entry)
     accepted = read_accepted(settings, now.date())
     content = Scan.of(candidate.id, str(fetched.pin), (), fetched.files)
     found = advisories.added_to(scan_fetched(scanned, rules), content, settings)

@@ -186,5 +186,6 @@ async def read_whole(subject: Subject, inspector: FileInspector) -> Reading:
 
 
 async def _read(subject: Subject, inspector: FileInspector) -> Reading:
-    candidate = evolve(subject.candidate, extra={**subject.candidate.extra, "to_install": True})
+    options = evolve(subject.candidate.fetch_options, to_install=True)
+    candidate = evolve(subject.candidate, fetch_options=options)
     return await inspector.read(candidate, subject.source)

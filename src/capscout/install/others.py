@@ -10,9 +10,9 @@ from attrs import evolve
 
 from capscout.core.candidate import Candidate, Kind
 from capscout.core.errors import FormatError
+from capscout.core.whereabouts import Provenance
 from capscout.files.files import real_place
 from capscout.files.formats.front_matter import read_page, table_of
-from capscout.files.formats.other_locks import Provenance
 from capscout.files.threads import run_blocking
 from capscout.harnesses import HARNESSES, Scope
 from capscout.harnesses.origins import OURS
@@ -86,7 +86,7 @@ async def installed_by_others(planner: Planner, names: Collection[str] = ()) -> 
     ]
     found = []
     for skill, place in skills:
-        told = Provenance(**skill.extra["provenance"]) if "provenance" in skill.extra else None
+        told = skill.installation.provenance
         if told is None and place.name in names and place.is_dir():
             told = await _copied_from(skill, place, planner)
         if told and told.installer != OURS:
@@ -105,7 +105,7 @@ async def _copied_from(skill: Candidate, place: Path, planner: Planner) -> Prove
     if not (source := only_one(place.name, list(matches))):
         return None
     files_hash = await run_blocking(_tree_hash, matches[source], place)
-    return Provenance(BY_HAND, source.id, ref=source.extra.get("ref"), files_hash=files_hash)
+    return Provenance(BY_HAND, source.id, ref=source.distribution.ref, files_hash=files_hash)
 
 
 def _foreign(

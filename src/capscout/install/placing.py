@@ -109,7 +109,7 @@ def locked_as(plan: Plan, subject: Subject, reading: Reading, name: str, files: 
         source=source,
         address=subject.address,
         found_by=subject.source.name if subject.source else None,
-        ref=subject.candidate.extra.get("ref"),
+        ref=subject.candidate.distribution.ref,
         pin=plan.pin,
         license=reading.inspection.candidate.license,
         files=dict(files),

@@ -248,7 +248,7 @@ def _with_wiring(plan: Plan, reading: Reading) -> tuple[Plan, Wiring]:
     named = read_package(files).registry_name
     entry = saved_candidate(f"mcp:{named}", plan.settings) if named else None
     if entry and entry.npm_name == candidate.npm_name:
-        candidate = evolve(candidate, needs=entry.needs, extra=entry.extra)
+        candidate = evolve(candidate, needs=entry.needs, distribution=entry.distribution)
     wiring = wiring_of(candidate, files, plan.harness, plan.scope)
     if plan.refusal or not (wiring.command or wiring.config):
         cause = "; ".join(wiring.lacks) or "follow its README"

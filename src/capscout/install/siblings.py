@@ -14,6 +14,7 @@ from capscout.core.candidate import Candidate, Kind
 from capscout.core.errors import FormatError
 from capscout.core.values.identity import GitHubFolder, GitPlace, id_within
 from capscout.core.values.text import listed, printable
+from capscout.core.whereabouts import Distribution, FetchOptions
 from capscout.files.files import read_bytes
 from capscout.files.formats.needed_skills import NeededSkill, skills_mentioned_by, skills_needed_by
 from capscout.install.destinations import NAME
@@ -144,8 +145,13 @@ async def _beside_bundle(
         return None
     if sibling not in cache:
         pin = None if sibling.startswith("file:") else plan.pin
-        extra = {key: candidate.extra[key] for key in ("ref", "address") if key in candidate.extra}
-        wanted = Candidate(id=sibling, name=dependency.name, pin=pin, extra=extra)
+        wanted = Candidate(
+            id=sibling,
+            name=dependency.name,
+            distribution=Distribution(ref=candidate.distribution.ref),
+            fetch_options=FetchOptions(address=candidate.fetch_options.address),
+            pin=pin,
+        )
         try:
             cache[sibling] = await planner.read(evolve(bundle.subject, candidate=wanted), None)
         except InstallError as error:

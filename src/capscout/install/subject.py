@@ -13,6 +13,7 @@ from capscout.core.errors import UsageError
 from capscout.core.protocols.abilities import Fetches, can
 from capscout.core.source import Source
 from capscout.core.values.identity import scheme_of
+from capscout.core.whereabouts import Distribution, FetchOptions, SiteDownload
 from capscout.files.threads import run_blocking
 from capscout.install.lock import Address, Locked
 from capscout.install.servers import address_of
@@ -29,10 +30,10 @@ class Subject:
 
     @property
     def address(self) -> Address | None:
-        extra = self.candidate.extra
-        if scheme_of(self.candidate.id) != "well-known" or not extra.get("url"):
+        download = self.candidate.distribution.download
+        if scheme_of(self.candidate.id) != "well-known" or not download:
             return None
-        return Address(type=extra["type"], url=extra["url"], files=tuple(extra.get("files") or ()))
+        return Address(type=download.type, url=download.url, files=download.files)
 
 
 async def subject_named(target: str | os.PathLike[str], scout: Scout) -> Subject:
@@ -51,13 +52,13 @@ async def subject_named(target: str | os.PathLike[str], scout: Scout) -> Subject
 
 async def subject_locked(entry: Locked, scout: Scout, *, pinned: bool) -> Subject:
     source = entry.source_here(scout.settings)
-    extra = {
-        "ref": entry.ref,
-        "newest": not pinned,
-        **(asdict(entry.address) if entry.address else {}),
-    }
+    download = SiteDownload(**asdict(entry.address, recurse=False)) if entry.address else None
     candidate = Candidate(
-        id=source, name=entry.name, pin=entry.pin if pinned else None, extra=extra
+        id=source,
+        name=entry.name,
+        pin=entry.pin if pinned else None,
+        distribution=Distribution(ref=entry.ref, download=download),
+        fetch_options=FetchOptions(newest=not pinned),
     )
     if entry.server:
         endpoint = None if entry.pin else address_of(entry.server)
@@ -76,9 +77,8 @@ def _candidate(target: str | os.PathLike[str], settings: Settings) -> Candidate 
         return named
     for name, ref in dict.fromkeys([(text, None), split_ref(text)]):
         if known := _known(name, settings):
-            asked = at_ref(
-                evolve(known, extra={**known.extra, **(named.extra if named else {})}), ref
-            )
+            typed = evolve(known, fetch_options=named.fetch_options) if named else known
+            asked = at_ref(typed, ref)
             # A newer digest is at whatever address the site's index gives now.
             moved = scheme_of(known.id) == "well-known" and known.pin not in (None, asked.pin)
             return named if named and moved else asked

@@ -7,12 +7,13 @@ from typing import Any
 
 from attrs import evolve, frozen
 
-from capscout.core.candidate import Candidate, Pin, PinKind
+from capscout.core.candidate import Candidate, Pin, PinKind, with_ref
 from capscout.core.errors import CapscoutError, SourceFailure, UsageError
 from capscout.core.protocols.inspection import RunsHere
 from capscout.core.risk.findings import Finding, Unread, Verdict
 from capscout.core.values.addresses import redact
 from capscout.core.values.identity import GitHubFolder, GitPlace, TypedAddress, id_within, scheme_of
+from capscout.core.whereabouts import FetchOptions
 from capscout.files.threads import run_blocking
 from capscout.inspection.gate.rejections import Scan, remember
 from capscout.inspection.inspector import FileInspector
@@ -119,7 +120,7 @@ def _shown(target: str | os.PathLike[str]) -> str:
 
 
 def candidate_named(target: str | os.PathLike[str], cwd: Path) -> Candidate:
-    """All that a target says. A branch, tag or range, which is no pin, goes in `extra["ref"]`."""
+    """All that a target says."""
     text = os.fspath(target)
     if not text.strip() or "\0" in text:
         raise UsageError(f"{redact(text)!r} is not {_FORMS}")
@@ -127,8 +128,8 @@ def candidate_named(target: str | os.PathLike[str], cwd: Path) -> Candidate:
         return _on_disk(text, cwd)
     on_github = GitHubFolder.from_url(text)
     if (place := _repository(text, cwd)) and not on_github:
-        typed = {"address": TypedAddress(place.address)}  # its password stays out of the id
-        return at_ref(Candidate(id=place.id, name=place.name, extra=typed), place.ref)
+        typed = FetchOptions(address=TypedAddress(place.address))  # the id has no password
+        return at_ref(Candidate(id=place.id, name=place.name, fetch_options=typed), place.ref)
     if place and on_github and place.ref and not on_github.path:
         return at_ref(Candidate(id=id_within(on_github.id, place.path), name=place.name), place.ref)
     if not scheme_of(text) and os.path.lexists(cwd / os.path.expanduser(text)):
@@ -180,7 +181,7 @@ def at_ref(candidate: Candidate, ref: str | None) -> Candidate:
     kind = next((kind for kind, form in _PINS.items() if re.fullmatch(form, ref)), None)
     if kind and not (kind == PinKind.VERSION and scheme_of(candidate.id) in ("github", "git")):
         return evolve(candidate, pin=Pin(kind, ref))
-    return evolve(candidate, pin=None, extra={**candidate.extra, "ref": ref})
+    return with_ref(evolve(candidate, pin=None), ref)
 
 
 def _on_disk(text: str, cwd: Path) -> Candidate:

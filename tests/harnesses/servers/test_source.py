@@ -51,7 +51,7 @@ async def test_claude_codes_servers_for_this_project_come_first_and_others_not_a
     found = await listed()
     local, user, off = found.candidates
     assert (bool(off.off), local.off) == (True, None)
-    assert (local.extra["scope"], local.notes, found.note) == ("local", (), "switched off: off")
+    assert (local.installation.scope, local.notes, found.note) == ("local", (), "switched off: off")
     assert "shadowed by the local server" in user.notes[0]
 
 

@@ -6,6 +6,7 @@ import pytest
 from attrs import evolve
 
 from capscout.core.candidate import Candidate, Needs, Pin
+from capscout.core.whereabouts import Distribution
 from capscout.harnesses.servers.launch import read_launch
 from capscout.harnesses.wiring import wiring_of
 from capscout.harnesses.wiring.terms import install_command
@@ -94,8 +95,8 @@ def test_a_dsh_plugin_is_added_at_its_commit():
 
 def test_a_marketplace_plugin_gets_settings_that_hold_the_pin_and_its_entry():
     entry = {"strict": False, "lspServers": {"pyright": {"command": "pyright-langserver"}}}
-    extra = {"plugin": "pdf", "marketplace": "acme", "entry": entry}
-    wiring = wiring_of(on_github("/pdf", kind="plugin", extra=extra), {}, "claude-code")
+    listed = Distribution(plugin="pdf", marketplace="acme", plugin_entry=entry)
+    wiring = wiring_of(on_github("/pdf", kind="plugin", distribution=listed), {}, "claude-code")
     (market,) = json.loads(wiring.config)["extraKnownMarketplaces"].values()
     (plugin,) = market["source"]["plugins"]
     assert (plugin["source"]["sha"], plugin | entry, wiring.command) == (SHA, plugin, None)
@@ -146,8 +147,8 @@ def test_every_real_record_gives_a_complete_block_or_says_what_it_lacks(harness,
     for row in shared_rows("listings/mcp-registry.jsonl"):
         server = read_server(row["server"], id="mcp:x/y")
         wiring = wiring_of(evolve(server, pin=server.npm_name and SERVER.pin), {}, harness)
-        packages = [p for p in server.extra["packages"] if p["registryType"] == "npm"][:1]
-        remotes = [r for r in server.extra["remotes"] if r["url"] == server.endpoint][:1]
+        packages = [p for p in server.distribution.packages if p["registryType"] == "npm"][:1]
+        remotes = [r for r in server.distribution.remotes if r["url"] == server.endpoint][:1]
         parts = [
             *(p.get("environmentVariables") for p in packages),
             *(r.get("headers") for r in remotes),
@@ -160,7 +161,9 @@ def test_every_real_record_gives_a_complete_block_or_says_what_it_lacks(harness,
 def test_a_strangers_words_stay_one_argument_and_never_become_an_option():
     hostile = on_github("/a b;$(reboot)'`x`")
     assert shlex.split(install_command(hostile)) == ["capscout", "install", f"{hostile.id}@{SHA}"]
-    extra = {"plugin": "--help", "marketplace": "m; reboot", "marketplace_repo": "a/b"}
-    assert wiring_of(on_github(kind="plugin", extra=extra), {}, "claude-code").command is None
+    listed = Distribution(plugin="--help", marketplace="m; reboot")
+    assert (
+        wiring_of(on_github(kind="plugin", distribution=listed), {}, "claude-code").command is None
+    )
     named = Candidate(id="npm:x", name="--scope=user; x", kind="mcp", pin=SERVER.pin)
     assert shlex.split(wiring_of(named, {}, "codex").command)[3] == "scope-user-x"

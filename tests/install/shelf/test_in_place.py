@@ -34,7 +34,7 @@ def test_it_moves_no_file_and_the_settings_come_back_byte_for_byte(file, before,
     for name in "ab":
         assert capscout("shelve", "--in-place", name).exit_code == 0
     listed = json_of("list", "--for=claude-code")["candidates"]
-    assert [(each["name"], each["extra"]["name_only"]) for each in listed] == [
+    assert [(each["name"], each["installation"]["name_only"]) for each in listed] == [
         ("a", True),
         ("b", True),
     ]
@@ -78,4 +78,7 @@ def test_a_switch_goes_by_the_name_in_the_harnesss_folder(file):
     assert 'declared stays "off"' in capscout("shelve", "--in-place", "declared").stdout
     capscout("shelve", "declared")
     [shelved] = (each for each in json_of("list")["candidates"] if each["name"] == "declared")
-    assert (shelved["extra"]["scope"], shelved["off"]) == ("shelf", f"switched off in {file}")
+    assert (shelved["installation"]["scope"], shelved["off"]) == (
+        "shelf",
+        f"switched off in {file}",
+    )

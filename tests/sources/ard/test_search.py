@@ -147,7 +147,9 @@ async def test_every_leaf_of_the_challenge_server_is_reached(challenge_server, p
     found = {candidate.name: candidate for candidate in result.candidates}
     assert not result.errors
     assert len(found) == len(result.candidates) == 14
-    assert found["deep-skill"].extra["url"].endswith("/artifacts/skills/deep-skill/SKILL.md")
+    assert found["deep-skill"].distribution.download.url.endswith(
+        "/artifacts/skills/deep-skill/SKILL.md"
+    )
     assert found["deep-mcp MCP Server"].endpoint == f"{challenge_server}/artifacts/mcp/deep-mcp"
     assert (found["Bundled Skill"].kind, found["planner A2A Agent"].kind) == ("skill", "agent")
 

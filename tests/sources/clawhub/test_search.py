@@ -21,7 +21,7 @@ async def test_a_hit_has_its_facts_and_suspicious_ones_stay_away(hub, source, se
     hub.add("pdf-too", summary="Tables", verdict="suspicious")
     [found] = (await search(source)).candidates
     assert (found.version, f"{found.updated_at:%F}", found.downloads) == ("2.1.0", "2026-01-01", 40)
-    assert (found.url, found.extra) == (f"{hub.url}/ada/skills/pdf", {"owner": "ada"})
+    assert (found.url, found.distribution.owner) == (f"{hub.url}/ada/skills/pdf", "ada")
 
 
 async def test_a_hit_without_a_summary_gets_one(hub, source, search):
@@ -35,7 +35,7 @@ async def test_of_a_shared_slug_the_first_is_kept_whole(hub, source, search):
     hub.add("pdf", summary="Ada's", owner="ada")
     hub.add("pdf", summary="Bob's", owner="bob")
     result = await search(source)
-    assert [(c.description, c.extra["owner"]) for c in result.candidates] == [("Ada's", "ada")]
+    assert [(c.description, c.distribution.owner) for c in result.candidates] == [("Ada's", "ada")]
     assert "share a slug" in result.note
 
 

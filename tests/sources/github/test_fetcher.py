@@ -5,6 +5,7 @@ import pytest
 
 from capscout.core.candidate import Candidate, Pin
 from capscout.core.errors import SourceFailure
+from capscout.core.whereabouts import Distribution
 from capscout.sources.github.fetcher import REPOSITORY_BUDGET
 from tests.inspection.world import PDF
 
@@ -32,7 +33,7 @@ async def test_a_pin_and_a_branch_are_each_read_as_named(world):
     branch = repo.push({"SKILL.md": "next"}, "feature/next")
     pinned = await world.fetch(Candidate(id="github:acme/pdf", name="x", pin=Pin("commit", old)))
     named = await world.fetch(
-        Candidate(id="github:acme/pdf", name="x", extra={"ref": "feature/next"})
+        Candidate(id="github:acme/pdf", name="x", distribution=Distribution(ref="feature/next"))
     )
     assert (pinned.files["SKILL.md"], named.files["SKILL.md"]) == (b"old", b"next")
     assert named.pin.value == branch

@@ -104,7 +104,7 @@ async def test_of_plugins_that_share_a_folder_the_best_fit_stands(github):
     github.add("ann/market", {FILE: json.dumps({"name": "market", "plugins": plugins})})
     source = source_for(github, urls=["ann/market"], official=False)
     (plugin,) = (await search(source, "paint posters")).candidates
-    assert plugin.extra["plugin"] == "art"
+    assert plugin.distribution.plugin == "art"
     assert "documents" in plugin.notes[0]
 
 

@@ -60,7 +60,7 @@ async def test_a_folder_and_a_branch_narrow_a_repository(github):
     github.repos["ann/skills"].push({**FILES, "beta/a/SKILL.md": skill_md("a", "Try")}, "next")
     source = source_for(github, urls=["https://github.com/ann/skills/tree/next/beta"])
     (skill,) = (await search(source, "try")).candidates
-    assert (skill.id, skill.extra["ref"]) == ("github:ann/skills/beta/a", "next")
+    assert (skill.id, skill.distribution.ref) == ("github:ann/skills/beta/a", "next")
 
 
 async def test_a_private_repository_is_read_with_the_token(github):

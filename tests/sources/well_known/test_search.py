@@ -28,7 +28,7 @@ async def test_a_site_may_be_named_by_any_address_that_leads_to_its_index(path):
         (skill,) = (await search(source_for(site.url + path), "fill forms")).candidates
     assert skill.id == f"well-known:{site.url.removeprefix('http://')}/pdf"
     assert skill.pin.value == DIGEST
-    assert skill.extra["url"] == f"{site.url}/.well-known/agent-skills/pdf/SKILL.md"
+    assert skill.distribution.download.url == f"{site.url}/.well-known/agent-skills/pdf/SKILL.md"
 
 
 @pytest.mark.parametrize("fault", [404, 403, "html"])
@@ -37,15 +37,18 @@ async def test_the_older_index_is_read_where_the_newer_is_missing(fault):
     with Site({OLD_INDEX: {"skills": [entry]}}) as site:
         site.fail(fault, path="agent-skills")
         (skill,) = (await search(source_for(site.url), "fill forms")).candidates
-    assert (skill.pin, skill.extra["files"]) == (None, ["SKILL.md", "fill.py"])
-    assert skill.extra["url"] == f"{site.url}/.well-known/skills/pdf/"
+    assert (skill.pin, skill.distribution.download.files) == (None, ("SKILL.md", "fill.py"))
+    assert skill.distribution.download.url == f"{site.url}/.well-known/skills/pdf/"
 
 
 async def test_links_start_from_where_a_redirect_ended():
     with Site({"/v2/index.json": index("pdf")}) as site:
         site.routes[INDEX] = redirect("/v2/index.json")
         (skill,) = (await search(source_for(site.url), "fill forms")).candidates
-    assert (skill.extra["url"], skill.extra["origin"]) == (f"{site.url}/v2/pdf/SKILL.md", site.url)
+    assert (skill.distribution.download.url, skill.distribution.download.origin) == (
+        f"{site.url}/v2/pdf/SKILL.md",
+        site.url,
+    )
 
 
 async def test_a_changed_index_is_read_anew_and_an_unchanged_one_is_not():

@@ -39,7 +39,7 @@ async def examine(settings: Settings, context: int | None = None) -> dict[str, l
 
     async def checks(harness: Harness) -> list[Check]:
         things = (await seen_by(harness.name)).candidates
-        loaded = [each for each in things if harness.name in each.extra.get("loaded_by", ())]
+        loaded = [each for each in things if harness.name in each.installation.loaded_by]
         return [
             *await check_wiring(harness, settings),
             *check_budget(harness, loaded, settings, context, habits),
@@ -64,7 +64,7 @@ def _in_use(everything: SourceResult, settings: Settings) -> list[Harness]:
     in_project = {
         name
         for each in everything.candidates
-        if each.extra.get("scope") == "project"
+        if each.installation.scope == "project"
         for name in each.available_in[:1]
     }
     return [each for each in HARNESSES if each.name in in_project or _has_a_home(each, settings)]

@@ -73,7 +73,7 @@ class Habits:
 
 def _is_new(skill: Candidate) -> bool:
     with suppress(OSError):
-        return time.time() - os.path.getmtime(skill.extra.get("file", "")) < LEAST_DAYS * _DAY
+        return time.time() - os.path.getmtime(skill.installation.file) < LEAST_DAYS * _DAY
     return True
 
 

@@ -48,7 +48,7 @@ def check_budget(
         says += f", and its own take {listing.own_skills:,}" if listing.own_skills else ""
     says += "; most: " + ", ".join(f"{s.name} {listing_cost(s, listing):,}" for s in skills[:3])
     own = {folder.name for folder in SKILLS}
-    skills = [each for each in skills if each.name not in own and not each.extra.get("name_only")]
+    skills = [each for each in skills if each.name not in own and not each.installation.name_only]
     if budget and (excess := total + listing.own_skills - budget) > 0:
         idle, grounds = _idle(harness, skills, habits)
         if not idle:
@@ -121,8 +121,8 @@ def _shelving_advice(harness: Harness, skills: Sequence[Candidate], excess: int 
         each.name: listing_cost(each, listing) - listing_cost(each, listing, name_only=True)
         for each in skills
         if any(switch.form == "states" for switch in harness.skill_switches)
-        and each.extra.get("scope") in ("user", "project")
-        and not each.extra.get("command")
+        and each.installation.scope in ("user", "project")
+        and not each.installation.is_command
     }
     moved = {each.name: listing_cost(each, listing) for each in skills if _can_be_moved(each)}
     excess = excess or sum((in_place or moved).values())
@@ -142,17 +142,17 @@ def _enough(savings: dict[str, int], excess: int) -> Iterator[str]:
 
 
 def _can_be_moved(thing: Candidate) -> bool:
-    extra = thing.extra
-    return thing.kind is Kind.SKILL and extra.get("scope") == "user" and not extra.get("command")
+    where = thing.installation
+    return thing.kind is Kind.SKILL and where.scope == "user" and not where.is_command
 
 
 def check_doubles(
     harness: Harness, things: Sequence[Candidate], loaded: Sequence[Candidate], habits: Habits
 ) -> Iterator[Check]:
     """Name what is loaded in place of a namesake, and the pairs that surely do the same."""
-    by_file = {each.extra.get("file"): each for each in things}
+    by_file = {each.installation.file: each for each in things if each.installation.file}
     for thing in things:
-        winner = by_file.get(thing.extra.get("shadowed_by", ""))
+        winner = by_file.get(thing.installation.shadowed_by or "")
         if winner and harness.name in thing.available_in and winner in loaded:
             says = f"{winner.path} is loaded in place of {thing.path}"
             yield Check("shadowed", False, says, _keep_one(harness, habits, winner, thing))
@@ -178,7 +178,7 @@ def _keep_one(harness: Harness, habits: Habits, first: Candidate, second: Candid
 def check_skipped(harness: Harness, things: Sequence[Candidate]) -> Iterator[Check]:
     """Name the skills that lie in the harness's folders, but that it does not load."""
     for thing in things:
-        why, file = thing.extra.get("skipped_by", {}).get(harness.name), thing.extra.get("file", "")
+        why, file = thing.installation.skipped_by.get(harness.name), thing.installation.file
         if why and why != Obstacle.PATHS:
             is_in_the_text = why not in (Obstacle.CATEGORY, Obstacle.FILE_NAME)
             mend = f"$EDITOR {shlex.quote(file)}" if is_in_the_text else None
@@ -202,7 +202,7 @@ def check_files(found: SourceResult) -> Iterator[Check]:
     """Name the files that cannot be read, or that a harness may misread."""
     faults = [(error.path or error.source, error.error) for error in found.errors]
     faults += [
-        (each.extra.get("file", ""), note)
+        (each.installation.file, note)
         for each in found.candidates
         for note in each.notes
         if note.startswith(_MAY_NOT_LOAD)

@@ -107,13 +107,13 @@ def _search(scout: Scout, prompt: str, matcher: str, kinds: Sequence[Kind] = ())
 
 
 def _full_name(thing: Candidate) -> str:
-    return ":".join(filter(None, [thing.extra.get("plugin"), thing.name]))
+    return ":".join(filter(None, [thing.installation.plugin, thing.name]))
 
 
 def _use(thing: Candidate, harness: str | None) -> str:
     """Return how to use the thing. Only what the harness has loaded can be invoked."""
-    name, scope = _full_name(thing), thing.extra.get("scope")
-    is_loaded = harness in thing.extra.get("loaded_by", ())
+    name, scope = _full_name(thing), thing.installation.scope
+    is_loaded = harness in thing.installation.loaded_by
     if thing.person_only:
         if scope == "shelf":
             command = shlex.join(["capscout", "unshelve", name])
@@ -126,7 +126,7 @@ def _use(thing: Candidate, harness: str | None) -> str:
         return "use its tools"
     if not is_loaded or scope == "nested":
         verb = reading_verb(harness) if scope == "shelf" else "read"
-        return f"{verb} {quoted(thing.extra.get('file') or thing.id, 1000)} and follow it"
+        return f"{verb} {quoted(thing.installation.file or thing.id, 1000)} and follow it"
     if thing.kind is Kind.AGENT:
         return f"delegate to {quoted(name, 80)}"
     return "invoke it" + (f" as {quoted(name, 80)}" if name != thing.name else "")

@@ -79,7 +79,7 @@ def _objection(entry: Entry, report: Report) -> str | None:
         return f"does not fit ({entry.breakdown.relevance.reason.removeprefix('none: ')})"
     if entry.strength is Strength.WEAK or entry.refusal:
         return "cannot be recommended here"
-    if "shadowed_by" in thing.extra:
+    if thing.installation.shadowed_by:
         return "is shadowed by another of its name"
     adjustments = entry.breakdown.adjustments
     if sum(each.points for each in adjustments) < 0 and not is_asked_for(thing, report.query):

@@ -49,14 +49,14 @@ def shelf_listing(settings: Settings) -> str:
 def _usable_skills(settings: Settings) -> Iterator[Candidate]:
     gate = Gate(settings)
     for skill in without_muted(run_sync(Skills(settings).list_all("shelf")).candidates, settings):
-        is_hidden = skill.person_only or "shadowed_by" in skill.extra
-        if skill.extra["scope"] == "shelf" and not (is_hidden or gate.refusal(skill)):
+        is_hidden = skill.person_only or skill.installation.shadowed_by
+        if skill.installation.scope == "shelf" and not (is_hidden or gate.refusal(skill)):
             yield skill
 
 
 def _entry(skill: Candidate, shelf: str) -> str:
     """Return a skill's name, with its file if that is not where the opening says."""
-    name, file = skill.name, skill.extra["file"]
+    name, file = skill.name, skill.installation.file
     usual = os.path.join(shelf, name, "SKILL.md")
     if not _PLAIN_NAME.fullmatch(name):
         name = quoted(name, 64)

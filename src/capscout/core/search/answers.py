@@ -143,7 +143,13 @@ def _as_result(returned: object, workers: Workers) -> SourceResult:
 def _flaw_in(item: object) -> str | None:
     if not isinstance(item, Candidate):
         return "of another type than Candidate"
-    for name, data in (("extra", item.extra), ("input_schema", item.input_schema)):
+    listed = item.distribution
+    free_form = {
+        "extra": item.extra,
+        "input_schema": item.input_schema,
+        "distribution": listed.packages + listed.remotes + tuple(listed.plugin_entry.items()),
+    }
+    for name, data in free_form.items():
         try:
             if data:
                 check_jsonable(data)

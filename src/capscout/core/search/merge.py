@@ -6,14 +6,24 @@ from typing import Any
 
 from attrs import evolve, fields, frozen
 
-from capscout.core.candidate import Candidate, Kind
+from capscout.core.candidate import Candidate, Kind, with_installation
 from capscout.core.protocols.abilities import Fetches, can
 from capscout.core.search.mcp_role import classified
 from capscout.core.source import STAGE_ORDER, Source, Stage
 from capscout.core.values.identity import GitHubFolder, identity_of, repository_of, scheme_of
+from capscout.core.whereabouts import Distribution
 
 # These say which bytes are meant, so they are never borrowed from a find with another id.
-_OF_THE_ID = ("id", "pin", "install_cmd", "path", "available_in", "judgement", "off")
+_OF_THE_ID = (
+    "id",
+    "pin",
+    "install_cmd",
+    "path",
+    "available_in",
+    "judgement",
+    "off",
+    "installation",
+)
 _GATHERED = ("tags", "notes")
 
 
@@ -78,14 +88,14 @@ def _without_the_installed(finds: list[Found], harness: str | None) -> list[Foun
         key
         for found in finds
         if found.stage is Stage.LOCAL
-        and isinstance(origin := found.candidate.extra.get("origin"), str)
+        and (origin := found.candidate.installation.origin)
         and not found.is_elsewhere(harness)
         for key in ((identity_of(origin), None), (repository_of(origin), found.candidate.name))
     }
 
     def is_here(thing: Candidate) -> bool:
-        if plugin := thing.extra.get("plugin"):
-            return (f"plugin:{plugin}@{thing.extra.get('marketplace')}", None) in here
+        if plugin := thing.distribution.plugin:
+            return (f"plugin:{plugin}@{thing.distribution.marketplace}", None) in here
         return not here.isdisjoint(
             [(identity_of(thing.id), None), (repository_of(thing.id), thing.name)]
         )
@@ -99,16 +109,21 @@ def _usable_copy(copies: Sequence[Found], harness: str | None) -> Found:
         key=lambda found: (
             found.is_elsewhere(harness),
             bool(found.candidate.off),
-            harness not in found.candidate.extra.get("loaded_by", ()),
+            harness not in found.candidate.installation.loaded_by,
             not found.candidate.available_in,
             found.candidate.id,
         ),
     )
     usable = [first.candidate, *(found.candidate for found in others if not found.candidate.off)]
     places = dict.fromkeys(name for copy in usable for name in copy.available_in)
-    extra = {**first.candidate.extra, "copies": [found.candidate.path for found in others]}
+    paths = tuple(found.candidate.path or "" for found in others)
     available_in = places if first.candidate.available_in else ()
-    return evolve(first, candidate=evolve(first.candidate, available_in=available_in, extra=extra))
+    return evolve(
+        first,
+        candidate=with_installation(
+            evolve(first.candidate, available_in=available_in), copies=paths
+        ),
+    )
 
 
 def _classified(found: Found) -> Found:
@@ -183,16 +198,22 @@ def _combined(group: Sequence[Found], preferred: Found | None = None) -> Found:
         values[name] = tuple(dict.fromkeys(item for c in candidates for item in getattr(c, name)))
     values["notes"] += _change_since_hearing(anchor, candidates)
     values["extra"] = {key: value for c in reversed(candidates) for key, value in c.extra.items()}
+    listings = [candidate.distribution for candidate in candidates]
+    values["distribution"] = Distribution(
+        **{field.name: _first_known(field.name, listings) for field in fields(Distribution)}
+    )
     names = tuple(dict.fromkeys(name for found in ordered for name in found.sources))
     fetchers = [found for found in ordered if found.candidate.id == anchor.candidate.id]
     source = next((f.source for f in fetchers if can(f.source, Fetches)), anchor.source)
     return Found(Candidate(**values), source, anchor.stage, ordered[0].tier, names)
 
 
-def _first_known(name: str, candidates: Sequence[Candidate]) -> Any:
+def _first_known(name: str, candidates: Sequence[Candidate | Distribution]) -> Any:
     values = [getattr(candidate, name) for candidate in candidates]
     # No dependencies is a fact; no tags is a gap.
-    gaps = (None,) if name in ("dependencies", "capabilities") else (None, "", ())
+    gaps: tuple[object, ...] = (
+        (None,) if name in ("dependencies", "capabilities") else (None, "", (), {})
+    )
     return next((value for value in values if value not in gaps), values[0])
 
 

@@ -2,7 +2,7 @@
 
 from attrs import evolve
 
-from capscout.core.candidate import Candidate, Pin, PinKind
+from capscout.core.candidate import Candidate, Pin, PinKind, with_ref
 from capscout.core.values.identity import GitHubFolder, scheme_of
 
 
@@ -17,7 +17,5 @@ def origin_of(candidate: Candidate) -> Candidate | None:
     if folder := GitHubFolder.from_url(candidate.url):
         # A registry entry's version is no state of its repository.
         pin = candidate.pin if kind == PinKind.COMMIT else None
-        return evolve(
-            candidate, id=folder.id, pin=pin, extra={**candidate.extra, "ref": folder.ref}
-        )
+        return with_ref(evolve(candidate, id=folder.id, pin=pin), folder.ref)
     return None

@@ -8,10 +8,11 @@ import posixpath
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from capscout.core.errors import FormatError
-from capscout.core.values.identity import GitHubFolder, GitPlace, id_within
+from capscout.core.values.identity import GitHubFolder, GitPlace
+from capscout.core.whereabouts import Provenance
 from capscout.files.formats.documents import read_json
 from capscout.files.formats.front_matter import table_of
 from capscout.files.formats.records import Record, required, table, text
@@ -22,22 +23,6 @@ NPX, GH = "npx skills", "gh skill"
 _USER_LOCK = ".skill-lock.json"
 _NEWEST_VERSION = 3
 _WELL_KNOWN = re.compile(r"https?://(.+?)/\.well-known/")
-
-
-class Provenance(NamedTuple):
-    """A stranger's words, where it is a project's. No credential is left in an address."""
-
-    installer: str
-    source: str  # a candidate's id, such as `github:owner/repo/folder`
-    folder: str | None = ""  # the skill's, inside `source`; None if only its name is known
-    ref: str | None = None  # the branch, tag or commit that was asked for
-    files_hash: str | None = None  # at install: git's of the folder, or a SHA-256 of npx's making
-    licence: str | None = None
-
-    def as_extra(self) -> dict[str, Any]:
-        """For an installed candidate. `origin` is the id that it would have outside."""
-        origin = id_within(self.source, self.folder or "")
-        return {"origin": origin, "origin_is_claimed": False, "provenance": self._asdict()}
 
 
 def user_locks(home: Path, env: Mapping[str, str]) -> list[Path]:

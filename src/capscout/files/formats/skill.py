@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from attrs import evolve
 
 from capscout.core.candidate import Candidate, Kind
+from capscout.core.whereabouts import Installation
 from capscout.files.formats.agent import autonoetic_agent
 from capscout.files.formats.front_matter import read_page, text_of, toml_page
 from capscout.files.formats.manifest import describe
@@ -40,8 +41,10 @@ def read_skill(data: bytes, *, id: str, folder_name: str) -> Candidate:
         if len(text_of(page.fields.get("description"))) > _LONGEST_DESCRIPTION:
             notes.append(f"its description is over {_LONGEST_DESCRIPTION:,} characters")
     skill = describe(page, id=id, kind=Kind.SKILL, default_name=folder_name, notes=notes)
-    told = provenance_in(page.fields)
-    return evolve(skill, extra={**told.as_extra(), "origin_is_claimed": True}) if told else skill
+    if not (claim := provenance_in(page.fields)):
+        return skill
+    claimed = Installation(origin=claim.origin, origin_is_claimed=True, provenance=claim)
+    return evolve(skill, installation=claimed)
 
 
 def read_command(data: bytes, *, id: str, file_name: str) -> Candidate:
@@ -50,4 +53,4 @@ def read_command(data: bytes, *, id: str, file_name: str) -> Candidate:
     page = toml_page(data, "prompt") if suffix.lower() == "toml" else read_page(data)
     fields = {**(page.fields or {}), "name": None}
     command = describe(page._replace(fields=fields), id=id, kind=Kind.SKILL, default_name=name)
-    return evolve(command, notes=page.notes, extra={"command": True})
+    return evolve(command, notes=page.notes, installation=Installation(is_command=True))

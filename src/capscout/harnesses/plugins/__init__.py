@@ -6,6 +6,7 @@ from capscout.core.candidate import Candidate, Kind
 from capscout.core.hooks import hookimpl
 from capscout.core.source import Query, SourceResult, Stage
 from capscout.core.values.text import counted
+from capscout.core.whereabouts import Installation
 from capscout.files.threads import run_blocking
 from capscout.harnesses.config_files import ConfigFiles
 from capscout.harnesses.plugins.plugin import Plugin
@@ -41,7 +42,6 @@ class InstalledPlugins:
 
 
 def _candidate(plugin: Plugin) -> Candidate:
-    origin = {"origin": f"plugin:{plugin.name}@{plugin.marketplace}"} if plugin.marketplace else {}
     return Candidate(
         id=f"file:{plugin.folder}",
         kind=Kind.PLUGIN,
@@ -53,7 +53,11 @@ def _candidate(plugin: Plugin) -> Candidate:
         installed=True,
         available_in=plugin.harness,
         off=plugin.off,
-        extra={"scope": "plugin", "loaded_by": [] if plugin.off else [plugin.harness], **origin},
+        installation=Installation(
+            scope="plugin",
+            loaded_by=() if plugin.off else (plugin.harness,),
+            origin=f"plugin:{plugin.name}@{plugin.marketplace}" if plugin.marketplace else None,
+        ),
     )
 
 

@@ -8,6 +8,7 @@ from capscout.core.candidate import Candidate, Kind, McpRole, Needs
 from capscout.core.hooks import hookimpl
 from capscout.core.source import Query, SourceResult, Stage
 from capscout.core.values.text import counted, listed
+from capscout.core.whereabouts import Installation
 from capscout.files.threads import run_blocking
 from capscout.harnesses.config_files import ConfigFiles
 from capscout.harnesses.origins import Origins
@@ -85,6 +86,10 @@ def _candidate(
     locked = origins.of_server(server.name, server.scope, launch)
     runs = [f"npm:{program.runs}"] if program.is_npm else []
     runs += [f"https://{program.domain}"] if program.domain else []
+    loaded_by = () if server.off else tuple(server.harnesses)
+    where = Installation(
+        scope=server.scope, plugin=server.plugin, loaded_by=loaded_by, runs=tuple(runs)
+    )
     return Candidate(
         id=server.id,
         kind=Kind.MCP,
@@ -100,12 +105,8 @@ def _candidate(
         license=locked.provenance.licence if locked else None,
         off=server.off,
         notes=notes,
+        installation=locked.added_to(where) if locked else where,
         extra={
-            **({"plugin": server.plugin} if server.plugin else {}),
-            **(locked.as_extra() if locked else {}),
-            "runs": runs,
-            "loaded_by": [] if server.off else list(server.harnesses),
-            "scope": server.scope,
             "transport": launch.transport,
             "env": sorted(launch.env),
             "headers": sorted(launch.headers),

@@ -39,14 +39,14 @@ class Server(NamedTuple):
 
 def hosted(candidate: Candidate, name: str) -> Server:
     """Return the details of a server that is reached by its URL."""
-    remotes = _records(candidate.extra.get("remotes"))
+    remotes = _records(candidate.distribution.remotes)
     remote = next((each for each in remotes if each.get("url") == candidate.endpoint), table(None))
     return _remote_server(remote, candidate.endpoint or "", name)
 
 
 def packaged(candidate: Candidate, name: str, registry: str, start: Sequence[str]) -> Server:
     """Return the details of a server that `start`, a runner with its package, starts."""
-    packages = _records(candidate.extra.get("packages"))
+    packages = _records(candidate.distribution.packages)
     ours = [each for each in packages if each.get("registryType") == registry]
     package = min(ours, key=lambda each: _transport(each.get("transport")) != "stdio", default={})
     env = {secret: f"${{{secret}}}" for secret in secrets_of(candidate)}
@@ -75,7 +75,7 @@ def packaged(candidate: Candidate, name: str, registry: str, start: Sequence[str
 
 
 def why_no_command(candidate: Candidate) -> str:
-    packages = _records(candidate.extra.get("packages"))
+    packages = _records(candidate.distribution.packages)
     named = dict.fromkeys(f"{p.get('identifier')} on {p.get('registryType')}" for p in packages)
     if not named:
         return "nothing that was read says how to start it, or where it is hosted"

@@ -6,7 +6,6 @@ from typing import Any
 
 from capscout.core.candidate import Candidate
 from capscout.core.values.identity import GitPlace
-from capscout.files.formats.records import table
 from capscout.harnesses.wiring.terms import Wiring, npm_spec, pinned_place, slug_of
 
 
@@ -19,8 +18,8 @@ def claude_plugin(candidate: Candidate) -> Wiring:
     """Return settings with a pinned marketplace, since `claude plugin install` takes no pin."""
     if not (source := _pinned_source(candidate)):
         return Wiring()
-    name = slug_of(str(candidate.extra.get("plugin") or candidate.name)) or "plugin"
-    own, plugin = f"pinned-{name}", {**table(candidate.extra.get("entry")), "name": name}
+    name = slug_of(candidate.distribution.plugin or candidate.name) or "plugin"
+    own, plugin = f"pinned-{name}", {**candidate.distribution.plugin_entry, "name": name}
     inline = {"source": "settings", "name": own, "plugins": [{**plugin, "source": source}]}
     config = {
         "extraKnownMarketplaces": {own: {"source": inline}},

@@ -30,7 +30,7 @@ class Wiring:
 
 def portable_id(candidate: Candidate) -> str:
     """Return an id that is enough to fetch the candidate without the report it came in."""
-    name, owner = (origin_of(candidate) or candidate).id, candidate.extra.get("owner")
+    name, owner = (origin_of(candidate) or candidate).id, candidate.distribution.owner
     shared_slug = name.startswith("clawhub:") and "/" not in name and owner
     return name.replace(":", f":{owner}/", 1) if shared_slug else name
 

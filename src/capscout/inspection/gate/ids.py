@@ -25,17 +25,18 @@ def installed_ids(
     candidate: Candidate, server: ConfiguredServer | None, settings: Settings
 ) -> Judged:
     """Return where the candidate came from, what it runs, and where it lies."""
-    extra = candidate.extra
-    origin = str(extra.get("origin") or "")
-    places = [candidate.id, *([f"file:{extra['shelved_from']}"] if "shelved_from" in extra else [])]
+    installed = candidate.installation
+    origin, places = installed.origin or "", [candidate.id]
+    if installed.shelved_from:
+        places.append(f"file:{installed.shelved_from}")
     ids = [
-        None if extra.get("origin_is_claimed") else origin,
-        *extra.get("runs", ()),
+        None if installed.origin_is_claimed else origin,
+        *installed.runs,
         *(_from_project_root(place, settings) for place in places),
         server_address(server) if server else None,  # last, since only the first is shown
     ]
-    installer = (extra.get("provenance") or {}).get("installer")
-    is_unlocked = extra.get("scope") in ("project", "nested") and installer != "capscout"
+    installer = installed.provenance and installed.provenance.installer
+    is_unlocked = installed.scope in ("project", "nested") and installer != "capscout"
     aliases = _aliases([origin, *places], settings)
     return Judged(_unique(ids), candidate.license, aliases, is_unlocked)
 

@@ -103,7 +103,7 @@ def licence_of(candidate: Candidate) -> str | None:
     from capscout.sources.folder.fetcher import nearest_licence
 
     # What came from elsewhere is not under the licence of the project that it lies in.
-    in_files = nearest_licence(Path(candidate.path), climb=not candidate.extra.get("origin"))
+    in_files = nearest_licence(Path(candidate.path), climb=not candidate.installation.origin)
     return clearest(candidate.license, in_files)
 
 

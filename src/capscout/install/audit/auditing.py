@@ -16,7 +16,7 @@ from capscout.core.protocols.http import Http
 from capscout.core.protocols.inspection import Fetched, RunsHere
 from capscout.core.risk.findings import Finding, ScanResult, Severity, Unread, Verdict
 from capscout.core.values.jsonable import to_jsonable
-from capscout.files.formats.other_locks import Provenance
+from capscout.core.whereabouts import Installation, Provenance
 from capscout.files.threads import run_blocking
 from capscout.harnesses import Scope
 from capscout.harnesses.servers.configured import ConfiguredServer
@@ -154,7 +154,7 @@ class _Scanned(NamedTuple):
 
 async def _advisories(item: Item, scanned: _Scanned, settings: Settings, http: Http) -> Advisories:
     started = started_packages(item.server.written, item.path.name) if item.server else []
-    origin = _as_locked(item).extra.get("origin")
+    origin = _as_locked(item).installation.origin
     return await check_installed(origin, scanned.on_disk, started, settings, http)
 
 
@@ -195,8 +195,8 @@ class _Auditor:
             kind=thing.kind,
             path=item.path,
             scope=item.scope,
-            source=locked.source if locked else thing.extra.get("origin"),
-            installer="capscout" if locked else thing.extra.get("provenance", {}).get("installer"),
+            source=locked.source if locked else thing.installation.origin,
+            installer="capscout" if locked else _installer_of(thing),
             pin=locked.pin if locked else None,
             license=licence_of(judged),
             verdict=result.verdict,
@@ -206,7 +206,7 @@ class _Auditor:
             overruled=tuple(quiet),
             forbidden=tuple(self._gate.breaches(judged)) if thing.kind != Kind.TOOL else (),
             changed=changed,
-            shadowed_by=thing.extra.get("shadowed_by")
+            shadowed_by=thing.installation.shadowed_by
             or next((note.removeprefix("it is shadowed by ") for note in shadowed), None),
             runs_here=_NOT_JUDGED if self._scope == "project" else self._inspector.runs_here(thing),
             notes=thing.notes,
@@ -270,16 +270,22 @@ class _Auditor:
         return tuple(kept)
 
 
+def _installer_of(candidate: Candidate) -> str | None:
+    provenance = candidate.installation.provenance
+    return provenance.installer if provenance else None
+
+
 def _as_locked(item: Item) -> Candidate:
     """Return its candidate. One that is missing or cannot be parsed has only its lock entry."""
     thing, locked = item.candidate, item.locked
     if thing.installed:
         return thing
-    extra: dict[str, Any] = {"scope": item.scope}
+    where = Installation(scope=item.scope)
     if locked:
-        extra |= Provenance("capscout", locked.source, locked.folder).as_extra()
+        provenance = Provenance("capscout", locked.source, locked.folder)
+        where = evolve(where, origin=provenance.origin, provenance=provenance)
     licence = locked.license if locked else None
-    return evolve(thing, installed=True, license=licence, extra=extra)
+    return evolve(thing, installed=True, license=licence, installation=where)
 
 
 def _as_finding(path: str, change: str) -> Finding:

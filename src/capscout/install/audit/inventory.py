@@ -76,7 +76,7 @@ def _listed(found: SourceResult, settings: Settings) -> Iterator[Item]:
         # A probed tool is audited with its server.
         is_served = thing.kind is Kind.TOOL and thing.id.startswith("mcp-config:")
         if thing.path and thing.kind is not Kind.BUILTIN and not is_served:
-            is_ours = thing.extra.get("scope") in ("project", "nested")
+            is_ours = thing.installation.scope in ("project", "nested")
             place, entry = _place_of(Path(thing.path)), entries.get(thing.path, {})
             yield Item(
                 thing, place, "project" if is_ours else "user", None, servers.get(thing.id), entry

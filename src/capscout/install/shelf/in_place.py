@@ -39,12 +39,12 @@ def shelve_in_place(
     files, lines = ConfigFiles(settings), []
     wanted: dict[tuple[str, tuple[str, ...]], str] = {}
     for harness, skill in (pair for name in names for pair in _loaders(name, skills, settings)):
-        switch = switch_for(harness.name, skill, skill.extra["file"], None, files)
+        switch = switch_for(harness.name, skill, skill.installation.file, None, files)
         file = user_path(harness.settings_files[-1], settings)
         if switch and (switch.state != "on" or switch.file != file):
             lines.append(f'{skill.name} stays "{switch.state}", as {switch.file} has it.')
         else:
-            for key in typed_names(harness.name, skill.extra["file"], files):
+            for key in typed_names(harness.name, skill.installation.file, files):
                 wanted[file, (*_KEYS_BY_HARNESS[harness], key)] = skill.name
             lines.append(f"{harness.title} now lists {skill.name} by name alone; see {file}")
     if wanted:
@@ -79,12 +79,12 @@ def _loaders(
         (harness, skill)
         for skill in named
         for harness in _KEYS_BY_HARNESS
-        if harness.name in skill.extra.get("loaded_by", ()) or skill.off
-        if skill.extra.get("scope") not in ("plugin", "shelf", "root")
+        if harness.name in skill.installation.loaded_by or skill.off
+        if skill.installation.scope not in ("plugin", "shelf", "root")
     ]
     if pairs:
         return pairs
-    if plugins := [skill for skill in named if skill.extra.get("scope") == "plugin"]:
+    if plugins := [skill for skill in named if skill.installation.scope == "plugin"]:
         raise plugin_refusal(plugins[0])
     titles = listed(harness.title for harness in _KEYS_BY_HARNESS)
     raise InstallError(

@@ -46,7 +46,7 @@ def shelve(names: Sequence[str], installed: Iterable[Candidate], settings: Setti
     """Move every copy of each name in the user's folders to the shelf, and remove its links."""
     skills = [each for each in installed if each.kind is Kind.SKILL]
     files = dict.fromkeys(
-        os.path.realpath(skill.extra["file"])
+        os.path.realpath(skill.installation.file)
         for name in names
         for skill in _movable(name, skills, settings)
     )
@@ -122,7 +122,7 @@ def named_skills(name: str, skills: Sequence[Candidate], settings: Settings) -> 
     named = [each for each in skills if name in (each.name, os.path.basename(each.path or ""))]
     if not named:
         linked = {_skill_file(os.path.join(home, name)) for home in _homes(settings)}
-        named = [each for each in skills if each.extra.get("file", "") in linked]
+        named = [each for each in skills if each.installation.file in linked]
     if not named:
         raise UsageError(f"no installed skill is named {name!r}; `capscout list` shows them")
     return named
@@ -130,7 +130,7 @@ def named_skills(name: str, skills: Sequence[Candidate], settings: Settings) -> 
 
 def plugin_refusal(skill: Candidate) -> InstallError:
     """Return the error for a plugin's skill, which says how to switch the plugin off."""
-    plugin = shlex.quote(str(skill.extra.get("plugin")))
+    plugin = shlex.quote(str(skill.installation.plugin))
     store = harness_named(skill.available_in[0]).plugins
     way = store.how_to_disable.format(plugin=plugin) if store else "use the harness's settings"
     return InstallError(f"{skill.name} comes with the plugin {plugin}; to switch that off, {way}")
@@ -139,8 +139,8 @@ def plugin_refusal(skill: Candidate) -> InstallError:
 def _movable(name: str, skills: Sequence[Candidate], settings: Settings) -> list[Candidate]:
     """Return the user's own skills of this name, or none if they are on the shelf already."""
     named = named_skills(name, skills, settings)
-    by_scope = {each.extra.get("scope"): each for each in named}
-    own = [e for e in named if e.extra.get("scope") == "user" and not e.extra.get("command")]
+    by_scope = {each.installation.scope: each for each in named}
+    own = [e for e in named if e.installation.scope == "user" and not e.installation.is_command]
     if own or "shelf" in by_scope:
         return own
     if "plugin" in by_scope:
@@ -246,8 +246,8 @@ def _named_rows(
 
     A path on the shelf stands for that one copy.
     """
-    skills = (each for each in installed if each.kind is Kind.SKILL and "file" in each.extra)
-    name_of = {os.path.realpath(each.extra["file"]): each.name for each in skills}
+    skills = (each for each in installed if each.kind is Kind.SKILL and each.installation.file)
+    name_of = {os.path.realpath(each.installation.file): each.name for each in skills}
     by_name: dict[str | None, list[Shelved]] = {}
     for row in rows:
         place = row.place(settings)

@@ -99,7 +99,7 @@ def as_moment(seconds: float | None) -> datetime | None:
 
 def _listing_cost(thing: Candidate, harness: str | None) -> int | None:
     """Return what it takes in the harness in use or, if that does not load it, in the first."""
-    loaders = thing.extra.get("loaded_by", ())
+    loaders = thing.installation.loaded_by
     if not loaders or thing.person_only:
         return 0
     if thing.kind is Kind.MCP:

@@ -8,9 +8,10 @@ from urllib.parse import unquote, urlsplit
 
 from attrs import evolve, frozen
 
-from capscout.core.candidate import Candidate, Kind, McpRole
+from capscout.core.candidate import Candidate, Kind, McpRole, with_ref
 from capscout.core.errors import FormatError
 from capscout.core.values.jsonable import from_jsonable
+from capscout.core.whereabouts import Distribution, SiteDownload
 from capscout.files.formats.documents import read_json
 from capscout.files.formats.front_matter import items_of, text_of
 from capscout.files.formats.links import first_web_address, github_folder, npm_name, web_address
@@ -151,8 +152,7 @@ def _candidate(entry: _Entry, kind: Kind, base: str, origin: str) -> Candidate:
     url = web_address(entry.url, base)
     is_archive = any(map(_ARCHIVE.search, (entry.type.lower(), urlsplit(url).path.lower())))
     if not is_archive and not url.endswith(".json") and (folder := github_folder(url)):
-        extra = {"ref": folder.ref} if folder.ref else {}
-        return evolve(listed, id=folder.id, url=folder.url, extra=extra)
+        return with_ref(evolve(listed, id=folder.id, url=folder.url), folder.ref)
     if kind is Kind.AGENT:  # an A2A agent is reached through its card
         return evolve(listed, url=url, endpoint=url)
     if kind is Kind.MCP:
@@ -162,8 +162,8 @@ def _candidate(entry: _Entry, kind: Kind, base: str, origin: str) -> Candidate:
     if urlsplit(url).query:  # the path alone may serve many skills
         place += "/" + entry.identifier.rpartition(":")[2]
     form = "archive" if is_archive else "skill-md"
-    extra_of_skill = {"type": form, "url": url, "origin": origin, "files": []}
-    return evolve(listed, id=f"well-known:{place}", url=url, extra=extra_of_skill)
+    served = Distribution(download=SiteDownload(form, url, origin=origin))
+    return evolve(listed, id=f"well-known:{place}", url=url, distribution=served)
 
 
 def with_card(listed: Candidate, document: Any) -> Candidate:
@@ -186,7 +186,7 @@ def with_card(listed: Candidate, document: Any) -> Candidate:
     if listed.kind is not Kind.MCP or not (card.get("packages") or card.get("remotes")):
         return listed
     server = read_server({"name": listed.name, **card}, id=listed.id)
-    copied = ("version", "npm_name", "endpoint", "needs", "extra")
+    copied = ("version", "npm_name", "endpoint", "needs", "extra", "distribution")
     return evolve(
         listed,
         id=f"npm:{server.npm_name}" if server.npm_name else listed.id,

@@ -28,7 +28,7 @@ _MODERATION = {
 
 async def fetch(candidate: Candidate, settings: Settings, http: Http) -> Fetched:
     handle, _, slug = candidate.id.removeprefix("clawhub:").rpartition("/")
-    owner = handle.removeprefix("@") or candidate.extra.get("owner")
+    owner = handle.removeprefix("@") or candidate.distribution.owner
     clawhub, pin = ClawHub(settings, http), candidate.pin
     about = await _or_empty(clawhub.skill(slug, owner=owner))
     commit = pin.value if pin and pin.kind == PinKind.COMMIT else None
@@ -64,7 +64,7 @@ async def _or_empty(record: Awaitable[Record]) -> Record:
 
 
 def _version(about: Record, candidate: Candidate) -> str | None:
-    if tag := candidate.extra.get("ref"):
+    if tag := candidate.distribution.ref:
         return text(table(table(about.get("skill")).get("tags")).get(tag)) or str(tag)
     return text(table(about.get("latestVersion")).get("version")) if about else candidate.version
 

@@ -10,6 +10,7 @@ from attrs import evolve
 from capscout.core.candidate import Candidate
 from capscout.core.errors import FormatError
 from capscout.core.values.addresses import redact
+from capscout.core.whereabouts import Distribution
 from capscout.files.formats.records import Record, count, required, table, text
 from capscout.sources.clawhub.client import SLUG, ClawHub
 from capscout.sources.live_search import PAGE, LiveSearch
@@ -25,7 +26,7 @@ async def find_skills(clawhub: ClawHub, search: LiveSearch) -> list[Candidate]:
         return _read_hit(record, clawhub.url)
 
     async def described(hit: Candidate) -> Candidate:
-        details = await search.attempt(clawhub.skill(hit.name, owner=hit.extra.get("owner")))
+        details = await search.attempt(clawhub.skill(hit.name, owner=hit.distribution.owner))
         skill = table(table(details).get("skill"))
         return evolve(hit, description=text(skill.get("summary") or skill.get("description")))
 
@@ -52,7 +53,7 @@ def _read_hit(record: Record, url: str) -> Candidate:
         version=text(record.get("version")),
         downloads=count(record.get("downloads")),
         updated_at=_from_milliseconds(record.get("updatedAt")),
-        extra={"owner": owner} if owner else {},
+        distribution=Distribution(owner=owner or None),
     )
 
 

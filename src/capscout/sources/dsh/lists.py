@@ -13,6 +13,7 @@ from capscout.core.source import SourceResult
 from capscout.core.values.identity import GitHubFolder
 from capscout.core.values.jsonable import from_jsonable
 from capscout.core.values.text import counted
+from capscout.core.whereabouts import Distribution
 from capscout.files.formats.documents import read_json, read_text
 from capscout.files.formats.front_matter import text_of
 from capscout.files.formats.links import npm_name
@@ -143,7 +144,7 @@ def _in_folder(folder: GitHubFolder) -> Candidate:
         name=folder.path.rpartition("/")[2] or folder.repo,
         url=folder.url,
         available_in=HARNESS,
-        extra={"ref": folder.ref} if folder.ref else {},
+        distribution=Distribution(ref=folder.ref),
     )
 
 

@@ -38,7 +38,7 @@ async def fetch(candidate: Candidate, settings: Settings, http: Http) -> Fetched
     read_folder = partial(
         _read_source,
         git=Git(settings.env, http.deadline),
-        to_install=bool(candidate.extra.get("to_install")),
+        to_install=candidate.fetch_options.to_install,
     )
     return at_digest(await run_blocking(_read, path, read_folder), candidate.pin)
 

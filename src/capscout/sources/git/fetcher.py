@@ -8,7 +8,7 @@ from capscout.core.candidate import Candidate
 from capscout.core.errors import ErrorKind, SourceFailure
 from capscout.core.protocols.http import Http
 from capscout.core.protocols.inspection import Fetched
-from capscout.core.values.identity import GitPlace, TypedAddress
+from capscout.core.values.identity import GitPlace
 from capscout.files.threads import run_blocking
 from capscout.http.addresses import is_private
 from capscout.settings import Settings
@@ -18,17 +18,17 @@ from capscout.sources.git.trust import host_of, is_known
 
 
 async def fetch(candidate: Candidate, settings: Settings, http: Http) -> Fetched:
-    place, typed = GitPlace.parse(candidate.id), candidate.extra.get("address")
+    place, typed = GitPlace.parse(candidate.id), candidate.fetch_options.address
     if not place or place.address.startswith("."):
         raise SourceFailure(f"{candidate.id} is not a git address", kind=ErrorKind.INVALID)
-    is_typed = isinstance(typed, TypedAddress)
-    address = typed.address if isinstance(typed, TypedAddress) else _configured(place, settings)
+    is_typed = typed is not None
+    address = typed.address if typed else _configured(place, settings)
     host = host_of(address)
     trusted = is_typed or host == "" or bool(host and await run_blocking(is_known, host, settings))
-    ref = candidate.pin.value if candidate.pin else candidate.extra.get("ref")
+    ref = candidate.pin.value if candidate.pin else candidate.distribution.ref
     copies = Copies(address, settings, http.deadline, trusted=trusted)
     if http.offline and host != "":
-        if not (copy := await run_blocking(copies.held, ref)) or candidate.extra.get("newest"):
+        if not (copy := await run_blocking(copies.held, ref)) or candidate.fetch_options.newest:
             raise SourceFailure("offline, and no copy of it will do", kind=ErrorKind.OFFLINE)
     else:
         if not trusted and (not host or await is_private(re.sub(r":\d+$", "", host).strip("[]"))):

@@ -33,11 +33,11 @@ _AT_ONCE = 8
 
 
 async def fetch(candidate: Candidate, settings: Settings, http: Http) -> Fetched:
-    ref = candidate.pin.value if candidate.pin else candidate.extra.get("ref")
+    ref = candidate.pin.value if candidate.pin else candidate.distribution.ref
     folder = GitHubFolder.parse(candidate.id, ref)
     if folder is None:
         raise SourceFailure(f"{candidate.id} names no repository", kind=ErrorKind.INVALID)
-    if candidate.pin or (http.offline and not candidate.extra.get("newest")):
+    if candidate.pin or (http.offline and not candidate.fetch_options.newest):
         copies = Copies(github_address(folder, settings), settings, http.deadline)
         if copy := await run_blocking(copies.held, ref):
             return await read_copy(copy, folder.path)

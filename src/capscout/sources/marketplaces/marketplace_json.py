@@ -5,11 +5,12 @@ from typing import Any
 
 from attrs import evolve, frozen
 
-from capscout.core.candidate import Candidate, Kind, Pin, PinKind
+from capscout.core.candidate import Candidate, Kind, Pin, PinKind, with_ref
 from capscout.core.errors import FormatError
 from capscout.core.source import SourceResult
 from capscout.core.values.identity import GitHubFolder, GitPlace
 from capscout.core.values.jsonable import from_jsonable
+from capscout.core.whereabouts import Distribution
 from capscout.files.formats.documents import read_json
 from capscout.files.formats.filetree import inner_path
 from capscout.files.formats.front_matter import items_of, table_of, text_of
@@ -85,13 +86,13 @@ def read_marketplace(
             license=text_of(plugin.license) or None,
             version=text_of(plugin.version) or None,
             extra={
-                "marketplace": marketplace,
                 "marketplace_repo": home.full_name
                 if isinstance(home, GitHubFolder) and not home.path
                 else address,
-                "plugin": plugin.name,
-                **({"entry": own} if own else {}),
             },
+            distribution=Distribution(
+                plugin=plugin.name, marketplace=marketplace, plugin_entry=own
+            ),
         )
         if not isinstance(plugin.source, str):
             return _at_source(listed, from_jsonable(table(plugin.source), _Source))
@@ -162,7 +163,7 @@ def _in_package(listed: Candidate, name: str, version: str | None) -> Candidate:
 
 def _with_ref(listed: Candidate, ref: str | None) -> Candidate:
     """Record a branch, tag or range, which inspection later resolves to a pin."""
-    return evolve(listed, extra={**listed.extra, "ref": ref}) if ref else listed
+    return with_ref(listed, ref) if ref else listed
 
 
 def _unreadable(listed: Candidate, where: str) -> Candidate:

@@ -10,6 +10,7 @@ from capscout.core.candidate import Candidate, Kind, McpRole, Needs
 from capscout.core.errors import FormatError
 from capscout.core.values.identity import GitHubFolder
 from capscout.core.values.jsonable import from_jsonable
+from capscout.core.whereabouts import Distribution
 from capscout.files.formats.links import first_web_address, inside, npm_name
 from capscout.files.formats.records import Record, read_each, records_in, require_some, table
 
@@ -142,7 +143,10 @@ def read_server(
         needs=Needs(variables=secrets) if secrets else None,
         updated_at=updated_at,
         deprecated=deprecated,
-        extra={key: document.get(key) or [] for key in ("packages", "remotes")},
+        distribution=Distribution(
+            packages=tuple(document.get("packages") or ()),
+            remotes=tuple(document.get("remotes") or ()),
+        ),
     )
 
 

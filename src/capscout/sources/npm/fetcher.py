@@ -29,7 +29,7 @@ _HASHES = ("sha512", "sha384", "sha256", "sha1")  # strongest first
 async def fetch(candidate: Candidate, settings: Settings, http: Http) -> Fetched:
     name, npm = candidate.id.removeprefix("npm:"), Npm(settings, http)
     document = await npm.package(name)
-    wanted = candidate.pin.value if candidate.pin else candidate.extra.get("ref")
+    wanted = candidate.pin.value if candidate.pin else candidate.distribution.ref
     version = await run_blocking(_version_for, document, wanted)
     if version is None:
         raise SourceFailure(

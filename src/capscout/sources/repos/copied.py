@@ -9,6 +9,7 @@ from capscout.core.candidate import Candidate, Pin, PinKind
 from capscout.core.errors import ErrorKind, FormatError, SourceError
 from capscout.core.source import Query, SourceResult
 from capscout.core.values.identity import GitHubFolder, id_within
+from capscout.core.whereabouts import Distribution
 from capscout.files.formats.skill import read_skill, skill_files
 from capscout.files.threads import run_blocking
 from capscout.index import StoredListing
@@ -43,8 +44,10 @@ class CopiedSkills:
 
     def _pinned(self, found: SourceResult, copy: Copy) -> SourceResult:
         date = copy.date() if found.candidates else None
-        pin, extra = Pin(PinKind.COMMIT, copy.commit), {"ref": self._ref} if self._ref else {}
-        skills = (evolve(each, pin=pin, updated_at=date, extra=extra) for each in found.candidates)
+        pin, at_ref = Pin(PinKind.COMMIT, copy.commit), Distribution(ref=self._ref or None)
+        skills = (
+            evolve(each, pin=pin, updated_at=date, distribution=at_ref) for each in found.candidates
+        )
         return evolve(found, candidates=skills)
 
     async def prepare(self, copy: Copy) -> int:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from attrs import evolve
 
-from capscout.core.candidate import Candidate
+from capscout.core.candidate import Candidate, with_ref
 from capscout.core.errors import ErrorKind, FormatError, SourceError, SourceFailure
 from capscout.core.source import Query, SourceResult
 from capscout.core.values.identity import GitHubFolder
@@ -113,8 +113,7 @@ class RepoSkills:
             return SourceResult(
                 errors=[SourceError(kind=ErrorKind.FILE, error=str(error), path=where)]
             )
-        extra = {**skill.extra, "ref": folder.ref} if folder.ref else skill.extra
-        return evolve(skill, url=folder.url, extra=extra)
+        return with_ref(evolve(skill, url=folder.url), folder.ref)
 
 
 def _overlap(query: Query, path: str) -> int:

@@ -28,11 +28,14 @@ _INDEXES = (".well-known/agent-skills/index.json", ".well-known/skills/index.jso
 
 
 async def fetch(candidate: Candidate, settings: Settings, http: Http) -> Fetched:
-    listed = candidate if candidate.extra.get("url") else await _listed(candidate, settings, http)
-    form, url = listed.extra.get("type"), listed.extra["url"]
-    origin = listed.extra.get("origin") or _configured_origin(urlsplit(url).netloc, settings)
+    has_address = candidate.distribution.download
+    listed = candidate if has_address else await _listed(candidate, settings, http)
+    download = listed.distribution.download
+    assert download  # every skill in a site's index has one
+    form, url = download.type, download.url
+    origin = download.origin or _configured_origin(urlsplit(url).netloc, settings)
     if form == "files":
-        fetched = await _files(url, listed.extra.get("files") or [], origin, http)
+        fetched = await _files(url, list(download.files), origin, http)
         digest = await run_blocking(digest_of, fetched.files)
         return at_digest(evolve(fetched, pin=digest), candidate.pin)
     limit = MAX_TOTAL_BYTES if form == "archive" else MAX_FILE_BYTES

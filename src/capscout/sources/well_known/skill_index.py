@@ -10,6 +10,7 @@ from capscout.core.candidate import Candidate, Pin, PinKind
 from capscout.core.errors import FormatError
 from capscout.core.source import SourceResult
 from capscout.core.values.jsonable import from_jsonable
+from capscout.core.whereabouts import Distribution, SiteDownload
 from capscout.files.formats.documents import read_json
 from capscout.files.formats.links import web_address
 from capscout.files.formats.records import Record, read_candidates, records_in
@@ -53,7 +54,7 @@ def read_skill_index(data: bytes, url: str, origin: str) -> SourceResult:
             description=entry.description,
             url=page,
             pin=_pin(entry.digest) if entry.url else None,
-            extra={"type": form, "url": address, "origin": origin, "files": files},
+            distribution=Distribution(download=SiteDownload(form, address, tuple(files), origin)),
         )
 
     return read_candidates(records_in(read_json(data), "skills"), read)
