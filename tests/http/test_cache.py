@@ -76,7 +76,6 @@ async def test_a_listing_that_is_gone_is_not_served_old(read, server):
         lambda copy: copy[:-3],
         lambda copy: b"\xff\x00" + copy,
         lambda copy: b"[]\n",
-        lambda copy: copy.replace(b'"version": 1', b'"version": 2'),
     ],
 )
 async def test_a_damaged_copy_is_rebuilt(read, server, tmp_path, damage):

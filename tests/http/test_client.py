@@ -16,7 +16,7 @@ from multidict import CIMultiDict
 
 from capscout.core.errors import SourceFailure
 from capscout.http import HttpClient, HttpFailure, Token
-from capscout.http.answer import Answer, refusal
+from capscout.http.response import HttpResponse
 from tests.servers.loopback import Reply, Server, json_reply, redirect, text_reply
 
 
@@ -223,7 +223,8 @@ _WAITS = st.text() | st.floats().map(str) | st.datetimes().map("{:%a, %d %b %Y %
 def test_any_refusal_is_one_printable_line(status, retry_after, reset, body):
     headers = {"Retry-After": retry_after, "X-RateLimit-Reset": reset, "X-RateLimit-Remaining": "0"}
     headers = CIMultiDict(headers | {"Content-Type": "text/plain"})
-    failure = refusal(Answer(status=status, url="http://h/", headers=headers, body=body), ())
+    response = HttpResponse(status=status, url="http://h/", headers=headers, body=body)
+    failure = response.as_failure(())
     assert str(failure).isprintable()
     assert failure.retry_after is None or failure.retry_after >= 0
 

@@ -1,4 +1,4 @@
-"""The one HTTP client: retries, limits, tokens and the cache of static listings."""
+"""The HTTP client that all sources share, with retries, limits, tokens and a cache."""
 
 from capscout.core.protocols.http import Http, HttpFailure, Response, Token
 from capscout.http.client import HttpClient

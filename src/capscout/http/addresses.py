@@ -4,43 +4,15 @@ import socket
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from typing import Any
 
-from aiohttp.abc import AbstractResolver, ResolveResult
-
 from capscout.files.threads import run_blocking
 
 # IPv6 ranges whose last 32 bits are an IPv4 address: mapped, compatible and NAT64.
-_CARRIERS = tuple(map(ip_network, ("::ffff:0:0/96", "::/96", "64:ff9b::/96")))
+_IPV4_IN_IPV6 = tuple(map(ip_network, ("::ffff:0:0/96", "::/96", "64:ff9b::/96")))
 _LOCAL_SUFFIXES = (".localhost", ".local", ".internal", ".home.arpa", ".lan", ".localdomain")
 
 
 class PrivateAddress(OSError):
     """A refused address. It is an OSError, so that the connector tries the host's others."""
-
-
-class Resolver(AbstractResolver):
-    """Resolves names in our own threads, since the host program may fill the loop's pool."""
-
-    async def resolve(
-        self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_UNSPEC
-    ) -> list[ResolveResult]:
-        found = await run_blocking(socket.getaddrinfo, host, port, family, socket.SOCK_STREAM)
-        return [
-            ResolveResult(
-                hostname=host,
-                # A link-local IPv6 address is of no use without its interface.
-                host=f"{address[0]}%{address[3]}"
-                if len(address) == 4 and address[3]
-                else str(address[0]),
-                port=port,
-                family=kind,
-                proto=protocol,
-                flags=socket.AI_NUMERICHOST | socket.AI_NUMERICSERV,
-            )
-            for kind, _, protocol, _, address in found
-        ]
-
-    async def close(self) -> None:
-        pass
 
 
 def is_public(address: str) -> bool:
@@ -49,7 +21,7 @@ def is_public(address: str) -> bool:
     except ValueError:
         return False
     if isinstance(ip, IPv6Address):
-        if any(ip in carrier for carrier in _CARRIERS):
+        if any(ip in network for network in _IPV4_IN_IPV6):
             ip = IPv4Address(int(ip) & 0xFFFF_FFFF)
         elif ip.sixtofour:
             ip = ip.sixtofour
@@ -87,7 +59,7 @@ async def is_private(host: str) -> bool:
     if is_private_as_written(host):
         return True
     try:
-        found = await Resolver().resolve(host)
+        found = await run_blocking(socket.getaddrinfo, host, 0, type=socket.SOCK_STREAM)
     except OSError:
         return False
-    return not all(is_public(address["host"]) for address in found)
+    return not all(is_public(str(address[0])) for *_, address in found)

@@ -1,19 +1,20 @@
-"""The HTTP client, which outlives searches, and its view for one search.
+"""The HTTP client, which outlives searches, and the view of it that one search gets.
 
-This module is quick to import: aiohttp is loaded at the first request.
+This module is quick to import, because aiohttp is loaded only at the first request.
 """
 
 import asyncio
-import importlib
 import time
+from collections import Counter
 from collections.abc import Awaitable, Callable, Hashable
+from importlib import import_module
+from json import dumps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 
 from capscout.core.errors import ErrorKind
-from capscout.core.protocols.http import FRESH_SECONDS, Http, HttpFailure, Options, Response
+from capscout.core.protocols.http import FRESH_SECONDS, Http, HttpFailure, RequestOptions, Response
 from capscout.files.threads import run_blocking
-from capscout.http.memo import Memo
 
 if TYPE_CHECKING:
     from capscout.http.transport import Transport
@@ -22,18 +23,18 @@ T = TypeVar("T")
 
 
 class HttpClient:
-    """Keeps connections and cached listings between searches, in memory if `cache_dir` is None."""
+    """Keeps connections and cached files between searches, in memory if `cache_dir` is None."""
 
     def __init__(self, cache_dir: Path | None = None, offline: bool = False) -> None:
         self._cache_dir = cache_dir
         self._offline = offline
-        # A connection belongs to the loop that opened it.
+        # A connection belongs to the event loop that opened it.
         self._transports: dict[asyncio.AbstractEventLoop, Transport] = {}
-        self._loading = Memo()
+        self._imports = _SharedJobs()
 
     def until(self, deadline: float) -> Http:
-        """Return the client for one search, which ends at this `time.monotonic()` moment."""
-        return _SearchHttp(self._transport, deadline, self._offline)
+        """Return the client for one search, which ends at this `time.monotonic()` value."""
+        return _SearchHttp(lambda: self._transport(deadline), deadline, self._offline)
 
     async def aclose(self) -> None:
         if transport := self._transports.pop(asyncio.get_running_loop(), None):
@@ -53,51 +54,75 @@ class HttpClient:
             try:
                 # Importing aiohttp takes long enough to stall the caller's loop.
                 async with asyncio.timeout(deadline - time.monotonic()):
-                    module = await self._loading.once(
-                        loop,
-                        lambda: run_blocking(importlib.import_module, "capscout.http.transport"),
+                    module = await self._imports.once(
+                        loop, lambda: run_blocking(import_module, "capscout.http.transport")
                     )
             except TimeoutError:
-                raise HttpFailure(
-                    "the deadline came before any request could be sent", kind=ErrorKind.TIMEOUT
-                ) from None
-            if loop not in self._transports:
-                self._transports[loop] = module.Transport(self._cache_dir)
+                message = "the deadline came before any request could be sent"
+                raise HttpFailure(message, kind=ErrorKind.TIMEOUT) from None
+            self._transports.setdefault(loop, module.Transport(self._cache_dir))
         return self._transports[loop]
 
 
-class _SearchHttp:
-    """The `Http` of one search. Its requests share a deadline and memoised results."""
+class _SharedJobs:
+    """Shares one run of an asynchronous job among all the callers that ask for its key."""
+
+    def __init__(self) -> None:
+        self._runs: dict[Hashable, asyncio.Future[Any]] = {}
+        self._waiting: Counter[asyncio.Future[Any]] = Counter()
+
+    async def once(self, key: Hashable, work: Callable[[], Awaitable[T]]) -> T:
+        """Return the job's result, starting it if needed. It runs only while a caller waits."""
+        if key not in self._runs:
+            self._runs[key] = asyncio.ensure_future(work())
+        run: asyncio.Future[T] = self._runs[key]
+        self._waiting[run] += 1
+        try:
+            await asyncio.wait([run])
+            return run.result()
+        finally:
+            self._waiting[run] -= 1
+            if not self._waiting[run] and not _is_final(run):
+                del self._runs[key], self._waiting[run]
+                if run.cancel():
+                    await asyncio.gather(run, return_exceptions=True)
+
+
+def _is_final(run: asyncio.Future[Any]) -> bool:
+    """Return whether later callers get this outcome: a result or an error status, not a timeout."""
+    if not run.done() or run.cancelled():
+        return False
+    failure = run.exception()
+    return failure is None or (isinstance(failure, HttpFailure) and failure.status is not None)
+
+
+class _SearchHttp(_SharedJobs):
+    """The `Http` of one search. Its requests share a deadline, and its jobs share results."""
 
     def __init__(
-        self, transport: Callable[[float], Awaitable["Transport"]], deadline: float, offline: bool
+        self, transport: Callable[[], Awaitable["Transport"]], deadline: float, offline: bool
     ) -> None:
+        super().__init__()
         self.deadline = deadline
         self.offline = offline
         self._transport = transport
-        self._memo = Memo()
         self._shared: dict[Callable[[], Any], Any] = {}
 
-    async def get(self, url: str, **options: Unpack[Options]) -> Response:
-        transport = await self._transport(self.deadline)
-        return await transport.send(url, None, options, self.deadline)
+    async def get(self, url: str, **options: Unpack[RequestOptions]) -> Response:
+        transport = await self._transport()
+        return await transport.send(url, options, self.deadline)
 
-    async def post(self, url: str, *, json: object, **options: Unpack[Options]) -> Response:
-        from json import dumps
-
-        transport = await self._transport(self.deadline)
-        return await transport.send(url, dumps(json).encode(), options, self.deadline)
+    async def post(self, url: str, *, json: object, **options: Unpack[RequestOptions]) -> Response:
+        transport = await self._transport()
+        return await transport.send(url, options, self.deadline, body=dumps(json).encode())
 
     async def get_cached(
-        self, url: str, *, max_age: float = FRESH_SECONDS, **options: Unpack[Options]
+        self, url: str, *, max_age: float = FRESH_SECONDS, **options: Unpack[RequestOptions]
     ) -> Response:
-        cache = (await self._transport(self.deadline)).cache
+        cache = (await self._transport()).cache
         return await self.once(
-            cache.key_of(url, options), lambda: cache.get(url, options, max_age, self.deadline)
+            cache.key_of(url, options), lambda: cache.get(url, options, self.deadline, max_age)
         )
-
-    async def once(self, key: Hashable, work: Callable[[], Awaitable[T]]) -> T:
-        return await self._memo.once(key, work)
 
     def shared(self, make: Callable[[], T]) -> T:
         if make not in self._shared:

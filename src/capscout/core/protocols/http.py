@@ -38,16 +38,16 @@ class HttpFailure(SourceFailure):
         self.status = status
 
 
-class Options(TypedDict, total=False):
+class RequestOptions(TypedDict, total=False):
     params: Mapping[str, str | int] | None
     headers: Mapping[str, str] | None
     token: Token | None
-    limit: int  # of the body's bytes after decompression; MAX_BODY_BYTES unless given
-    # Says that the URL is a stranger's, and names the configured URL that led to it ("" if none
-    # did). The request may then reach a private address only at that origin.
+    limit: int  # The most bytes of body, after decompression. The default is MAX_BODY_BYTES.
+    # Marks the URL as untrusted, and names the configured URL that led to it ("" if none did).
+    # The request may then reach a private address only at that URL's origin.
     listed_by: str | None
-    # Called before each request that is really sent to the URL's origin, retries and redirects
-    # included. It raises a SourceFailure to refuse one: that is how a budget is kept.
+    # Called before each request to the URL's origin, retries and redirects included. It raises
+    # SourceFailure to refuse one, which lets a caller keep to a budget.
     meter: Callable[[], None] | None
 
 
@@ -90,18 +90,15 @@ class Http(Protocol):
     def deadline(self) -> float:
         """The `time.monotonic()` value at which requests stop."""
 
-    async def get(self, url: str, **options: Unpack[Options]) -> Response: ...
+    async def get(self, url: str, **options: Unpack[RequestOptions]) -> Response: ...
 
-    async def post(self, url: str, *, json: object, **options: Unpack[Options]) -> Response:
+    async def post(self, url: str, *, json: object, **options: Unpack[RequestOptions]) -> Response:
         """Send a POST. It is retried like a GET, so use it only for queries."""
 
     async def get_cached(
-        self, url: str, *, max_age: float = FRESH_SECONDS, **options: Unpack[Options]
+        self, url: str, *, max_age: float = FRESH_SECONDS, **options: Unpack[RequestOptions]
     ) -> Response:
-        """Get a static listing.
-
-        It is cached, revalidated by ETag, and served stale in an outage.
-        """
+        """Get a static file, which is cached, revalidated, and served stale in an outage."""
 
     async def once(self, key: Hashable, work: Callable[[], Awaitable[T]]) -> T:
         """Run `work` once for each `key` in this search, and share its result among callers."""

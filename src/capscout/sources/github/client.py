@@ -9,7 +9,14 @@ from urllib.parse import quote
 from attrs import Factory, define, evolve, frozen
 
 from capscout.core.errors import ErrorKind, FormatError, SourceFailure
-from capscout.core.protocols.http import MAX_BODY_BYTES, Http, HttpFailure, Options, Response, Token
+from capscout.core.protocols.http import (
+    MAX_BODY_BYTES,
+    Http,
+    HttpFailure,
+    RequestOptions,
+    Response,
+    Token,
+)
 from capscout.core.values.identity import GitHubFolder
 from capscout.files.formats.links import FULL_SHA
 from capscout.files.formats.records import Record, changed_shape, records_in, table
@@ -239,7 +246,7 @@ class GitHub:
         spend: Callable[[], None] | None,
         *,
         cached: bool = False,
-        **options: Unpack[Options],
+        **options: Unpack[RequestOptions],
     ) -> Response:
         token = options["token"] = await self.token()
         options["meter"] = None if token else spend
@@ -252,7 +259,7 @@ class GitHub:
             raise _advised(failure, token) from None
 
     async def _get(
-        self, base: str, path: str, cached: bool, **options: Unpack[Options]
+        self, base: str, path: str, cached: bool, **options: Unpack[RequestOptions]
     ) -> Response:
         """Once the limit of `base` is spent it is asked no more: GitHub may ban those who go on."""
         spent, spend = self._known.spent_limits, options.get("meter")

@@ -6,7 +6,7 @@ import pytest
 from yarl import URL
 
 from capscout.http import HttpFailure
-from capscout.http.environment import proxy_for
+from capscout.http.connections import proxy_for
 from tests.servers.loopback import Server, json_reply, redirect
 
 
