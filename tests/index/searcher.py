@@ -8,14 +8,15 @@ import signal
 import sys
 from pathlib import Path
 
-from capscout.index import StoredListing, update
-from tests.index.pool import Items
+from capscout.files.cache import DiskCache
+from capscout.index import StoredListing, item_index
+from tests.index.pool import Items, made_up
 
 NOBODY = 65534
 
 
 async def main(cache, size, mishap):
-    update.SEGMENT_BYTES = 5000
+    item_index.ITEMS_PER_COMMIT = 100
     items = Items(int(size))
     mishap, _, amount = mishap.partition("=")
     if mishap == "file-size":
@@ -25,12 +26,14 @@ async def main(cache, size, mishap):
         os.setuid(NOBODY)
     if mishap == "killed":
 
-        def die_at(event, args):
-            if event == "os.rename" and not next(renames):
+        def load(key):
+            if key == amount:
                 os.kill(os.getpid(), signal.SIGKILL)
+            return made_up(key)
 
-        renames = iter(range(int(amount), -1, -1))
-        sys.addaudithook(die_at)
+        items.load = load
+    if mishap == "killed-in-a-commit":
+        DiskCache.write = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
 
     answers = []
     for stamp in amount.split(",") if mishap == "edits" else ["1"]:

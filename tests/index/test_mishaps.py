@@ -72,20 +72,12 @@ async def test_files_harmed_under_an_open_listing_are_not_read(tmp_path, harm):
     assert await items.ask(listing) == await right_answer()
 
 
-async def test_a_sound_file_under_anothers_name_is_refused(tmp_path):
-    before, after = Items(SIZE), Items(SIZE // 2)
-    await before.ask(StoredListing(tmp_path, "things"))
-    await after.ask(StoredListing(tmp_path, "things"))
-    one, other = tmp_path.glob("index/*/*.snapshot")
-    contents = one.read_bytes(), other.read_bytes()
-    other.write_bytes(contents[0])
-    one.write_bytes(contents[1])
-    assert await before.ask(StoredListing(tmp_path, "things")) == await right_answer()
-
-
-@pytest.mark.parametrize(("renames", "work_kept"), [(0, False), (2, False), (4, True)])
-async def test_a_killed_build_is_finished_by_the_next_search(tmp_path, renames, work_kept):
-    with start(tmp_path, f"killed={renames}") as process:
+@pytest.mark.parametrize(
+    ("mishap", "work_kept"),
+    [("killed=item00070", False), ("killed=item00120", True), ("killed-in-a-commit", False)],
+)
+async def test_a_killed_build_is_finished_by_the_next_search(tmp_path, mishap, work_kept):
+    with start(tmp_path, mishap) as process:
         assert process.wait(timeout=120) == -signal.SIGKILL
     items = Items(SIZE)
     assert await items.ask(StoredListing(tmp_path, "things")) == await right_answer()

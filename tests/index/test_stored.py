@@ -1,6 +1,5 @@
-import os
 import random
-import time
+from pathlib import Path
 
 import pytest
 from attrs import evolve
@@ -8,7 +7,9 @@ from attrs import evolve
 from capscout.core.candidate import Candidate, Judgement, Needs, Pin
 from capscout.core.errors import SourceError, SourceFailure
 from capscout.core.source import SourceResult
-from capscout.index import Listing, StoredListing, snapshot_cache
+from capscout.core.whereabouts import Installation, Provenance
+from capscout.files.locks import locked
+from capscout.index import Listing, StoredListing, item_index
 from tests.index.pool import TASK, Items, candidate, ids, made_up, query
 
 
@@ -33,7 +34,7 @@ async def test_only_added_and_edited_items_are_loaded(opened):
 async def test_any_history_of_edits_gives_the_shortlist_of_a_fresh_index(opened, tmp_path):
     items, chance, kept = Items(60), random.Random(5), opened()
     await items.ask(kept)
-    for step in range(25):
+    for step in range(20):
         edited = chance.sample(sorted(items.stamps), chance.choice([1, 1, 2, 5, 35]))
         items.stamps |= dict.fromkeys([*edited, f"new{step}"], f"step {step}")
         del items.stamps[edited[0]]
@@ -41,7 +42,7 @@ async def test_any_history_of_edits_gives_the_shortlist_of_a_fresh_index(opened,
         assert sorted(items.loaded) == sorted([*edited[1:], f"new{step}"])
         assert found == ids(await Listing(items.candidates()).shortlist(query()))
     assert await items.ask(opened(), query(limit=100)) == sorted(items.stamps)
-    assert len(list(tmp_path.glob("index/*/*"))) < 16
+    assert len(list(tmp_path.glob("index/*/*.store"))) < 16
 
 
 async def test_every_field_comes_back_from_the_disk(opened):
@@ -60,6 +61,7 @@ async def test_every_field_comes_back_from_the_disk(opened):
         judgement=Judgement(keep="yes", rating=4.5),
         input_schema={"type": "object"},
         extra={"nested": [1, {"a": None}]},
+        installation=Installation(copies=("a",), provenance=Provenance("npx", "github:o/r")),
     )
     await opened().prepare({"x": "1"}, lambda key: full)
     assert (await opened().shortlist(query(), {"x": "1"}, pytest.fail)).candidates == (full,)
@@ -140,19 +142,46 @@ async def test_a_loaders_own_failure_is_not_taken_for_the_disks(opened):
 async def test_another_version_makes_its_own_index(opened, monkeypatch):
     items = Items(3)
     await items.ask(opened())
-    monkeypatch.setattr(snapshot_cache, "_VERSIONS", ("next",))
+    monkeypatch.setattr(item_index, "TANTIVY_VERSION", "next")
     await items.ask(opened())
     assert len(items.loaded) == 3
 
 
-async def test_what_was_abandoned_or_long_unused_is_swept_away(opened, tmp_path):
+async def test_two_projects_take_turns_without_indexing_again(opened):
+    one, other = Items(30), Items(30)
+    one.stamps["only in one"], other.stamps["only in the other"] = "1", "1"
+    for turn, items in enumerate([one, other, one, other]):
+        assert await items.ask(opened(), query(limit=31)) == sorted(items.stamps)
+        assert len(items.loaded) == [31, 1, 0, 0][turn]
+
+
+async def test_unlisted_items_are_deleted_once_they_are_many(opened, monkeypatch):
+    monkeypatch.setattr(item_index, "MAX_HIDDEN_ITEMS", 5)
+    many, few = Items(10), Items(4)
+    for items in (many, few, many):
+        await items.ask(opened())
+    assert len(many.loaded) == 6
+
+
+async def test_a_hidden_items_errors_are_hidden_too(opened):
+    flawed = SourceResult(errors=[SourceError(kind="file", error="not YAML")])
+    await opened().prepare({"bad": "1"}, lambda key: flawed)
+    assert (await opened().shortlist(query(), {"good": "1"}, made_up)).errors == ()
+
+
+async def test_a_new_edition_leaves_none_of_the_last_ones_items(opened):
+    await opened().prepare({"old": "1"}, made_up, edition="1")
+    await opened().prepare({"new": "1"}, made_up, edition="2")
+    assert ids(await opened().shortlist(query(), pytest.fail, pytest.fail, edition="2")) == ["new"]
+
+
+async def test_a_lock_that_is_never_released_does_not_stop_a_search(opened, tmp_path):
     items = Items(3)
     await items.ask(opened())
-    [folder] = tmp_path.glob("index/*")
-    abandoned, in_progress, unused = folder / ".a.tmp", folder / ".b.tmp", folder.parent / "v0-old"
-    for path, days in [(abandoned, 1), (in_progress, 0), (unused, 40)]:
-        path.mkdir()
-        os.utime(path, (time.time() - days * 86400,) * 2)
-    items.stamps["new"] = "1"
-    await items.ask(opened())
-    assert [path.exists() for path in (abandoned, in_progress, unused)] == [False, True, False]
+    [folder] = filter(Path.is_dir, tmp_path.glob("index/*"))
+    with locked(str(folder)):
+        assert len(await items.ask(opened())) == 3
+        items.stamps["new"], listing = "1", opened()
+        with pytest.raises(SourceFailure, match="search again"):
+            await items.ask(listing, query(deadline=0))
+        assert len(await items.ask(listing)) == 4

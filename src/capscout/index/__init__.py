@@ -1,6 +1,5 @@
-"""Shortlists from big listings. Whatever it keeps on disk is a cache, safe to delete."""
+"""Cuts a long list of candidates to the few that are worth judging for a task."""
 
-from capscout.index.listing import Listing
-from capscout.index.stored import StoredListing
+from capscout.index.listing import Listing, StoredListing
 
 __all__ = ["Listing", "StoredListing"]

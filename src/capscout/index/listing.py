@@ -1,66 +1,82 @@
-"""A fixed list of candidates, held in memory."""
+"""The two kinds of listing that sources search: a fixed one in memory, and one kept on disk.
+
+Every source imports this module at start-up, so the modules that need tantivy load at first use.
+"""
 
 import math
 import threading
 import time
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from capscout.core.candidate import Candidate
+from capscout.core.errors import ErrorKind, SourceError, SourceFailure
 from capscout.core.protocols.abilities import can
 from capscout.core.relevance.document import document_of
 from capscout.core.relevance.fit import FindsNearest
-from capscout.core.source import Query
+from capscout.core.source import Query, SourceResult
 from capscout.files.threads import checkpoint, run_blocking
-from capscout.index.job import holding, keep_to
 
 if TYPE_CHECKING:
-    from capscout.index.shortlist import IndexedRows
+    from tantivy import DocAddress
 
-_READ_AHEAD = 3000  # candidates
+    from capscout.index.item_index import ItemIndex, ItemSnapshot
+    from capscout.index.term_index import Snapshot, TermIndex
+
+Stamps = Mapping[str, str] | Callable[[], Mapping[str, str]]
+Load = Callable[[str], Candidate | SourceResult]
+Progress = Callable[[int, int], None]
+
+_SMALL_LISTING = 3000  # candidates
 _SHORT_TASK = 200  # characters
 
 
 class Listing:
-    """Cheap to make; indexed at its first shortlist. Safe for many tasks, loops and threads."""
+    """A fixed list of candidates, indexed in memory at its first search. Threads may share it."""
+
+    snapshot: "Snapshot"
 
     def __init__(self, candidates: Iterable[Candidate]) -> None:
         self.candidates = tuple(candidates)
-        self._indexes: list[IndexedRows] = []
+        self._index: TermIndex | None = None
         self._indexed = 0
         self._lock = threading.Lock()
 
     async def shortlist(self, query: Query) -> list[Candidate]:
-        """The candidates worth judging for this query."""
+        """Return the candidates worth judging for this query."""
         if len(self.candidates) <= query.limit:
             return list(filter(query.filter.considers, self.candidates))
-        is_small = self._indexed == len(self.candidates) <= _READ_AHEAD
+        is_small = self._indexed == len(self.candidates) <= _SMALL_LISTING
         if is_small and len(query.text) <= _SHORT_TASK and not can(query.matcher, FindsNearest):
-            return self._shortlist(query)  # about a millisecond, and a thread would add half that
+            return self._shortlist(query)  # This takes a millisecond, and a thread would add half.
         return await run_blocking(self._shortlist, query)
 
     def build(self, deadline: float = math.inf) -> None:
-        """Index what is left to index. A build that is cut short keeps what it has done."""
-        from capscout.index.shortlist import IndexedRows
-        from capscout.index.term_index import TermIndexWriter
+        """Index the candidates that are not yet indexed. A build that times out keeps its work."""
+        from capscout.index.term_index import TermIndex
 
-        with holding(self._lock, deadline):
-            if not (rest := self.candidates[self._indexed :]):
+        with _acquired(self._lock, deadline):
+            if (done := self._indexed) == len(self.candidates):
                 return
-            writer = TermIndexWriter()
+            self._index = self._index or TermIndex()
             try:
-                for candidate in rest:
-                    writer.add(candidate)
-                    keep_to(deadline)
+                for candidate in self.candidates[done:]:
+                    self._index.add(candidate, done)
+                    done += 1
+                    check_deadline(deadline)
             finally:
-                index = writer.finish()
-                self._indexes.append(IndexedRows(index, rest[: index.rows].__getitem__))
-                self._indexed += index.rows
-        if len(self.candidates) <= _READ_AHEAD:
-            self._read_ahead((3 * time.monotonic() + deadline) / 4)
+                self._index.commit()
+                self.snapshot, self._indexed = self._index.snapshot(), done
+        if len(self.candidates) <= _SMALL_LISTING:
+            self._warm_the_matcher(until=(3 * time.monotonic() + deadline) / 4)
 
-    def _read_ahead(self, until: float) -> None:
-        """Analyse candidates for the matcher while time is plentiful, to spare later tasks."""
+    def candidate_at(self, address: "DocAddress") -> Candidate:
+        return self.candidates[self.snapshot.number(address)]
+
+    def _warm_the_matcher(self, until: float) -> None:
+        """Analyse candidates while there is time to spare, so that later searches need not."""
         for candidate in self.candidates:
             checkpoint()
             if time.monotonic() > until:
@@ -72,4 +88,88 @@ class Listing:
 
         if self._indexed < len(self.candidates):
             self.build(query.deadline)
-        return shortlist(query, self._indexes, lambda: self.candidates)
+        return shortlist(query, self)
+
+
+class IndexUpdate(NamedTuple):
+    """The arguments of `StoredListing.shortlist` that say what the index should hold."""
+
+    stamps: Stamps
+    load: Load
+    edition: str | None
+    deadline: float = math.inf
+    progress: Progress | None = None
+
+
+class StoredListing:
+    """A listing of items, such as files, that is indexed in the cache and updated item by item.
+
+    `name` tells listings apart. Threads and processes may share one, even with different items.
+    """
+
+    def __init__(self, cache_dir: Path | None, name: str) -> None:
+        self._cache_dir = cache_dir
+        self._name = name
+        self._index: ItemIndex | None = None
+        self._lock = threading.Lock()
+
+    async def shortlist(
+        self, query: Query, stamps: Stamps, load: Load, *, edition: str | None = None
+    ) -> SourceResult:
+        """Return the candidates worth judging for this query, with the errors of every item.
+
+        `stamps` maps each item's key to a text that changes whenever the item does. `load(key)`
+        is called on a worker thread for each new or changed item. If it raises OSError, that is
+        reported as the item's error, and the item is tried again at the next search.
+
+        `edition` is one stamp for the whole listing. While it stays the same, `stamps` is not
+        read, so it may be a function that is slow to call.
+        """
+        if not stamps:
+            return SourceResult()
+        update = IndexUpdate(stamps, load, edition, query.deadline)
+        return await run_blocking(self._shortlist, query, update)
+
+    async def prepare(
+        self,
+        stamps: Stamps,
+        load: Load,
+        *,
+        edition: str | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        """Index ahead of a search, with no deadline. `progress(done, total)` counts items."""
+        await run_blocking(self._updated, IndexUpdate(stamps, load, edition, progress=progress))
+
+    def _shortlist(self, query: Query, update: IndexUpdate) -> SourceResult:
+        from capscout.index.shortlist import shortlist
+
+        snapshot, errors = self._updated(update)
+        return SourceResult(shortlist(query, snapshot), errors=errors)
+
+    def _updated(self, update: IndexUpdate) -> tuple["ItemSnapshot", list[SourceError]]:
+        from capscout.index.item_index import ItemIndex
+
+        with _acquired(self._lock, update.deadline):
+            self._index = self._index or ItemIndex(self._cache_dir, self._name)
+            return self._index.updated(update)
+
+
+def check_deadline(deadline: float) -> None:
+    """Stop indexing if its time is up or its caller was cancelled."""
+    checkpoint()
+    if time.monotonic() > deadline:
+        raise SourceFailure(
+            "indexing ran out of time; search again, and it goes on from where it stopped",
+            kind=ErrorKind.TIMEOUT,
+        )
+
+
+@contextmanager
+def _acquired(lock: threading.Lock, deadline: float) -> Iterator[None]:
+    while not lock.acquire(timeout=0.02):
+        check_deadline(deadline)
+    try:
+        yield
+    finally:
+        lock.release()

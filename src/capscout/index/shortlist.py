@@ -1,106 +1,94 @@
-"""Choosing the candidates worth judging, wherever a listing keeps them."""
+"""Chooses from an index the candidates that the matcher should judge for a query."""
 
-import heapq
 import math
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Protocol
 
 import tantivy
 
 from capscout.core.candidate import Candidate
 from capscout.core.protocols.abilities import can
 from capscout.core.relevance.fit import FindsNearest
+from capscout.core.relevance.task import search_terms
 from capscout.core.relevance.text.fields import BODY_LENGTH
 from capscout.core.search.filters import Filter
 from capscout.core.source import Query
 from capscout.files.threads import checkpoint
-from capscout.index.term_index import TermIndex, narrowed, probe_for
+from capscout.index.term_index import Snapshot, filtered, terms_query
 
-# So that a report can name the best of those dropped for want of a capability.
-_LACKING = 5
+_MIN_LENGTH = 8
+_LENGTH_PER_STEP = 15
+# These lack a required capability, and are there so that a report can name the best one dropped.
+_LACKING_LENGTH = 5
+# Bodies are slow to judge, so a shortlist ends early once it has this much of them.
+_BODY_BUDGET = 80_000
+_MIN_LENGTH_PER_LISTED = 1.8
+# In a listing this long, the matcher has seen almost none of a shortlist before, so it is shorter.
+_HUGE_LISTING = 10_000
+_SPARE_IN_HUGE_LISTING = 5
 _SPARE_HITS = 4
-_FOR_A_STEP = 15
-_LEAST = 8  # however few are to be listed
-# Bodies are what is slow to judge, and the first of such candidates is seldom far down the index.
-_BODY_CHARACTERS, _LEAST_PER_LISTED = 80_000, 1.8
-# In a listing this long, nearly every candidate on a shortlist has to be analysed afresh.
-_HUGE, _SPARE_IF_HUGE = 10_000, 5
 
 
-class IndexedRows(NamedTuple):
-    """One index, and the candidates that its rows stand for."""
+class IndexedCandidates(Protocol):
+    """A snapshot of an index, with the candidates that its documents stand for."""
 
-    term_index: TermIndex
-    candidate: Callable[[int], Candidate]
-    stale: Container[int] = ()
+    @property
+    def snapshot(self) -> Snapshot: ...
+    @property
+    def candidates(self) -> Sequence[Candidate]: ...
+    def candidate_at(self, address: tantivy.DocAddress) -> Candidate: ...
 
 
-def shortlist(
-    query: Query, indexes: Sequence[IndexedRows], everything: Callable[[], Sequence[Candidate]]
-) -> list[Candidate]:
+def shortlist(query: Query, indexed: IndexedCandidates) -> list[Candidate]:
     """Return the candidates worth judging for the whole task, and for each of its steps."""
-    is_huge = sum(rows.term_index.rows for rows in indexes) > _HUGE
-    most = min(query.limit, max(_LEAST, query.listed) + _SPARE_IF_HUGE) if is_huge else query.limit
-    chosen = _for_text(query.text, most, query, indexes, everything)
+    length = query.limit
+    if indexed.snapshot.size <= length:
+        return list(filter(query.filter.considers, indexed.candidates))
+    if indexed.snapshot.size > _HUGE_LISTING:
+        length = min(length, max(_MIN_LENGTH, query.listed) + _SPARE_IN_HUGE_LISTING)
+    chosen = _best_for(query.text, length, query, indexed)
     for step in query.steps:
-        chosen += _for_text(step, _FOR_A_STEP, query, indexes, everything)
+        chosen += _best_for(step, _LENGTH_PER_STEP, query, indexed)
     return list(dict.fromkeys(chosen))
 
 
-def _for_text(
-    text: str,
-    most: int,
-    query: Query,
-    indexes: Sequence[IndexedRows],
-    everything: Callable[[], Sequence[Candidate]],
-) -> list[Candidate]:
-    wanted, probe = query.filter, probe_for(text)
-    hits = _best_first(indexes, narrowed(probe, wanted, lacking=False), most)
-    chosen, unread = [], _BODY_CHARACTERS * most // query.limit
-    for candidate in islice(filter(wanted.admits, hits), most):
+def _best_for(text: str, length: int, query: Query, indexed: IndexedCandidates) -> list[Candidate]:
+    wanted, by_terms = query.filter, terms_query(search_terms(text))
+    min_length = max(_MIN_LENGTH, query.listed * _MIN_LENGTH_PER_LISTED)
+    chosen, budget = [], _BODY_BUDGET * length // query.limit
+    for candidate in filter(wanted.admits, _ranked(indexed, filtered(by_terms, wanted), length)):
         chosen.append(candidate)
-        unread -= min(len(candidate.body), BODY_LENGTH)
-        if unread <= 0 and len(chosen) >= min(most, max(_LEAST, query.listed * _LEAST_PER_LISTED)):
+        budget -= min(len(candidate.body), BODY_LENGTH)
+        if len(chosen) == length or (budget <= 0 and len(chosen) >= min_length):
             break
     if wanted.requires:
-        hits = _best_first(indexes, narrowed(probe, wanted, lacking=True), _LACKING)
-        chosen += islice(filter(wanted.considers, hits), _LACKING)
+        lacking = _ranked(indexed, filtered(by_terms, wanted, lacking=True), _LACKING_LENGTH)
+        chosen += islice(filter(wanted.considers, lacking), _LACKING_LENGTH)
     if can(query.matcher, FindsNearest):
-        candidates = everything()
-        count = most if wanted == Filter() else len(candidates)
-        close = (
-            candidates[at] for at in query.matcher.nearest(text, candidates, count, query.deadline)
-        )
-        chosen += islice(filter(wanted.admits, close), most)
+        candidates = indexed.candidates
+        count = length if wanted == Filter() else len(candidates)
+        positions = query.matcher.nearest(text, candidates, count, query.deadline)
+        chosen += islice(filter(wanted.admits, (candidates[at] for at in positions)), length)
     return chosen
 
 
-def _best_first(
-    indexes: Sequence[IndexedRows], probe: tantivy.Query, expected: int
-) -> Iterator[Candidate]:
-    streams = [_hits(rows, probe, expected + _SPARE_HITS) for rows in indexes]
-    hits = heapq.merge(*streams, key=itemgetter(0), reverse=True)
-    for _, tied in groupby(hits, key=itemgetter(0)):
-        yield from sorted((rows.candidate(row) for _, rows, row in tied), key=_tie_break)
-
-
-def _hits(
-    rows: IndexedRows, probe: tantivy.Query, count: int
-) -> Iterator[tuple[float, IndexedRows, int]]:
-    """Every hit, best first, from ever larger pages."""
-    ceiling = math.inf
+def _ranked(indexed: IndexedCandidates, query: tantivy.Query, expected: int) -> Iterator[Candidate]:
+    """Yield every match, best first, fetching ever larger pages. Ties go by `stable_order`."""
+    ceiling, page_size = math.inf, expected + _SPARE_HITS
     while ceiling > -math.inf:
         checkpoint()
-        page = rows.term_index.best(probe, count)
-        # The end of a full page may cut through a tie, which is left whole for the next one.
-        floor = page[-1][0] if len(page) == count else -math.inf
-        for score, row in page:
-            if floor < score <= ceiling and row not in rows.stale:
-                yield score, rows, row
-        ceiling, count = floor, count * 8
+        page = indexed.snapshot.hits(query, page_size)
+        # The end of a full page may cut through a tie, which is left whole for the next page.
+        floor = page[-1][0] if len(page) == page_size else -math.inf
+        for score, hits in groupby(page, key=itemgetter(0)):
+            if floor < score <= ceiling:
+                tied = (indexed.candidate_at(address) for _, address in hits)
+                yield from sorted(tied, key=stable_order)
+        ceiling, page_size = floor, page_size * 8
 
 
-def _tie_break(candidate: Candidate) -> tuple[str, ...]:
+def stable_order(candidate: Candidate) -> tuple[str, ...]:
+    """Return a sort key that does not depend on the order in which candidates were indexed."""
     return candidate.id, candidate.name, candidate.description, candidate.path or ""
