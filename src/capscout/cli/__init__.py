@@ -1,4 +1,4 @@
-"""The command line. Each command is a module that defines `command`, loaded when it is used."""
+"""The command line. The module of a command is imported only when that command runs."""
 
 import errno
 import gc
@@ -16,38 +16,25 @@ from capscout.core.errors import CapscoutError, UsageError
 from capscout.core.values.addresses import redact_text
 from capscout.core.values.text import printable
 
-_MODULES = {
-    "search": "search",
-    "suggest": "suggest",
-    "list": "listing",
-    "sources": "sources",
-    "sync": "sync",
-    "inspect": "inspect",
-    "show": "show",
-    "install": "install",
-    "update": "update",
-    "restore": "restore",
-    "remove": "remove",
-    "audit": "audit",
-    "accept": "accept",
-    "outdated": "outdated",
-    "duplicates": "duplicates",
-    "outcome": "outcome",
-    "queue": "queue",
-    "scout": "scout",
-    "catalogue": "catalogue",
-    "board": "board",
-    "store": "store",
-    "setup": "setup",
-    "doctor": "doctor",
-    "usage": "usage",
-    "mute": "mute",
-    "unmute": "unmute",
-    "shelve": "shelve",
-    "unshelve": "unshelve",
-    "mcp": "mcp",
-    "hook": "hook",
+# Each module defines `NAME_command` for its commands. `--help` lists them in this order.
+_COMMANDS_BY_MODULE = {
+    "search": ("search",),
+    "suggest": ("suggest",),
+    "listing": ("list", "sources"),
+    "sync": ("sync",),
+    "inspect": ("inspect", "show"),
+    "install": ("install", "update", "outdated", "restore", "remove"),
+    "audit": ("audit", "accept"),
+    "setup": ("setup",),
+    "agent": ("doctor", "hook", "mcp"),
+    "shelf": ("shelve", "unshelve"),
+    "usage": ("usage", "mute", "unmute", "outcome"),
+    "duplicates": ("duplicates",),
+    "queue": ("queue", "scout"),
+    "catalogue": ("catalogue",),
+    "store": ("store", "board"),
 }
+_MODULES = {name: module for module, names in _COMMANDS_BY_MODULE.items() for name in names}
 _EXIT_GRACE_SECONDS = 1.0
 _SANDBOX_ADVICE = "; in a harness's sandbox, use capscout's MCP tools or ask to run this outside it"
 
@@ -59,7 +46,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _MODULES:
             return None
-        command: click.Command = import_module(f"{__name__}.{_MODULES[cmd_name]}").command
+        module = import_module(f"{__name__}.{_MODULES[cmd_name]}")
+        command: click.Command = getattr(module, f"{cmd_name}_command")
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -90,10 +78,10 @@ def main() -> None:
 
 
 def run() -> None:
-    """The program, which ends even if a plugin has left a thread stuck."""
+    """Run the command line, and exit even if a plugin has left a thread stuck."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    # It reports such things as the undoing of a killed command, which a person must be told.
+    # This logger reports, for example, that a killed command's changes were rolled back.
     logging.getLogger("capscout.files").addHandler(logging.StreamHandler())
     try:
         main(prog_name="capscout")

@@ -27,11 +27,11 @@ _entry_id = click.argument("entry_id", metavar="ID")
 
 
 @click.group("catalogue")
-def command() -> None:
+def catalogue_command() -> None:
     """Browse and record the verdicts on candidates."""
 
 
-@command.command("list")
+@catalogue_command.command("list")
 @click.option("--keep", type=click.Choice([*map(str, Keep)]), help="Only this verdict.")
 @click.option("--runs-here", type=click.Choice([*map(str, Answer)]), help="Only this answer.")
 @json_option
@@ -50,7 +50,7 @@ def list_entries(keep: str | None, runs_here: str | None, as_json: bool) -> None
         say(f"warning: {problem}")
 
 
-@command.command()
+@catalogue_command.command()
 @_entry_id
 @json_option
 def show(entry_id: str, as_json: bool) -> None:
@@ -66,7 +66,7 @@ def show(entry_id: str, as_json: bool) -> None:
         print_line(f"{label}: {value}", indent=2)
 
 
-@command.command()
+@catalogue_command.command()
 @click.argument("file", type=click.File("rb"), default="-")
 @json_option
 def record(file: BinaryIO, as_json: bool) -> None:
@@ -88,7 +88,7 @@ def record(file: BinaryIO, as_json: bool) -> None:
         print_line(f"Recorded {entry.id}: {axes}; {entry.rating_text}")
 
 
-@command.command()
+@catalogue_command.command()
 @_entry_id
 @click.option("--undo", is_flag=True, help="Take the decision back.")
 @json_option
@@ -107,7 +107,7 @@ def adopt(entry_id: str, undo: bool, as_json: bool) -> None:
         print_line(f"Adopted {entry.name}. There is no install command, as {why}.")
 
 
-@command.command()
+@catalogue_command.command()
 @_entry_id
 @yes_option
 @json_option
@@ -124,7 +124,7 @@ def forget(entry_id: str, yes: bool, as_json: bool) -> None:
         print_line(f"Forgot {row.get('id')}.")
 
 
-@command.command()
+@catalogue_command.command()
 @click.argument("file", type=click.Path(dir_okay=False), required=False)
 @json_option
 def export(file: str | None, as_json: bool) -> None:
@@ -149,7 +149,7 @@ def export(file: str | None, as_json: bool) -> None:
         click.echo(markdown, nl=False)
 
 
-@command.command("import")
+@catalogue_command.command("import")
 @click.argument("folder", required=False)
 @json_option
 def import_files(folder: str | None, as_json: bool) -> None:

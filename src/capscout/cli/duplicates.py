@@ -25,7 +25,7 @@ from capscout.sources import Toolbox
 @options.json_option
 @options.kind_option
 @options.root_option
-def command(
+def duplicates_command(
     proposed: tuple[str, ...], as_json: bool, kinds: tuple[str, ...], roots: tuple[str, ...]
 ) -> None:
     """List installed tools and skills that do the same job.

@@ -1,4 +1,4 @@
-"""`capscout install`."""
+"""The commands that change what is installed: install, update, outdated, restore and remove."""
 
 import shlex
 from functools import partial
@@ -7,12 +7,16 @@ from typing import Any
 import click
 
 from capscout.cli import approval, options
-from capscout.cli.output import is_interactive, print_command, print_line, progress
-from capscout.cli.plan_text import print_plans
-from capscout.cli.shelve import warn_unless_offered
+from capscout.cli.output import is_interactive, print_command, print_json, print_line, progress, say
+from capscout.cli.plan_text import print_plans, print_updates
+from capscout.cli.shelf import warn_unless_offered
+from capscout.core.values.jsonable import to_jsonable
+from capscout.core.values.text import listed
 from capscout.harnesses import Scope
-from capscout.install import Plan, PlanSet, make_plans
+from capscout.install import Plan, PlanSet, make_plans, make_restore_plan, make_update_plan
 from capscout.install.extracting import SeveralSkills
+from capscout.install.removing import remove
+from capscout.install.updating import outdated
 
 
 @click.command("install")
@@ -34,7 +38,7 @@ from capscout.install.extracting import SeveralSkills
 @approval.approve_option
 @options.json_option
 @options.offline_option
-def command(
+def install_command(
     targets: tuple[str, ...],
     harnesses: tuple[str, ...],
     scope: Scope | None,
@@ -123,3 +127,129 @@ def _say_how_to_leave_out(whole: PlanSet, switches: dict[str, bool], scope: Scop
         command = shlex.join(["capscout", "install", *dict.fromkeys(words)])
         print_command("to leave out what is refused: ", command, bold=True)
         print_line()
+
+
+@click.command("update")
+@click.argument("names", metavar="[NAME...]", nargs=-1)
+@options.scope_option
+@click.option("--replace", is_flag=True, help="Plan to overwrite edited files too.")
+@options.policy_option
+@options.accepted_option
+@approval.approve_option
+@options.json_option
+@options.offline_option
+def update_command(
+    names: tuple[str, ...],
+    scope: Scope | None,
+    replace: bool,
+    policies: tuple[str, ...],
+    accepted: str | None,
+    approve: str | None,
+    as_json: bool,
+    offline: bool,
+) -> None:
+    """Update all that capscout installed, or each NAME, after one approval.
+
+    Your edits are kept. Name a skill of `npx skills` or `gh skill` to take it over.
+    """
+    settings = options.load_settings(offline=offline, policies=policies, accepted=accepted)
+    with progress() as doing:
+        plan = options.with_scout(
+            settings,
+            lambda scout: make_update_plan(
+                names, scope=scope, replace=replace, scout=scout, progress=doing
+            ),
+        )
+    for error in plan.errors:
+        say(f"capscout: not checked: {error}")
+    if not as_json:
+        print_updates(plan.updates, with_commands=False)
+        for each in (each for each in plan.plans if each.kept):
+            print_line(f"Your edits stay in {each.destination}: {listed(each.kept, 8)}")
+        for each in plan.plans:
+            for warning in each.warnings:
+                print_line(f"{each.name}: {warning}")
+        if not (plan.updates or plan.errors):
+            print_line("Everything is up to date.")
+    approval.carry_out(plan, approve, as_json)
+    if plan.errors or any(update.refusal for update in plan.updates):
+        raise SystemExit(1)
+
+
+@click.command("outdated")
+@options.scope_option
+@options.json_option
+@options.offline_option
+def outdated_command(scope: Scope | None, as_json: bool, offline: bool) -> None:
+    """Show newer versions of what is installed, with their diffs and new findings."""
+    settings = options.load_settings(offline=offline)
+    with progress() as doing:
+        found = options.with_scout(settings, lambda scout: outdated(scout, scope, doing))
+    if as_json:
+        print_json({"version": 1, "updates": to_jsonable(found.updates), "errors": found.errors})
+    elif found.updates:
+        print_updates(found.updates, with_commands=True)
+        print_line("`capscout update` plans all of those that capscout installed.", dim=True)
+    elif not found.errors:
+        print_line("Nothing that a lock file lists has a newer version.")
+    for error in found.errors:
+        say(f"capscout: not checked: {error}")
+    if found.errors:
+        raise SystemExit(1)
+
+
+@click.command("restore")
+@options.scope_option
+@options.policy_option
+@options.accepted_option
+@approval.replace_option
+@approval.approve_option
+@options.json_option
+@options.offline_option
+def restore_command(
+    scope: Scope | None,
+    policies: tuple[str, ...],
+    accepted: str | None,
+    replace: bool,
+    approve: str | None,
+    as_json: bool,
+    offline: bool,
+) -> None:
+    """Rebuild what the project's lock file lists, byte for byte, after one approval."""
+    with progress() as doing:
+        plan = options.with_scout(
+            options.load_settings(offline=offline, policies=policies, accepted=accepted),
+            lambda scout: make_restore_plan(
+                scope=scope or "project", replace=replace, scout=scout, progress=doing
+            ),
+        )
+    for error in plan.errors:
+        say(f"capscout: cannot be restored: {error}")
+    if not as_json:
+        print_plans(plan.plans)
+        if plan.present:
+            print_line(f"Already as approved: {listed(dict.fromkeys(plan.present), 12)}")
+    approval.carry_out(plan, approve, as_json)
+    if plan.errors:
+        raise SystemExit(1)
+
+
+@click.command("remove")
+@click.argument("name")
+@click.option("--harness", metavar="NAME", help="Only what was installed for this harness.")
+@options.scope_option
+@options.json_option
+def remove_command(name: str, harness: str | None, scope: Scope | None, as_json: bool) -> None:
+    """Remove the files that capscout wrote for NAME. Files edited or added since are kept."""
+    removals = remove(name, options.load_settings(), harness=harness, scope=scope)
+    if needed_by := sorted({skill for each in removals for skill in each.needed_by}):
+        say(f"warning: {removals[0].name} is still needed by {listed(needed_by, 12)}")
+    if as_json:
+        print_json({**to_jsonable(removals[0]), "copies": to_jsonable(removals[1:])})
+        return
+    for each in removals:
+        print_line(f"Removed {listed(each.removed, 4) or 'nothing'} at {each.destination}")
+        if each.kept:
+            print_line(
+                f"Kept, since capscout did not write them as they are: {listed(each.kept, 12)}"
+            )

@@ -1,4 +1,4 @@
-"""`capscout list`."""
+"""The `list` and `sources` commands, which show what is installed and where capscout looks."""
 
 import click
 
@@ -8,7 +8,7 @@ from capscout.core.candidate import Candidate, Kind
 from capscout.core.report import candidate_to_dict
 from capscout.core.values.jsonable import to_jsonable
 from capscout.core.values.text import counted, shorten
-from capscout.scout.overview import installed
+from capscout.scout.overview import installed, source_states
 
 
 @click.command("list")
@@ -18,7 +18,7 @@ from capscout.scout.overview import installed
 @options.root_option
 @options.harness_option
 @click.option("--for", "loader", metavar="HARNESS", help="Only what this harness loads.")
-def command(
+def list_command(
     as_json: bool,
     kinds: tuple[str, ...],
     sources: tuple[str, ...],
@@ -60,3 +60,22 @@ def _row(thing: Candidate) -> tuple[str, ...]:
     where = " ".join(filter(None, [installed.scope, origin])).replace("plugin plugin:", "")
     kind = "command" if installed.is_command else thing.kind
     return shorten(thing.name, 64), kind, loaders, shorten(where, 56), thing.description[:300]
+
+
+@click.command("sources")
+@options.json_option
+@options.offline_option
+@options.root_option
+@options.harness_option
+def sources_command(
+    as_json: bool, offline: bool, roots: tuple[str, ...], harness: str | None
+) -> None:
+    """Show each source and how it is set up. Makes no request."""
+    settings = options.load_settings(roots=roots, harness=harness, offline=offline)
+    states, errors = options.with_scout(settings, source_states)
+    if as_json:
+        sources = [state._asdict() for state in states]
+        print_json({"sources": sources, "source_errors": to_jsonable(errors)})
+    else:
+        print_table(("source", "stage", "tier", "state", "note"), states, wrap=True)
+        say(f"settings: {settings.file}")

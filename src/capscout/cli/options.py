@@ -1,4 +1,4 @@
-"""Options that several commands share, and the settings that they make."""
+"""Options that several commands share, and helpers that run a command with them."""
 
 from collections.abc import Awaitable, Callable, Iterable
 from typing import TypeVar
@@ -6,8 +6,12 @@ from typing import TypeVar
 import click
 from attrs import evolve
 
+from capscout.cli.output import say
+from capscout.core.errors import CapscoutError
+from capscout.core.report import Report
 from capscout.harnesses import harness_named
 from capscout.scout import Scout
+from capscout.scout.history.reports import save_report
 from capscout.scout.one_off import run_sync
 from capscout.settings import Settings
 
@@ -82,3 +86,10 @@ def with_scout(settings: Settings, work: Callable[[Scout], Awaitable[T]]) -> T:
             return await work(scout)
 
     return run_sync(run())
+
+
+def save_or_warn(report: Report, settings: Settings) -> None:
+    try:
+        save_report(report, settings=settings)
+    except CapscoutError as error:
+        say(f"warning: the report was not saved: {error}")

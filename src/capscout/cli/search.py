@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 from capscout.cli import options
+from capscout.cli.options import save_or_warn
 from capscout.cli.output import print_json, say_errors
-from capscout.cli.saving import save_or_warn
 from capscout.core.errors import FormatError, UsageError
 from capscout.core.report import Report, for_a_model
 from capscout.harnesses import detect_harness
@@ -40,7 +40,7 @@ from capscout.harnesses import detect_harness
 @click.option("--tool-version", metavar="RANGE", help="For --format tool: such as ^1.2.")
 @click.option("--project/--no-project", default=None, help="Prefer what fits this project.  [on]")
 @click.option("--no-save", is_flag=True, help="Do not save the report in the data folder.")
-def command(
+def search_command(
     task: tuple[str, ...],
     as_json: bool,
     form: str | None,

@@ -30,7 +30,7 @@ _SKILLS = "The skills"
 @click.option("--apply", is_flag=True, help="Show the change to your settings, ask, and make it.")
 @click.option("--undo", is_flag=True, help="Take out what --apply put in.")
 @approval.approve_option
-def command(harness: str, apply: bool, undo: bool, approve: str | None) -> None:
+def setup_command(harness: str, apply: bool, undo: bool, approve: str | None) -> None:
     """Wire the hook, the MCP server and the skills into HARNESS.
 
     Without --apply it only shows how.

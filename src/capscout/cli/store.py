@@ -1,6 +1,8 @@
-"""`capscout store`."""
+"""The `store` commands for a PostgreSQL store, and `board`, which serves the web page."""
 
+import asyncio
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -9,7 +11,7 @@ from capscout.catalogue import moving
 from capscout.catalogue.tables import entry_table, task_table
 from capscout.cli.catalogue import print_imported
 from capscout.cli.options import json_option
-from capscout.cli.output import print_json, print_line
+from capscout.cli.output import print_json, print_line, say
 from capscout.core.values.jsonable import to_jsonable
 from capscout.core.values.text import counted
 from capscout.settings import Settings
@@ -30,14 +32,14 @@ _folder = click.argument(
 
 
 @click.group("store")
-def command() -> None:
+def store_command() -> None:
     """Manage a team's queue and catalogue in PostgreSQL.
 
     Its address is CAPSCOUT_STORE, or the setting `store`.
     """
 
 
-@command.command()
+@store_command.command()
 @json_option
 def status(as_json: bool) -> None:
     """Say where the queue and the catalogue are, and how much they hold."""
@@ -51,7 +53,7 @@ def status(as_json: bool) -> None:
         print_line(f"{_amount(entries, tasks)} in {place}")
 
 
-@command.command()
+@store_command.command()
 @_folder
 @json_option
 def push(folder: Path | None, as_json: bool) -> None:
@@ -60,7 +62,7 @@ def push(folder: Path | None, as_json: bool) -> None:
     print_imported(moving.push(folder or settings.data_dir, settings), as_json)
 
 
-@command.command()
+@store_command.command()
 @_folder
 @json_option
 def pull(folder: Path | None, as_json: bool) -> None:
@@ -77,3 +79,25 @@ def pull(folder: Path | None, as_json: bool) -> None:
 
 def _amount(entries: int, tasks: int) -> str:
     return f"{counted(entries, 'entry', 'entries')} and {counted(tasks, 'task')}"
+
+
+@click.command("board")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    metavar="N",
+    help="The port to listen on; 0 picks a free one. By default it is the same each time.",
+)
+def board_command(port: int | None) -> None:
+    """Serve the queue and the catalogue as a local web page."""
+    with suppress(KeyboardInterrupt):
+        asyncio.run(_serve(Settings.load(), port))
+
+
+async def _serve(settings: Settings, port: int | None) -> None:
+    from capscout.catalogue.board.server import serving
+
+    async with serving(settings, port) as address:
+        print_line(address)
+        say("The board is at that address. Press Ctrl+C to stop.")
+        await asyncio.Event().wait()

@@ -30,7 +30,7 @@ _MOST_CAVEATS = 3
 @options.root_option
 @options.harness_option
 @options.policy_option
-def command(
+def suggest_command(
     as_json: bool,
     offline: bool,
     limit: int,

@@ -26,7 +26,7 @@ _LONGEST_SYNC_SECONDS = 24 * 3600
 @options.source_option
 @options.root_option
 @options.offline_option
-def command(
+def sync_command(
     model: bool, probe: bool, sources: tuple[str, ...], roots: tuple[str, ...], offline: bool
 ) -> None:
     """Update the local copies of registries and collections.

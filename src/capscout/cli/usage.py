@@ -1,20 +1,26 @@
-"""`capscout usage`."""
+"""The commands about how installed candidates get used: usage, mute, unmute and outcome."""
 
 import click
 
 from capscout.cli import options
 from capscout.cli.output import print_json, print_line, print_table, progress, say, say_errors
+from capscout.core.errors import UsageError
+from capscout.core.preferences import recorded_names, usage_name
+from capscout.core.values.identity import scheme_of
 from capscout.core.values.jsonable import to_jsonable
-from capscout.core.values.text import counted, shorten
+from capscout.core.values.text import counted, listed, shorten
 from capscout.harnesses import harness_named
+from capscout.scout.history.outcomes import record_outcome
 from capscout.scout.overview import installed
+from capscout.scout.usage.muted import is_muted, muted_names, set_muted
 from capscout.scout.usage.summary import ThingUsage, Usage, as_moment, read_usage
+from capscout.settings import Settings
 
 
 @click.command("usage")
 @options.json_option
 @options.root_option
-def command(as_json: bool, roots: tuple[str, ...]) -> None:
+def usage_command(as_json: bool, roots: tuple[str, ...]) -> None:
     """Show how often each skill, agent and MCP server is used, and what it costs in context.
 
     It reads the harnesses' transcripts, and keeps only names, counts and dates.
@@ -74,3 +80,68 @@ def _print_summary(usage: Usage) -> None:
     if usage.skipped.files:
         files = counted(usage.skipped.files, "transcript")
         say(f"note: skipped {files} of an unknown format, or unreadable")
+
+
+@click.command("mute")
+@click.argument("names", metavar="NAME...", nargs=-1, required=True)
+def mute_command(names: tuple[str, ...]) -> None:
+    """Stop the hook from naming a skill, agent or MCP server. It stays installed."""
+    settings = options.load_settings(offline=True)
+    things = options.with_scout(settings, installed).candidates
+    if unknown := [n for n in names if not any(is_muted(t, [usage_name(n)]) for t in things)]:
+        raise UsageError(f"nothing installed is named {listed(unknown)}; see `capscout list`")
+    set_muted(settings, names, muted=True)
+    print_line(f"The hook will not name {listed(names)}; `capscout unmute` undoes this.")
+
+
+@click.command("unmute")
+@click.argument("names", metavar="NAME...", nargs=-1, required=True)
+def unmute_command(names: tuple[str, ...]) -> None:
+    """Let the hook name again what `capscout mute` silenced."""
+    settings = options.load_settings(offline=True)
+    things, muted = options.with_scout(settings, installed).candidates, muted_names(settings)
+    for name in names:
+        # It may have been muted under another of its names, such as its folder's.
+        named = [thing for thing in things if is_muted(thing, [usage_name(name)])]
+        spellings = {usage_name(name), *(each for t in named for each in recorded_names(t))}
+        if spellings & muted:
+            set_muted(settings, spellings, muted=False)
+            print_line(f"The hook may name {name} again.")
+        else:
+            print_line(f"{name} is not muted. Muted: {listed(sorted(muted), 20) or 'nothing'}.")
+
+
+@click.command("outcome")
+@click.argument("candidate", metavar="ID")
+@click.option("--task", required=True, metavar="TEXT", help="The task that it was chosen for.")
+@click.option("--worked", is_flag=True, help="It did the task.")
+@click.option("--failed", is_flag=True, help="It did not.")
+@options.json_option
+@options.root_option
+def outcome_command(
+    candidate: str, task: str, worked: bool, failed: bool, as_json: bool, roots: tuple[str, ...]
+) -> None:
+    """Record whether a choice worked, to inform later searches.
+
+    ID is a candidate's id, or the name of something installed.
+    """
+    if worked == failed:
+        raise UsageError("give one of --worked and --failed")
+    settings = options.load_settings(roots=roots, offline=True)
+    outcome = record_outcome(_id_of(candidate, settings), task, worked=worked, settings=settings)
+    if as_json:
+        print_json(to_jsonable(outcome))
+    else:
+        print_line(f"recorded: {outcome.id} {'worked' if worked else 'failed'}")
+
+
+def _id_of(given: str, settings: Settings) -> str:
+    if scheme_of(given):
+        return given
+    here = options.with_scout(settings, installed).candidates
+    ids = [c.id for c in here if c.id == given] or [c.id for c in here if c.name == given]
+    if len(set(ids)) > 1:
+        raise UsageError(f"several things are named {given}; choose from {listed(ids)}")
+    if not ids:
+        say(f"warning: nothing installed is named {given}; taking it as a program's own tool")
+    return ids[0] if ids else given

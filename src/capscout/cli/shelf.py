@@ -1,13 +1,14 @@
-"""`capscout shelve`."""
+"""The `shelve` and `unshelve` commands."""
 
 import click
 
 from capscout.agent.setup.wired import is_wired_anywhere
 from capscout.cli import options
 from capscout.cli.output import print_line, say
+from capscout.install import InstallError
 from capscout.install.lock import settled
-from capscout.install.shelf.in_place import shelve_in_place
-from capscout.install.shelf.moving import shelve
+from capscout.install.shelf.in_place import shelve_in_place, unshelve_in_place
+from capscout.install.shelf.moving import shelve, unshelve
 from capscout.scout.overview import installed
 from capscout.settings import Settings
 
@@ -17,7 +18,7 @@ from capscout.settings import Settings
 @click.option(
     "--in-place", is_flag=True, help="Move nothing; have Claude Code list only the skill's name."
 )
-def command(names: tuple[str, ...], in_place: bool) -> None:
+def shelve_command(names: tuple[str, ...], in_place: bool) -> None:
     """Take skills' descriptions out of the model's context.
 
     capscout still offers the skills. Without --in-place they move to its data folder, which then
@@ -49,3 +50,27 @@ def warn_unless_offered(settings: Settings) -> None:
             "warning: no hook or MCP server of capscout is in your settings, so no agent will be"
             " offered the shelf; run `capscout setup HARNESS --apply`"
         )
+
+
+@click.command("unshelve")
+@click.argument("names", metavar="[NAME]...", nargs=-1)
+@click.option("--all", "everything", is_flag=True, help="Every skill that capscout has shelved.")
+def unshelve_command(names: tuple[str, ...], everything: bool) -> None:
+    """Put shelved skills back as they were, with their links."""
+    if bool(names) == everything:
+        raise click.UsageError("give either the names of skills or --all")
+    settings = options.load_settings(offline=True)
+    settled(settings)
+    skills = options.with_scout(settings, installed).candidates if names else ()
+    moved = unshelve(names or None, skills, settings)
+    for path in moved.paths:
+        print_line(f"Back at {path}")
+    restored = unshelve_in_place(names or None, settings)
+    for row in restored:
+        print_line(f"Took back the names-only listing of {row.name} in {row.file}")
+    for note in moved.notes:
+        say(f"note: {note}")
+    if moved.failures:
+        raise InstallError("; ".join(moved.failures))
+    if not (moved.paths or moved.notes or restored):
+        print_line("Nothing is on the shelf.")
