@@ -17,7 +17,7 @@ from capscout import Report, Settings
 from capscout.agent.mcp.server import make_server
 from capscout.cli import main
 from capscout.harnesses.servers.launch import Launch
-from capscout.scout.history.outcomes import OutcomeFile
+from capscout.scout.history import OutcomeFile
 from capscout.tools.probed import read_probes
 
 SAMPLES = Path(__file__).with_name("samples")
@@ -113,12 +113,12 @@ def test_a_report_of_version_1_opens_whole():
     assert without_later_fields(Report.from_dict(stored).to_dict(), stored) == stored
 
 
-async def test_outcomes_and_probed_tools_of_version_1_open():
+def test_outcomes_and_probed_tools_of_version_1_open():
     settings = Settings()
     settings.data_dir.mkdir()
     for name in ("outcomes", "mcp-tools"):
         (settings.data_dir / f"{name}.json").write_bytes((SAMPLES / f"{name}-1.json").read_bytes())
-    [outcome], errors = await OutcomeFile(settings).current()
+    [outcome], errors = OutcomeFile(settings).current()
     assert (outcome.id, outcome.worked, errors) == ("github:acme/skills/pdf-tables", True, [])
     [probe] = read_probes(settings).items
     assert probe.approves(Launch(transport="stdio", command="adder", args=("--fast",)))

@@ -15,6 +15,7 @@ from .core.errors import SourceError as SourceError
 from .core.errors import SourceFailure as SourceFailure
 from .core.errors import UsageError as UsageError
 from .core.hooks import hookimpl as hookimpl
+from .core.preferences import Outcome as Outcome
 from .core.protocols.inspection import Fetched as Fetched
 from .core.relevance.fit import Match as Match
 from .core.report import Confidence as Confidence
@@ -22,14 +23,13 @@ from .core.report import Recommendation as Recommendation
 from .core.report import Report as Report
 from .core.risk.rule import Rule as Rule
 from .core.risk.scanner import scan as scan
-from .core.search.outcomes import Outcome as Outcome
 from .core.source import Query as Query
 from .core.source import Source as Source
 from .core.source import SourceResult as SourceResult
 from .core.source import Stage as Stage
 from .scout import Scout as Scout
-from .scout.one_off import discover as discover
-from .scout.one_off import discover_sync as discover_sync
-from .scout.one_off import inspect as inspect
-from .scout.one_off import suggest as suggest
+from .scout.api import discover as discover
+from .scout.api import discover_sync as discover_sync
+from .scout.api import inspect as inspect
+from .scout.api import suggest as suggest
 from .settings import Settings as Settings

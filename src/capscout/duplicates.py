@@ -1,4 +1,4 @@
-"""Tools and skills that set out to do the same thing."""
+"""Finds tools and skills that do the same job, by comparing their names and descriptions."""
 
 import math
 import re
@@ -33,9 +33,9 @@ class Duplicate:
 def find_duplicates(
     candidates: Iterable[Candidate], proposed: Candidate | None = None
 ) -> list[Duplicate]:
-    """The pairs with the same intent, the most alike first.
+    """Return the pairs that do the same job, the most similar first.
 
-    With `proposed`, only the candidates that it would duplicate; it is `first` in each pair.
+    With `proposed`, return only the candidates that it would duplicate; it is `first` in each pair.
     """
     intents = [_Intent(candidate) for candidate in sorted(candidates, key=lambda c: c.id)]
     if proposed is None:
@@ -46,18 +46,18 @@ def find_duplicates(
     found = [
         Duplicate(first.candidate, second.candidate, round(similarity, 3))
         for first, second in pairs
-        if (similarity := first.likeness(second)) >= _SAME_FROM
+        if (similarity := first.similarity(second)) >= _SAME_FROM
     ]
     return sorted(found, key=lambda pair: (-pair.similarity, pair.first.id, pair.second.id))
 
 
 def sure_duplicates(candidates: Iterable[Candidate]) -> list[Duplicate]:
-    """Those that are worth a person's time unasked."""
+    """Return only the duplicates that are certain enough to report without being asked."""
     return list(filter(_is_sure, find_duplicates(candidates)))
 
 
 def _is_sure(pair: Duplicate) -> bool:
-    """Each is about what the other's name says, and the two are not of one author's family."""
+    """Return whether each covers the other's name, and they are not siblings in a series."""
     both = pair.first, pair.second
     if pair.first.name == pair.second.name or (
         pair.first.body and pair.first.body == pair.second.body
@@ -96,11 +96,11 @@ class _Intent:
         self.source, self.target = set(terms(before)), set(terms(after))
 
     def _meanings(self, text: str) -> set[str]:
-        """Only verbs of its own actions become those: in `get_book`, book is a noun."""
+        """Return the terms, with its own verbs mapped to actions. In `get_book`, book stays."""
         actions = {term: effect_of(term) or term for term in terms(text)}
         return {action if action in self.actions else term for term, action in actions.items()}
 
-    def likeness(self, other: "_Intent") -> float:
+    def similarity(self, other: "_Intent") -> float:
         if self.actions and other.actions and self.actions.isdisjoint(other.actions):
             return 0.0
         # Two of a family, such as one for Java and one for Kotlin, differ in little else.
@@ -113,7 +113,7 @@ class _Intent:
 
 
 def _likely_pairs(intents: Sequence[_Intent]) -> Iterator[tuple[_Intent, _Intent]]:
-    """Those that share a term outside the commonest, which alone could not reach the threshold."""
+    """Yield the pairs that share a rare term. Common terms alone cannot reach the threshold."""
     uses = Counter(term for intent in intents for term in intent.vector)
     holders: defaultdict[str, list[int]] = defaultdict(list)
     for place, intent in enumerate(intents):

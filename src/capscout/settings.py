@@ -9,7 +9,7 @@ from attrs import Factory, evolve, field, frozen
 
 from capscout.core.candidate import strings
 from capscout.core.errors import FormatError, SettingsError
-from capscout.core.search.filters import FOUNDATIONAL_AGENTS
+from capscout.core.search.request import FOUNDATIONAL_AGENTS
 from capscout.files.files import cause_of, read_bytes
 from capscout.files.private import protect_existing_folder
 

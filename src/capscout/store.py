@@ -7,8 +7,7 @@ from capscout.catalogue.plugin_import import import_catalogue
 from capscout.catalogue.queue import Queue
 from capscout.catalogue.task import Task
 from capscout.files.row_file import StoreError
-from capscout.scout.history.outcomes import record_outcome
-from capscout.scout.history.reports import save_report
+from capscout.scout.history import record_outcome, save_report
 
 __all__ = [
     "Catalogue",

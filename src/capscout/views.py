@@ -11,12 +11,12 @@ from capscout.tools.calls.tool_call import tool_call
 
 __all__ = ["agent_choice", "dsh", "tool_call"]
 
-# A front that is asked for one of these views searches only this kind, unless told otherwise.
+# By default, a search for one of these views looks only for this kind.
 KINDS_OF_VIEW = {"tool": ("tool",), "agents": ("agent",)}
 
 
 def agent_choice(report: Report) -> dict[str, Any]:
-    """`{ranked_candidates, recommendation, confidence, needs_new_agent, reason}`.
+    """Return `{ranked_candidates, recommendation, confidence, needs_new_agent, reason}`.
 
     `recommendation` is the name of an installed agent that fits and may be used, or None.
     """
@@ -55,14 +55,14 @@ def agent_choice(report: Report) -> dict[str, Any]:
 
 
 def _share(entry: Entry) -> float:
-    """Relevance and experience, from 0 to 1. Trust is left out: it is the same for all of them."""
+    """Return relevance plus adjustments, from 0 to 1. Trust is the same for every agent."""
     points = sum(adjustment.points for adjustment in entry.breakdown.adjustments)
     relevance = entry.breakdown.relevance
     return round(min(1.0, max(0.0, (relevance.value + points / relevance.weight - 1) / 4)), 4)
 
 
 def dsh(report: Report) -> dict[str, Any]:
-    """Its callers take every result as an offer, so what is unrelated or refused is left out."""
+    """Return dsh-capability-discovery's format, without unrelated or refused candidates."""
     kinds = report.kinds or ()
     return {
         "query": report.query,

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from capscout import Outcome, Stage
 from capscout.core import scoring
+from capscout.core.preferences import MAX_OUTCOME_POINTS
 from capscout.core.relevance.fit import Fit, Match
-from capscout.core.search.outcomes import MOST_POINTS
 from tests.making import NOW, TASK, UNRELATED, here, ids, outside, popular, search, thing
 
 EXACT = Fit(Match.EXACT, 1.0, "covers all")
@@ -89,7 +89,7 @@ async def test_outcomes_on_similar_tasks_move_the_order_by_a_bounded_amount():
     pool = here(thing("a", name="pdf-tables"), thing("b", name="pdf-tables"))
     report = await search(pool, outcomes=outcomes("b", True, "extract the PDF's tables", times=500))
     assert ids(report) == ["b", "a"]
-    assert 0 < report.best.breakdown.adjustments[0].points < MOST_POINTS
+    assert 0 < report.best.breakdown.adjustments[0].points < MAX_OUTCOME_POINTS
     assert ids(await search(pool, outcomes=outcomes("a", False))) == ["b", "a"]
     assert ids(await search(pool, outcomes=outcomes("b", True, "tune a piano"))) == ["a", "b"]
 

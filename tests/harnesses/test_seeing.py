@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from capscout import discover
-from capscout.core.whereabouts import Distribution
+from capscout.core.locations import Distribution
 from tests.harnesses.machine import page, plugin, skill, write
 from tests.making import EXACT, TASK, cli, cli_json, outside, popular
 

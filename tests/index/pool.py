@@ -5,7 +5,7 @@ import random
 
 from capscout.core.candidate import Candidate
 from capscout.core.relevance.matcher import LexicalMatcher
-from capscout.core.search.filters import Filter
+from capscout.core.search.request import Filter
 from capscout.core.source import Query
 
 WORDS = (

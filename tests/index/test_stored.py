@@ -6,8 +6,8 @@ from attrs import evolve
 
 from capscout.core.candidate import Candidate, Judgement, Needs, Pin
 from capscout.core.errors import SourceError, SourceFailure
+from capscout.core.locations import Installation, Provenance
 from capscout.core.source import SourceResult
-from capscout.core.whereabouts import Installation, Provenance
 from capscout.files.locks import locked
 from capscout.index import Listing, StoredListing, item_index
 from tests.index.pool import TASK, Items, candidate, ids, made_up, query

@@ -14,7 +14,7 @@ from capscout.cli import main
 from capscout.core.candidate import Candidate
 from capscout.http import HttpClient
 from capscout.inspection.inspector import FileInspector
-from capscout.scout.roster import Roster
+from capscout.scout.registry import PluginRegistry
 from capscout.settings import Settings
 from tests.servers.clawhub import ClawHubServer
 from tests.servers.github import GitHubServer, skill_md
@@ -57,7 +57,7 @@ class World:
     async def using(self, work, *, harness="claude-code", seconds=10, offline=False, **options):
         async with HttpClient(offline=offline) as client:
             http = client.until(time.monotonic() + seconds)
-            now, own = datetime.now(UTC), Roster(self.settings, []).own_fetchers
+            now, own = datetime.now(UTC), PluginRegistry(self.settings, []).own_fetchers
             return await work(
                 FileInspector(
                     self.settings, http, harness=harness, now=now, own_fetchers=own, **options

@@ -14,7 +14,7 @@ from capscout import Candidate, Fetched, Pin, Scout, Settings, discover_sync, ho
 from capscout.catalogue.catalogue import Catalogue
 from capscout.files import transaction
 from capscout.install import InstallError, apply_plan, make_plan
-from capscout.scout.history.reports import save_report
+from capscout.scout.history import save_report
 from capscout.sources import MemorySource
 from capscout.sources.mcp_registry.server_json import read_server
 from tests.catalogue.hearings import heard

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from capscout import Candidate, Pin, Settings, discover_sync
-from capscout.scout.history.reports import save_report
+from capscout.scout.history import save_report
 from capscout.sources import MemorySource
 from tests.inspection.world import PDF, capscout, tree, write
 from tests.install.steps import FILES, LOCK, SKILL, approved, install, json_of, publish

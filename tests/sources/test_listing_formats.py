@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from capscout.core.errors import FormatError
+from capscout.core.locations import Distribution
 from capscout.core.values.identity import GitHubFolder
-from capscout.core.whereabouts import Distribution
 from capscout.sources.ard.entries import read_entries
 from capscout.sources.dsh.lists import read_data_script, read_harness_list, read_plugin_list
 from capscout.sources.marketplaces.marketplace_json import read_marketplace

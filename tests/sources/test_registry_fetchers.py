@@ -4,7 +4,7 @@ import pytest
 
 from capscout.core.candidate import Candidate, Pin
 from capscout.core.errors import SourceFailure
-from capscout.core.whereabouts import Distribution, SiteDownload
+from capscout.core.locations import Distribution, SiteDownload
 from tests.files.formats.test_archive import tarred
 from tests.inspection.world import DOWNLOAD_AND_RUN, PDF
 from tests.servers.loopback import Reply, json_reply, text_reply

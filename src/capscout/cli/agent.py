@@ -10,7 +10,7 @@ from capscout.agent.hook import TIMEOUT_SECONDS, answer
 from capscout.cli import options
 from capscout.cli.output import print_command, print_json, print_line
 from capscout.core.values.jsonable import to_jsonable
-from capscout.scout.one_off import run_sync
+from capscout.scout.api import run_sync
 from capscout.tools.mcp_client import require_sdk
 
 _MOST_ALIKE = 3

@@ -27,8 +27,7 @@ from capscout.install.audit.tool_lists import TOOL_CHANGED, update_offers
 from capscout.install.extracting import read_whole
 from capscout.install.planning import DEADLINE
 from capscout.install.subject import subject_named
-from capscout.scout import Scout, parts_of
-from capscout.scout.overview import installed
+from capscout.scout import Scout
 from capscout.scout.target import LIMITATIONS
 from capscout.settings import Settings
 
@@ -208,7 +207,7 @@ def accept_command(
     if until and until.date() < datetime.now(UTC).date():
         raise UsageError(f"{until.date()} has passed")
     settings = options.load_settings(offline=offline, accepted=accepted)
-    names = {each.name for each in options.with_scout(settings, installed).candidates}
+    names = {each.name for each in options.with_scout(settings, Scout.installed).candidates}
     if target in names:
         labels = dict(look(settings, online=online).acceptable.get(target, {}))
     else:
@@ -229,8 +228,8 @@ def accept_command(
 
 
 async def _of_target(target: str, scout: Scout) -> dict[str, str]:
-    inspector = await parts_of(scout).inspector(None, DEADLINE)
+    inspector = await scout.runtime.inspector(None, DEADLINE)
     whole = await read_whole(await subject_named(target, scout), inspector)
-    thing, result = whole.inspection.candidate, whole.inspection
-    files = with_entry(whole.fetched, thing.distribution.plugin_entry).files
-    return acceptable(thing.name, ScanResult(result.findings, result.unread), files)
+    candidate, result = whole.inspection.candidate, whole.inspection
+    files = with_entry(whole.fetched, candidate.distribution.plugin_entry).files
+    return acceptable(candidate.name, ScanResult(result.findings, result.unread), files)

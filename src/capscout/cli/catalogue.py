@@ -1,4 +1,4 @@
-"""`capscout catalogue`."""
+"""The `catalogue` commands, which list, record and export the verdicts on candidates."""
 
 import json
 from pathlib import Path

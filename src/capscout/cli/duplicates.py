@@ -1,4 +1,4 @@
-"""`capscout duplicates`."""
+"""The `duplicates` command, which lists installed tools and skills that do the same job."""
 
 from pathlib import Path
 
@@ -15,8 +15,8 @@ from capscout.duplicates import find_duplicates
 from capscout.files.files import read_bytes
 from capscout.files.formats.skill import read_skill
 from capscout.harnesses.walk import is_skill_file
-from capscout.scout.one_off import run_sync
-from capscout.scout.overview import installed
+from capscout.scout import Scout
+from capscout.scout.api import run_sync
 from capscout.sources import Toolbox
 
 
@@ -35,7 +35,7 @@ def duplicates_command(
     """
     wanted = set(map(Kind, kinds)) or {Kind.SKILL, Kind.TOOL}
     settings = options.load_settings(roots=roots, offline=True)
-    found = options.with_scout(settings, installed)
+    found = options.with_scout(settings, Scout.installed)
     here = [candidate for candidate in found.candidates if candidate.kind in wanted]
     errors = list(found.errors)
     if proposed:

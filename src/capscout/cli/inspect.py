@@ -21,7 +21,7 @@ from capscout.install.audit.sarif import Scanned, sarif_log
 from capscout.install.extracting import Bundle, read_whole
 from capscout.install.planning import DEADLINE
 from capscout.install.subject import subject_named
-from capscout.scout import Scout, parts_of
+from capscout.scout import Scout
 from capscout.scout.target import LIMITATIONS, VERSION, InspectedTarget
 
 
@@ -170,10 +170,10 @@ def show_command(
 
 
 async def _read(scout: Scout, name: str, skill: str | None) -> Reading:
-    parts = parts_of(scout)
-    installed = await parts.installed_at(name) if name.isprintable() and "/" not in name else None
+    runtime = scout.runtime
+    installed = await runtime.installed_at(name) if name.isprintable() and "/" not in name else None
     subject = await subject_named(installed or name, scout)
-    inspector = await parts.inspector(None, DEADLINE)
+    inspector = await runtime.inspector(None, DEADLINE)
     if installed:
         return await inspector.read(subject.candidate)
     bundle = Bundle(subject, await read_whole(subject, inspector))

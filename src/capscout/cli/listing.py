@@ -8,7 +8,6 @@ from capscout.core.candidate import Candidate, Kind
 from capscout.core.report import candidate_to_dict
 from capscout.core.values.jsonable import to_jsonable
 from capscout.core.values.text import counted, shorten
-from capscout.scout.overview import installed, source_states
 
 
 @click.command("list")
@@ -29,7 +28,7 @@ def list_command(
     """List the installed skills, commands, agents, tools, MCP servers and plugins."""
     wanted = set(map(Kind, kinds or Kind))
     settings = options.load_settings(roots=roots, harness=loader or harness, offline=True)
-    found = options.with_scout(settings, lambda scout: installed(scout, sources or None))
+    found = options.with_scout(settings, lambda scout: scout.runtime.installed(sources or None))
     candidates = [candidate for candidate in found.candidates if candidate.kind in wanted]
     if loader:
         candidates = [c for c in candidates if settings.harness in c.installation.loaded_by]
@@ -51,15 +50,21 @@ def list_command(
     say_errors(found.errors)
 
 
-def _row(thing: Candidate) -> tuple[str, ...]:
-    installed = thing.installation
-    loaders = shorten(",".join(installed.loaded_by or thing.available_in), 28) or "any"
-    loaders = "off" if thing.off else "shadowed" if installed.shadowed_by else loaders
+def _row(candidate: Candidate) -> tuple[str, ...]:
+    installed = candidate.installation
+    loaders = shorten(",".join(installed.loaded_by or candidate.available_in), 28) or "any"
+    loaders = "off" if candidate.off else "shadowed" if installed.shadowed_by else loaders
     origin = installed.origin or installed.plugin
-    origin = thing.id if "repos" in thing.sources else origin
+    origin = candidate.id if "repos" in candidate.sources else origin
     where = " ".join(filter(None, [installed.scope, origin])).replace("plugin plugin:", "")
-    kind = "command" if installed.is_command else thing.kind
-    return shorten(thing.name, 64), kind, loaders, shorten(where, 56), thing.description[:300]
+    kind = "command" if installed.is_command else candidate.kind
+    return (
+        shorten(candidate.name, 64),
+        kind,
+        loaders,
+        shorten(where, 56),
+        candidate.description[:300],
+    )
 
 
 @click.command("sources")
@@ -72,7 +77,7 @@ def sources_command(
 ) -> None:
     """Show each source and how it is set up. Makes no request."""
     settings = options.load_settings(roots=roots, harness=harness, offline=offline)
-    states, errors = options.with_scout(settings, source_states)
+    states, errors = options.with_scout(settings, lambda scout: scout.runtime.source_states())
     if as_json:
         sources = [state._asdict() for state in states]
         print_json({"sources": sources, "source_errors": to_jsonable(errors)})

@@ -11,8 +11,8 @@ from capscout.core.errors import CapscoutError
 from capscout.core.report import Report
 from capscout.harnesses import harness_named
 from capscout.scout import Scout
-from capscout.scout.history.reports import save_report
-from capscout.scout.one_off import run_sync
+from capscout.scout.api import run_sync
+from capscout.scout.history import save_report
 from capscout.settings import Settings
 
 T = TypeVar("T")

@@ -1,4 +1,4 @@
-"""Plans and updates, for a person."""
+"""Prints install plans and updates, for a person to read before approving them."""
 
 import os
 import re
@@ -20,18 +20,20 @@ _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def print_plans(plans: Sequence[Plan]) -> None:
-    """Several make a table, with one row for all the harnesses of a thing."""
+    """Print one plan in full, or several as a table with a row for each candidate."""
     if len(plans) == 1:
         return _print_plan(plans[0])
-    things: dict[tuple[str, str], list[Plan]] = {}
+    candidates: dict[tuple[str, str], list[Plan]] = {}
     for plan in plans:
-        things.setdefault((plan.name, plan.source), []).append(plan)
-    if things:
-        print_table(("name", "kind", "verdict", "files", "for", "from"), map(_row, things.values()))
+        candidates.setdefault((plan.name, plan.source), []).append(plan)
+    if candidates:
+        print_table(
+            ("name", "kind", "verdict", "files", "for", "from"), map(_row, candidates.values())
+        )
         folders = dict.fromkeys(_home(plan) for plan in plans if plan.destination)
         print_line(f"into {listed(folders, 12)}" if folders else "")
         print_line()
-    for same in things.values():
+    for same in candidates.values():
         _print_remarks(same)
     return None
 
@@ -50,7 +52,7 @@ def _row(same: Sequence[Plan]) -> tuple[object, ...]:
 
 
 def _print_remarks(same: Sequence[Plan]) -> None:
-    """Only what a person should weigh; --json has the rest."""
+    """Print only what a person should weigh before approving. --json has the rest."""
     plan = same[0]
     found = [f for f in plan.findings if _is_worth_showing(f)]
     unread = [file for file in plan.unread if file.code]
@@ -150,7 +152,7 @@ def _print_files(plan: Plan) -> None:
 
 
 def print_updates(updates: Sequence[Update], *, with_commands: bool) -> None:
-    """The same change for several harnesses is shown once."""
+    """Print each update's diff and new findings, once for all harnesses that share it."""
     alike: dict[object, list[Update]] = {}
     for update in updates:
         alike.setdefault((update.name, update.diff, update.refusal), []).append(update)

@@ -15,7 +15,7 @@ from capscout.core.values.addresses import redact_text
 from capscout.core.values.text import counted, listed
 from capscout.harnesses.servers.configured import ConfiguredServer, configured_servers
 from capscout.install.audit.tool_lists import TOOL_CHANGED, diff, update_offers
-from capscout.scout.one_off import run_sync
+from capscout.scout.api import run_sync
 from capscout.settings import Settings
 from capscout.tools.mcp_client import describe_server, require_sdk
 from capscout.tools.probed import read_probes, remember_probe, withdraw_probe
@@ -34,7 +34,7 @@ _CHOOSES_CODE = re.compile(
 
 
 def probe_servers(settings: Settings) -> bool:
-    """Whether every server that a person allowed has answered."""
+    """Probe each server that the person allows, and return whether all of those answered."""
     require_sdk()
     found = configured_servers(settings)
     say_errors(found.errors)

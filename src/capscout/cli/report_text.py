@@ -1,4 +1,4 @@
-"""A report for a person: the recommendation, the ranked table, and on request the arithmetic."""
+"""Prints a report: the recommendation, the ranked table and, on request, the arithmetic."""
 
 from capscout.agent.hook.choice import explanation
 from capscout.cli.output import print_command, print_line, print_table
@@ -71,7 +71,7 @@ def _print_best(best: Entry) -> None:
 
 
 def _print_install(candidates: list[Candidate], harness: str | None) -> None:
-    """Skills and agents share one command. Servers and plugins have their harness's own."""
+    """Print one install command for all skills and agents, and one for each server or plugin."""
     files = [each for each in candidates if each.kind in (Kind.SKILL, Kind.AGENT)]
     commands = [install_command(*files, harness=harness)] if files else []
     commands += [each.install_cmd for each in candidates if each.install_cmd and each not in files]

@@ -1,4 +1,4 @@
-"""`capscout search`."""
+"""The `search` command, which says what to use for a task."""
 
 from typing import Any
 

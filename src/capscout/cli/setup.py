@@ -1,4 +1,4 @@
-"""`capscout setup`."""
+"""The `setup` command, which adds capscout's hook, MCP server and skills to a harness."""
 
 import json
 from collections.abc import Collection, Iterable, Iterator

@@ -9,7 +9,7 @@ from capscout.install import InstallError
 from capscout.install.lock import settled
 from capscout.install.shelf.in_place import shelve_in_place, unshelve_in_place
 from capscout.install.shelf.moving import shelve, unshelve
-from capscout.scout.overview import installed
+from capscout.scout import Scout
 from capscout.settings import Settings
 
 
@@ -26,7 +26,7 @@ def shelve_command(names: tuple[str, ...], in_place: bool) -> None:
     """
     settings = options.load_settings(offline=True)
     settled(settings)
-    skills = options.with_scout(settings, installed).candidates
+    skills = options.with_scout(settings, Scout.installed).candidates
     if in_place:
         for line in shelve_in_place(names, skills, settings):
             print_line(line)
@@ -61,7 +61,7 @@ def unshelve_command(names: tuple[str, ...], everything: bool) -> None:
         raise click.UsageError("give either the names of skills or --all")
     settings = options.load_settings(offline=True)
     settled(settings)
-    skills = options.with_scout(settings, installed).candidates if names else ()
+    skills = options.with_scout(settings, Scout.installed).candidates if names else ()
     moved = unshelve(names or None, skills, settings)
     for path in moved.paths:
         print_line(f"Back at {path}")

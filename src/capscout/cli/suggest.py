@@ -1,4 +1,4 @@
-"""`capscout suggest`."""
+"""The `suggest` command, which lists the skills that fit the current project."""
 
 from collections.abc import Sequence
 
@@ -86,8 +86,8 @@ def _print_list(title: str, suggestions: Sequence[Suggestion], otherwise: str) -
 
 
 def _row(suggestion: Suggestion) -> tuple[str, ...]:
-    entry, thing = suggestion.entry, suggestion.entry.candidate
+    entry, candidate = suggestion.entry, suggestion.entry.candidate
     verdict = f"[{entry.verdict}] " if entry.verdict else ""
     evidence = shorten(suggestion.evidence, 48)
-    description = verdict + thing.description[:240]
-    return shorten(thing.name, 44), thing.kind, f"{entry.score:.2f}", evidence, description
+    description = verdict + candidate.description[:240]
+    return shorten(candidate.name, 44), candidate.kind, f"{entry.score:.2f}", evidence, description

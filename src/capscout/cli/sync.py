@@ -1,4 +1,4 @@
-"""`capscout sync`."""
+"""The `sync` command, which updates the local copies of registries, collections and vectors."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -9,13 +9,12 @@ import click
 from capscout.cli import options
 from capscout.cli.output import print_line, say
 from capscout.core.errors import CapscoutError, UsageError
-from capscout.core.protocols.abilities import Syncs, can
+from capscout.core.protocols.optional import SupportsSync, supports
 from capscout.core.search.answers import error_for
 from capscout.core.source import Stage
 from capscout.core.values.text import counted
 from capscout.files.threads import run_blocking
-from capscout.scout import Scout, parts_of
-from capscout.scout.overview import installed
+from capscout.scout import Scout
 
 _LONGEST_SYNC_SECONDS = 24 * 3600
 
@@ -51,18 +50,18 @@ def sync_command(
 
 
 async def _sync(scout: Scout, names: tuple[str, ...]) -> bool:
-    parts = parts_of(scout)
-    sources, _ = (await parts.roster()).choose(names or None, parts.harness())
+    runtime = scout.runtime
+    sources, _ = (await runtime.registry()).choose(names or None, runtime.harness())
     succeeded = True
     for source in sources:
-        if not can(source, Syncs):
+        if not supports(source, SupportsSync):
             continue
         if scout.settings.network_forbidden and Stage(source.stage) is Stage.REMOTE:
             say(f"{source.name}: offline, so nothing was downloaded")
             continue
         try:
             with _progress(source.name) as progress:
-                http = parts.http(time.monotonic() + _LONGEST_SYNC_SECONDS)
+                http = runtime.http(time.monotonic() + _LONGEST_SYNC_SECONDS)
                 done = await source.sync(http, progress)
             print_line(f"{source.name}: {done}")
         except Exception as error:
@@ -73,12 +72,12 @@ async def _sync(scout: Scout, names: tuple[str, ...]) -> bool:
 
 async def _make_vectors(scout: Scout, names: tuple[str, ...]) -> bool:
     try:
-        matcher = await parts_of(scout).matcher("semantic")
+        matcher = await scout.runtime.matcher("semantic")
     except CapscoutError as error:
         needed = scout.settings.matcher == "semantic" or not isinstance(error, UsageError)
         say(f"vectors: not made: {error}")
         return not needed
-    candidates = (await installed(scout, names or None)).candidates
+    candidates = (await scout.runtime.installed(names or None)).candidates
     with _progress("vectors") as progress:
         await run_blocking(matcher.prepare, candidates, progress)  # type: ignore[attr-defined]
     print_line(f"vectors: ready for {counted(len(candidates), 'candidate')}")

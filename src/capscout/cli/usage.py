@@ -10,10 +10,10 @@ from capscout.core.values.identity import scheme_of
 from capscout.core.values.jsonable import to_jsonable
 from capscout.core.values.text import counted, listed, shorten
 from capscout.harnesses import harness_named
-from capscout.scout.history.outcomes import record_outcome
-from capscout.scout.overview import installed
-from capscout.scout.usage.muted import is_muted, muted_names, set_muted
-from capscout.scout.usage.summary import ThingUsage, Usage, as_moment, read_usage
+from capscout.scout import Scout
+from capscout.scout.history import record_outcome
+from capscout.scout.usage.offers import is_muted, muted_names, set_muted
+from capscout.scout.usage.summary import CandidateUsage, Usage, as_moment, read_usage
 from capscout.settings import Settings
 
 
@@ -26,7 +26,7 @@ def usage_command(as_json: bool, roots: tuple[str, ...]) -> None:
     It reads the harnesses' transcripts, and keeps only names, counts and dates.
     """
     settings = options.load_settings(roots=roots, offline=True)
-    found = options.with_scout(settings, installed)
+    found = options.with_scout(settings, Scout.installed)
     with progress() as doing:
         doing("reading the transcripts")
         usage = read_usage(found.candidates, settings)
@@ -49,7 +49,7 @@ def usage_command(as_json: bool, roots: tuple[str, ...]) -> None:
     say_errors(found.errors)
 
 
-def _row(row: ThingUsage) -> tuple[object, ...]:
+def _row(row: CandidateUsage) -> tuple[object, ...]:
     paused = row.paused_until and f"paused until {row.paused_until.astimezone():%Y-%m-%d}"
     return (
         shorten(row.name, 48),
@@ -87,8 +87,8 @@ def _print_summary(usage: Usage) -> None:
 def mute_command(names: tuple[str, ...]) -> None:
     """Stop the hook from naming a skill, agent or MCP server. It stays installed."""
     settings = options.load_settings(offline=True)
-    things = options.with_scout(settings, installed).candidates
-    if unknown := [n for n in names if not any(is_muted(t, [usage_name(n)]) for t in things)]:
+    candidates = options.with_scout(settings, Scout.installed).candidates
+    if unknown := [n for n in names if not any(is_muted(t, [usage_name(n)]) for t in candidates)]:
         raise UsageError(f"nothing installed is named {listed(unknown)}; see `capscout list`")
     set_muted(settings, names, muted=True)
     print_line(f"The hook will not name {listed(names)}; `capscout unmute` undoes this.")
@@ -99,10 +99,13 @@ def mute_command(names: tuple[str, ...]) -> None:
 def unmute_command(names: tuple[str, ...]) -> None:
     """Let the hook name again what `capscout mute` silenced."""
     settings = options.load_settings(offline=True)
-    things, muted = options.with_scout(settings, installed).candidates, muted_names(settings)
+    candidates, muted = (
+        options.with_scout(settings, Scout.installed).candidates,
+        muted_names(settings),
+    )
     for name in names:
         # It may have been muted under another of its names, such as its folder's.
-        named = [thing for thing in things if is_muted(thing, [usage_name(name)])]
+        named = [candidate for candidate in candidates if is_muted(candidate, [usage_name(name)])]
         spellings = {usage_name(name), *(each for t in named for each in recorded_names(t))}
         if spellings & muted:
             set_muted(settings, spellings, muted=False)
@@ -138,7 +141,7 @@ def outcome_command(
 def _id_of(given: str, settings: Settings) -> str:
     if scheme_of(given):
         return given
-    here = options.with_scout(settings, installed).candidates
+    here = options.with_scout(settings, Scout.installed).candidates
     ids = [c.id for c in here if c.id == given] or [c.id for c in here if c.name == given]
     if len(set(ids)) > 1:
         raise UsageError(f"several things are named {given}; choose from {listed(ids)}")

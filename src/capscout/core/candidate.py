@@ -1,4 +1,4 @@
-"""The thing that could be used for a task, whoever found it."""
+"""The candidate type: a skill, tool, agent, server or plugin that could be used for a task."""
 
 from collections.abc import Iterable, Mapping
 from datetime import UTC, date, datetime, time
@@ -7,8 +7,9 @@ from typing import Any
 from attrs import evolve, field, frozen
 
 from capscout.core.errors import UsageError, number_or_none, text_or_none
+from capscout.core.locations import Distribution, FetchOptions, Installation
 from capscout.core.values.choice import Choice
-from capscout.core.whereabouts import Distribution, FetchOptions, Installation
+from capscout.core.values.identity import GitHubFolder, scheme_of
 
 
 class Kind(Choice):
@@ -40,19 +41,23 @@ class PinKind(Choice):
 
 
 class Answer(Choice):
+    """Whether a candidate can run on this machine."""
+
     YES = "yes"
     NO = "no"
     UNKNOWN = "unknown"
 
 
 class Keep(Choice):
+    """A hearing's verdict on whether a candidate is worth keeping."""
+
     YES = "yes"
     WITH_A_BOUNDARY = "with a boundary"
     NO = "no"
 
 
 def strings(values: Iterable[str] | str) -> tuple[str, ...]:
-    """A tuple of strings, where one bare string is one item and not its letters."""
+    """Return a tuple of strings. A single string becomes one item, and not its letters."""
     items = (values,) if isinstance(values, str) else tuple(values)
     for item in items:
         if not isinstance(item, str):
@@ -61,7 +66,7 @@ def strings(values: Iterable[str] | str) -> tuple[str, ...]:
 
 
 def aware(moment: datetime | date | str) -> datetime:
-    """A moment with a time zone; one given without is taken as UTC."""
+    """Return a datetime with a time zone. One that has none is taken as UTC."""
     if isinstance(moment, str):
         try:
             moment = datetime.fromisoformat(moment)
@@ -129,7 +134,7 @@ class Judgement:
 
 @frozen(kw_only=True, cache_hash=True)
 class Candidate:
-    """A skill, tool, agent, server or plugin. What is unknown is None, never zero."""
+    """A skill, tool, agent, server or plugin. An unknown value is None, never zero."""
 
     id: str
     name: str
@@ -178,7 +183,7 @@ class Candidate:
     fetch_options: FetchOptions = field(default=FetchOptions())
 
     def __attrs_post_init__(self) -> None:
-        # A wrong type is refused here, where it costs one record, not later in the scoring.
+        # A wrong type is refused here, where it loses one record, and not later in the scoring.
         for name, expected in _PLAIN_FIELDS:
             value = getattr(self, name)
             if value is not None and not isinstance(value, expected):
@@ -214,3 +219,18 @@ def with_installation(candidate: Candidate, **changes: Any) -> Candidate:
 
 def with_ref(candidate: Candidate, ref: str | None) -> Candidate:
     return evolve(candidate, distribution=evolve(candidate.distribution, ref=ref))
+
+
+def origin_of(candidate: Candidate) -> Candidate | None:
+    """Return the candidate with the id and pin of its files, or None if nothing names them."""
+    if scheme_of(candidate.id) not in ("mcp", "ard"):
+        return candidate
+    kind = candidate.pin.kind if candidate.pin else None
+    if candidate.npm_name and kind in (None, PinKind.VERSION):
+        stated = Pin(PinKind.VERSION, candidate.version) if candidate.version else None
+        return evolve(candidate, id=f"npm:{candidate.npm_name}", pin=candidate.pin or stated)
+    if folder := GitHubFolder.from_url(candidate.url):
+        # A registry entry's version is no state of its repository.
+        pin = candidate.pin if kind == PinKind.COMMIT else None
+        return with_ref(evolve(candidate, id=folder.id, pin=pin), folder.ref)
+    return None

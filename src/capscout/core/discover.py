@@ -1,248 +1,256 @@
-"""The way of a task: near sources, then outside ones, then the web, reading the best on the way."""
+"""Runs one search: the sources on this machine first, then outside services, then the web.
+
+After each wave of answers the candidates are ranked again, and the leading outside ones are
+inspected. The search ends at an exact fit or at its deadline.
+"""
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Collection, Sequence
-from typing import Any
+from collections.abc import Awaitable, Callable, Collection, Coroutine, Sequence
+from typing import Any, TypeVar
 
 from attrs import evolve, field, frozen
 
 from capscout.core.candidate import Candidate
 from capscout.core.errors import ErrorKind, SourceError, UsageError
 from capscout.core.preferences import Preferences
-from capscout.core.protocols.abilities import LooksUp, OffersKinds, SearchesOffline, can, declared
 from capscout.core.protocols.http import Http
 from capscout.core.protocols.inspection import Inspection, Inspector
-from capscout.core.protocols.workers import Workers
+from capscout.core.protocols.optional import (
+    DeclaresKinds,
+    SupportsLookup,
+    SupportsOfflineSearch,
+    declared,
+    supports,
+)
 from capscout.core.refusal import refusal_of
 from capscout.core.relevance.fit import Matcher
 from capscout.core.relevance.steps import steps_of
 from capscout.core.report import Report, Status
-from capscout.core.search.answers import SourceAnswer, ask, error_for, failed
+from capscout.core.search.answers import SourceAnswer, Workers, ask, error_for, failed
+from capscout.core.search.assessment import Ranking
 from capscout.core.search.conclusion import conclude
 from capscout.core.search.decision import ends_search, is_exact, next_to_inspect
-from capscout.core.search.judging import Judge
-from capscout.core.search.merge import Found
-from capscout.core.search.outcomes import Outcome
-from capscout.core.search.ranking import Key, Ranking, Reading, Refuse, key_of, rank
+from capscout.core.search.fits import FitCache
+from capscout.core.search.merge import Hit
+from capscout.core.search.ranking import Ranker, RefusalCheck
 from capscout.core.search.request import Request
 from capscout.core.source import Query, Source, SourceResult, Stage
 
+T = TypeVar("T")
+
 SHORTLIST = 30
-_MOST_JUDGED = 300  # a longer answer is cut to a shortlist first
+_MAX_JUDGED = 300  # a longer answer is cut to a shortlist first
 _WEB_TIER = 4
-# Past the deadline: first for ranking what has come in, then for cancelled work to end.
+# Extra time after the deadline: to rank what has arrived, and then for cancelled work to end.
 _RANKING_GRACE_SECONDS = 0.1
 _STOPPING_GRACE_SECONDS = 0.04
 
 
 @frozen(kw_only=True)
-class Means:
-    """All that a search needs from outside the core."""
+class Dependencies:
+    """Everything that a search needs from outside the core."""
 
     sources: Sequence[Source]
     matcher: Matcher
     http: Http
     inspector: Inspector
-    ends_at: float  # a `time.monotonic()` moment
+    ends_at: float  # a `time.monotonic()` value
     workers: Workers
     shortlist: Callable[[Sequence[Candidate], Query], Awaitable[Sequence[Candidate]]]
-    refuse: Refuse = refusal_of
-    outcomes: Sequence[Outcome] = ()
+    refusal_of: RefusalCheck = refusal_of
     preferences: Preferences = field(factory=Preferences)
     setup_errors: Sequence[SourceError] = ()
 
 
-async def discover(request: Request, means: Means) -> Report:
-    search = _Search(request, means)
+async def discover(request: Request, dependencies: Dependencies) -> Report:
+    """Run a search and return its report. A source's failure goes in the report."""
+    search = _Search(request, dependencies)
     try:
         return await search.run()
     finally:
-        await _stop(search.tasks)
+        await _cancel(search.tasks)
 
 
 def timed_out(request: Request, doing: str) -> Report:
-    """The report of a search whose time was up before it could ask a source."""
+    """Return the report of a search whose time ran out before it could ask a source."""
     cause = f"{doing} took the whole deadline of {request.deadline:g} s"
     error = SourceError(source="start-up", kind=ErrorKind.TIMEOUT, error=cause)
     return conclude(request, Ranking(), [], [error])
 
 
 class _Search:
-    def __init__(self, request: Request, means: Means) -> None:
+    """The state of one search. Sources need not be hashable, so their `id()` is the key."""
+
+    def __init__(self, request: Request, dependencies: Dependencies) -> None:
         self.request = request
-        self.means = means
-        self.sources = sorted(means.sources, key=lambda source: source.name)
+        self.dependencies = dependencies
+        self.workers = dependencies.workers
+        self.sources = sorted(dependencies.sources, key=lambda source: source.name)
         self.query = Query(
             text=request.task,
             steps=steps_of(request.task),
             limit=max(SHORTLIST, request.limit),
             listed=request.limit,
-            deadline=means.http.deadline,
-            http=means.http,
-            matcher=means.matcher,
+            deadline=dependencies.http.deadline,
+            http=dependencies.http,
+            matcher=dependencies.matcher,
             harness=request.harness,
             filter=request.filter,
         )
-        self.judge = Judge(self.query, means.workers)
+        self.ranker = Ranker(
+            request=request,
+            fit_cache=FitCache(self.query, self.workers),
+            runs_here=dependencies.inspector.runs_here,
+            refusal_of=dependencies.refusal_of,
+            preferences=dependencies.preferences,
+        )
         self.tasks: list[asyncio.Task[Any]] = []
-        self.asking: dict[int, asyncio.Task[SourceAnswer]] = {}  # by the id() of the source
+        self.pending: dict[int, asyncio.Task[SourceAnswer]] = {}
         self.answers: dict[int, SourceAnswer] = {}
         self.lookups: list[SourceAnswer] = []
-        self.readings: dict[Key, Reading] = {}
         self.ranking = Ranking(steps=dict.fromkeys(self.query.steps, ()))
 
     async def run(self) -> Report:
-        useful = [source for source in self.sources if self._may_hold_a_wanted_kind(source)]
-        near = [source for source in useful if Stage(source.stage) is not Stage.REMOTE]
-        outside = [source for source in useful if Stage(source.stage) is Stage.REMOTE]
-        await self._wave(near)
+        useful = [source for source in self.sources if self._may_have_a_wanted_kind(source)]
+        remote = [source for source in useful if _is_remote(source)]
+        await self._run_wave([source for source in useful if not _is_remote(source)])
         if self.request.exhaustive or not ends_search(self.ranking):
-            await self._wave_outside([source for source in outside if source.tier != _WEB_TIER])
+            await self._run_wave([source for source in remote if source.tier != _WEB_TIER])
             if self.request.exhaustive or not is_exact(self.ranking):
-                await self._wave_outside([source for source in outside if source.tier == _WEB_TIER])
-        while self.asking and self._time_left() > 0:
-            await self._take_answers(self._time_left(), asyncio.FIRST_COMPLETED)
-        answers = [self._answer_of(source) for source in self.sources]
-        errors = [error for lookup in self.lookups for error in lookup.errors]
-        known = [error for answer in answers for error in answer.errors]
-        errors = [*self.means.setup_errors, *(e for e in dict.fromkeys(errors) if e not in known)]
+                await self._run_wave([source for source in remote if source.tier == _WEB_TIER])
+        while self.pending and (seconds := self._time_left()) > 0:
+            await asyncio.wait(
+                self.pending.values(), timeout=seconds, return_when=asyncio.FIRST_COMPLETED
+            )
+            await self._take_answers()
+        answers = [self._final_answer(source) for source in self.sources]
+        reported = [error for answer in answers for error in answer.errors]
+        lookup_errors = dict.fromkeys(error for lookup in self.lookups for error in lookup.errors)
+        errors = [*self.dependencies.setup_errors, *(e for e in lookup_errors if e not in reported)]
         return conclude(self.request, self.ranking, answers, errors)
 
-    def _may_hold_a_wanted_kind(self, source: Source) -> bool:
+    def _may_have_a_wanted_kind(self, source: Source) -> bool:
         wanted = self.request.filter.kinds
+        if not wanted or not supports(source, DeclaresKinds):
+            return True
         try:
-            return not (wanted and can(source, OffersKinds)) or bool(
-                wanted & declared(source, "offers")
-            )
+            return not wanted.isdisjoint(declared(source, "offers"))
         except UsageError as error:
             self.answers[id(source)] = failed(source, error_for(error))
             return False
 
     def _time_left(self) -> float:
-        return self.means.ends_at - time.monotonic()
+        return self.dependencies.ends_at - time.monotonic()
 
     def _grace_left(self) -> float:
         return self._time_left() + _RANKING_GRACE_SECONDS
 
-    def _start(self, work: Any) -> asyncio.Task[Any]:
-        self.tasks.append(asyncio.create_task(work))
-        return self.tasks[-1]
+    def _start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        task = asyncio.create_task(work)
+        self.tasks.append(task)
+        return task
 
-    async def _wave_outside(self, sources: Sequence[Source]) -> None:
-        if self.request.offline:
-            self.answers |= {id(source): SourceAnswer(source, Status.OFFLINE) for source in sources}
-            sources = [source for source in sources if can(source, SearchesOffline)]
-        await self._wave(sources)
-
-    async def _wave(self, sources: Sequence[Source]) -> None:
-        """A slow source keeps going, but holds up what follows for only half the time left."""
-        if sources:
-            started = {id(source): self._start(self._ask(source)) for source in sources}
-            self.asking |= started
+    async def _run_wave(self, sources: Sequence[Source]) -> None:
+        """Ask the sources at once, and wait half the time left. A slower one keeps running."""
+        started = {}
+        for source in sources:
+            if self._is_cut_off(source) and not supports(source, SupportsOfflineSearch):
+                self.answers[id(source)] = SourceAnswer(source, Status.OFFLINE)
+            else:
+                started[id(source)] = self._start(self._ask(source))
+        if started:
+            self.pending |= started
             await asyncio.wait(started.values(), timeout=self._time_left() / 2)
-            await self._take_answers(0, asyncio.ALL_COMPLETED)
+            await self._take_answers()
+
+    def _is_cut_off(self, source: Source) -> bool:
+        return self.request.offline and _is_remote(source)
 
     async def _ask(self, source: Source) -> SourceAnswer:
-        answer = await ask(source, lambda: self._search(source), self.means.workers)
+        answer = await ask(source, lambda: self._search(source), self.workers)
         if answer.result.skipped == Status.OFFLINE:
             return SourceAnswer(source, Status.OFFLINE)
-        if len(answer.result.candidates) <= max(_MOST_JUDGED, 3 * self.query.limit):
+        if len(answer.result.candidates) <= max(_MAX_JUDGED, 3 * self.query.limit):
             return answer
-        shortlist = await self.means.shortlist(answer.result.candidates, self.query)
+        shortlist = await self.dependencies.shortlist(answer.result.candidates, self.query)
         return evolve(answer, result=evolve(answer.result, candidates=shortlist))
 
     async def _search(self, source: Source) -> object:
-        is_cut_off = self.request.offline and Stage(source.stage) is Stage.REMOTE
-        if is_cut_off and can(source, SearchesOffline):
+        if self._is_cut_off(source) and supports(source, SupportsOfflineSearch):
             return await source.search_offline(self.query) or SourceResult(skipped=Status.OFFLINE)
         return await source.search(self.query)
 
-    async def _take_answers(self, timeout: float, until: str) -> None:
-        if timeout > 0:
-            await asyncio.wait(self.asking.values(), timeout=timeout, return_when=until)
-        done = [s for s in self.sources if id(s) in self.asking and self.asking[id(s)].done()]
-        for source in done:
-            task = self.asking.pop(id(source))
-            problem = _problem_of(task)
-            self.answers[id(source)] = failed(source, problem) if problem else task.result()
-        fresh = [self.answers[id(source)] for source in done]
-        if any(answer.result.candidates for answer in fresh):
-            await self._recall_hearings(fresh)
-            if await self._rank():
-                await self._inspect_leaders()
-            else:
-                late = SourceError(kind=ErrorKind.TIMEOUT, error="answered too late to be judged")
-                self.answers |= {
-                    id(a.source): failed(a.source, late) for a in fresh if a.result.candidates
-                }
+    async def _take_answers(self) -> None:
+        """Collect the answers that have arrived, rank again, and inspect the new leaders."""
+        with_candidates = []
+        for source in self.sources:
+            task = self.pending.get(id(source))
+            if task and task.done():
+                del self.pending[id(source)]
+                answer = self.answers[id(source)] = _answer_from(task, source)
+                if answer.result.candidates:
+                    with_candidates.append(answer)
+        if not with_candidates:
+            return
+        await self._look_up_in_catalogues(with_candidates)
+        if await self._rank():
+            await self._inspect_leaders()
+        else:
+            late = SourceError(kind=ErrorKind.TIMEOUT, error="answered too late to be judged")
+            self.answers |= {id(each.source): failed(each.source, late) for each in with_candidates}
 
-    async def _recall_hearings(self, fresh: Sequence[SourceAnswer]) -> None:
-        """A refusal holds even if the catalogue's own words for the thing miss this task."""
-        ids = sorted(
-            {
-                candidate.id
-                for answer in fresh
-                if Stage(answer.source.stage) is Stage.REMOTE
-                for candidate in answer.result.candidates
-            }
-        )
+    async def _look_up_in_catalogues(self, answers: Sequence[SourceAnswer]) -> None:
+        """Look up outside candidates by id, since a catalogue's own search may miss its verdict."""
+        remote = (answer for answer in answers if _is_remote(answer.source))
+        ids = sorted({candidate.id for answer in remote for candidate in answer.result.candidates})
         for source in self.sources if ids else ():
-            if Stage(source.stage) is Stage.CATALOGUE and can(source, LooksUp):
+            if Stage(source.stage) is Stage.CATALOGUE and supports(source, SupportsLookup):
                 task = self._start(self._look_up(source, ids))
                 await asyncio.wait([task], timeout=max(self._time_left(), self._grace_left() / 2))
-                problem = _problem_of(task)
-                self.lookups.append(failed(source, problem) if problem else task.result())
+                self.lookups.append(_answer_from(task, source))
 
-    async def _look_up(self, source: LooksUp, ids: Sequence[str]) -> SourceAnswer:
-        harness = self.request.harness
-        return await ask(source, lambda: source.lookup(ids, harness), self.means.workers)
+    async def _look_up(self, source: SupportsLookup, ids: Sequence[str]) -> SourceAnswer:
+        return await ask(source, lambda: source.lookup(ids, self.request.harness), self.workers)
 
     async def _rank(self) -> bool:
-        """Whether it was done in time. If not, the last ranking stands."""
-        means, answers = self.means, [*self.answers.values(), *self.lookups]
-        ranking = self._start(
-            means.workers.run_blocking(
-                rank,
-                self.request,
-                (found for a in answers for found in Found.by(a.source, a.result.candidates)),
-                dict(self.readings),
-                judge=self.judge,
-                runs_here=means.inspector.runs_here,
-                refuse=means.refuse,
-                preferences=means.preferences,
-                outcomes=means.outcomes,
-            )
-        )
-        await asyncio.wait([ranking], timeout=self._grace_left())
-        if ranking.done():
-            self.ranking = ranking.result()
-        return ranking.done()
+        """Rank all hits, and return whether that ended in time. If not, the last ranking stays."""
+        answers = [*self.answers.values(), *self.lookups]
+        hits = (hit for each in answers for hit in Hit.by(each.source, each.result.candidates))
+        task = self._start(self.workers.run_blocking(self.ranker.rank, hits))
+        await asyncio.wait([task], timeout=self._grace_left())
+        if task.done():
+            self.ranking = task.result()
+        return task.done()
 
     async def _inspect_leaders(self) -> None:
+        inspect = self.dependencies.inspector.inspect
         while self._time_left() > 0 and (batch := next_to_inspect(self.ranking, self.request)):
-            candidates = [one.found.stamped() for one in batch]
-            tasks = [
-                self._start(self.means.inspector.inspect(candidate, one.found.source))
-                for one, candidate in zip(batch, candidates, strict=True)
-            ]
+            tasks = [self._start(inspect(hit.with_source_details(), hit.source)) for hit in batch]
             await asyncio.wait(tasks, timeout=self._time_left())
-            for one, candidate, task in zip(batch, candidates, tasks, strict=True):
-                problem = _problem_of(task)
-                inspection = _blocked(candidate, problem) if problem else task.result()
-                self.readings[key_of(one.found)] = Reading.of(candidate, inspection)
+            for hit, task in zip(batch, tasks, strict=True):
+                error = _error_of(task)
+                self.ranker.add_inspection(hit, _blocked(hit, error) if error else task.result())
                 task.cancel()
             await self._rank()
 
-    def _answer_of(self, source: Source) -> SourceAnswer:
-        if id(source) in self.asking:
-            seconds = f"{self.request.deadline:g}"
-            error = f"no answer within the deadline of {seconds} s"
+    def _final_answer(self, source: Source) -> SourceAnswer:
+        if id(source) in self.pending:
+            error = f"no answer within the deadline of {self.request.deadline:g} s"
             return failed(source, SourceError(kind=ErrorKind.TIMEOUT, error=error))
         return self.answers.get(id(source)) or SourceAnswer(source, Status.NOT_NEEDED)
 
 
-def _problem_of(task: asyncio.Task[Any]) -> SourceError | None:
+def _is_remote(source: Source) -> bool:
+    return Stage(source.stage) is Stage.REMOTE
+
+
+def _answer_from(task: asyncio.Task[SourceAnswer], source: Source) -> SourceAnswer:
+    error = _error_of(task)
+    return failed(source, error) if error else task.result()
+
+
+def _error_of(task: asyncio.Task[Any]) -> SourceError | None:
     if not task.done():
         return SourceError(kind=ErrorKind.TIMEOUT, error="the deadline passed")
     if task.cancelled():
@@ -251,13 +259,15 @@ def _problem_of(task: asyncio.Task[Any]) -> SourceError | None:
     return error_for(error) if error else None
 
 
-def _blocked(candidate: Candidate, problem: SourceError) -> Inspection:
-    note = f"inspection blocked: {problem.error}"
-    return Inspection(candidate=candidate, blocked=True, outage=problem, notes=(note,))
+def _blocked(hit: Hit, error: SourceError) -> Inspection:
+    note = f"inspection blocked: {error.error}"
+    return Inspection(
+        candidate=hit.with_source_details(), blocked=True, outage=error, notes=(note,)
+    )
 
 
-async def _stop(tasks: Collection[asyncio.Task[Any]]) -> None:
-    # Twice, for work that takes the first cancellation as a reason to wait for something else.
+async def _cancel(tasks: Collection[asyncio.Task[Any]]) -> None:
+    # A task may catch the first cancellation and wait for something else, so it gets a second.
     for _ in range(2):
         if running := [task for task in tasks if task.cancel()]:
             await asyncio.wait(running, timeout=_STOPPING_GRACE_SECONDS / 2)

@@ -1,4 +1,4 @@
-"""Loading plugins, so that one that breaks costs only what it would have added."""
+"""Loads plugins and calls their hooks one by one, so that a broken plugin cannot stop others."""
 
 from collections.abc import Callable, Collection, Iterable
 from typing import Any, NamedTuple
@@ -10,8 +10,8 @@ from capscout.core.errors import ErrorKind, SourceError
 from capscout.core.search.answers import error_for
 
 
-class Offer(NamedTuple):
-    """One thing that a hook returned."""
+class Contribution(NamedTuple):
+    """A source, fetcher or rule that a hook returned."""
 
     value: Any
     own: bool  # from one of capscout's own plugins
@@ -24,7 +24,7 @@ class Plugins:
         self._manager.add_hookspecs(hooks)
 
     def load_installed(self, distributions: Collection[str] | None = None) -> None:
-        """From the entry-point group; of every distribution, or only of those named."""
+        """Load the entry points of every installed distribution, or only of the named ones."""
         from importlib.metadata import entry_points
 
         wanted = None if distributions is None else set(map(_canonical, distributions))
@@ -35,9 +35,11 @@ class Plugins:
     def add(self, plugin: object) -> None:
         self._register(getattr(plugin, "__name__", type(plugin).__name__), lambda: plugin)
 
-    def collect(self, hook: str, check: Callable[[Any], None], **arguments: object) -> list[Offer]:
+    def collect(
+        self, hook: str, check: Callable[[Any], None], **arguments: object
+    ) -> list[Contribution]:
         """Call each plugin's hook by itself. `check` raises for a value of the wrong shape."""
-        offers = []
+        contributions = []
         plugins = [impl.plugin for impl in getattr(self._manager.hook, hook).get_hookimpls()]
         for plugin in plugins:
             name = (self._manager.get_name(plugin) or "").partition("#")[0]
@@ -55,8 +57,8 @@ class Plugins:
                     self._fail(name, f"{hook} returned something unusable", error)
                 else:
                     own = getattr(plugin, "__name__", "").startswith("capscout.")
-                    offers.append(Offer(value, own))
-        return offers
+                    contributions.append(Contribution(value, own))
+        return contributions
 
     def _register(self, name: str, load: Callable[[], object]) -> None:
         # Two distributions may give their entry points one name.

@@ -1,4 +1,4 @@
-"""The one answer to "may this candidate be used?", from the evidence that its caller gathered."""
+"""Decides whether a candidate may be used, given its switch, policy, hearing and scan."""
 
 from attrs import frozen
 

@@ -1,4 +1,4 @@
-"""The answer to a task."""
+"""The report that a search returns, and its conversion to and from JSON."""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -8,13 +8,13 @@ from attrs import evolve, field, frozen
 
 from capscout.core.candidate import Candidate, Kind
 from capscout.core.errors import FormatError, SourceError
+from capscout.core.locations import Distribution, Installation
 from capscout.core.protocols.inspection import RunsHere
 from capscout.core.relevance.fit import Match
 from capscout.core.risk.findings import Finding, Unread, Verdict
 from capscout.core.source import Stage
 from capscout.core.values.choice import Choice
 from capscout.core.values.jsonable import from_jsonable, to_jsonable
-from capscout.core.whereabouts import Distribution, Installation
 
 VERSION = 1
 
@@ -88,7 +88,7 @@ def _without_body(candidate: Candidate) -> Candidate:
 
 @frozen(kw_only=True)
 class Entry:
-    """A candidate and what this search made of it."""
+    """A candidate with its match, score and inspection in one search."""
 
     # The JSON leaves bodies out, and a report read back from it is still the same report.
     candidate: Candidate = field(eq=_without_body)
@@ -114,7 +114,7 @@ class Entry:
 
 @frozen(kw_only=True)
 class Step:
-    """One of the several things that a task asks for, and the answer to it alone."""
+    """One step of a task that asks for several things, and the answer for that step."""
 
     text: str
     match: Match
@@ -168,7 +168,7 @@ class Report:
     steps: tuple[Step, ...] = ()  # empty for a task of one step
 
     def to_dict(self) -> dict[str, Any]:
-        """The report as JSON values, in the shape of `schemas/report.schema.json`."""
+        """Return the report as JSON values, in the shape of `schemas/report.schema.json`."""
         data = to_jsonable(self)
         data["best"] = None if self.best is None else self.ranked.index(self.best) + 1
         for step in data["steps"]:
@@ -195,15 +195,15 @@ class Report:
 
 
 def for_a_model(report: Report) -> Report:
-    """A skill that only a person may call is named, but nothing says where its files are."""
+    """Return the report without the location of any skill that only a person may call."""
 
-    def placeless(entry: Entry) -> Entry:
-        thing = entry.candidate
-        if not (thing.person_only and thing.installed):
+    def hide_location(entry: Entry) -> Entry:
+        candidate = entry.candidate
+        if not (candidate.person_only and candidate.installed):
             return entry
         hidden = evolve(
-            thing,
-            id=f"/{thing.name}",
+            candidate,
+            id=f"/{candidate.name}",
             path=None,
             body="",
             references="",
@@ -215,9 +215,9 @@ def for_a_model(report: Report) -> Report:
 
     return evolve(
         report,
-        best=report.best and placeless(report.best),
-        ranked=tuple(map(placeless, report.ranked)),
-        steps=tuple(evolve(s, best=s.best and placeless(s.best)) for s in report.steps),
+        best=report.best and hide_location(report.best),
+        ranked=tuple(map(hide_location, report.ranked)),
+        steps=tuple(evolve(s, best=s.best and hide_location(s.best)) for s in report.steps),
     )
 
 
@@ -233,7 +233,7 @@ def _listed(candidate: dict[str, Any]) -> dict[str, Any]:
 
 
 def _flat(entry: dict[str, Any]) -> dict[str, Any]:
-    """The JSON has an entry's fields and its candidate's in one object."""
+    """Return an entry's fields and its candidate's as one object, as the JSON has them."""
     return {**_listed(entry.pop("candidate")), **entry}
 
 

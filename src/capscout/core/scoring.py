@@ -1,4 +1,4 @@
-"""The five-part score. Each reason is made where its number is."""
+"""Scores a candidate from 1 to 5 on relevance, popularity, recency, dependencies and trust."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
@@ -21,7 +21,7 @@ WEIGHTS = {
     "trust": 0.15,
 }
 
-# Where each band starts, and how wide it is.
+# For each match, the lowest relevance and the width of its range.
 _BANDS = {Match.EXACT: (4.0, 1.0), Match.PARTIAL: (3.0, 0.99), Match.NONE: (1.0, 1.99)}
 _FROM_STARS = ((1000, 5), (100, 3), (50, 2))
 _FROM_INSTALLS = ((10_000, 5), (1000, 3), (100, 2))
@@ -31,7 +31,7 @@ _TIERS = {1: "installed or official", 2: "GitHub or a registry", 3: "npm", 4: "t
 _DIGITS = 4  # enough to keep the matcher's order
 
 
-class Mark(NamedTuple):
+class Rating(NamedTuple):
     value: float
     reason: str
     parts: Mapping[str, float] = {}
@@ -46,22 +46,24 @@ def breakdown(
     now: datetime,
     adjustments: Iterable[Adjustment] = (),
 ) -> Breakdown:
-    marks = {"relevance": relevance(fit), "trust": trust(candidate, tier)}
+    ratings = {"relevance": relevance(fit), "trust": trust(candidate, tier)}
     if stage is Stage.REMOTE and candidate.endpoint is None:  # a service has no stars or age
-        marks["popularity"] = popularity(candidate)
-        marks["recency"] = recency(candidate.updated_at, now)
-        marks["dependencies"] = dependencies(candidate)
-    whole = sum(WEIGHTS[name] for name in marks)
+        ratings["popularity"] = popularity(candidate)
+        ratings["recency"] = recency(candidate.updated_at, now)
+        ratings["dependencies"] = dependencies(candidate)
+    whole = sum(WEIGHTS[name] for name in ratings)
     criteria = {
-        name: Criterion(float(mark.value), round(WEIGHTS[name] / whole, 8), *mark[1:])
-        for name, mark in marks.items()
+        name: Criterion(
+            float(rating.value), round(WEIGHTS[name] / whole, 8), rating.reason, rating.parts
+        )
+        for name, rating in ratings.items()
     }
     probability = round(fit.probability, _DIGITS)
     return Breakdown(**criteria, adjustments=tuple(adjustments), probability=probability)
 
 
 def total(breakdown: Breakdown) -> float:
-    """Before it is held within 1 to 5."""
+    """Return the weighted sum plus the adjustments, which may fall outside 1 to 5."""
     weighted = sum(criterion.value * criterion.weight for criterion in breakdown.criteria.values())
     return round(weighted + sum(adjustment.points for adjustment in breakdown.adjustments), _DIGITS)
 
@@ -76,45 +78,47 @@ def penalties(inspection: Inspection | None) -> list[Adjustment]:
     return [Adjustment(-1.0, cause) for cause, applies in causes.items() if applies]
 
 
-def relevance(fit: Fit) -> Mark:
+def relevance(fit: Fit) -> Rating:
     start, width = _BANDS[fit.match]
     value = round(start + width * min(1.0, max(0.0, fit.closeness)), _DIGITS)
-    return Mark(value, f"{fit.match}: {fit.reason}", fit.parts)
+    return Rating(value, f"{fit.match}: {fit.reason}", fit.parts)
 
 
-def popularity(candidate: Candidate) -> Mark:
+def popularity(candidate: Candidate) -> Rating:
     if candidate.downloads is not None:
         count, bands, noun = candidate.downloads, _FROM_INSTALLS, "install"
     elif candidate.stars is not None:
         count, bands, noun = candidate.stars, _FROM_STARS, "star"
     else:
-        return Mark(1, "unknown: no count of stars or installs")
-    return Mark(next((value for least, value in bands if count >= least), 1), counted(count, noun))
+        return Rating(1, "unknown: no count of stars or installs")
+    return Rating(
+        next((value for least, value in bands if count >= least), 1), counted(count, noun)
+    )
 
 
-def recency(updated_at: datetime | None, now: datetime) -> Mark:
+def recency(updated_at: datetime | None, now: datetime) -> Rating:
     if updated_at is None:
-        return Mark(1, "unknown: no update date")
+        return Rating(1, "unknown: no update date")
     days = max(0, (now - updated_at).days)
-    return Mark(_up_to(_WITHIN_DAYS, days), f"updated {counted(days, 'day')} ago")
+    return Rating(_up_to(_WITHIN_DAYS, days), f"updated {counted(days, 'day')} ago")
 
 
-def dependencies(candidate: Candidate) -> Mark:
+def dependencies(candidate: Candidate) -> Rating:
     if candidate.native:
-        return Mark(1, "has native code")
+        return Rating(1, "has native code")
     if candidate.dependencies is None:
-        return Mark(1, "unknown: its dependencies were not read")
+        return Rating(1, "unknown: its dependencies were not read")
     count = len(candidate.dependencies)
-    return Mark(_up_to(_UP_TO_DEPENDENCIES, count), counted(count, "dependency", "dependencies"))
+    return Rating(_up_to(_UP_TO_DEPENDENCIES, count), counted(count, "dependency", "dependencies"))
 
 
-def trust(candidate: Candidate, tier: int) -> Mark:
+def trust(candidate: Candidate, tier: int) -> Rating:
     value, reason = 6 - tier, f"tier {tier}: {_TIERS[tier]}"
     if candidate.verified:
-        return Mark(min(5, value + 0.5), f"{reason}; a verified organisation")
+        return Rating(min(5, value + 0.5), f"{reason}; a verified organisation")
     if candidate.id.startswith("npm:@") or (candidate.npm_name or "").startswith("@"):
-        return Mark(min(5, value + 0.5), f"{reason}; a scoped package")
-    return Mark(value, reason)
+        return Rating(min(5, value + 0.5), f"{reason}; a scoped package")
+    return Rating(value, reason)
 
 
 def _up_to(bands: Sequence[tuple[int, int]], amount: int) -> int:

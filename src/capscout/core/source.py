@@ -9,7 +9,7 @@ from capscout.core.candidate import Candidate, Kind, strings
 from capscout.core.errors import SourceError
 from capscout.core.protocols.http import Http
 from capscout.core.relevance.fit import Matcher
-from capscout.core.search.filters import Filter
+from capscout.core.search.request import Filter
 from capscout.core.values.choice import Choice
 
 
@@ -27,16 +27,16 @@ STAGE_ORDER = {stage: place for place, stage in enumerate(Stage)}
 
 @frozen(kw_only=True)
 class Query:
-    """What a source is asked: the task, the filters, and the means and time to answer."""
+    """What a source is asked: the task, the filters, an HTTP client and a deadline."""
 
-    text: str  # This is the task as given, which must never leave the machine.
+    text: str  # the task as given, which must never leave the machine
     _keywords: tuple[str, ...] | None = None
     limit: int  # About this many candidates are worth returning.
-    deadline: float  # This is a `time.monotonic()` value.
+    deadline: float  # a `time.monotonic()` value
     http: Http
     matcher: Matcher
     listed: int = 10  # The report will list this many.
-    steps: tuple[str, ...] = ()  # These are as private as `text`.
+    steps: tuple[str, ...] = ()  # as private as `text`
     harness: str | None = None
     filter: Filter = field(factory=Filter)
 
@@ -75,7 +75,7 @@ class SourceResult:
 
 
 class Source(Protocol):
-    """Any object with these four members. `protocols.abilities` has the optional ones."""
+    """Any object with these four members. `protocols.optional` has the optional ones."""
 
     @property
     def name(self) -> str: ...

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from attrs import evolve
 
 from capscout.core.errors import CapscoutError, FormatError
-from capscout.core.whereabouts import Installation, Provenance
+from capscout.core.locations import Installation, Provenance
 from capscout.files.files import cause_of, read_bytes
 from capscout.files.formats.filetree import line_end_variants
 from capscout.files.formats.other_locks import PROJECT_LOCK, read_other_lock, user_locks

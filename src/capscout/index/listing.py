@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from capscout.core.candidate import Candidate
 from capscout.core.errors import ErrorKind, SourceError, SourceFailure
-from capscout.core.protocols.abilities import can
+from capscout.core.protocols.optional import supports
 from capscout.core.relevance.document import document_of
 from capscout.core.relevance.fit import FindsNearest
 from capscout.core.source import Query, SourceResult
@@ -49,7 +49,11 @@ class Listing:
         if len(self.candidates) <= query.limit:
             return list(filter(query.filter.considers, self.candidates))
         is_small = self._indexed == len(self.candidates) <= _SMALL_LISTING
-        if is_small and len(query.text) <= _SHORT_TASK and not can(query.matcher, FindsNearest):
+        if (
+            is_small
+            and len(query.text) <= _SHORT_TASK
+            and not supports(query.matcher, FindsNearest)
+        ):
             return self._shortlist(query)  # This takes a millisecond, and a thread would add half.
         return await run_blocking(self._shortlist, query)
 

@@ -9,11 +9,11 @@ from typing import Protocol
 import tantivy
 
 from capscout.core.candidate import Candidate
-from capscout.core.protocols.abilities import can
+from capscout.core.protocols.optional import supports
 from capscout.core.relevance.fit import FindsNearest
 from capscout.core.relevance.task import search_terms
 from capscout.core.relevance.text.fields import BODY_LENGTH
-from capscout.core.search.filters import Filter
+from capscout.core.search.request import Filter
 from capscout.core.source import Query
 from capscout.files.threads import checkpoint
 from capscout.index.term_index import Snapshot, filtered, terms_query
@@ -66,7 +66,7 @@ def _best_for(text: str, length: int, query: Query, indexed: IndexedCandidates) 
     if wanted.requires:
         lacking = _ranked(indexed, filtered(by_terms, wanted, lacking=True), _LACKING_LENGTH)
         chosen += islice(filter(wanted.considers, lacking), _LACKING_LENGTH)
-    if can(query.matcher, FindsNearest):
+    if supports(query.matcher, FindsNearest):
         candidates = indexed.candidates
         count = length if wanted == Filter() else len(candidates)
         positions = query.matcher.nearest(text, candidates, count, query.deadline)

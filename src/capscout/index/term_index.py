@@ -19,7 +19,7 @@ from capscout.core.candidate import Candidate
 from capscout.core.errors import CapscoutError
 from capscout.core.relevance.text.fields import fields
 from capscout.core.relevance.text.terms import term_line
-from capscout.core.search.filters import Filter
+from capscout.core.search.request import Filter
 
 TANTIVY_VERSION = tantivy.tantivy.__version__
 

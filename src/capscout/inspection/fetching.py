@@ -4,16 +4,15 @@ from collections.abc import Callable, Mapping, Sequence
 
 from attrs import evolve
 
-from capscout.core.candidate import Candidate, Pin
+from capscout.core.candidate import Candidate, Pin, origin_of
 from capscout.core.errors import ErrorKind, SourceFailure
-from capscout.core.protocols.abilities import Fetches, can
 from capscout.core.protocols.http import Http
 from capscout.core.protocols.inspection import Fetched, Fetcher
+from capscout.core.protocols.optional import SupportsFetch, supports
 from capscout.core.risk.findings import Finding, Unread
 from capscout.core.source import Source
 from capscout.core.values.identity import scheme_of
 from capscout.core.values.jsonable import check_jsonable
-from capscout.core.values.origin import origin_of
 from capscout.files.formats.filetree import FileTree
 from capscout.files.threads import run_blocking
 
@@ -26,7 +25,7 @@ async def fetch(
     http: Http,
 ) -> Fetched | None:
     """Return the files, or None for a hosted endpoint, which has none. Raises SourceFailure."""
-    if can(source, Fetches) and (given := await source.fetch(candidate)) is not None:
+    if supports(source, SupportsFetch) and (given := await source.fetch(candidate)) is not None:
         return _checked(given)
     origin = origin_of(candidate)
     for subject in filter(None, (candidate, origin)):

@@ -10,7 +10,7 @@ from attrs import evolve
 
 from capscout.core.candidate import Candidate, Kind
 from capscout.core.errors import FormatError
-from capscout.core.whereabouts import Provenance
+from capscout.core.locations import Provenance
 from capscout.files.files import real_place
 from capscout.files.formats.front_matter import read_page, table_of
 from capscout.files.threads import run_blocking
@@ -23,7 +23,6 @@ from capscout.install.lock import Locked
 from capscout.install.planning import Planner
 from capscout.install.subject import Subject
 from capscout.scout.by_name import only_one, synced_skills
-from capscout.scout.overview import installed
 from capscout.sources.folder.fetcher import read_path
 
 BY_HAND = "hand"
@@ -81,7 +80,7 @@ async def installed_by_others(planner: Planner, names: Collection[str] = ()) -> 
     """Return other installers' skills, and those of `names` that are copies of synced skills."""
     skills = [
         (skill, Path(skill.path))
-        for skill in (await installed(planner.scout)).candidates
+        for skill in (await planner.scout.installed()).candidates
         if skill.kind is Kind.SKILL and skill.path and NAME.fullmatch(Path(skill.path).name)
     ]
     found = []

@@ -31,8 +31,8 @@ from capscout.install.plan import Plan, PlanSet
 from capscout.install.servers import entry_bytes, repinned
 from capscout.install.siblings import Planned, warn_of_missing, with_dependencies
 from capscout.install.subject import Subject, subject_named
-from capscout.scout import Scout, parts_of
-from capscout.scout.history.reports import saved_candidate
+from capscout.scout import Scout
+from capscout.scout.history import saved_candidate
 
 DEADLINE = 300.0  # seconds, for reading one target
 Target = str | os.PathLike[str]
@@ -82,7 +82,7 @@ class Planner:
 
     async def _inspector(self, harness: str | None) -> FileInspector:
         """Return a new one, so that each reading has its own deadline and GitHub calls."""
-        return await parts_of(self.scout).inspector(harness, DEADLINE)
+        return await self.scout.runtime.inspector(harness, DEADLINE)
 
     def _plan(
         self,
@@ -160,7 +160,7 @@ async def make_plans(
         raise UsageError("the shelf is the user's; leave out --scope project")
     edits, names = Edits.REPLACE if replace else Edits.REFUSE, strings(skills)
     async with open_planner(scout, progress) as planner:
-        named = dict.fromkeys(map(parts_of(planner.scout).harness, strings(harnesses) or [None]))
+        named = dict.fromkeys(map(planner.scout.runtime.harness, strings(harnesses) or [None]))
         options = [Options(name, "user" if shelf else scope, edits, write) for name in named]
         options = options[:1] if shelf else options
         bundles, asked = [], list[Planned]()

@@ -12,9 +12,9 @@ from attrs import evolve
 
 from capscout.core.candidate import Candidate, Kind
 from capscout.core.errors import FormatError
+from capscout.core.locations import Distribution, FetchOptions
 from capscout.core.values.identity import GitHubFolder, GitPlace, id_within
 from capscout.core.values.text import listed, printable
-from capscout.core.whereabouts import Distribution, FetchOptions
 from capscout.files.files import read_bytes
 from capscout.files.formats.needed_skills import NeededSkill, skills_mentioned_by, skills_needed_by
 from capscout.install.destinations import NAME

@@ -10,15 +10,15 @@ from capscout.catalogue.last_known import LastKnown
 from capscout.catalogue.things import row_named
 from capscout.core.candidate import Candidate, Keep, Kind
 from capscout.core.errors import UsageError
-from capscout.core.protocols.abilities import Fetches, can
+from capscout.core.locations import Distribution, FetchOptions, SiteDownload
+from capscout.core.protocols.optional import SupportsFetch, supports
 from capscout.core.source import Source
 from capscout.core.values.identity import scheme_of
-from capscout.core.whereabouts import Distribution, FetchOptions, SiteDownload
 from capscout.files.threads import run_blocking
 from capscout.install.lock import Address, Locked
 from capscout.install.servers import address_of
-from capscout.scout import Scout, parts_of
-from capscout.scout.history.reports import saved_candidate
+from capscout.scout import Scout
+from capscout.scout.history import saved_candidate
 from capscout.scout.target import at_ref, candidate_named, resolve_target, split_ref
 from capscout.settings import Settings
 
@@ -98,5 +98,7 @@ def _known(name: str, settings: Settings) -> Candidate | None:
 
 
 async def _fetching_source(names: tuple[str, ...], scout: Scout) -> Source | None:
-    sources = (await parts_of(scout).roster()).sources
-    return next((each for each in sources if each.name in names and can(each, Fetches)), None)
+    sources = (await scout.runtime.registry()).sources
+    return next(
+        (each for each in sources if each.name in names and supports(each, SupportsFetch)), None
+    )

@@ -1,4 +1,4 @@
-"""`Scout` hands the core its settings, sources, matcher, inspector and HTTP client."""
+"""`Scout` answers many tasks with the same settings, plugins, indexes and connections."""
 
 import asyncio
 import os
@@ -11,14 +11,13 @@ from attrs import evolve
 
 from capscout.core import discover as core
 from capscout.core.candidate import Kind, strings
+from capscout.core.preferences import Outcome
 from capscout.core.report import Report
-from capscout.core.search.filters import Filter
-from capscout.core.search.outcomes import Outcome
-from capscout.core.search.request import Request
-from capscout.core.source import Source
+from capscout.core.search.request import Filter, Request
+from capscout.core.source import Source, SourceResult
 from capscout.core.values.identity import scheme_of
 from capscout.files.threads import run_blocking
-from capscout.scout.parts import Parts
+from capscout.scout.runtime import Runtime
 from capscout.settings import Settings
 
 if TYPE_CHECKING:
@@ -27,17 +26,17 @@ if TYPE_CHECKING:
 
 
 class Scout:
-    """Keeps indexes and connections between tasks. Safe for many tasks at once.
+    """Keeps indexes and connections between tasks, and can run many tasks at once.
 
-    `settings=None` reads the user's file. `plugins=None` loads the installed ones; a list of
-    modules or objects with hooks loads only those.
+    `settings=None` reads the user's settings file. `plugins=None` loads the installed plugins, and
+    a list of modules or objects with hooks loads only those.
     """
 
     def __init__(
         self, settings: Settings | None = None, plugins: Iterable[object] | None = None
     ) -> None:
         self.settings = Settings.load() if settings is None else settings
-        self._parts = Parts(self.settings, None if plugins is None else tuple(plugins))
+        self.runtime = Runtime(self.settings, None if plugins is None else tuple(plugins))
 
     async def __aenter__(self) -> Self:
         return self
@@ -47,7 +46,7 @@ class Scout:
 
     async def aclose(self) -> None:
         """Close the connections and the plugins' sources. Sources passed in stay the caller's."""
-        await self._parts.aclose()
+        await self.runtime.aclose()
 
     async def discover(
         self,
@@ -70,7 +69,7 @@ class Scout:
         project: bool | str | os.PathLike[str] | None = None,
     ) -> Report:
         """Say what to use for a task. The options are those of `capscout.discover`."""
-        started, parts = time.monotonic(), self._parts
+        started, runtime = time.monotonic(), self.runtime
         request = Request(
             task=task,
             now=now or datetime.now(UTC),
@@ -80,7 +79,7 @@ class Scout:
                 exclude=strings(exclude),
                 foundational=self.settings.foundational if exclude_foundational else (),
             ),
-            harness=parts.harness(harness),
+            harness=runtime.harness(harness),
             limit=limit,
             inspect=inspect,
             offline=offline or self.settings.network_forbidden,
@@ -92,19 +91,17 @@ class Scout:
             project = all(isinstance(source, str) for source in sources or ())
         try:
             async with asyncio.timeout(deadline):
-                judging, gate = await parts.matcher(matcher), await parts.gate()
-                preferences, errors = await run_blocking(parts.preferences, project)
-                means = await parts.means(request, started, sources, judging, gate, outcomes)
+                chosen_matcher = await runtime.matcher(matcher)
+                context = await run_blocking(runtime.read_context, project, outcomes)
+                dependencies = await runtime.dependencies(
+                    request, context, sources=sources, matcher=chosen_matcher, started=started
+                )
         except TimeoutError:
             return core.timed_out(request, "loading the plugins and the matcher")
-        means = evolve(means, preferences=preferences, setup_errors=[*means.setup_errors, *errors])
-        report = await core.discover(request, means)
-        if (
-            gate
-            and gate.warnings
-            and not any(e.source == "catalogue" for e in report.source_errors)
-        ):
-            return evolve(report, notes=(*report.notes, *gate.warnings))
+        report = await core.discover(request, dependencies)
+        warnings = context.gate.warnings if context.gate else ()
+        if warnings and all(error.source != "catalogue" for error in report.source_errors):
+            return evolve(report, notes=(*report.notes, *warnings))
         return report
 
     async def suggest(
@@ -124,32 +121,32 @@ class Scout:
             task="what fits this project",
             now=datetime.now(UTC),
             filter=Filter(),
-            harness=self._parts.harness(harness),
+            harness=self.runtime.harness(harness),
             limit=limit,
             inspect=0,
             offline=offline or self.settings.network_forbidden,
             exhaustive=True,
             deadline=deadline,
         )
-        return await suggest_for(self._parts, request, project or True, as_list(sources))
+        return await suggest_for(self.runtime, request, project or True, as_list(sources))
 
     async def inspect(
         self, target: str | os.PathLike[str], *, harness: str | None = None, deadline: float = 60.0
     ) -> "InspectedTarget":
-        """Read and scan one thing. The options are those of `capscout.inspect`."""
+        """Read and scan one candidate. The options are those of `capscout.inspect`."""
         from capscout.scout.target import inspect_target
 
         if isinstance(target, str) and not (scheme_of(target) or "/" in target or "\0" in target):
-            target = await self._parts.installed_at(target) or target
-        return await inspect_target(target, await self._parts.inspector(harness, deadline))
+            target = await self.runtime.installed_at(target) or target
+        return await inspect_target(target, await self.runtime.inspector(harness, deadline))
 
-
-def parts_of(scout: Scout) -> Parts:
-    return scout._parts
+    async def installed(self) -> SourceResult:
+        """Return every skill, agent, tool, server and plugin on this machine."""
+        return await self.runtime.installed()
 
 
 def as_list(sources: Iterable[Source | str] | None) -> list[Source | str] | None:
-    """One bare name, or one bare source, is a list of one."""
+    """Return the sources as a list. A single name or source becomes a list of one."""
     if sources is None:
         return None
     if isinstance(sources, str) or hasattr(sources, "search") or not isinstance(sources, Iterable):

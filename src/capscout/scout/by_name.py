@@ -7,7 +7,7 @@ from capscout.core.errors import UsageError
 from capscout.core.values.identity import GitHubFolder, GitPlace, identity_of, repository_of
 from capscout.core.values.text import listed, printable
 from capscout.files.threads import run_blocking
-from capscout.scout.history.reports import recently_listed
+from capscout.scout.history import recently_listed
 from capscout.settings import Settings
 from capscout.sources.repos import ReposSource
 from capscout.sources.repos.mirrors import originals

@@ -1,4 +1,4 @@
-"""Inspecting one thing that a person names, and the answer they get."""
+"""Resolves a target that a person typed, such as a path or an address, and inspects it."""
 
 import os
 import re
@@ -9,11 +9,12 @@ from attrs import evolve, frozen
 
 from capscout.core.candidate import Candidate, Pin, PinKind, with_ref
 from capscout.core.errors import CapscoutError, SourceFailure, UsageError
+from capscout.core.locations import FetchOptions
 from capscout.core.protocols.inspection import RunsHere
 from capscout.core.risk.findings import Finding, Unread, Verdict
 from capscout.core.values.addresses import redact
 from capscout.core.values.identity import GitHubFolder, GitPlace, TypedAddress, id_within, scheme_of
-from capscout.core.whereabouts import FetchOptions
+from capscout.core.values.jsonable import to_jsonable
 from capscout.files.threads import run_blocking
 from capscout.inspection.gate.rejections import Scan, remember
 from capscout.inspection.inspector import FileInspector
@@ -49,16 +50,14 @@ class InspectedTarget:
         return self.candidate.pin
 
     def to_dict(self) -> dict[str, Any]:
-        """As JSON values, in the shape of `schemas/inspection.schema.json`."""
-        from capscout.core.values.jsonable import to_jsonable
-
+        """Return JSON values, in the shape of `schemas/inspection.schema.json`."""
         data = to_jsonable(self)
         candidate = data.pop("candidate")
-        told = ("id", "name", "kind", "description", "license", "dependencies", "native", "pin")
+        kept = ("id", "name", "kind", "description", "license", "dependencies", "native", "pin")
         return {
             "version": VERSION,
             "target": data.pop("target"),
-            **{key: candidate[key] for key in (*told, "install_cmd")},
+            **{key: candidate[key] for key in (*kept, "install_cmd")},
             **data,
         }
 
@@ -66,7 +65,7 @@ class InspectedTarget:
 async def inspect_target(
     target: str | os.PathLike[str], inspector: FileInspector
 ) -> InspectedTarget:
-    """Raises SourceFailure if its files cannot be had, so that unread is never taken for clean."""
+    """Scan a target. Raises SourceFailure if it cannot be fetched, so that it never looks clean."""
     candidate = await resolve_target(target, inspector.settings)
     try:
         reading = await inspector.read(candidate)
@@ -120,7 +119,7 @@ def _shown(target: str | os.PathLike[str]) -> str:
 
 
 def candidate_named(target: str | os.PathLike[str], cwd: Path) -> Candidate:
-    """All that a target says."""
+    """Parse a target into a candidate that has only its id, name, and pin or ref."""
     text = os.fspath(target)
     if not text.strip() or "\0" in text:
         raise UsageError(f"{redact(text)!r} is not {_FORMS}")
@@ -153,7 +152,7 @@ def candidate_named(target: str | os.PathLike[str], cwd: Path) -> Candidate:
 
 
 def _repository(text: str, cwd: Path) -> GitPlace | None:
-    """What only git can read: an address, a bare repository, or a `#REF`."""
+    """Parse a target that only git can read: an address, a bare repository, or a `#REF`."""
     if place := GitPlace.parse(text):
         is_local = place.address.startswith(".")
         return place._replace(address=os.path.abspath(cwd / place.address)) if is_local else place
@@ -167,7 +166,7 @@ def _repository(text: str, cwd: Path) -> GitPlace | None:
 
 
 def split_ref(target: str) -> tuple[str, str | None]:
-    """The `@` of an npm scope, or of `git@github.com`, starts no ref."""
+    """Split off a target's ref. The `@` of an npm scope or of `git@github.com` starts none."""
     if scheme_of(target) == "git":
         name, _, ref = target.partition("#")
         return name, ref or None

@@ -12,7 +12,7 @@ from capscout.core.relevance.fit import Fit, Match
 from capscout.core.relevance.keywords import topics
 from capscout.core.relevance.tables import is_product
 from capscout.core.relevance.text.terms import stem
-from capscout.core.search.ranking import MATCH_ORDER
+from capscout.core.search.assessment import MATCH_ORDER
 from capscout.core.source import Query, SourceResult
 from capscout.core.values.text import counted, printable, shorten
 from capscout.files.formats.records import Record, changed_shape, lost, read_each

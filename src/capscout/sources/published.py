@@ -13,7 +13,7 @@ from attrs import evolve
 from capscout.core.candidate import Candidate
 from capscout.core.errors import ErrorKind, FormatError, SettingsError, SourceFailure
 from capscout.core.protocols.http import Http, Response
-from capscout.core.search.ranking import MATCH_ORDER
+from capscout.core.search.assessment import MATCH_ORDER
 from capscout.core.source import Query, SourceResult
 from capscout.core.values.addresses import redact
 from capscout.core.values.identity import identity_of

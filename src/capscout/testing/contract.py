@@ -12,16 +12,16 @@ from attrs import evolve
 from capscout.core.candidate import Candidate, PinKind
 from capscout.core.discover import SHORTLIST
 from capscout.core.errors import ErrorKind, SourceFailure, UsageError
-from capscout.core.protocols.abilities import (
-    Fetches,
-    Lists,
-    OffersKinds,
-    ServesHarnesses,
-    can,
-    declared,
-)
 from capscout.core.protocols.http import Http
 from capscout.core.protocols.inspection import Fetched
+from capscout.core.protocols.optional import (
+    DeclaresHarnesses,
+    DeclaresKinds,
+    SupportsFetch,
+    SupportsList,
+    declared,
+    supports,
+)
 from capscout.core.relevance.keywords import keywords
 from capscout.core.relevance.matcher import LexicalMatcher
 from capscout.core.report import Status
@@ -44,14 +44,14 @@ _AWKWARD_TASKS = (
 async def check_source(
     source: Source, task: str = "extract tables from a PDF", *, deadline: float = 10.0
 ) -> tuple[Candidate, ...]:
-    """Raise AssertionError unless the source keeps its contract; return its finds for `task`.
+    """Raise AssertionError unless the source keeps its contract; return its candidates for `task`.
 
     Give a task that it has an answer for, so that its candidates are checked too.
     """
     try:
         check_shape(source)
-        for member, ability in (("offers", OffersKinds), ("harnesses", ServesHarnesses)):
-            if can(source, ability):
+        for member, ability in (("offers", DeclaresKinds), ("harnesses", DeclaresHarnesses)):
+            if supports(source, ability):
                 declared(source, member)
     except UsageError as error:
         raise AssertionError(str(error)) from None
@@ -59,8 +59,8 @@ async def check_source(
         return await _Check(source, client, deadline).run(task)
 
 
-class _Watched:
-    """The shared client, noting what each request is given."""
+class _RecordingHttp:
+    """Wraps the HTTP client, and records the arguments of each request."""
 
     def __init__(self, http: Http, requests: list[str]) -> None:
         self._http = http
@@ -102,10 +102,10 @@ class _Check:
             declared = (await self.search(awkward)).result.sent
             sent = " ".join([*declared, *self.requests])
             self.require(_PRIVATE not in sent, "sent a task's own text; send query.keywords")
-        if can(self.source, Lists):
+        if supports(self.source, SupportsList):
             listed = await self.call("list_all", self.source.list_all)
             self.check_candidates(listed.result.candidates)
-        if found and can(self.source, Fetches):
+        if found and supports(self.source, SupportsFetch):
             await self.check_fetch(found[0])
         await self.check_cancelling(task)
         return found
@@ -117,7 +117,7 @@ class _Check:
             keywords=keywords(task),
             limit=SHORTLIST,
             deadline=http.deadline,
-            http=cast(Http, _Watched(http, self.requests)),
+            http=cast(Http, _RecordingHttp(http, self.requests)),
             matcher=LexicalMatcher(),
         )
 
@@ -154,7 +154,7 @@ class _Check:
         try:
             fetched = await asyncio.wait_for(self.source.fetch(asked), self.deadline)  # type: ignore[attr-defined]
         except SourceFailure:
-            return  # the contract's way to say that the files cannot be had
+            return  # the contract's way to say that the files cannot be fetched
         self.require(isinstance(fetched, Fetched), "fetch() must return a capscout.Fetched")
         plain = all(isinstance(p, str) and isinstance(b, bytes) for p, b in fetched.files.items())
         self.require(plain, "fetch() must map relative paths to bytes")

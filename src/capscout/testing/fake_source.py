@@ -88,5 +88,5 @@ def default_sources(*sources: Source, keep_installed: bool = False) -> Iterator[
                 super().load_installed(distributions)
             self.add(DefaultSources())
 
-    with mock.patch("capscout.scout.roster.Plugins", PluginsWithFakes):
+    with mock.patch("capscout.scout.registry.Plugins", PluginsWithFakes):
         yield

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from capscout import Pin
-from capscout.core.search.merge import Found, merge
+from capscout.core.search.merge import Hit, merge
 from tests.making import NOW, outside, thing
 
 GITHUB, NPM = outside(name="github"), outside(name="npm", tier=3)
@@ -13,8 +13,8 @@ REPOSITORY = "https://github.com/acme/pdf"
 
 
 def merged(*pairs):
-    finds = merge(found for source, candidate in pairs for found in Found.by(source, [candidate]))
-    return sorted((found.stamped() for found in finds), key=repr)
+    finds = merge(found for source, candidate in pairs for found in Hit.by(source, [candidate]))
+    return sorted((found.with_source_details() for found in finds), key=repr)
 
 
 def test_one_thing_from_several_sources_names_them_all_and_the_better_tier_wins():

@@ -6,7 +6,7 @@ import pytest
 from attrs import evolve
 
 from capscout.core.candidate import Candidate, Needs, Pin
-from capscout.core.whereabouts import Distribution
+from capscout.core.locations import Distribution
 from capscout.harnesses.servers.launch import read_launch
 from capscout.harnesses.wiring import wiring_of
 from capscout.harnesses.wiring.terms import install_command

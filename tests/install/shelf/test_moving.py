@@ -12,7 +12,7 @@ from capscout.files.trees import within
 from capscout.harnesses.skills import Skills
 from capscout.install.lock import settled
 from capscout.install.shelf.moving import shelve, unshelve
-from capscout.scout.one_off import run_sync
+from capscout.scout.api import run_sync
 from tests.harnesses.machine import link, plugin, skill
 from tests.harnesses.machine import write as write_file
 from tests.inspection.world import PDF, capscout, tree, write

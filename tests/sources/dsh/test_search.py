@@ -1,7 +1,7 @@
 import pytest
 
 from capscout.core.candidate import Kind
-from capscout.core.search.filters import Filter
+from capscout.core.search.request import Filter
 from capscout.settings import Settings
 from capscout.sources.dsh import capscout_sources
 from tests.servers.github import GitHubServer

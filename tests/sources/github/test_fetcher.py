@@ -5,7 +5,7 @@ import pytest
 
 from capscout.core.candidate import Candidate, Pin
 from capscout.core.errors import SourceFailure
-from capscout.core.whereabouts import Distribution
+from capscout.core.locations import Distribution
 from capscout.sources.github.fetcher import REPOSITORY_BUDGET
 from tests.inspection.world import PDF
 

@@ -1,7 +1,7 @@
 import pytest
 
 from capscout import Kind, Scout, Settings
-from capscout.core.search.filters import Filter
+from capscout.core.search.request import Filter
 from capscout.sources.github import GitHubSource
 from tests.servers.github import skill_md
 

@@ -20,7 +20,6 @@ from capscout.files.threads import run_blocking
 from capscout.harnesses import HARNESSES, Harness, harness_named
 from capscout.harnesses.harness import scope_of, user_path
 from capscout.scout import Scout
-from capscout.scout.overview import installed
 from capscout.settings import Settings
 
 __all__ = ["Check", "examine"]
@@ -35,7 +34,7 @@ async def examine(settings: Settings, context: int | None = None) -> dict[str, l
 
     async def seen_by(harness: str | None) -> SourceResult:
         async with Scout(evolve(settings, harness=harness)) as scout:
-            return await installed(scout)
+            return await scout.installed()
 
     async def checks(harness: Harness) -> list[Check]:
         things = (await seen_by(harness.name)).candidates

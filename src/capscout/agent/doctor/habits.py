@@ -16,7 +16,7 @@ from capscout.core.values.text import counted
 from capscout.files.row_file import StoreError
 from capscout.harnesses import Harness
 from capscout.scout.usage.store import Coverage
-from capscout.scout.usage.summary import ThingUsage, as_moment, read_usage, recent_stacks
+from capscout.scout.usage.summary import CandidateUsage, as_moment, read_usage, recent_stacks
 from capscout.settings import Settings
 
 LATELY_DAYS = 30
@@ -27,7 +27,7 @@ _DAY = 24 * 3600
 @frozen
 class Habits:
     stacks: Sequence[Stack]  # These are of the user's recent projects.
-    usage: Mapping[str, ThingUsage] = field(factory=dict)  # The keys are candidates' ids.
+    usage: Mapping[str, CandidateUsage] = field(factory=dict)  # The keys are candidates' ids.
     on_record: Mapping[str, Coverage] = field(factory=dict)
 
     @classmethod

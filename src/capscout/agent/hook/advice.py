@@ -17,7 +17,7 @@ from capscout.files.locks import locked
 from capscout.files.private import make_private_folder
 from capscout.harnesses import agents, builtins, harness_named, servers, skills
 from capscout.scout import Scout
-from capscout.scout.one_off import run_sync
+from capscout.scout.api import run_sync
 from capscout.settings import Settings
 
 CHARACTERS = 600

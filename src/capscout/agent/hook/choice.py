@@ -29,8 +29,7 @@ def withheld(things: Sequence[Candidate], prompt: str, settings: Settings) -> di
     """Return those that the user does not want named, each with a phrase that says why."""
     if not things:
         return {}
-    from capscout.scout.usage.muted import without_muted
-    from capscout.scout.usage.offers import paused
+    from capscout.scout.usage.offers import paused, without_muted
 
     unasked = [thing for thing in things if not is_asked_for(thing, prompt)]
     reasons = dict.fromkeys(paused(settings, unasked), "is paused, as it was offered in vain")

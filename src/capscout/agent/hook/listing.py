@@ -10,8 +10,8 @@ from capscout.core.candidate import Candidate
 from capscout.harnesses.places import shelf_folder
 from capscout.harnesses.skills import Skills
 from capscout.inspection.gate import Gate
-from capscout.scout.one_off import run_sync
-from capscout.scout.usage.muted import without_muted
+from capscout.scout.api import run_sync
+from capscout.scout.usage.offers import without_muted
 from capscout.settings import Settings
 
 TOKENS = 1500

@@ -16,8 +16,7 @@ from capscout.core.errors import CapscoutError
 from capscout.core.values.text import shorten
 from capscout.files.threads import run_blocking
 from capscout.scout import Scout
-from capscout.scout.history.outcomes import record_outcome
-from capscout.scout.history.reports import save_report
+from capscout.scout.history import record_outcome, save_report
 from capscout.triage import scout_task
 
 _PAGE = 10

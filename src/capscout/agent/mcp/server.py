@@ -19,7 +19,7 @@ from capscout.core.errors import CapscoutError
 from capscout.core.report import for_a_model
 from capscout.files.threads import run_blocking
 from capscout.scout import Scout
-from capscout.scout.history.reports import save_report
+from capscout.scout.history import save_report
 from capscout.settings import Settings
 from capscout.views import KINDS_OF_VIEW, agent_choice, tool_call
 

@@ -1,4 +1,4 @@
-"""What reading a candidate's files yields, and the protocols of what does the reading."""
+"""The results of fetching and inspecting a candidate, and the protocols that produce them."""
 
 from collections.abc import Mapping
 from typing import Any, Protocol
@@ -44,11 +44,11 @@ class RunsHere:
 
 @frozen(kw_only=True)
 class Inspection:
-    candidate: Candidate  # with its pin, install command and all that its files told
+    candidate: Candidate  # with its pin, install command and all that its files declare
     verdict: Verdict | None = None  # None where there was nothing to read, or no way to
     findings: tuple[Finding, ...] = ()
     unread: tuple[Unread, ...] = ()
-    blocked: bool = False  # it has files, but they could not be had
+    blocked: bool = False  # it has files, but they could not be fetched
     outage: SourceError | None = None  # what blocked it, where a later try may get through
     install_script: bool = False  # npm would run a script of its own on install
     notes: tuple[str, ...] = ()
@@ -58,7 +58,7 @@ class Inspector(Protocol):
     """Reads candidates for one search."""
 
     async def inspect(self, candidate: Candidate, source: Source | None) -> Inspection:
-        """Never raises for a candidate that cannot be read: that is a blocked inspection."""
+        """Fetch and scan the candidate. If it cannot be read, return a blocked inspection."""
 
     def runs_here(self, candidate: Candidate) -> RunsHere:
-        """Called on a worker thread for every candidate that fits, so it must be quick."""
+        """Say whether it can run here. This is called for every fit, so it must be quick."""

@@ -1,8 +1,9 @@
-"""Whatever a source does, turned into an answer that the rest of a search can rely on."""
+"""Calls a source, and turns whatever it returns or raises into a validated answer."""
 
 import logging
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Mapping
+from typing import ParamSpec, Protocol, TypeVar
 
 from attrs import evolve, field, frozen
 
@@ -16,18 +17,30 @@ from capscout.core.errors import (
     SourceFailure,
     UsageError,
 )
-from capscout.core.protocols.workers import Workers
 from capscout.core.report import SourceSummary, Status
 from capscout.core.source import Source, SourceResult, Stage
 from capscout.core.values.jsonable import check_jsonable
 from capscout.core.values.text import counted, shorten
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Workers(Protocol):
+    """Runs the core's blocking work off the event loop."""
+
+    async def run_blocking(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T: ...
+
+    def checkpoint(self) -> None:
+        """Raise CancelledError if nobody waits for the current work any more."""
+
 
 MAX_CANDIDATES = 2_000_000
 _ERROR_WIDTH = 500
 _CHECKED_ON_THE_LOOP = 100
 
 _log = logging.getLogger("capscout")
-_log.addHandler(logging.NullHandler())  # or Python would print tracebacks in a command's output
+_log.addHandler(logging.NullHandler())  # without it, Python prints tracebacks on stderr
 
 
 @frozen
@@ -52,7 +65,7 @@ class SourceAnswer:
 
 
 def check_shape(source: object) -> None:
-    """Raises UsageError unless this has the four members of a source."""
+    """Raise UsageError unless this has the four members of a source."""
     name = getattr(source, "name", None)
     if not isinstance(name, str) or not name or not callable(getattr(source, "search", None)):
         raise UsageError(f"{source!r:.60} is not a source: it needs name, stage, tier and search()")
@@ -67,7 +80,7 @@ def check_shape(source: object) -> None:
 async def ask(
     source: Source, call: Callable[[], Awaitable[object]], workers: Workers
 ) -> SourceAnswer:
-    """Await one of the source's methods. Only cancellation gets out."""
+    """Await one of the source's methods. Any error but cancellation becomes a failed answer."""
     try:
         returned = await call()
         items = returned.candidates if isinstance(returned, SourceResult) else returned

@@ -1,4 +1,4 @@
-"""The report, from a ranking and from how each source fared."""
+"""Builds the report of a search, with its reason, from the ranking and the sources' answers."""
 
 from collections.abc import Sequence
 from itertools import chain, islice
@@ -22,8 +22,8 @@ from capscout.core.report import (
 )
 from capscout.core.risk.findings import Severity, Verdict
 from capscout.core.search.answers import SourceAnswer
+from capscout.core.search.assessment import Assessment, Ranking
 from capscout.core.search.decision import choose, confidence_in, ends_search, is_exact
-from capscout.core.search.ranking import Assessment, Ranking
 from capscout.core.search.request import Request
 from capscout.core.source import Stage
 from capscout.core.values.text import counted, listed, printable, shorten
@@ -49,19 +49,21 @@ def conclude(
     best = choose(ordered)
     errors = [error for answer in answers for error in answer.errors]
     unanswered = (each for each in (ordered, *ranking.steps.values()) if not choose(each))
-    errors += _inspection_outages([one for each in unanswered for one in each])
-    # A plugin that did not load is missed only if the search had to go on.
+    errors += _inspection_outages([item for each in unanswered for item in each])
+    # A plugin that failed to load matters only if the search had to go beyond this machine.
     missed = errors if ends_search(ranking) and not request.exhaustive else [*errors, *setup_errors]
     outages = {e.source for e in missed if e.is_outage and e.kind is not ErrorKind.OFFLINE}
-    complete = not any(error.is_outage for error in missed) and not _named(answers, Status.OFFLINE)
+    complete = not any(error.is_outage for error in missed) and not _sources_with(
+        answers, Status.OFFLINE
+    )
 
-    shown = _shown(ranking, best, request.limit)
-    entries = tuple(map(entry_for, shown))
+    shown = _listed_assessments(ranking, best, request.limit)
+    entries = tuple(map(_entry, shown))
     steps = tuple(_step(*step, bool(outages)) for step in ranking.steps.items())
     if steps and best and best.fit.match is not Match.EXACT:
-        sentences = [_summary(steps)]
+        sentences = [_summary_of_steps(steps)]
     else:
-        sentences = _findings(best, ordered, bool(outages))
+        sentences = _explanation(best, ordered, bool(outages))
     sentences += _gaps(answers, sorted(outages))
     if not is_exact(ranking):
         sentences += _blind_spots(answers)
@@ -83,7 +85,9 @@ def conclude(
         reason=" ".join(sentences),
         complete=complete,
         built_in_check=_built_in_check(ordered, request.harness),
-        best=next((entry for one, entry in zip(shown, entries, strict=True) if one is best), None),
+        best=next(
+            (entry for item, entry in zip(shown, entries, strict=True) if item is best), None
+        ),
         ranked=entries,
         sources=tuple(answer.summary for answer in answers),
         source_errors=tuple(
@@ -108,48 +112,51 @@ def _step(text: str, ordered: Sequence[Assessment], outage: bool) -> Step:
         text=text,
         match=best.fit.match if best else Match.NONE,
         recommendation=_recommendation(best, outage),
-        reason=" ".join(_findings(best, ordered, outage)),
-        best=entry_for(best) if best else None,
+        reason=" ".join(_explanation(best, ordered, outage)),
+        best=_entry(best) if best else None,
     )
 
 
-def _summary(steps: Sequence[Step]) -> str:
-    answers = (
-        f"Step {number}: {_named_so(step.best.candidate.name) if step.best else 'nothing fits'}."
-        for number, step in enumerate(steps, 1)
-    )
-    return " ".join([f"No one thing does all {len(steps)} steps.", *answers])
+def _summary_of_steps(steps: Sequence[Step]) -> str:
+    sentences = [f"No one thing does all {len(steps)} steps."]
+    for number, step in enumerate(steps, 1):
+        answer = _display_name(step.best.candidate.name) if step.best else "nothing fits"
+        sentences.append(f"Step {number}: {answer}.")
+    return " ".join(sentences)
 
 
-def _shown(ranking: Ranking, best: Assessment | None, limit: int) -> list[Assessment]:
-    """The best, and each step's first two, take their places before the rest do."""
-    steps = [list(filter(_is_near, ordered)) for ordered in ranking.steps.values()]
+def _listed_assessments(ranking: Ranking, best: Assessment | None, limit: int) -> list[Assessment]:
+    """Return those to list: first the best and each step's top two, and then the rest."""
+    steps = [list(filter(_is_worth_listing, ordered)) for ordered in ranking.steps.values()]
     firsts = [choose(ordered) or ordered[0] for ordered in steps if ordered]
-    seconds = [one for ordered in steps for one in ordered[:2] if one.fits]
-    wanted = chain([best] if best else [], firsts, seconds, filter(_is_near, ranking.ordered))
-    kept = set(islice(dict.fromkeys(id(one.found) for one in wanted), limit))
-    return [one for one in ranking.ordered if id(one.found) in kept]
+    seconds = [item for ordered in steps for item in ordered[:2] if item.fits]
+    wanted = chain(
+        [best] if best else [], firsts, seconds, filter(_is_worth_listing, ranking.ordered)
+    )
+    kept = set(islice(dict.fromkeys(id(item.hit) for item in wanted), limit))
+    return [item for item in ranking.ordered if id(item.hit) in kept]
 
 
-def _is_near(one: Assessment) -> bool:
-    """Unrelated built-ins are no near misses."""
-    return one.found.stage is not Stage.BUILTIN or one.fit.closeness > 0
+def _is_worth_listing(item: Assessment) -> bool:
+    """Return False for a built-in tool that has nothing to do with the task."""
+    return item.hit.stage is not Stage.BUILTIN or item.fit.closeness > 0
 
 
 def _inspection_outages(ordered: Sequence[Assessment]) -> list[SourceError]:
-    """One for each cause, naming the best candidate that it kept from being read."""
+    """Return one error for each outage, naming the best candidate that could not be read."""
     outages = {
-        outage.error: evolve(outage, source="inspection", path=one.candidate.id)
-        for one in reversed(ordered)
-        if one.fits and one.inspection and (outage := one.inspection.outage)
+        outage.error: evolve(outage, source="inspection", path=item.candidate.id)
+        for item in reversed(ordered)
+        if item.fits and item.inspection and (outage := item.inspection.outage)
     }
     return list(outages.values())
 
 
-def _findings(best: Assessment | None, ordered: Sequence[Assessment], outage: bool) -> list[str]:
-    # Until a candidate is read, its score is made partly of unknowns.
-    judged = (one for one in ordered if best is None or not one.awaits_inspection)
-    passed_over = next((one for one in judged if one.fits and one.obstacle), None)
+def _explanation(best: Assessment | None, ordered: Sequence[Assessment], outage: bool) -> list[str]:
+    """Return the sentences that say what to use, and what was passed over."""
+    # Until a candidate is inspected, its score rests partly on unknown values.
+    judged = (item for item in ordered if best is None or not item.awaits_inspection)
+    passed_over = next((item for item in judged if item.fits and item.obstacle), None)
     if best is None or best.action is None:
         if outage:
             sentences = ["No answer: nothing usable was found, but the search was incomplete."]
@@ -157,9 +164,9 @@ def _findings(best: Assessment | None, ordered: Sequence[Assessment], outage: bo
             sentences = ["Nothing usable fits." if passed_over else "Nothing fits."]
     else:
         partly = best.fit.match is Match.PARTIAL
-        verb = "Use or extend" if partly and best.at_hand else _VERBS[best.action]
+        verb = "Use or extend" if partly and best.is_available else _VERBS[best.action]
         degree = "in part" if partly else "exactly"
-        sentences = [f"{verb} {_name(best)}: it fits {degree}; {standing(best)}."]
+        sentences = [f"{verb} {_name(best)}: it fits {degree}; {_status_phrase(best)}."]
         if remark := best.preference.remark:
             sentences.append(f"{remark[0].upper()}{remark[1:]}.")
     if passed_over and (
@@ -169,26 +176,26 @@ def _findings(best: Assessment | None, ordered: Sequence[Assessment], outage: bo
     return sentences
 
 
-def _name(one: Assessment) -> str:
-    return _named_so(one.candidate.name)
+def _name(item: Assessment) -> str:
+    return _display_name(item.candidate.name)
 
 
-def _named_so(name: str) -> str:
+def _display_name(name: str) -> str:
     return printable(shorten(name, _NAME_WIDTH))
 
 
 def _gaps(answers: Sequence[SourceAnswer], outages: Sequence[str]) -> list[str]:
     gaps = {
         "Failed or timed out": outages,
-        "Offline, so not searched": _named(answers, Status.OFFLINE),
-        "Not set up, so not searched": _named(
+        "Offline, so not searched": _sources_with(answers, Status.OFFLINE),
+        "Not set up, so not searched": _sources_with(
             [answer for answer in answers if not answer.result.blind_spot], Status.SKIPPED
         ),
     }
     return [f"{cause}: {listed(names, 12)}." for cause, names in gaps.items() if names]
 
 
-def _named(answers: Sequence[SourceAnswer], status: Status) -> list[str]:
+def _sources_with(answers: Sequence[SourceAnswer], status: Status) -> list[str]:
     return [answer.source.name for answer in answers if answer.status is status]
 
 
@@ -201,7 +208,7 @@ def _blind_spots(answers: Sequence[SourceAnswer]) -> list[str]:
 
 
 def _built_in_check(ordered: Sequence[Assessment], harness: str | None) -> BuiltInCheck:
-    closest = next((one for one in ordered if one.found.stage is Stage.BUILTIN), None)
+    closest = next((item for item in ordered if item.hit.stage is Stage.BUILTIN), None)
     if closest and (closest.fits or closest.fit.closeness > 0):
         reason = closest.fit.reason
         named = closest.candidate.name in reason
@@ -215,80 +222,81 @@ def _built_in_check(ordered: Sequence[Assessment], harness: str | None) -> Built
     return BuiltInCheck(False, "no harness was named or detected, so no built-in tool is assumed")
 
 
-def entry_for(one: Assessment) -> Entry:
-    inspection, candidate = one.inspection, one.found.stamped()
+def _entry(item: Assessment) -> Entry:
+    inspection, candidate = item.inspection, item.hit.with_source_details()
+    fit = f"{_FITS[item.fit.match]} ({item.fit.reason.rstrip('.')})"
     return Entry(
-        candidate=evolve(candidate, install_cmd=None) if one.refusal else candidate,
-        stage=one.found.stage,
-        match=one.fit.match,
-        score=one.score,
-        strength=_strength(one),
-        breakdown=one.breakdown,
-        rationale=f"{_FITS[one.fit.match]} ({one.fit.reason.rstrip('.')}); {standing(one)}.",
-        caveats=tuple(dict.fromkeys(_caveats(one))),
-        runs_here=one.runs_here,
-        verdict=one.verdict,
+        candidate=evolve(candidate, install_cmd=None) if item.refusal else candidate,
+        stage=item.hit.stage,
+        match=item.fit.match,
+        score=item.score,
+        strength=_strength(item),
+        breakdown=item.breakdown,
+        rationale=f"{fit}; {_status_phrase(item)}.",
+        caveats=tuple(dict.fromkeys(_caveats(item))),
+        runs_here=item.runs_here,
+        verdict=item.verdict,
         findings=inspection.findings if inspection else (),
         unread=inspection.unread if inspection else (),
         inspection_notes=inspection.notes if inspection else (),
-        refusal=one.refusal.why if one.refusal else None,
+        refusal=item.refusal.why if item.refusal else None,
     )
 
 
-def standing(one: Assessment) -> str:
-    """Where it stands apart from its fit, as a phrase."""
-    candidate = one.candidate
-    if one.refusal:
-        return one.refusal.why
-    if one.preference.rival:
-        return one.preference.rival
-    if one.at_hand and candidate.person_only:
+def _status_phrase(item: Assessment) -> str:
+    """Return a phrase on whether the candidate is installed, inspected or refused."""
+    candidate = item.candidate
+    if item.refusal:
+        return item.refusal.why
+    if item.preference.rival:
+        return item.preference.rival
+    if item.is_available and candidate.person_only:
         return "already installed, but only a person may call it"
-    if one.at_hand:
-        return "built in" if one.found.stage is Stage.BUILTIN else "already installed"
-    if one.fits and one.obstacle:
-        return one.obstacle
-    if one.elsewhere:
+    if item.is_available:
+        return "built in" if item.hit.stage is Stage.BUILTIN else "already installed"
+    if item.fits and item.obstacle:
+        return item.obstacle
+    if item.elsewhere:
         return f"installed for {listed(candidate.available_in)} only"
     if candidate.endpoint:
         return "a hosted service, with no files to read"
-    if one.heard:
+    if item.read_at_hearing:
         return f"kept after a hearing, at {candidate.pin}"
-    if one.inspection is None:
-        return f"found by {listed(one.found.sources)} and not inspected"
-    if one.inspection.blocked or one.verdict is None:
+    if item.inspection is None:
+        return f"found by {listed(item.hit.sources)} and not inspected"
+    if item.inspection.blocked or item.verdict is None:
         return "inspection blocked, so its files are unread"
     pinned = f"at {candidate.pin}" if candidate.pin else "with no pin"
-    return f"read {pinned}, verdict {one.verdict}"
+    return f"read {pinned}, verdict {item.verdict}"
 
 
-def _strength(one: Assessment) -> Strength:
-    if not one.action:
+def _strength(item: Assessment) -> Strength:
+    if not item.action:
         return Strength.WEAK
-    cautioned = one.verdict is Verdict.CAUTION
-    return Strength.STRONG if one.score >= scoring.STRONG and not cautioned else Strength.VIABLE
+    cautioned = item.verdict is Verdict.CAUTION
+    return Strength.STRONG if item.score >= scoring.STRONG and not cautioned else Strength.VIABLE
 
 
-def _caveats(one: Assessment) -> list[str]:
-    caveats = list(one.candidate.notes)
-    if one.runs_here and one.runs_here.answer is Answer.NO:
-        caveats += [f"cannot run here: {reason}" for reason in one.runs_here.reasons]
-    judgement = one.candidate.judgement
+def _caveats(item: Assessment) -> list[str]:
+    caveats = list(item.candidate.notes)
+    if item.runs_here and item.runs_here.answer is Answer.NO:
+        caveats += [f"cannot run here: {reason}" for reason in item.runs_here.reasons]
+    judgement = item.candidate.judgement
     if judgement and judgement.keep is Keep.WITH_A_BOUNDARY:
         caveats.append(f"kept with a boundary: {judgement.verdict}")
-    if one.inspection:
+    if item.inspection:
         caveats += [
             f"{finding.rule} in {finding.path}: {finding.why}"
-            for finding in one.inspection.findings
+            for finding in item.inspection.findings
             if finding.severity is not Severity.NOTE
         ]
-        if unread := [file.path for file in one.inspection.unread if file.code]:
+        if unread := [file.path for file in item.inspection.unread if file.code]:
             caveats.append(f"{counted(len(unread), 'file')} of code unread: {listed(unread, 3)}")
-    if one.fits:
-        caveats += [item.reason for item in one.breakdown.adjustments if item.points < 0]
+    if item.fits:
+        caveats += [item.reason for item in item.breakdown.adjustments if item.points < 0]
         caveats += [
             f"{name}: {criterion.reason}"
-            for name, criterion in one.breakdown.criteria.items()
+            for name, criterion in item.breakdown.criteria.items()
             if criterion.value <= _WEAK_VALUE
         ]
     return caveats

@@ -1,4 +1,4 @@
-"""Whether something that speaks of MCP is a server, or only works with servers."""
+"""Tells an MCP server from a client, manager or bridge that only mentions MCP."""
 
 import re
 
@@ -36,7 +36,7 @@ _NEVER_SERVERS = (Kind.SKILL, Kind.AGENT, Kind.TOOL)
 
 
 def classified(candidate: Candidate) -> Candidate:
-    """With its `mcp_role`, and of kind `mcp` only if there is evidence of a server."""
+    """Return the candidate with its `mcp_role`, and of kind `mcp` only if it is a server."""
     role = _role(candidate)
     if role is McpRole.SERVER:
         kind = Kind.MCP

@@ -1,4 +1,4 @@
-"""One candidate for one thing, however many sources found it."""
+"""Merges the hits of several sources, so that each skill or package is one candidate."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -7,29 +7,20 @@ from typing import Any
 from attrs import evolve, fields, frozen
 
 from capscout.core.candidate import Candidate, Kind, with_installation
-from capscout.core.protocols.abilities import Fetches, can
+from capscout.core.locations import Distribution
+from capscout.core.protocols.optional import SupportsFetch, supports
 from capscout.core.search.mcp_role import classified
 from capscout.core.source import STAGE_ORDER, Source, Stage
 from capscout.core.values.identity import GitHubFolder, identity_of, repository_of, scheme_of
-from capscout.core.whereabouts import Distribution
 
-# These say which bytes are meant, so they are never borrowed from a find with another id.
-_OF_THE_ID = (
-    "id",
-    "pin",
-    "install_cmd",
-    "path",
-    "available_in",
-    "judgement",
-    "off",
-    "installation",
-)
-_GATHERED = ("tags", "notes")
+# These fields say which files are meant, so they are never taken from a hit with another id.
+_TIED_TO_ID = {"id", "pin", "install_cmd", "path", "available_in", "judgement", "off"}
+_CONCATENATED = ("tags", "notes")
 
 
 @frozen
-class Found:
-    """A candidate, and what the sources that found it lend it."""
+class Hit:
+    """A candidate together with the sources that found it."""
 
     candidate: Candidate
     source: Source  # the one to ask for its files
@@ -38,16 +29,24 @@ class Found:
     sources: tuple[str, ...]
 
     @classmethod
-    def by(cls, source: Source, candidates: Iterable[Candidate]) -> list["Found"]:
+    def by(cls, source: Source, candidates: Iterable[Candidate]) -> list["Hit"]:
         stage = Stage(source.stage)
         return [cls(c, source, stage, c.tier or source.tier, (source.name,)) for c in candidates]
 
+    @property
+    def key(self) -> object:
+        """A value that is the same for this hit in every ranking of one search."""
+        candidate = self.candidate
+        return (
+            identity_of(candidate.id) if scheme_of(candidate.id) else (id(self.source), candidate)
+        )
+
     def is_elsewhere(self, harness: str | None) -> bool:
-        """Whether it is installed, but only for other harnesses than this one."""
+        """Return whether it is installed, but only for other harnesses than this one."""
         places = self.candidate.available_in
         return self.stage is Stage.LOCAL and bool(harness and places) and harness not in places
 
-    def stamped(self) -> Candidate:
+    def with_source_details(self) -> Candidate:
         return evolve(
             self.candidate,
             sources=self.sources,
@@ -56,133 +55,131 @@ class Found:
         )
 
 
-def merge(finds: Iterable[Found]) -> list[Found]:
-    """The result does not depend on the order of `finds`, though its own order does."""
-    private: list[Found] = []
-    by_id: defaultdict[str, list[Found]] = defaultdict(list)
-    for found in finds:
-        if scheme_of(found.candidate.id):
-            by_id[identity_of(found.candidate.id)].append(found)
+def merge(hits: Iterable[Hit]) -> list[Hit]:
+    """Combine the hits for the same id, package or repository, whatever order they come in."""
+    private: list[Hit] = []
+    by_id: defaultdict[str, list[Hit]] = defaultdict(list)
+    for hit in hits:
+        if scheme_of(hit.candidate.id):
+            by_id[identity_of(hit.candidate.id)].append(hit)
         else:
-            private.append(found)
-    things = {identity: _combined(group) for identity, group in by_id.items()}
-    _join_registry_entries(things)
-    _join_repositories(things)
-    return [_classified(found) for found in (*things.values(), *private)]
+            private.append(hit)
+    by_identity = {identity: _combined(group) for identity, group in by_id.items()}
+    _join_registry_entries(by_identity)
+    _join_repositories(by_identity)
+    return [_classified(hit) for hit in (*by_identity.values(), *private)]
 
 
-def join_copies(finds: Iterable[Found], harness: str | None) -> list[Found]:
-    """One for a skill or an agent that is installed in several places, with the same text."""
-    copies: defaultdict[object, list[Found]] = defaultdict(list)
-    for found in _without_the_installed(list(finds), harness):
-        thing = found.candidate
-        is_file = thing.path and thing.kind in (Kind.SKILL, Kind.AGENT)
-        text = (thing.kind, thing.name, thing.description, thing.body)
-        copies[text if is_file and found.stage is Stage.LOCAL else id(found)].append(found)
+def join_copies(hits: Iterable[Hit], harness: str | None) -> list[Hit]:
+    """Keep one hit for a skill or an agent that is installed in several places."""
+    copies: defaultdict[object, list[Hit]] = defaultdict(list)
+    for hit in _without_the_installed(list(hits), harness):
+        candidate = hit.candidate
+        is_file = candidate.path and candidate.kind in (Kind.SKILL, Kind.AGENT)
+        text = (candidate.kind, candidate.name, candidate.description, candidate.body)
+        copies[text if is_file and hit.stage is Stage.LOCAL else id(hit)].append(hit)
     return [_usable_copy(group, harness) if group[1:] else group[0] for group in copies.values()]
 
 
-def _without_the_installed(finds: list[Found], harness: str | None) -> list[Found]:
-    """An outside find goes if what is installed says that it came from there."""
+def _without_the_installed(hits: list[Hit], harness: str | None) -> list[Hit]:
+    """Drop each outside hit from which an installed candidate says that it came."""
     here = {
         key
-        for found in finds
-        if found.stage is Stage.LOCAL
-        and (origin := found.candidate.installation.origin)
-        and not found.is_elsewhere(harness)
-        for key in ((identity_of(origin), None), (repository_of(origin), found.candidate.name))
+        for hit in hits
+        if hit.stage is Stage.LOCAL
+        and (origin := hit.candidate.installation.origin)
+        and not hit.is_elsewhere(harness)
+        for key in ((identity_of(origin), None), (repository_of(origin), hit.candidate.name))
     }
 
-    def is_here(thing: Candidate) -> bool:
-        if plugin := thing.distribution.plugin:
-            return (f"plugin:{plugin}@{thing.distribution.marketplace}", None) in here
+    def is_here(candidate: Candidate) -> bool:
+        if plugin := candidate.distribution.plugin:
+            return (f"plugin:{plugin}@{candidate.distribution.marketplace}", None) in here
         return not here.isdisjoint(
-            [(identity_of(thing.id), None), (repository_of(thing.id), thing.name)]
+            [(identity_of(candidate.id), None), (repository_of(candidate.id), candidate.name)]
         )
 
-    return [f for f in finds if not here or f.stage is Stage.LOCAL or not is_here(f.candidate)]
+    return [h for h in hits if not here or h.stage is Stage.LOCAL or not is_here(h.candidate)]
 
 
-def _usable_copy(copies: Sequence[Found], harness: str | None) -> Found:
+def _usable_copy(copies: Sequence[Hit], harness: str | None) -> Hit:
     first, *others = sorted(
         copies,
-        key=lambda found: (
-            found.is_elsewhere(harness),
-            bool(found.candidate.off),
-            harness not in found.candidate.installation.loaded_by,
-            not found.candidate.available_in,
-            found.candidate.id,
+        key=lambda hit: (
+            hit.is_elsewhere(harness),
+            bool(hit.candidate.off),
+            harness not in hit.candidate.installation.loaded_by,
+            not hit.candidate.available_in,
+            hit.candidate.id,
         ),
     )
-    usable = [first.candidate, *(found.candidate for found in others if not found.candidate.off)]
+    usable = [first.candidate, *(hit.candidate for hit in others if not hit.candidate.off)]
     places = dict.fromkeys(name for copy in usable for name in copy.available_in)
-    paths = tuple(found.candidate.path or "" for found in others)
+    paths = tuple(hit.candidate.path or "" for hit in others)
     available_in = places if first.candidate.available_in else ()
-    return evolve(
-        first,
-        candidate=with_installation(
-            evolve(first.candidate, available_in=available_in), copies=paths
-        ),
-    )
+    candidate = with_installation(evolve(first.candidate, available_in=available_in), copies=paths)
+    return evolve(first, candidate=candidate)
 
 
-def _classified(found: Found) -> Found:
-    if found.stage in (Stage.BUILTIN, Stage.LOCAL):
-        return found
-    return evolve(found, candidate=classified(found.candidate))
+def _classified(hit: Hit) -> Hit:
+    if hit.stage in (Stage.BUILTIN, Stage.LOCAL):
+        return hit
+    return evolve(hit, candidate=classified(hit.candidate))
 
 
-def _join_registry_entries(things: dict[str, Found]) -> None:
-    """The MCP registry checks that an entry's package names the entry back."""
-    for identity in sorted(key for key in things if key.startswith("mcp:")):
-        package = f"npm:{things[identity].candidate.npm_name}"
-        if package in things:
-            things[identity] = _combined([things[identity], things.pop(package)])
+def _join_registry_entries(by_identity: dict[str, Hit]) -> None:
+    """Join each MCP registry entry to its npm package. The registry has verified that link."""
+    for identity in sorted(key for key in by_identity if key.startswith("mcp:")):
+        package = f"npm:{by_identity[identity].candidate.npm_name}"
+        if package in by_identity:
+            by_identity[identity] = _combined([by_identity[identity], by_identity.pop(package)])
 
 
-def _join_repositories(things: dict[str, Found]) -> None:
+def _join_repositories(by_identity: dict[str, Hit]) -> None:
+    """Join each package to the GitHub repository that it names."""
     claims: defaultdict[str, list[str]] = defaultdict(list)
-    for identity in sorted(key for key in things if key.startswith(("npm:", "mcp:"))):
-        folder = GitHubFolder.from_url(things[identity].candidate.url)
-        if folder and identity_of(folder.id) in things:
+    for identity in sorted(key for key in by_identity if key.startswith(("npm:", "mcp:"))):
+        folder = GitHubFolder.from_url(by_identity[identity].candidate.url)
+        if folder and identity_of(folder.id) in by_identity:
             claims[identity_of(folder.id)].append(identity)
     for named, claimants in claims.items():
-        repository = things[named]
-        owners = [key for key in claimants if _names_back(repository, things[key])]
+        repository = by_identity[named]
+        owners = [key for key in claimants if _names_back(repository, by_identity[key])]
         if owners:
             # The package is what would be installed, so it is what gets read.
-            package = things[owners[0]]
-            things[owners[0]] = _combined([package, things.pop(named)], preferred=package)
-        elif len(claimants) == 1 and things[claimants[0]].stage is Stage.REMOTE:
-            # Anyone can name a repository. What is left is the repository, under its own stars.
-            claimant = things.pop(claimants[0])
+            package = by_identity[owners[0]]
+            by_identity[owners[0]] = _combined([package, by_identity.pop(named)], preferred=package)
+        elif len(claimants) == 1 and by_identity[claimants[0]].stage is Stage.REMOTE:
+            # Anyone can name a repository, so the package must not gain its stars.
+            claimant = by_identity.pop(claimants[0])
             description = repository.candidate.description or claimant.candidate.description
-            things[named] = evolve(
+            by_identity[named] = evolve(
                 repository,
                 candidate=evolve(repository.candidate, description=description),
                 sources=tuple(dict.fromkeys(repository.sources + claimant.sources)),
             )
 
 
-def _names_back(repository: Found, package: Found) -> bool:
+def _names_back(repository: Hit, package: Hit) -> bool:
     name = repository.candidate.npm_name
     return name is not None and (
         name == package.candidate.npm_name or f"npm:{name}" == package.candidate.id
     )
 
 
-def _precedence(found: Found) -> tuple[Any, ...]:
-    candidate = found.candidate
+def _precedence(hit: Hit) -> tuple[Any, ...]:
+    candidate = hit.candidate
     newest_first = -candidate.updated_at.timestamp() if candidate.updated_at else float("inf")
-    return found.tier, newest_first, found.sources, repr(candidate), candidate.body
+    return hit.tier, newest_first, hit.sources, repr(candidate), candidate.body
 
 
-def _combined(group: Sequence[Found], preferred: Found | None = None) -> Found:
+def _combined(group: Sequence[Hit], preferred: Hit | None = None) -> Hit:
+    """Return one hit whose fields each come from the most trusted hit that knows them."""
     if len(group) == 1:
         return group[0]
     ordered = sorted(group, key=_precedence)
-    anchor = min(ordered, key=lambda found: (STAGE_ORDER[found.stage], found is not preferred))
-    candidates = [found.candidate for found in ordered]
+    anchor = min(ordered, key=lambda hit: (STAGE_ORDER[hit.stage], hit is not preferred))
+    candidates = [hit.candidate for hit in ordered]
     # What is installed or was judged keeps its own pin, even if that is none.
     same_id = [anchor.candidate] + [
         candidate
@@ -191,33 +188,32 @@ def _combined(group: Sequence[Found], preferred: Found | None = None) -> Found:
         and identity_of(candidate.id) == identity_of(anchor.candidate.id)
     ]
     values = {
-        name: _first_known(name, same_id if name in _OF_THE_ID else candidates)
+        name: _first_known(name, same_id if name in _TIED_TO_ID else candidates)
         for name in (field.name for field in fields(Candidate))
     }
-    for name in _GATHERED:
+    for name in _CONCATENATED:
         values[name] = tuple(dict.fromkeys(item for c in candidates for item in getattr(c, name)))
+    values["installation"] = anchor.candidate.installation
     values["notes"] += _change_since_hearing(anchor, candidates)
     values["extra"] = {key: value for c in reversed(candidates) for key, value in c.extra.items()}
     listings = [candidate.distribution for candidate in candidates]
     values["distribution"] = Distribution(
         **{field.name: _first_known(field.name, listings) for field in fields(Distribution)}
     )
-    names = tuple(dict.fromkeys(name for found in ordered for name in found.sources))
-    fetchers = [found for found in ordered if found.candidate.id == anchor.candidate.id]
-    source = next((f.source for f in fetchers if can(f.source, Fetches)), anchor.source)
-    return Found(Candidate(**values), source, anchor.stage, ordered[0].tier, names)
+    names = tuple(dict.fromkeys(name for hit in ordered for name in hit.sources))
+    fetchers = [hit for hit in ordered if hit.candidate.id == anchor.candidate.id]
+    source = next((f.source for f in fetchers if supports(f.source, SupportsFetch)), anchor.source)
+    return Hit(Candidate(**values), source, anchor.stage, ordered[0].tier, names)
 
 
 def _first_known(name: str, candidates: Sequence[Candidate | Distribution]) -> Any:
     values = [getattr(candidate, name) for candidate in candidates]
-    # No dependencies is a fact; no tags is a gap.
-    gaps: tuple[object, ...] = (
-        (None,) if name in ("dependencies", "capabilities") else (None, "", (), {})
-    )
+    # An empty list of dependencies is a fact, but an empty list of tags only means unknown.
+    gaps: list[object] = [None] if name in ("dependencies", "capabilities") else [None, "", (), {}]
     return next((value for value in values if value not in gaps), values[0])
 
 
-def _change_since_hearing(anchor: Found, candidates: Sequence[Candidate]) -> tuple[str, ...]:
+def _change_since_hearing(anchor: Hit, candidates: Sequence[Candidate]) -> tuple[str, ...]:
     judged = anchor.candidate
     if judged.judgement is None:
         return ()

@@ -20,7 +20,7 @@ _CODE_AFTER = re.compile(
 _FILE_NAME = re.compile(r"(?<=\w)\.\w{1,6}\b")
 
 
-class Subject(NamedTuple):
+class Topics(NamedTuple):
     """The technologies that a candidate is about."""
 
     named: frozenset[str]  # Its name has these.
@@ -28,8 +28,8 @@ class Subject(NamedTuple):
     required: frozenset[str]  # It is of use only with these, or with one of each role among them.
 
 
-def subject_of(candidate: Candidate) -> Subject:
-    return _subject(candidate.name[:200], candidate.description[:_DESCRIPTION_CHARACTERS])
+def subject_of(candidate: Candidate) -> Topics:
+    return _topics(candidate.name[:200], candidate.description[:_DESCRIPTION_CHARACTERS])
 
 
 def rival_stack(candidate: Candidate, stack: Stack, asked: Collection[str] = ()) -> str | None:
@@ -37,10 +37,10 @@ def rival_stack(candidate: Candidate, stack: Stack, asked: Collection[str] = ())
 
     `asked` holds the technologies that the task names, which are never rivals.
     """
-    subject = subject_of(candidate)
-    if not subject.required.isdisjoint(asked):
+    topics = subject_of(candidate)
+    if not topics.required.isdisjoint(asked):
         return None
-    theirs, ours = _by_role(subject.required), _by_role(stack)
+    theirs, ours = _by_role(topics.required), _by_role(stack)
     allowed = _by_role([*stack, *asked])
     for role, names in sorted(theirs.items(), key=lambda pair: pair[0] != LANGUAGE):
         if role in ours and set(names).isdisjoint(allowed[role]):
@@ -57,13 +57,13 @@ def shared_technology(
     candidate: Candidate, stack: Stack, asked: Collection[str] = ()
 ) -> str | None:
     """Return the project's technology that the candidate is for, unless the task wants another."""
-    subject = subject_of(candidate)
-    if not subject.named <= stack.keys():
+    topics = subject_of(candidate)
+    if not topics.named <= stack.keys():
         return None
-    wanted, theirs = _by_role(asked), _by_role(subject.required)
+    wanted, theirs = _by_role(asked), _by_role(topics.required)
     if any(set(theirs[role]).isdisjoint(wanted[role]) for role in wanted.keys() & theirs.keys()):
         return None
-    return next((name for name in stack if name in subject.required and stack[name].is_main), None)
+    return next((name for name in stack if name in topics.required and stack[name].is_main), None)
 
 
 def shared_package(candidate: Candidate, packages: Collection[str]) -> str | None:
@@ -82,7 +82,7 @@ def technologies_in_task(task: str) -> frozenset[str]:
 
 
 @lru_cache(maxsize=4096)
-def _subject(name: str, description: str) -> Subject:
+def _topics(name: str, description: str) -> Topics:
     in_description = list(mentions(description))
     capitalised = {each.technology for each in in_description if description[each.start].isupper()}
     named = frozenset(
@@ -96,7 +96,7 @@ def _subject(name: str, description: str) -> Subject:
         for each in sure
     )
     # Without a name to go by, each one that the description lists may be the one that is used.
-    return Subject(named, described, named or (described if is_for_code else frozenset()))
+    return Topics(named, described, named or (described if is_for_code else frozenset()))
 
 
 def _by_role(names: Iterable[str]) -> dict[str, list[str]]:

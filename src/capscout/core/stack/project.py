@@ -29,7 +29,7 @@ class Evidence(NamedTuple):
 
     text: str  # An example is "fastapi, in pyproject.toml".
     is_main: bool  # False if only a few scripts, or another part of a monorepo, use it.
-    share: float = 1  # This is its language's share of the source files, if it has a language.
+    share: float = 1  # its language's share of the source files, if it has a language
 
 
 # Only names from the table of technologies are keys, so a stack holds no private package's name.

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import NamedTuple
 
-LANGUAGE = "language"  # This is both a section of the table and a role.
+LANGUAGE = "language"  # both a section of the table and a role
 _TOKEN = re.compile(r"(?i)\.net\b|[a-z0-9]+(?:\+\+|#)?")
 _LONGEST_PHRASE = 3
 # Before one of these, a word such as "Go" or "React" is a verb, whatever its letter case.

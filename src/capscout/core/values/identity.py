@@ -1,4 +1,4 @@
-"""Ids: which are the same thing everywhere, and how a repository's address becomes one."""
+"""Parses candidate ids and repository addresses, and says when two name the same thing."""
 
 import posixpath
 import re
@@ -29,7 +29,7 @@ _QUERY = re.compile(r"(?:\?|&(?=\w+=))(?:(?!//)[^#])*")
 
 
 def scheme_of(candidate_id: str) -> str | None:
-    """`github` for `github:owner/repo`; None for an id that is private to its source."""
+    """Return `github` for `github:owner/repo`, or None for an id that is private to its source."""
     found = _SCHEME.match(candidate_id)
     return found[1] if found else None
 
@@ -44,7 +44,7 @@ class GitHubFolder(NamedTuple):
 
     @classmethod
     def parse(cls, text: str, ref: str | None = None) -> Self | None:
-        """From `owner/repo[/path]`, with or without `github:`; None if it is not one."""
+        """Parse `owner/repo[/path]`, with or without `github:`. Return None for other text."""
         parts = [part for part in text.removeprefix("github:").split("/") if part not in ("", ".")]
         if len(parts) > 2 and parts[-1].lower() == "skill.md":
             parts.pop()
@@ -56,7 +56,7 @@ class GitHubFolder(NamedTuple):
 
     @classmethod
     def from_url(cls, url: str | None) -> Self | None:
-        """From a page or clone address on github.com; None for any other."""
+        """Parse a page or clone address on github.com. Return None for any other."""
         found = _GITHUB_URL.match(url or "")
         if not found:
             return None
@@ -91,7 +91,7 @@ class GitPlace(NamedTuple):
 
     @classmethod
     def parse(cls, text: str, *, surely: bool = False) -> Self | None:
-        """A path on this machine counts only after `git:`, or if it is `surely` a repository."""
+        """Parse a git address. A local path counts only after `git:`, or with `surely`."""
         if text.startswith("git:") and not text.startswith("git://"):
             text, surely = text[4:], True
         text, query = quote_credentials(text.removeprefix("git+")), ""
@@ -134,7 +134,7 @@ class TypedAddress:
 
 
 def id_within(candidate_id: str, folder: str) -> str:
-    """Of a folder inside it. A package has one id for all that it holds."""
+    """Return the id of a folder inside a candidate. A package has one id for all its folders."""
     if not folder or scheme_of(candidate_id) not in ("git", "github", "file"):
         return candidate_id
     place = GitPlace.parse(candidate_id)
@@ -142,7 +142,7 @@ def id_within(candidate_id: str, folder: str) -> str:
 
 
 def repository_of(candidate_id: str) -> str:
-    """The identity of the repository or package that holds it."""
+    """Return the identity of the repository or package that holds the candidate."""
     if scheme_of(identity := identity_of(candidate_id)) == "github":
         return "/".join(identity.split("/")[:2])
     place = GitPlace.parse(candidate_id)

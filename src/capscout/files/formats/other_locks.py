@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from capscout.core.errors import FormatError
+from capscout.core.locations import Provenance
 from capscout.core.values.identity import GitHubFolder, GitPlace
-from capscout.core.whereabouts import Provenance
 from capscout.files.formats.documents import read_json
 from capscout.files.formats.front_matter import table_of
 from capscout.files.formats.records import Record, required, table, text

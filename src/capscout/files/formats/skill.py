@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from attrs import evolve
 
 from capscout.core.candidate import Candidate, Kind
-from capscout.core.whereabouts import Installation
+from capscout.core.locations import Installation
 from capscout.files.formats.agent import autonoetic_agent
 from capscout.files.formats.front_matter import read_page, text_of, toml_page
 from capscout.files.formats.manifest import describe

@@ -4,9 +4,9 @@ from attrs import evolve
 
 from capscout.core.candidate import Candidate, Kind
 from capscout.core.hooks import hookimpl
+from capscout.core.locations import Installation
 from capscout.core.source import Query, SourceResult, Stage
 from capscout.core.values.text import counted
-from capscout.core.whereabouts import Installation
 from capscout.files.threads import run_blocking
 from capscout.harnesses.config_files import ConfigFiles
 from capscout.harnesses.plugins.plugin import Plugin

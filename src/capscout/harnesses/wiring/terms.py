@@ -7,9 +7,8 @@ from typing import Any
 
 from attrs import frozen
 
-from capscout.core.candidate import Candidate, Pin, PinKind
+from capscout.core.candidate import Candidate, Pin, PinKind, origin_of
 from capscout.core.values.identity import GitHubFolder
-from capscout.core.values.origin import origin_of
 
 # A stranger's word that no program can take for an option, and no shell for more than a word.
 WORD = re.compile(r"\w[\w.+-]*", re.ASCII)

@@ -7,12 +7,11 @@ from functools import partial
 
 from attrs import frozen
 
-from capscout.core.candidate import Candidate
+from capscout.core.candidate import Candidate, origin_of
 from capscout.core.errors import SourceFailure
 from capscout.core.protocols.http import Http
 from capscout.core.protocols.inspection import Fetched
 from capscout.core.risk.findings import SEVERITY_ORDER, Finding, ScanResult, Severity
-from capscout.core.values.origin import origin_of
 from capscout.core.values.text import counted, printable, shorten
 from capscout.files.formats.dependencies import NPM, Dependency, Package, read_dependencies
 from capscout.files.threads import run_blocking

@@ -4,9 +4,8 @@ import os
 import re
 from collections.abc import Iterable
 
-from capscout.core.candidate import Candidate
+from capscout.core.candidate import Candidate, origin_of
 from capscout.core.values.identity import id_within, location_of
-from capscout.core.values.origin import origin_of
 from capscout.harnesses.harness import project_folders
 from capscout.harnesses.servers.configured import ConfiguredServer
 from capscout.inspection.policy import Judged

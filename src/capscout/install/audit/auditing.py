@@ -12,11 +12,11 @@ from attrs import evolve, field, frozen
 
 from capscout.core.candidate import Answer, Candidate, Kind, Pin
 from capscout.core.errors import CapscoutError
+from capscout.core.locations import Installation, Provenance
 from capscout.core.protocols.http import Http
 from capscout.core.protocols.inspection import Fetched, RunsHere
 from capscout.core.risk.findings import Finding, ScanResult, Severity, Unread, Verdict
 from capscout.core.values.jsonable import to_jsonable
-from capscout.core.whereabouts import Installation, Provenance
 from capscout.files.threads import run_blocking
 from capscout.harnesses import Scope
 from capscout.harnesses.servers.configured import ConfiguredServer
@@ -37,8 +37,7 @@ from capscout.install.audit.tool_lists import TOOL_CHANGED, scan_probe
 from capscout.install.destinations import project_root
 from capscout.install.lock import settled
 from capscout.install.planning import DEADLINE
-from capscout.scout import Scout, parts_of
-from capscout.scout.overview import installed
+from capscout.scout import Scout
 from capscout.scout.target import LIMITATIONS
 from capscout.settings import Settings
 from capscout.sources.folder.fetcher import read_path
@@ -122,8 +121,8 @@ async def audit(
     With `online`, the user's own settings, it asks OSV about packages. Otherwise it asks nobody.
     """
     await run_blocking(settled, scout.settings)
-    found = await installed(scout)
-    auditor = await run_blocking(_Auditor, await parts_of(scout).inspector(None, DEADLINE), scope)
+    found = await scout.installed()
+    auditor = await run_blocking(_Auditor, await scout.runtime.inspector(None, DEADLINE), scope)
     items, errors = await run_blocking(inventory, found, scout.settings)
     items = [each for each in items if scope in (None, each.scope)]
     audited, seconds = [], _OSV_SECONDS

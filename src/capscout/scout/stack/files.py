@@ -33,9 +33,9 @@ _FOREIGN_MARKS = frozenset({"SKILL.md", "pyvenv.cfg", "conda-meta", ".git"})
 
 
 class ProjectFiles(NamedTuple):
-    paths: list[str]  # These are relative to the root, the shallowest first.
+    paths: list[str]  # relative to the root, the shallowest first
     dependencies: dict[str, list[str]]  # The keys are the manifests' paths.
-    working_folder: str  # This is the nearest folder with a manifest, or "" for the root.
+    working_folder: str  # the nearest folder with a manifest, or "" for the root
     faults: list[tuple[str, str]]
     stamps: dict[str, str | None]  # A change at one of these paths outdates the rest.
 
@@ -103,7 +103,7 @@ def _walk(root: str, package: str) -> Iterator[tuple[str, list[str]]]:
 
 
 def _is_read(folder_name: str, parent: str) -> bool:
-    if "/src/main/" in f"/{parent}":  # These are a JVM package's names, such as com/acme/samples.
+    if "/src/main/" in f"/{parent}":  # a JVM package's names, such as com/acme/samples
         return True
     if folder_name.startswith("."):
         return folder_name in _HIDDEN_BUT_READ

@@ -26,7 +26,7 @@ _CACHE_SECONDS = 24 * 3600
 class Project(NamedTuple):
     stack: Stack
     packages: Mapping[str, str] = {}
-    faults: tuple[tuple[str, str], ...] = ()  # These are the unreadable manifests, with the cause.
+    faults: tuple[tuple[str, str], ...] = ()  # the unreadable manifests, with the cause
 
     @property
     def errors(self) -> list[SourceError]:

@@ -9,6 +9,7 @@ import os
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from operator import itemgetter
 from typing import Any, Self
 
@@ -17,7 +18,7 @@ from attrs import evolve, frozen
 from capscout.core import discover as core
 from capscout.core.candidate import Kind
 from capscout.core.errors import SourceError
-from capscout.core.protocols.abilities import OffersKinds, can, declared
+from capscout.core.protocols.optional import DeclaresKinds, declared, supports
 from capscout.core.relevance.fit import Match
 from capscout.core.report import Entry, Report, Status, candidate_to_dict
 from capscout.core.search.request import Request
@@ -28,7 +29,7 @@ from capscout.core.stack.technologies import technologies
 from capscout.core.values.jsonable import to_jsonable
 from capscout.files.threads import run_blocking
 from capscout.harnesses.wiring.terms import install_command
-from capscout.scout.parts import Parts
+from capscout.scout.runtime import Runtime
 
 MOST_TECHNOLOGIES = 16
 # Outside services allow few searches a minute. The other technologies use only synced copies.
@@ -46,7 +47,7 @@ class Suggestion:
 
 @frozen(kw_only=True)
 class Suggestions:
-    """What fits a project. Each thing to add has been inspected and pinned."""
+    """What fits a project. Each candidate to add has been inspected and pinned."""
 
     stack: Mapping[str, str]  # This has the evidence for each technology.
     installed: tuple[Suggestion, ...]
@@ -77,37 +78,45 @@ class Suggestions:
 
 
 async def suggest_for(
-    parts: Parts,
+    runtime: Runtime,
     request: Request,
     project: bool | str | os.PathLike[str],
     sources: Sequence[Source | str] | None,
 ) -> Suggestions:
-    started, gate = time.monotonic(), await parts.gate()
-    preferences, errors = await run_blocking(parts.preferences, project)
-    stack, packages = preferences.stack, preferences.packages
-    means = await parts.means(request, started, sources, StackMatcher(stack, ""), gate)
-    # The matcher is what weighs the stack here.
-    means = evolve(means, preferences=evolve(preferences, stack={}))
-    means = evolve(means, sources=list(filter(_may_hold_a_suggestion, means.sources)))
+    started, context = time.monotonic(), await run_blocking(runtime.read_context, project)
+    stack, packages = context.preferences.stack, context.preferences.packages
+    prepare = partial(runtime.dependencies, context=context, sources=sources, started=started)
+    dependencies = await prepare(request, matcher=StackMatcher(stack, ""))
+    dependencies = evolve(
+        dependencies,
+        sources=list(filter(_may_hold_a_suggestion, dependencies.sources)),
+        preferences=evolve(context.preferences, stack={}),  # the matcher weighs the stack here
+    )
     main = [name for name in stack if stack[name].is_main][:MOST_TECHNOLOGIES]
 
     async def search(place: int, name: str) -> Report:
         is_leading = place < MOST_SENT_OUT
-        one = evolve(
+        search_request = evolve(
             request,
             task=f"{name} {technologies()[name].words[0]}",
             limit=_JUDGED,
             inspect=_INSPECTED_FOR_LEADING if is_leading else 1,
             offline=request.offline or not is_leading,
         )
-        return await core.discover(one, evolve(means, matcher=StackMatcher(stack, name)))
+        return await core.discover(
+            search_request, evolve(dependencies, matcher=StackMatcher(stack, name))
+        )
 
     async def search_packages() -> Sequence[Entry]:
         if not packages:
             return ()
-        one = evolve(request, task=" ".join(packages), limit=_JUDGED, inspect=1, offline=True)
-        local = await parts.means(one, started, sources, PackageMatcher(stack, packages), gate)
-        return (await core.discover(one, evolve(local, sources=means.sources))).ranked
+        search_request = evolve(
+            request, task=" ".join(packages), limit=_JUDGED, inspect=1, offline=True
+        )
+        local = await prepare(search_request, matcher=PackageMatcher(stack, packages))
+        return (
+            await core.discover(search_request, evolve(local, sources=dependencies.sources))
+        ).ranked
 
     reports, for_packages = await asyncio.gather(
         asyncio.gather(*(search(*each) for each in enumerate(main))), search_packages()
@@ -123,43 +132,47 @@ async def suggest_for(
         for entry in for_packages
         if entry.is_offered and (name := shared_package(entry.candidate, packages) or "")
     ]
-    at_hand = [each for each in found if _is_at_hand(each.entry, request.harness)]
-    held = {each.entry.candidate.name for each in at_hand}
-    ready = [e for e in found if _is_ready(e.entry) and e.entry.candidate.name not in held]
+    is_available = [each for each in found if _is_available(each.entry, request.harness)]
+    installed_names = {each.entry.candidate.name for each in is_available}
+    ready = [
+        e for e in found if _is_ready(e.entry) and e.entry.candidate.name not in installed_names
+    ]
     to_add = _varied(ready)[: request.limit]
-    errors = [*errors, *(error for report in reports for error in report.source_errors)]
+    errors = [*context.errors, *(error for report in reports for error in report.source_errors)]
     summaries = [source for report in reports[:MOST_SENT_OUT] for source in report.sources]
     return Suggestions(
         stack={name: evidence.text for name, evidence in stack.items()},
-        installed=_varied(at_hand)[: request.limit],
+        installed=_varied(is_available)[: request.limit],
         to_add=to_add,
         install_cmd=_install_command(to_add, request.harness),
         complete=all(report.complete for report in reports[:MOST_SENT_OUT]),
         sent=tuple(dict.fromkeys(text for source in summaries for text in source.sent)),
         source_errors=tuple(dict.fromkeys(errors)),
         notes=(
-            *(gate.warnings if gate else ()),
+            *(context.gate.warnings if context.gate else ()),
             *_notes(bool(main), any(each.status is Status.OFFLINE for each in summaries)),
         ),
     )
 
 
 def _may_hold_a_suggestion(source: Source) -> bool:
-    if Stage(source.stage) is Stage.REMOTE and can(source, OffersKinds):
+    if Stage(source.stage) is Stage.REMOTE and supports(source, DeclaresKinds):
         return not declared(source, "offers").isdisjoint((Kind.SKILL, Kind.AGENT))
     return Stage(source.stage) is not Stage.BUILTIN
 
 
-def _is_at_hand(entry: Entry, harness: str | None) -> bool:
+def _is_available(entry: Entry, harness: str | None) -> bool:
     loaders = entry.candidate.available_in
     return entry.stage is Stage.LOCAL and (not harness or not loaders or harness in loaders)
 
 
 def _is_ready(entry: Entry) -> bool:
     """Return whether it was read at a pin, by this search or at a hearing."""
-    thing = entry.candidate
+    candidate = entry.candidate
     is_read = entry.verdict is not None or entry.stage is Stage.CATALOGUE
-    return bool(is_read and thing.pin and not thing.endpoint and entry.stage is not Stage.LOCAL)
+    return bool(
+        is_read and candidate.pin and not candidate.endpoint and entry.stage is not Stage.LOCAL
+    )
 
 
 def _varied(found: Sequence[Suggestion]) -> tuple[Suggestion, ...]:

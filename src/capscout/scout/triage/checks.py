@@ -10,7 +10,7 @@ from capscout.core.source import Stage
 from capscout.files.formats.skill import skill_files
 from capscout.inspection.reading import Reading
 
-# Past these, no hearing could honestly say that it had read the thing.
+# Past these, a hearing could not read all of a candidate.
 MAX_INSTRUCTION_CHARACTERS = 60_000
 MAX_FILES = 300
 MAX_BYTES = 5_000_000

@@ -10,7 +10,7 @@ from attrs import frozen
 from capscout.catalogue.queue import Queue
 from capscout.catalogue.task import Task, TaskStatus
 from capscout.core.errors import CapscoutError, ErrorKind, SourceFailure, UsageError
-from capscout.core.protocols.abilities import Fetches, can
+from capscout.core.protocols.optional import SupportsFetch, supports
 from capscout.core.relevance.fit import Match
 from capscout.core.report import Entry, Report
 from capscout.core.source import Source, Stage
@@ -18,7 +18,7 @@ from capscout.core.values.jsonable import to_jsonable
 from capscout.core.values.text import counted
 from capscout.files.threads import run_blocking
 from capscout.inspection.inspector import FileInspector
-from capscout.scout import Scout, as_list, parts_of
+from capscout.scout import Scout, as_list
 from capscout.scout.triage.checks import Stop, stop_read, stop_unread
 from capscout.scout.triage.dossier import Dossier
 
@@ -59,7 +59,7 @@ async def scout_task(
     deadline: float = 60.0,
     **options: Any,
 ) -> Scouted | None:
-    """Scout this task, else the one that has waited longest; None if none waits.
+    """Search for this queued task, or else the oldest one. Return None if none is waiting.
 
     With survivors (at most `limit`) the task stays taken until their hearings are done. With
     none it is finished, unless an outage may be why: then it goes back to the queue.
@@ -81,8 +81,8 @@ async def scout_task(
             **options,
             project=False,  # The task may have been queued for another project.
         )
-        asked, _ = (await parts_of(scout).roster()).choose(sources, report.harness)
-        triage = _Triage(task, await parts_of(scout).inspector(report.harness, deadline), asked)
+        asked, _ = (await scout.runtime.registry()).choose(sources, report.harness)
+        triage = _Triage(task, await scout.runtime.inspector(report.harness, deadline), asked)
         await triage.run(report, limit)
     except BaseException:
         with suppress(CapscoutError):
@@ -104,7 +104,9 @@ async def scout_task(
 class _Triage:
     def __init__(self, task: Task, inspector: FileInspector, sources: Iterable[Source]) -> None:
         self._task, self._inspector = task, inspector
-        self._fetching = {source.name: source for source in sources if can(source, Fetches)}
+        self._fetching = {
+            source.name: source for source in sources if supports(source, SupportsFetch)
+        }
         self.dossiers: list[Dossier] = []
         self.stopped: list[Stop] = []
         self.interrupted = False  # something went unread that may be readable later

@@ -1,4 +1,4 @@
-"""What the user really uses, as the harnesses' transcripts tell. Only names and dates are kept.
+"""Counts uses of skills, agents and servers in the harnesses' transcripts, keeping no text.
 
 Every search imports this module, so it imports the store only if there is something to read.
 """

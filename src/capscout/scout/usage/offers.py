@@ -1,21 +1,52 @@
-"""What the hook has offered, and what it should keep quiet about.
+"""Tracks what the hook has offered, and decides what it should keep quiet about.
 
-The hook appends each offer that it prints to `offers.jsonl` in the data folder.
+A candidate is not offered if the user has muted it in `muted.json`, or for a while after several
+offers that led to no use. The hook appends each offer to `offers.jsonl`.
 """
 
 import json
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from capscout.core.candidate import Candidate
-from capscout.core.preferences import recorded_names, usage_keys
-from capscout.files.row_file import StoreError
+from capscout.core.preferences import recorded_names, usage_keys, usage_name
+from capscout.files.row_file import RowFile, StoreError, objects
 from capscout.scout.usage.store import UsageStore, open_store
 from capscout.scout.usage.transcripts import digest
 from capscout.settings import Settings
+
+
+def muted_names(settings: Settings) -> set[str]:
+    """Return the names in the form of `usage_name`. Raises StoreError for a damaged file."""
+    return {usage_name(str(row.get("name"))) for row in objects(_file(settings).rows())}
+
+
+def is_muted(candidate: Candidate, muted: Collection[str]) -> bool:
+    return any(name in muted for name in recorded_names(candidate))
+
+
+def without_muted(candidates: Iterable[Candidate], settings: Settings) -> list[Candidate]:
+    """Return those that the hook may name. `capscout usage` reports a damaged file."""
+    try:
+        muted = muted_names(settings)
+    except StoreError:
+        muted = set()
+    return [candidate for candidate in candidates if not (muted and is_muted(candidate, muted))]
+
+
+def set_muted(settings: Settings, names: Iterable[str], *, muted: bool) -> None:
+    changed = dict.fromkeys(map(usage_name, names))
+    with _file(settings).editing() as rows:
+        rows[:] = [row for row in objects(rows) if usage_name(str(row.get("name"))) not in changed]
+        rows += [{"name": name} for name in changed if muted]
+
+
+def _file(settings: Settings) -> RowFile:
+    return RowFile(settings.data_dir / "muted.json", "muted")
+
 
 VERSION = 1
 # After this many offers in vain the hook waits a day, and twice as long after each further one.
@@ -27,7 +58,7 @@ _DAY = 24 * 3600
 class Offer(NamedTuple):
     kind: str
     name: str
-    conversation: str  # This is a digest of its id.
+    conversation: str  # a digest of its id
     at: float
 
 
@@ -35,43 +66,50 @@ def offers_file(settings: Settings) -> Path:
     return settings.data_dir / "offers.jsonl"
 
 
-def offer_lines(things: Iterable[Candidate], conversation_id: str) -> str:
+def offer_lines(candidates: Iterable[Candidate], conversation_id: str) -> str:
     """Return the lines to append to the file of offers."""
     now, conversation = round(time.time()), digest(conversation_id)
-    offers = (Offer(thing.kind, recorded_names(thing)[0], conversation, now) for thing in things)
+    offers = (
+        Offer(candidate.kind, recorded_names(candidate)[0], conversation, now)
+        for candidate in candidates
+    )
     return "".join(json.dumps({"version": VERSION, **each._asdict()}) + "\n" for each in offers)
 
 
-def read_offers(settings: Settings, things: Sequence[Candidate]) -> dict[Candidate, list[Offer]]:
-    """Return each thing's offers, the first in each conversation. A damaged line is ignored."""
-    keys = {thing: (thing.kind.value, recorded_names(thing)[0]) for thing in things}
+def read_offers(
+    settings: Settings, candidates: Sequence[Candidate]
+) -> dict[Candidate, list[Offer]]:
+    """Return each candidate's offers, the first in each conversation. A damaged line is ignored."""
+    keys = {
+        candidate: (candidate.kind.value, recorded_names(candidate)[0]) for candidate in candidates
+    }
     found: dict[tuple[str, str], dict[str, Offer]] = {key: {} for key in keys.values()}
     names = {json.dumps(name)[1:-1].encode() for _, name in found}
     with suppress(OSError), open(offers_file(settings), "rb") as lines:
-        # Most lines are of other things, and need not be parsed.
+        # Most lines are of other candidates, and need not be parsed.
         for line in (line for line in lines if not names.isdisjoint(line.split(b'"'))):
             with suppress(ValueError, LookupError, TypeError):
                 row = json.loads(line)
                 offer = Offer(row["kind"], row["name"], str(row["conversation"]), float(row["at"]))
                 found[offer.kind, offer.name].setdefault(offer.conversation, offer)
-    return {thing: list(found[key].values()) for thing, key in keys.items()}
+    return {candidate: list(found[key].values()) for candidate, key in keys.items()}
 
 
-def times_taken(thing: Candidate, offers: Iterable[Offer], store: UsageStore) -> int:
+def times_taken(candidate: Candidate, offers: Iterable[Offer], store: UsageStore) -> int:
     """Return how many of the offers were followed by a use in the same conversation."""
-    keys = usage_keys(thing)
+    keys = usage_keys(candidate)
     uses = ((each, store.last_use_in(each.conversation, keys)) for each in offers)
     return sum(used is not None and used >= offer.at - 1 for offer, used in uses)
 
 
-def paused_until(thing: Candidate, offers: Sequence[Offer], store: UsageStore) -> float | None:
-    """Return when the hook may offer the thing again, or None if it may now.
+def paused_until(candidate: Candidate, offers: Sequence[Offer], store: UsageStore) -> float | None:
+    """Return when the hook may offer the candidate again, or None if it may now.
 
-    An offer is in vain only if its conversation is on record and nothing has used the thing since.
+    An offer is in vain only if its conversation is on record and the candidate is unused since.
     """
     if len(offers) < PAUSE_AFTER:
         return None
-    keys, totals = usage_keys(thing), store.totals()
+    keys, totals = usage_keys(candidate), store.totals()
     last_use = max((totals[key].last for key in keys if key in totals), default=0)
     in_vain = [
         offer.at
@@ -86,11 +124,15 @@ def paused_until(thing: Candidate, offers: Sequence[Offer], store: UsageStore) -
     return until if until > time.time() else None
 
 
-def paused(settings: Settings, things: Sequence[Candidate]) -> list[Candidate]:
-    """Return those of the things that the hook has lately offered in vain too often."""
-    offers = read_offers(settings, things)
-    if doubtful := [thing for thing in things if len(offers[thing]) >= PAUSE_AFTER]:
+def paused(settings: Settings, candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Return those of the candidates that the hook has lately offered in vain too often."""
+    offers = read_offers(settings, candidates)
+    if doubtful := [candidate for candidate in candidates if len(offers[candidate]) >= PAUSE_AFTER]:
         with suppress(StoreError), open_store(settings, wait_seconds=0.2) as store:
             store.catch_up(settings, is_quick=True)
-            return [thing for thing in doubtful if paused_until(thing, offers[thing], store)]
+            return [
+                candidate
+                for candidate in doubtful
+                if paused_until(candidate, offers[candidate], store)
+            ]
     return []

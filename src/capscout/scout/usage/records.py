@@ -32,28 +32,28 @@ _GEMINI_SERVER = re.compile(r"\(([^()]+) MCP Server\)$")
 _LONGEST_COMMAND = 20_000
 
 
-class Call(NamedTuple):
+class ToolUse(NamedTuple):
     """A tool call, in the same form for every harness."""
 
     id: object
     tool: str
     arguments: Record
-    servers: Iterable[str] = ()  # These are the MCP servers that the tool may belong to.
+    servers: Iterable[str] = ()  # the MCP servers that the tool may belong to
 
 
-class Format(NamedTuple):
+class TranscriptFormat(NamedTuple):
     """One harness's records.
 
     Only a line with one of the `markers` is parsed. A file that has no `sign` is of another format.
     """
 
-    calls: Callable[[Record], Iterable[Call]]
+    calls: Callable[[Record], Iterable[ToolUse]]
     sign: bytes
     markers: tuple[bytes, ...]
 
 
-def uses_in(call: Call) -> Iterator[tuple[Kind, str]]:
-    """Yield the kind and the name of each thing that a call uses."""
+def uses_in(call: ToolUse) -> Iterator[tuple[Kind, str]]:
+    """Yield the kind and the name of each candidate that a call uses."""
     tool, arguments = call.tool.lower(), call.arguments
     if servers := list(call.servers):
         yield from ((Kind.MCP, server) for server in servers)
@@ -71,7 +71,7 @@ def uses_in(call: Call) -> Iterator[tuple[Kind, str]]:
         yield from ((Kind.SKILL, name) for name in dict.fromkeys(_SKILL_FILE.findall(read)))
 
 
-def _claude_code(record: Record) -> Iterator[Call]:
+def _claude_code(record: Record) -> Iterator[ToolUse]:
     content = table(record.get("message")).get("content")
     if record.get("type") == "user":
         yield from _chosen_by_the_user(record.get("uuid"), _TYPED_COMMAND, content)
@@ -79,55 +79,55 @@ def _claude_code(record: Record) -> Iterator[Call]:
         for block in tables(content):
             if block.get("type") == "tool_use":
                 name = str(block.get("name"))
-                yield Call(block.get("id"), name, table(block.get("input")), _server_in(name))
+                yield ToolUse(block.get("id"), name, table(block.get("input")), _server_in(name))
 
 
-def _codex(record: Record) -> Iterator[Call]:
+def _codex(record: Record) -> Iterator[ToolUse]:
     item = table(record.get("payload"))
     call_id, name = item.get("call_id"), str(item.get("name"))
     match item.get("type"):
         case "function_call":
             servers = _server_in(text(item.get("namespace")) or name)
-            yield Call(call_id, name, _arguments(item.get("arguments")), servers)
+            yield ToolUse(call_id, name, _arguments(item.get("arguments")), servers)
         case "local_shell_call":
-            yield Call(call_id, "shell", table(item.get("action")))
-        case "custom_tool_call" if name != "apply_patch":  # This is code that calls the tools.
+            yield ToolUse(call_id, "shell", table(item.get("action")))
+        case "custom_tool_call" if name != "apply_patch":  # code that calls the tools
             code = text(item.get("input")) or ""
-            yield Call(call_id, "shell", {"command": code})
-            yield Call(call_id, name, {}, set(re.findall(r"\btools\.mcp__(\w+?)__", code)))
+            yield ToolUse(call_id, "shell", {"command": code})
+            yield ToolUse(call_id, name, {}, set(re.findall(r"\btools\.mcp__(\w+?)__", code)))
         case "message" if item.get("role") == "user":
             yield from _chosen_by_the_user(item.get("id"), _CHOSEN_SKILL, item.get("content"))
 
 
-def _gemini(record: Record) -> Iterator[Call]:
+def _gemini(record: Record) -> Iterator[ToolUse]:
     for call in tables(record.get("toolCalls")):
         name = str(call.get("name"))
         servers = _GEMINI_SERVER.findall(text(call.get("displayName")) or "")
         if not servers and name.startswith("mcp_"):
             servers = _prefixes(name.removeprefix("mcp_"), "_")
-        yield Call(call.get("id"), name, table(call.get("args")), servers)
+        yield ToolUse(call.get("id"), name, table(call.get("args")), servers)
 
 
-def _copilot(record: Record) -> Iterator[Call]:
+def _copilot(record: Record) -> Iterator[ToolUse]:
     data = table(record.get("data"))
     if record.get("type") == "tool.execution_start":
         name, server = str(data.get("toolName")), text(data.get("mcpServerName"))
         servers = [server] if server else _prefixes(name, "-")
-        yield Call(data.get("toolCallId"), name, _arguments(data.get("arguments")), servers)
+        yield ToolUse(data.get("toolCallId"), name, _arguments(data.get("arguments")), servers)
     elif record.get("type") == "skill.invoked" and data.get("trigger") == "user-invoked":
-        yield Call(record.get("id"), "skill", data)
+        yield ToolUse(record.get("id"), "skill", data)
 
 
-def _opencode(record: Record) -> Iterator[Call]:
+def _opencode(record: Record) -> Iterator[ToolUse]:
     if name := text(record.get("tool")):
         arguments = table(table(record.get("state")).get("input"))
-        yield Call(record.get("callID"), name, arguments, _prefixes(name, "_"))
+        yield ToolUse(record.get("callID"), name, arguments, _prefixes(name, "_"))
 
 
-def _chosen_by_the_user(id: object, pattern: re.Pattern[str], content: object) -> Iterator[Call]:
+def _chosen_by_the_user(id: object, pattern: re.Pattern[str], content: object) -> Iterator[ToolUse]:
     for each in [content, *(block.get("text") for block in tables(content))]:
         if found := pattern.match(text(each) or ""):
-            yield Call(id, "skill", {"skill": found[1]})
+            yield ToolUse(id, "skill", {"skill": found[1]})
 
 
 def _server_in(tool: str) -> list[str]:
@@ -150,10 +150,12 @@ def _first_text(record: Record, *keys: str) -> str:
     return next(filter(None, (text(record.get(key)) for key in keys)), "")
 
 
-FORMATS: Mapping[str, Format] = {
-    "claude-code": Format(_claude_code, b'"message"', (b'"tool_use"', b"<command-name>")),
-    "codex": Format(_codex, b'"payload"', (b'_call"', b"<skill>")),
-    "gemini-cli": Format(_gemini, b'"sessionId"', (b'"toolCalls"',)),
-    "github-copilot": Format(_copilot, b'"data"', (b'"tool.execution_start"', b'"skill.invoked"')),
-    "opencode": Format(_opencode, b"", ()),  # Its records are rows of a database.
+FORMATS: Mapping[str, TranscriptFormat] = {
+    "claude-code": TranscriptFormat(_claude_code, b'"message"', (b'"tool_use"', b"<command-name>")),
+    "codex": TranscriptFormat(_codex, b'"payload"', (b'_call"', b"<skill>")),
+    "gemini-cli": TranscriptFormat(_gemini, b'"sessionId"', (b'"toolCalls"',)),
+    "github-copilot": TranscriptFormat(
+        _copilot, b'"data"', (b'"tool.execution_start"', b'"skill.invoked"')
+    ),
+    "opencode": TranscriptFormat(_opencode, b"", ()),  # Its records are rows of a database.
 }

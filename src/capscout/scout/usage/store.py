@@ -22,7 +22,13 @@ from capscout.files.private import make_private_folder
 from capscout.files.row_file import StoreError
 from capscout.harnesses.known import harness_named
 from capscout.scout.usage import usage_file
-from capscout.scout.usage.transcripts import Bookmark, Reading, digest, find_transcripts, read_new
+from capscout.scout.usage.transcripts import (
+    Bookmark,
+    TranscriptUpdate,
+    digest,
+    find_transcripts,
+    read_new,
+)
 from capscout.settings import Settings
 
 VERSION = 1
@@ -60,8 +66,8 @@ class Coverage(NamedTuple):
 
 
 class Skipped(NamedTuple):
-    lines: int = 0  # These are half written, damaged, or over the limit.
-    files: int = 0  # These are unreadable, or of an unknown format.
+    lines: int = 0  # half written, damaged, or over the limit
+    files: int = 0  # unreadable, or of an unknown format
 
 
 class UsageStore:
@@ -90,7 +96,7 @@ class UsageStore:
         oldest = time.time() - QUICK_DAYS * 24 * 3600 if is_quick else -math.inf
         left = QUICK_BYTES if is_quick else math.inf
         lines = files = unsaved_bytes = 0
-        unsaved: list[Reading] = []
+        unsaved: list[TranscriptUpdate] = []
         for transcript in find_transcripts(settings):
             if transcript.modified < oldest or left <= 0:
                 break
@@ -118,21 +124,21 @@ class UsageStore:
             self._take_claude_codes_counts(settings)
         return Skipped(lines, files)
 
-    def _save(self, readings: Sequence[Reading]) -> None:
+    def _save(self, updates: Sequence[TranscriptUpdate]) -> None:
         """Write in one short transaction. A use that two processes both read counts once."""
         with self._database as database:
-            for reading in readings:
-                path, harness = reading.transcript.path, reading.transcript.harness
+            for update in updates:
+                path, harness = update.transcript.path, update.transcript.harness
                 database.execute(
                     "REPLACE INTO bookmarks VALUES (?, ?, ?, ?, ?, ?, ?)",
-                    (digest(path), *astuple(reading.bookmark)),
+                    (digest(path), *astuple(update.bookmark)),
                 )
                 database.executemany(
-                    "INSERT OR IGNORE INTO uses VALUES (?, ?, ?, ?, ?)", reading.uses
+                    "INSERT OR IGNORE INTO uses VALUES (?, ?, ?, ?, ?)", update.uses
                 )
                 database.executemany(
                     "INSERT OR IGNORE INTO conversations VALUES (?, ?, ?)",
-                    [(id, harness, started) for id, started in reading.conversations.items()],
+                    [(id, harness, started) for id, started in update.conversations.items()],
                 )
 
     def _take_claude_codes_counts(self, settings: Settings) -> None:

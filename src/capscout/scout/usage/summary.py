@@ -1,4 +1,4 @@
-"""Each installed thing's uses, its cost in context, and how the hook's offers of it went."""
+"""Sums up each installed candidate's uses, its cost in context, and the hook's offers of it."""
 
 import json
 import os
@@ -14,8 +14,13 @@ from capscout.core.stack.project import Stack
 from capscout.harnesses.known import harness_named
 from capscout.harnesses.listing_cost import listing_cost
 from capscout.scout.stack.reading import read_project
-from capscout.scout.usage.muted import is_muted, muted_names
-from capscout.scout.usage.offers import paused_until, read_offers, times_taken
+from capscout.scout.usage.offers import (
+    is_muted,
+    muted_names,
+    paused_until,
+    read_offers,
+    times_taken,
+)
 from capscout.scout.usage.store import Coverage, Skipped, open_store
 from capscout.scout.usage.transcripts import find_transcripts, working_folders
 from capscout.settings import Settings
@@ -27,7 +32,7 @@ _MOST_PROJECTS = 30
 
 
 @frozen(kw_only=True)
-class ThingUsage:
+class CandidateUsage:
     name: str
     kind: Kind
     id: str
@@ -42,38 +47,38 @@ class ThingUsage:
 
 @frozen
 class Usage:
-    installed: Sequence[ThingUsage]  # The most used come first.
+    installed: Sequence[CandidateUsage]  # The most used come first.
     on_record: Mapping[str, Coverage]  # The keys are harnesses.
     skipped: Skipped
 
 
-def read_usage(things: Sequence[Candidate], settings: Settings) -> Usage:
-    """Read what is new in the transcripts, and sum up these installed things. Raises StoreError."""
-    things = [thing for thing in things if thing.kind in COUNTED_KINDS]
-    offers, muted = read_offers(settings, things), muted_names(settings)
+def read_usage(candidates: Sequence[Candidate], settings: Settings) -> Usage:
+    """Read what is new in the transcripts, and sum up these candidates. Raises StoreError."""
+    candidates = [candidate for candidate in candidates if candidate.kind in COUNTED_KINDS]
+    offers, muted = read_offers(settings, candidates), muted_names(settings)
     tool_lists = {probe.server: probe.latest for probe in read_probes(settings).items}
     rows = []
     with open_store(settings) as store:
         skipped = store.catch_up(settings, is_quick=False)
         totals, on_record = store.totals(), store.coverage()
-        for thing in things:
-            own = [totals[key] for key in usage_keys(thing) if key in totals]
-            is_known = own or on_record.keys() & (thing.available_in or on_record)
-            cost = _listing_cost(thing, settings.harness)
-            if listed := tool_lists.get(thing.id):
+        for candidate in candidates:
+            own = [totals[key] for key in usage_keys(candidate) if key in totals]
+            is_known = own or on_record.keys() & (candidate.available_in or on_record)
+            cost = _listing_cost(candidate, settings.harness)
+            if listed := tool_lists.get(candidate.id):
                 cost = len(json.dumps(listed.tools, ensure_ascii=False)) + len(listed.instructions)
             rows.append(
-                ThingUsage(
-                    name=thing.name,
-                    kind=thing.kind,
-                    id=thing.id,
+                CandidateUsage(
+                    name=candidate.name,
+                    kind=candidate.kind,
+                    id=candidate.id,
                     uses=sum(each.uses for each in own) if is_known else None,
                     last_used=as_moment(max((each.last for each in own), default=None)),
                     context_characters=cost,
-                    offered=len(offers[thing]),
-                    taken=times_taken(thing, offers[thing], store),
-                    muted=is_muted(thing, muted),
-                    paused_until=as_moment(paused_until(thing, offers[thing], store)),
+                    offered=len(offers[candidate]),
+                    taken=times_taken(candidate, offers[candidate], store),
+                    muted=is_muted(candidate, muted),
+                    paused_until=as_moment(paused_until(candidate, offers[candidate], store)),
                 )
             )
     rows.sort(key=lambda row: (-(row.uses or 0), -(row.context_characters or 0), row.name))
@@ -97,12 +102,12 @@ def as_moment(seconds: float | None) -> datetime | None:
     return None if seconds is None else datetime.fromtimestamp(int(seconds), UTC)
 
 
-def _listing_cost(thing: Candidate, harness: str | None) -> int | None:
+def _listing_cost(candidate: Candidate, harness: str | None) -> int | None:
     """Return what it takes in the harness in use or, if that does not load it, in the first."""
-    loaders = thing.installation.loaded_by
-    if not loaders or thing.person_only:
+    loaders = candidate.installation.loaded_by
+    if not loaders or candidate.person_only:
         return 0
-    if thing.kind is Kind.MCP:
+    if candidate.kind is Kind.MCP:
         return None
     loader = harness if harness and harness in loaders else loaders[0]
-    return listing_cost(thing, harness_named(loader).listing)
+    return listing_cost(candidate, harness_named(loader).listing)

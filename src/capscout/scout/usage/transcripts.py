@@ -54,11 +54,11 @@ class Transcript(NamedTuple):
         return f"{self.size} {self.modified}"
 
 
-class Use(NamedTuple):
+class UseRecord(NamedTuple):
     id: str
     harness: str
     conversation: str
-    key: str  # This is the `usage_key` of what was used.
+    key: str  # the `usage_key` of what was used
     at: float
 
 
@@ -66,7 +66,7 @@ class Use(NamedTuple):
 class Bookmark:
     """How far a transcript has been read."""
 
-    stamp: str = ""  # This is the transcript's stamp, once all of it has been read.
+    stamp: str = ""  # the transcript's stamp, once all of it has been read
     position: int = 0  # This counts bytes in a file, and rows in a database.
     tail: str = ""  # A digest of the bytes before the position shows whether they were rewritten.
     bad_lines: int = 0
@@ -75,12 +75,12 @@ class Bookmark:
 
 
 @define
-class Reading:
+class TranscriptUpdate:
     """What was new in one transcript."""
 
     transcript: Transcript
     bookmark: Bookmark
-    uses: list[Use] = field(factory=list)
+    uses: list[UseRecord] = field(factory=list)
     conversations: dict[str, float] = field(factory=dict)  # These have the time of their start.
     bytes_read: int = 0
 
@@ -102,15 +102,15 @@ def find_transcripts(settings: Settings) -> list[Transcript]:
     return sorted(found, key=lambda transcript: -transcript.modified)
 
 
-def read_new(transcript: Transcript, bookmark: Bookmark, most_bytes: float) -> Reading:
+def read_new(transcript: Transcript, bookmark: Bookmark, most_bytes: float) -> TranscriptUpdate:
     """Read on from the bookmark, which is moved. Raises OSError if the file cannot be opened."""
-    reading = Reading(transcript, bookmark)
+    update = TranscriptUpdate(transcript, bookmark)
     if transcript.is_database:
-        _read_database(reading, most_bytes)
+        _read_database(update, most_bytes)
     else:
         with open(transcript.path, "rb") as file:
-            _read_lines(reading, file, most_bytes)
-    return reading
+            _read_lines(update, file, most_bytes)
+    return update
 
 
 def working_folders(transcript: Transcript) -> list[str]:
@@ -137,8 +137,8 @@ def _transcript(harness: str, path: str) -> Iterator[Transcript]:
         yield Transcript(harness, path, size, modified)
 
 
-def _read_lines(reading: Reading, file: BinaryIO, most_bytes: float) -> None:
-    transcript, mark = reading.transcript, reading.bookmark
+def _read_lines(update: TranscriptUpdate, file: BinaryIO, most_bytes: float) -> None:
+    transcript, mark = update.transcript, update.bookmark
     form, head = FORMATS[transcript.harness], file.read(_HEAD_BYTES)
     conversation = _conversation_of(transcript, head)
     if mark.position and _tail(file, mark.position) != mark.tail:
@@ -161,25 +161,25 @@ def _read_lines(reading: Reading, file: BinaryIO, most_bytes: float) -> None:
         else:
             mark.is_known_format = mark.is_known_format or form.sign in line
             if any(marker in line for marker in form.markers):
-                _take(reading, line, conversation, str(mark.position))
+                _take(update, line, conversation, str(mark.position))
         mark.position += length
-        reading.bytes_read += length
-        if reading.bytes_read > most_bytes:
+        update.bytes_read += length
+        if update.bytes_read > most_bytes:
             break
     mark.tail = _tail(file, mark.position)
-    if reading.bytes_read <= most_bytes:
+    if update.bytes_read <= most_bytes:
         mark.stamp = transcript.stamp
         if mark.is_known_format:
             started = _TIMESTAMP.search(head)
             timestamp = started and started[1].decode(errors="replace")
-            reading.conversations[conversation] = _time_of(timestamp, transcript)
+            update.conversations[conversation] = _time_of(timestamp, transcript)
 
 
-def _read_database(reading: Reading, most_bytes: float) -> None:
+def _read_database(update: TranscriptUpdate, most_bytes: float) -> None:
     """Read opencode's table of message parts, in the order in which the rows were added."""
-    mark = reading.bookmark
+    mark = update.bookmark
     mark.stamp, mark.is_known_format = "", False
-    with suppress(sqlite3.Error), _opened(reading.transcript) as database:
+    with suppress(sqlite3.Error), _opened(update.transcript) as database:
         database.text_factory = bytes
         last = database.execute("SELECT id FROM part WHERE rowid = ?", [mark.position]).fetchone()
         if not last or digest(str(last[0])) != mark.tail:
@@ -187,30 +187,30 @@ def _read_database(reading: Reading, most_bytes: float) -> None:
         rows = database.execute(_PARTS, [mark.position - _UNFINISHED_ROWS])
         for number, part, session, created, data in rows:
             conversation, bad_lines = digest(session), mark.bad_lines
-            at = _plausible(created / 1000, reading.transcript)
-            reading.conversations.setdefault(conversation, at)
+            at = _plausible(created / 1000, update.transcript)
+            update.conversations.setdefault(conversation, at)
             if b'"tool"' in data:
-                _take(reading, data, conversation, str(part), at)
+                _take(update, data, conversation, str(part), at)
             if number <= mark.position:
                 mark.bad_lines = bad_lines  # It was counted before.
                 continue
             mark.position, mark.tail = number, digest(str(part))
-            reading.bytes_read += len(data)
-            if reading.bytes_read > most_bytes:
+            update.bytes_read += len(data)
+            if update.bytes_read > most_bytes:
                 break
         else:
-            mark.stamp = reading.transcript.stamp
+            mark.stamp = update.transcript.stamp
         mark.is_known_format = True
 
 
 def _take(
-    reading: Reading, line: bytes, conversation: str, place: str, at: float | None = None
+    update: TranscriptUpdate, line: bytes, conversation: str, place: str, at: float | None = None
 ) -> None:
     """Add the uses in one record, which lies at this place in its transcript."""
     checkpoint()
-    transcript, record = reading.transcript, _parsed(line)
+    transcript, record = update.transcript, _parsed(line)
     if record is None:
-        reading.bookmark.bad_lines += 1
+        update.bookmark.bad_lines += 1
         return
     for call in FORMATS[transcript.harness].calls(record):
         call_id = text(call.id) or ""
@@ -221,8 +221,8 @@ def _take(
         for kind, name in uses_in(call):
             when = at or _time_of(record.get("timestamp"), transcript)
             key = usage_key(kind, name)
-            use = Use(digest(f"{call_id} {key}"), transcript.harness, conversation, key, when)
-            reading.uses.append(use)
+            use = UseRecord(digest(f"{call_id} {key}"), transcript.harness, conversation, key, when)
+            update.uses.append(use)
 
 
 def _conversation_of(transcript: Transcript, head: bytes) -> str:

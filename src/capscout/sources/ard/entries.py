@@ -10,8 +10,8 @@ from attrs import evolve, frozen
 
 from capscout.core.candidate import Candidate, Kind, McpRole, with_ref
 from capscout.core.errors import FormatError
+from capscout.core.locations import Distribution, SiteDownload
 from capscout.core.values.jsonable import from_jsonable
-from capscout.core.whereabouts import Distribution, SiteDownload
 from capscout.files.formats.documents import read_json
 from capscout.files.formats.front_matter import items_of, text_of
 from capscout.files.formats.links import first_web_address, github_folder, npm_name, web_address

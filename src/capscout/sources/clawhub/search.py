@@ -9,8 +9,8 @@ from attrs import evolve
 
 from capscout.core.candidate import Candidate
 from capscout.core.errors import FormatError
+from capscout.core.locations import Distribution
 from capscout.core.values.addresses import redact
-from capscout.core.whereabouts import Distribution
 from capscout.files.formats.records import Record, count, required, table, text
 from capscout.sources.clawhub.client import SLUG, ClawHub
 from capscout.sources.live_search import PAGE, LiveSearch

@@ -9,11 +9,11 @@ from attrs import evolve, frozen
 
 from capscout.core.candidate import Candidate, Kind
 from capscout.core.errors import FormatError
+from capscout.core.locations import Distribution
 from capscout.core.source import SourceResult
 from capscout.core.values.identity import GitHubFolder
 from capscout.core.values.jsonable import from_jsonable
 from capscout.core.values.text import counted
-from capscout.core.whereabouts import Distribution
 from capscout.files.formats.documents import read_json, read_text
 from capscout.files.formats.front_matter import text_of
 from capscout.files.formats.links import npm_name

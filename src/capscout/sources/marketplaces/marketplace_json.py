@@ -7,10 +7,10 @@ from attrs import evolve, frozen
 
 from capscout.core.candidate import Candidate, Kind, Pin, PinKind, with_ref
 from capscout.core.errors import FormatError
+from capscout.core.locations import Distribution
 from capscout.core.source import SourceResult
 from capscout.core.values.identity import GitHubFolder, GitPlace
 from capscout.core.values.jsonable import from_jsonable
-from capscout.core.whereabouts import Distribution
 from capscout.files.formats.documents import read_json
 from capscout.files.formats.filetree import inner_path
 from capscout.files.formats.front_matter import items_of, table_of, text_of

@@ -8,9 +8,9 @@ from attrs import frozen
 
 from capscout.core.candidate import Candidate, Kind, McpRole, Needs
 from capscout.core.errors import FormatError
+from capscout.core.locations import Distribution
 from capscout.core.values.identity import GitHubFolder
 from capscout.core.values.jsonable import from_jsonable
-from capscout.core.whereabouts import Distribution
 from capscout.files.formats.links import first_web_address, inside, npm_name
 from capscout.files.formats.records import Record, read_each, records_in, require_some, table
 

@@ -7,9 +7,9 @@ from attrs import evolve
 
 from capscout.core.candidate import Candidate, Pin, PinKind
 from capscout.core.errors import ErrorKind, FormatError, SourceError
+from capscout.core.locations import Distribution
 from capscout.core.source import Query, SourceResult
 from capscout.core.values.identity import GitHubFolder, id_within
-from capscout.core.whereabouts import Distribution
 from capscout.files.formats.skill import read_skill, skill_files
 from capscout.files.threads import run_blocking
 from capscout.index import StoredListing

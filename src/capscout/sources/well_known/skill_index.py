@@ -8,9 +8,9 @@ from attrs import frozen
 
 from capscout.core.candidate import Candidate, Pin, PinKind
 from capscout.core.errors import FormatError
+from capscout.core.locations import Distribution, SiteDownload
 from capscout.core.source import SourceResult
 from capscout.core.values.jsonable import from_jsonable
-from capscout.core.whereabouts import Distribution, SiteDownload
 from capscout.files.formats.documents import read_json
 from capscout.files.formats.links import web_address
 from capscout.files.formats.records import Record, read_candidates, records_in

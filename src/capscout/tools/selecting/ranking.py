@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from capscout.core.candidate import Candidate
-from capscout.core.protocols.abilities import can
+from capscout.core.protocols.optional import supports
 from capscout.core.relevance import tables
 from capscout.core.relevance.document import document_of
 from capscout.core.relevance.fit import FindsNearest, Fit, Match
@@ -61,7 +61,7 @@ def rank(pool: Pool, text: str, count: int, excluded: Collection[str]) -> Rankin
     query = _query(pool, text)
     scores = pool.index.scores(query, excluded)
     names = best_of(scores, count)
-    if can(pool.matcher, FindsNearest):
+    if supports(pool.matcher, FindsNearest):
         nearest = pool.matcher.nearest(text, pool.listed, count + len(excluded), math.inf)
         names += [pool.listed[at].id for at in nearest if pool.listed[at].id not in excluded][
             :count

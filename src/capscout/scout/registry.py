@@ -1,20 +1,20 @@
-"""What the plugins offer, and which of their sources a search asks."""
+"""Collects the plugins' sources, fetchers and rules, and chooses the sources for a search."""
 
 from collections.abc import Iterable, Sequence
 from threading import Lock
 
 from capscout.core.errors import ErrorKind, SourceError, UsageError
 from capscout.core.hooks import PROJECT
-from capscout.core.plugins import Offer, Plugins
-from capscout.core.protocols.abilities import ServesHarnesses, can, declared
+from capscout.core.plugins import Contribution, Plugins
 from capscout.core.protocols.inspection import Fetcher
+from capscout.core.protocols.optional import DeclaresHarnesses, declared, supports
 from capscout.core.search.answers import check_shape
 from capscout.core.source import Source, Stage
 from capscout.settings import Settings
 
 
-class Roster:
-    """Making one imports every plugin, so it is made off the event loop."""
+class PluginRegistry:
+    """Creating one imports every plugin, so do it off the event loop."""
 
     def __init__(self, settings: Settings, given: Sequence[object] | None) -> None:
         self._settings = settings
@@ -25,12 +25,14 @@ class Roster:
             plugins.load_installed(None if chosen is None else chosen.split(","))
         for plugin in given or ():
             plugins.add(plugin)
-        self._offers = plugins.collect("capscout_sources", _check_source, settings=settings)
-        self.sources: list[Source] = [offer.value for offer in self._offers]
+        self._contributions = plugins.collect("capscout_sources", _check_source, settings=settings)
+        self.sources: list[Source] = [contribution.value for contribution in self._contributions]
         fetchers = plugins.collect("capscout_fetchers", _check_fetcher, settings=settings)
         self._own_fetchers: list[Fetcher] = []
-        self.fetchers = [offer.value for offer in fetchers if not offer.own]
-        self.rules = [offer.value for offer in plugins.collect("capscout_rules", _check_rule)]
+        self.fetchers = [contribution.value for contribution in fetchers if not contribution.own]
+        self.rules = [
+            contribution.value for contribution in plugins.collect("capscout_rules", _check_rule)
+        ]
         self.errors = plugins.errors + (self._unknown_tables() if given is None else [])
 
     def own_fetchers(self) -> list[Fetcher]:
@@ -39,14 +41,16 @@ class Roster:
             if not self._own_fetchers:
                 self._plugins.load_installed([PROJECT])
                 hook = "capscout_fetchers"
-                offers = self._plugins.collect(hook, _check_fetcher, settings=self._settings)
-                self._own_fetchers = [offer.value for offer in offers if offer.own]
+                contributions = self._plugins.collect(hook, _check_fetcher, settings=self._settings)
+                self._own_fetchers = [
+                    contribution.value for contribution in contributions if contribution.own
+                ]
             return self._own_fetchers
 
     def choose(
         self, wanted: Iterable[Source | str] | None, harness: str | None
     ) -> tuple[list[Source], list[SourceError]]:
-        """The sources to ask, and the failures of plugins that could have added to them."""
+        """Return the sources to ask, and the errors of plugins that might have added others."""
         if wanted is None:
             return [s for s in self.sources if not self.why_off(s, harness)], self.errors
         chosen: dict[int, Source] = {}
@@ -67,12 +71,12 @@ class Roster:
         return list(chosen.values()), errors
 
     def why_off(self, source: Source, harness: str | None) -> str | None:
-        """Why a search does not ask this source unless it is named."""
+        """Return why a search skips this source unless it is named, or None if it asks it."""
         table = f"[sources.{source.name}]"
         enabled = self._settings.source(source.name).get("enabled", bool)
         if enabled is not None:
             return None if enabled else f"turned off by enabled = false in {table}"
-        served = declared(source, "harnesses") if can(source, ServesHarnesses) else None
+        served = declared(source, "harnesses") if supports(source, DeclaresHarnesses) else None
         if served and harness not in served:
             return (
                 f"only for {', '.join(sorted(served))}; name it, or set enabled = true in {table}"
@@ -81,7 +85,10 @@ class Roster:
             self._settings.env.get("CAPSCOUT_OUTSIDE") == "configured"
             and Stage(source.stage) is Stage.REMOTE
             and source.name not in self._settings.sources
-            and any(offer == Offer(source, own=True) for offer in self._offers)
+            and any(
+                contribution == Contribution(source, own=True)
+                for contribution in self._contributions
+            )
         ):
             return f"CAPSCOUT_OUTSIDE is configured, and the settings have no {table}"
         return None
@@ -105,7 +112,7 @@ class Roster:
 
 def _check_source(source: object) -> None:
     check_shape(source)
-    if can(source, ServesHarnesses):
+    if supports(source, DeclaresHarnesses):
         declared(source, "harnesses")
 
 

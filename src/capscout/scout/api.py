@@ -1,4 +1,4 @@
-"""One question, with a Scout that lasts only as long as the answer takes."""
+"""The top-level functions `discover`, `inspect` and `suggest`. Each uses a Scout for one call."""
 
 import asyncio
 import os
@@ -12,12 +12,12 @@ from functools import wraps
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from capscout.core.candidate import Kind
+from capscout.core.preferences import Outcome
 from capscout.core.report import Report
-from capscout.core.search.outcomes import Outcome
 from capscout.core.source import Source
 from capscout.files.threads import keep_awake, run_blocking
-from capscout.scout import Scout, as_list, parts_of
-from capscout.scout.parts import CLOSING_SECONDS
+from capscout.scout import Scout, as_list
+from capscout.scout.runtime import CLOSING_SECONDS
 from capscout.settings import Settings
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ async def discover(
     started, sources = time.monotonic(), as_list(sources)
     if sources is not None and not any(isinstance(source, str) for source in sources):
         scout = Scout(Settings(cache_dir=None), plugins=[])
-        parts_of(scout).reads_records = False
+        scout.runtime.reads_records = False
     else:
         scout = await run_blocking(Scout)
     closing = CLOSING_SECONDS
@@ -102,7 +102,7 @@ async def discover(
         closing = min(closing, max(_LEAST_CLOSING_SECONDS, started + deadline - time.monotonic()))
         return report
     finally:
-        await parts_of(scout).aclose(closing)
+        await scout.runtime.aclose(closing)
 
 
 async def inspect(
@@ -113,7 +113,7 @@ async def inspect(
     This is triage, not a sandbox or a proof of safety.
 
     Raises:
-        SourceFailure: if its files cannot be had.
+        SourceFailure: if its files cannot be fetched.
     """
     async with await run_blocking(Scout) as scout:
         return await scout.inspect(target, harness=harness, deadline=deadline)
@@ -148,7 +148,7 @@ async def suggest(
 
 
 def run_sync(work: Coroutine[Any, Any, T]) -> T:
-    """Run it on a loop and a thread of its own, since this thread may already have a loop."""
+    """Run a coroutine on a new loop and thread, since this thread may already have a loop."""
     loop = asyncio.new_event_loop()
     loop.call_soon(keep_awake)
     task = loop.create_task(work)

@@ -45,6 +45,7 @@ class Installation:
     origin: str | None = None  # the id that it has at its source
     origin_is_claimed: bool = False  # an unproven origin can get it denied, but never allowed
     provenance: Provenance | None = None
+    served_by: str | None = None  # the id of the MCP server that offers this tool
     runs: tuple[str, ...] = ()  # the ids of the package or host that an MCP server runs
 
 

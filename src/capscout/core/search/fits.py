@@ -1,4 +1,4 @@
-"""How well each candidate fits a task and each of its steps, judged once in a search."""
+"""Asks the matcher how well candidates fit a task and its steps, once for each candidate."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,32 +6,34 @@ from collections.abc import Sequence
 from attrs import evolve
 
 from capscout.core.candidate import Candidate
-from capscout.core.protocols.workers import Workers
 from capscout.core.relevance.fit import Fit, Match
+from capscout.core.search.answers import Workers
 from capscout.core.source import Query
 from capscout.core.values.text import listed
 
 
-class Judge:
+class FitCache:
     def __init__(self, query: Query, workers: Workers) -> None:
         self.steps = query.steps
-        self.note: str | None = None  # the matcher's word for the report
+        self.note: str | None = None  # the matcher's note for the report
         self._query = query
         self._workers = workers
         self._known: defaultdict[str, dict[Candidate, Fit]] = defaultdict(dict)
 
     def fits(self, candidates: Sequence[Candidate]) -> list[list[Fit]]:
-        """The candidates' fits to the whole task, and then to each step."""
-        whole, *steps = (self._to(text, candidates) for text in (self._query.text, *self.steps))
+        """Return the candidates' fits to the whole task, and then to each step."""
+        whole, *steps = (
+            self._fits_to(text, candidates) for text in (self._query.text, *self.steps)
+        )
         if steps:
             whole = [across_steps(*fits) for fits in zip(whole, *steps, strict=True)]
         return [whole, *steps]
 
-    def _to(self, text: str, candidates: Sequence[Candidate]) -> list[Fit]:
+    def _fits_to(self, text: str, candidates: Sequence[Candidate]) -> list[Fit]:
         self._workers.checkpoint()
         known, unlisted = self._known[text], []
         for candidate in (each for each in candidates if each not in known):
-            # A tool that lists what it can and cannot do is held to that list, not to likeness.
+            # A tool that lists what it can and cannot do is judged by that list alone.
             if candidate.can or candidate.cannot:
                 from capscout.core.relevance.builtin.check import judge_builtin
 
@@ -46,7 +48,7 @@ class Judge:
 
 
 def across_steps(whole: Fit, *steps: Fit) -> Fit:
-    """Exact only if no step is left undone; partial if it does any of them."""
+    """Return the fit to a whole task: exact if every step is done, and partial if any is."""
     done = [str(number) for number, fit in enumerate(steps, 1) if fit.match is not Match.NONE]
     if whole.clash >= 1 and len(done) == len(steps):
         return whole  # "tune queries and add indexes in MongoDB" names its product only once

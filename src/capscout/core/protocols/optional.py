@@ -13,71 +13,71 @@ from capscout.core.source import Query, Source, SourceResult
 A = TypeVar("A")
 
 
-class Lists(Source, Protocol):
+class SupportsList(Source, Protocol):
     async def list_all(self) -> Iterable[Candidate] | SourceResult:
         """Return every candidate that the source has."""
 
 
-class Fetches(Source, Protocol):
+class SupportsFetch(Source, Protocol):
     async def fetch(self, candidate: Candidate) -> Fetched | None:
         """Return the candidate's files, or None to leave that to the fetcher for its scheme."""
 
 
-class TellsStatus(Source, Protocol):
+class SupportsStatus(Source, Protocol):
     async def status(self) -> SourceResult:
         """Return a result whose `skipped` or `note` says how the source is set up."""
 
 
-class LooksUp(Source, Protocol):
+class SupportsLookup(Source, Protocol):
     async def lookup(self, ids: Sequence[str], harness: str | None) -> SourceResult:
         """Return a catalogue's entries for these ids, whatever the task."""
 
 
-class Syncs(Source, Protocol):
+class SupportsSync(Source, Protocol):
     async def sync(self, http: Http, progress: Callable[[int, int | None], None]) -> str:
         """Update a local copy, calling `progress(done, total)`, and say what was done."""
 
 
-class SearchesOffline(Source, Protocol):
+class SupportsOfflineSearch(Source, Protocol):
     async def search_offline(self, query: Query) -> SourceResult | None:
         """Search a remote source's local copies. Return None if it has none."""
 
 
-class Reviews(Source, Protocol):
+class SupportsReviews(Source, Protocol):
     async def reviews(self, name: str, http: Http) -> list[str]:
         """Return a few printable lines of what others say about this name."""
 
 
-class OffersKinds(Source, Protocol):
+class DeclaresKinds(Source, Protocol):
     @property
     def offers(self) -> Collection[Kind | str]:
         """The only kinds that the source returns. It is not asked for any others."""
 
 
-class ServesHarnesses(Source, Protocol):
+class DeclaresHarnesses(Source, Protocol):
     @property
     def harnesses(self) -> Collection[str]:
         """The harnesses in which the source is asked without being named or enabled."""
 
 
-class Closes(Protocol):
+class SupportsClose(Protocol):
     async def aclose(self) -> None: ...
 
 
-def can(source: object, ability: Callable[..., A]) -> TypeGuard[A]:
-    """Return whether the source has the one member of the protocol `ability`.
+def supports(source: object, protocol: Callable[..., A]) -> TypeGuard[A]:
+    """Return whether the source has the one member of `protocol`.
 
     From Python 3.12, `isinstance` would miss the members of a mock or of a wrapper.
     """
     try:
-        return getattr(source, _member_of(ability), None) is not None
+        return getattr(source, _member_of(protocol), None) is not None
     except Exception:
         return True  # it fails again where it is used, and is reported there
 
 
 @cache
-def _member_of(ability: object) -> str:
-    [member] = (name for name in vars(ability) if not name.startswith("_"))
+def _member_of(protocol: object) -> str:
+    [member] = (name for name in vars(protocol) if not name.startswith("_"))
     return str(member)
 
 

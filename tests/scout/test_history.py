@@ -6,7 +6,7 @@ import pytest
 from attrs import evolve
 
 from capscout import CapscoutError, Report, Settings, discover
-from capscout.scout.history.reports import saved_candidate
+from capscout.scout.history import saved_candidate
 from capscout.store import record_outcome, save_report
 from tests.making import EXACT, TASK, here, outside, popular, search, thing, write_skill
 

@@ -1,1 +1,0 @@
-"""Stores what searches leave behind: saved reports, and whether each choice worked."""
