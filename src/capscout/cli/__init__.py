@@ -73,6 +73,9 @@ class _Commands(click.Group):
 def main() -> None:
     """For this task, what should I use?
 
+    capscout finds the skill, tool, agent or MCP server that fits a task, on this machine or
+    outside, and scans it for risks. Only a person approves an install.
+
     Start with: capscout search "what you want done"
     """
 

@@ -25,7 +25,7 @@ def list_command(
     harness: str | None,
     loader: str | None,
 ) -> None:
-    """List the installed skills, commands, agents, tools, MCP servers and plugins."""
+    """List the installed skills, agents, servers and plugins."""
     wanted = set(map(Kind, kinds or Kind))
     settings = options.load_settings(roots=roots, harness=loader or harness, offline=True)
     found = options.with_scout(settings, lambda scout: scout.runtime.installed(sources or None))

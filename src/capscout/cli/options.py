@@ -19,9 +19,11 @@ T = TypeVar("T")
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask, even on a terminal.")
-offline_option = click.option("--offline", is_flag=True, help="Make no request.")
+offline_option = click.option("--offline", is_flag=True, help="Make no network request.")
 harness_option = click.option(
-    "--harness", metavar="NAME", help="The harness in use, if it is not to be detected."
+    "--harness",
+    metavar="NAME",
+    help="The coding agent, such as claude-code. By default it is detected.",
 )
 root_option = click.option(
     "--root",
@@ -44,14 +46,14 @@ kind_option = click.option(
 scope_option = click.option(
     "--scope",
     type=click.Choice(["project", "user"], case_sensitive=False),
-    help="This project's folders, or the user's.",
+    help="Use this project's folders, or your home folder's.",
 )
 policy_option = click.option(
     "--policy",
     "policies",
     multiple=True,
     metavar="FILE",
-    help="A file of what is forbidden, beside the settings' own. Repeatable.",
+    help="A policy file, in addition to the policy in the settings. Repeatable.",
 )
 accepted_option = click.option(
     "--accepted", metavar="FILE", help="The file of accepted findings, in place of the user's own."

@@ -19,7 +19,8 @@ from capscout.harnesses import detect_harness
     "--format",
     "form",
     type=click.Choice(["text", "json", "tool", "agents", "dsh"], case_sensitive=False),
-    help="tool: a call or a handoff. agents: a choice of agent. dsh: for DeepSeek Harness.",
+    help="The output. tool is a tool call to make, agents is the agent to delegate to, and dsh is"
+    " DeepSeek Harness's JSON.",
 )
 @click.option("--explain", is_flag=True, help="Show the arithmetic, and what was sent where.")
 @options.offline_option
@@ -30,14 +31,31 @@ from capscout.harnesses import detect_harness
 @options.root_option
 @options.harness_option
 @options.policy_option
-@click.option("--requires", multiple=True, metavar="CAPABILITY", help="Repeatable.")
-@click.option("--exclude", multiple=True, metavar="ID", help="An id or name. Repeatable.")
+@click.option(
+    "--requires",
+    multiple=True,
+    metavar="CAPABILITY",
+    help="Keep only candidates that declare this. Repeatable.",
+)
+@click.option(
+    "--exclude", multiple=True, metavar="ID", help="Leave out this id or name. Repeatable."
+)
 @click.option("--exclude-foundational", is_flag=True, help="Leave out general-purpose agents.")
-@click.option("--inspect", default=3, metavar="N", help="How many outside finds to read.  [3]")
-@click.option("--deadline", default=15.0, metavar="SECONDS", help="For the whole search.  [15]")
-@click.option("--matcher", metavar="NAME", help="lexical or semantic.")
-@click.option("--arguments", metavar="JSON", help="For --format tool: values you already have.")
-@click.option("--tool-version", metavar="RANGE", help="For --format tool: such as ^1.2.")
+@click.option("--inspect", default=3, metavar="N", help="Outside candidates to scan.  [3]")
+@click.option("--deadline", default=15.0, metavar="SECONDS", help="The search's time limit.  [15]")
+@click.option(
+    "--matcher",
+    metavar="NAME",
+    help="Compare by words (lexical, the default) or also by meaning (semantic).",
+)
+@click.option(
+    "--arguments", metavar="JSON", help="With --format tool: argument values that you already know."
+)
+@click.option(
+    "--tool-version",
+    metavar="RANGE",
+    help="With --format tool: the versions to accept, such as ^1.2.",
+)
 @click.option("--project/--no-project", default=None, help="Prefer what fits this project.  [on]")
 @click.option("--no-save", is_flag=True, help="Do not save the report in the data folder.")
 def search_command(
@@ -56,7 +74,11 @@ def search_command(
     no_save: bool,
     **passed_on: Any,
 ) -> None:
-    """Say what to use for TASK, or that nothing fits."""
+    """Say what to use for TASK, or that nothing fits.
+
+    It searches the harness's built-in tools, what is installed and the catalogue. If none of those
+    fits exactly, it searches GitHub, npm and the registries. It installs nothing.
+    """
     form = form if form not in (None, "text") else "json" if as_json else "text"
     if form != "tool" and (arguments or tool_version):
         raise UsageError("--arguments and --tool-version go with --format tool")

@@ -40,10 +40,11 @@ def suggest_command(
     harness: str | None,
     policies: tuple[str, ...],
 ) -> None:
-    """List what you have that fits this project, and what is worth adding.
+    """List the skills that fit this project.
 
-    It reads the project's file names and manifests. Only the names of well-known public
-    technologies are sent to outside services.
+    It lists those that you have, and those that are worth adding. It reads the project's file
+    names and manifests. Only the names of well-known public technologies are
+    sent to outside services.
     """
     settings = options.load_settings(
         roots=roots, harness=harness, offline=offline, policies=policies

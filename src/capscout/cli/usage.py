@@ -21,9 +21,10 @@ from capscout.settings import Settings
 @options.json_option
 @options.root_option
 def usage_command(as_json: bool, roots: tuple[str, ...]) -> None:
-    """Show how often each skill, agent and MCP server is used, and what it costs in context.
+    """Show how often each skill, agent and server is used.
 
-    It reads the harnesses' transcripts, and keeps only names, counts and dates.
+    It also shows what each costs in the model's context. It reads the harnesses' transcripts, and
+    keeps only names, counts and dates.
     """
     settings = options.load_settings(roots=roots, offline=True)
     found = options.with_scout(settings, Scout.installed)
@@ -97,7 +98,7 @@ def mute_command(names: tuple[str, ...]) -> None:
 @click.command("unmute")
 @click.argument("names", metavar="NAME...", nargs=-1, required=True)
 def unmute_command(names: tuple[str, ...]) -> None:
-    """Let the hook name again what `capscout mute` silenced."""
+    """Let the hook name a muted skill, agent or server again."""
     settings = options.load_settings(offline=True)
     candidates, muted = (
         options.with_scout(settings, Scout.installed).candidates,
@@ -124,7 +125,7 @@ def unmute_command(names: tuple[str, ...]) -> None:
 def outcome_command(
     candidate: str, task: str, worked: bool, failed: bool, as_json: bool, roots: tuple[str, ...]
 ) -> None:
-    """Record whether a choice worked, to inform later searches.
+    """Record whether a recommendation worked, for later searches.
 
     ID is a candidate's id, or the name of something installed.
     """
