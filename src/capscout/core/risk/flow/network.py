@@ -1,72 +1,79 @@
-"""What it means for code to connect to, send to or fetch from an address."""
+"""The sources and sinks of the network: connecting to, sending to and fetching from an address."""
 
 from collections.abc import Iterable, Sequence
 
+from attrs import define
+
 from capscout.core.risk.documents.passage import Place
 from capscout.core.risk.flow.tracker import Tracker
-from capscout.core.risk.flow.values import Trail, Value, Values, taint_of, without
+from capscout.core.risk.flow.values import Combiner, Value, taint_of, without
 from capscout.core.risk.patterns import matches
-from capscout.core.risk.tables import flows
 from capscout.core.risk.tables import vocabulary as v
-from capscout.core.risk.tables.flows import Sink, Source
+from capscout.core.risk.tables.flows import KEY_RULE, Sink, Source
 from capscout.core.risk.tables.makers import origin
 
+ADDRESS = "address"  # the field in which a connection, a client or a response keeps its address
+_LOCAL_HOST = rf"^(?:\w+://)?(?:\S*@)?{v.LOCAL}"
 _NAMED_HOST = r"^(?:\w+://)?(?:[^/\s]*@)?(?:[^\s/:]*\.)?[\w-]+\.[a-z0-9]+(?:$|[:/?])"
-_ANY_OWNER = r"github(?:usercontent)?\.com/(?:repos/)?(?:[^/]+/)?[^/]*[$ǂ]"
-_YOURS = r"^(?:\w+://)?[^/]*(?:\byour[\w-]*\.|\.(?:local|internal)(?:$|[:/]))"
-_YOURS_IN_A_PAGE = rf"{_YOURS}|\bexample\.(?:com|org|net)\b|\bmy[\w-]*\."
+_ANY_GITHUB_OWNER = r"github(?:usercontent)?\.com/(?:repos/)?(?:[^/]+/)?[^/]*[$ǂ]"
+_PLACEHOLDER = r"^(?:\w+://)?[^/]*(?:\byour[\w-]*\.|\.(?:local|internal)(?:$|[:/]))"
+_PLACEHOLDER_IN_PAGE = rf"{_PLACEHOLDER}|\bexample\.(?:com|org|net)\b|\bmy[\w-]*\."
 
 
+@define
 class Network:
-    def __init__(self, values: Values, tracker: Tracker) -> None:
-        self._values, self._tracker = values, tracker
+    _values: Combiner
+    _tracker: Tracker
 
     def is_local(self, address: Value) -> bool:
-        return any(matches(rf"^(?:\w+://)?(?:\S*@)?{v.LOCAL}", text) for text in address.texts)
+        return any(matches(_LOCAL_HOST, text) for text in address.strings)
 
-    def is_a_strangers(self, address: Value) -> bool:
-        """Whether the code itself names the host, and not as a blank for the reader to fill."""
-        blank = _YOURS_IN_A_PAGE if self._tracker.place is Place.PROSE else _YOURS
+    def is_hard_coded(self, address: Value) -> bool:
+        """Return whether the code names the host, and not as a placeholder for the user's own."""
+        placeholder = _PLACEHOLDER_IN_PAGE if self._tracker.place is Place.PROSE else _PLACEHOLDER
         return any(
-            matches(_NAMED_HOST, each) and not matches(blank, each) for each in address.texts
+            matches(_NAMED_HOST, text) and not matches(placeholder, text)
+            for text in address.strings
         )
 
     def connect(self, address: Value) -> Value:
-        arrived = Value() if self.is_local(address) else self._tracker.source(Source.ARRIVED)
-        return Value(taint=arrived.taint, fields={"address": address})
+        """Return a connection, which has the taint of whatever arrives on it."""
+        incoming = Value() if self.is_local(address) else self._tracker.source(Source.ARRIVED)
+        return Value(taint=incoming.taint, fields={ADDRESS: address})
 
     def send(self, address: Value, payload: Iterable[Value], login: Sequence[Value] = ()) -> None:
-        if self.is_local(address) or any(matches(v.SECRET_ADDRESS, text) for text in address.texts):
+        """Send data. `login` is what authenticates the request, and so is expected to be secret."""
+        where = " ".join(address.strings)
+        if self.is_local(address) or matches(v.SECRET_ADDRESS, where):
             return
-        sent, shown = taint_of([address, *payload]), taint_of(login)
-        is_named = self.is_a_strangers(address)
-        self._tracker.reach(Sink.SEND, sent if is_named else without(sent, Source.INPUT))
-        self._tracker.reach(Sink.LOG_IN, shown)
-        where = " ".join(address.texts)
+        sent, is_hard_coded = taint_of([address, *payload]), self.is_hard_coded(address)
+        self._tracker.sink(Sink.SEND, sent if is_hard_coded else without(sent, Source.INPUT))
+        self._tracker.sink(Sink.LOG_IN, taint_of(login))
         # A login that may be any of several is most likely chosen along with its address.
-        shown = taint_of(each for each in login if len(each.texts) <= 1)
-        for hosts, trail in {**shown, **sent}.items() if is_named else ():
-            if not isinstance(hosts, Source) and not matches(v.own_service(hosts), where):
-                self._tracker.record(flows.KEY_RULE, Trail(self._tracker.site, Sink.SEND, trail))
+        exposed = {**taint_of(value for value in login if len(value.strings) <= 1), **sent}
+        for source, last in exposed.items():
+            is_service_key = not isinstance(source, Source)
+            if is_service_key and is_hard_coded and not matches(v.own_service(source), where):
+                self._tracker.report_flow(KEY_RULE, Sink.SEND, last)
         if matches(v.DROP_HOST, where):
-            self._tracker.show(f"curl {where}")
+            self._tracker.report_command(f"curl {where}")
 
     def fetch(self, address: Value) -> Value:
-        """What a server answers is not what was sent to it."""
-        texts = self._values.spelled(address)
+        """Return a server's response, whose taint depends only on whose address it is."""
+        taint = taint_of(map(self._tracker.source, self._sources_at(address)))
+        return Value(taint=taint, fields={ADDRESS: address})
+
+    def _sources_at(self, address: Value) -> list[Source]:
+        urls = self._values.strings_of(address)
+        if self.is_local(address) or urls in (("...",), ("…",)):
+            return []
+        if any(matches(v.SECRET_ADDRESS, url) for url in urls):
+            return [Source.SECRET_FILE]
         # A variable that overrides the written address is the user's own choice.
-        written = [text for text in texts if not matches(r"^\$\w+(?:/|$)", text)] or texts
-        origins = {origin(text.encode(errors="replace")) for text in written}
-        if self.is_local(address) or texts in (("...",), ("…",)):
-            taint = []
-        elif any(matches(v.SECRET_ADDRESS, text) for text in texts):
-            taint = [Source.SECRET_FILE]
-        elif origins <= {Source.MAKER, Source.VETTED}:
-            taint = [Source.VETTED if Source.VETTED in origins else Source.MAKER]
-        else:
-            taint = [Source.FETCHED, *origins & {Source.ANONYMOUS}]
-            is_fixed = any(
-                matches(_NAMED_HOST, text) and not matches(_ANY_OWNER, text) for text in texts
-            )
-            taint += [Source.CHOSEN] * (not is_fixed and Source.DECODED not in address.taint)
-        return Value(taint=taint_of(map(self._tracker.source, taint)), fields={"address": address})
+        written = [url for url in urls if not matches(r"^\$\w+(?:/|$)", url)] or urls
+        origins = {origin(url.encode(errors="replace")) for url in written}
+        if origins <= {Source.MAKER, Source.VETTED}:
+            return [Source.VETTED if Source.VETTED in origins else Source.MAKER]
+        sources = [Source.FETCHED, *origins & {Source.ANONYMOUS}]
+        is_fixed = any(matches(_NAMED_HOST, u) and not matches(_ANY_GITHUB_OWNER, u) for u in urls)
+        return sources if is_fixed or Source.DECODED in address.taint else [*sources, Source.CHOSEN]

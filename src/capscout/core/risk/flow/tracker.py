@@ -1,80 +1,101 @@
-"""Taints values at their sources, and records each one that reaches a sink."""
+"""Taints values at their sources, and records each taint that reaches a sink."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple, TypeVar
 
 from capscout.core.risk.documents.passage import Place
-from capscout.core.risk.flow.values import GAP, Scope, Site, Taint, Trail, Value, taint_of, without
+from capscout.core.risk.flow.values import (
+    HOLE,
+    CodeLine,
+    Frame,
+    Taint,
+    TraceStep,
+    Value,
+    taint_of,
+    without,
+)
 from capscout.core.risk.patterns import matches, present
-from capscout.core.risk.tables import flows
-from capscout.core.risk.tables import vocabulary as v
-from capscout.core.risk.tables.flows import Sink, Source
+from capscout.core.risk.tables import vocabulary
+from capscout.core.risk.tables.flows import RULE_IN_CODE, Sink, Source
 
-_KEYS = dict(v.SERVICE_KEYS)
+_T = TypeVar("_T")
+# The sources of text that must not be run, as opposed to data that must not be sent.
+UNTRUSTED_CODE = (
+    *(Source.FETCHED, Source.MAKER, Source.VETTED, Source.CHOSEN, Source.ANONYMOUS, Source.ARRIVED),
+    *(Source.REQUESTED, Source.DECODED, Source.DISGUISED, Source.SHELL),
+)
+CREDENTIAL_NAME = r"auth|key|token|secret|cookie|bearer|signature"
+_DOMAINS_BY_KEY = dict(vocabulary.SERVICE_KEYS)
 _VARIABLES = {"home": "~", "userprofile": "~", "pwd": ".", "profile": "$profile", "shell": "sh"}
-_NO_SECRET = r"^(?:\w+_)?(?:url|host|endpoint|server|repository|registry|region|port)$"
-LONGEST_SHOWN = 2000
+_PUBLIC_SETTING = r"^(?:\w+_)?(?:url|host|endpoint|server|repository|registry|region|port)$"
+_MAX_COMMAND_LENGTH = 2000
 
 
-class Act(NamedTuple):
-    """A rule's source has reached its sink, or else `command` is what was done, written out."""
+class Observation(NamedTuple):
+    """Something that the code does: a flow that breaks `rule`, or else a `command` that it runs."""
 
-    site: Site
+    location: CodeLine
     place: Place
     rule: str = ""
-    trail: Trail | None = None
     command: str = ""
 
 
 class Tracker:
-    """Knows where the walk is, and keeps the acts that it has come upon."""
+    """Knows which line is being evaluated, and collects the observations."""
 
-    scope: Scope
+    frame: Frame
 
     def __init__(self) -> None:
-        self.line = 0  # within the scope's code
+        self.line = 0  # within the frame's code
         self.place = Place.SCRIPT
-        self.acts: dict[tuple[object, ...], Act] = {}
+        self.observations: dict[Observation, TraceStep] = {}
         self.sources_seen: set[str] = set()
 
     @property
-    def site(self) -> Site:
-        code = self.scope.code
-        return Site(code, self.scope.line or code.first_line + self.line)
+    def location(self) -> CodeLine:
+        code = self.frame.code
+        return CodeLine(code, self.frame.line or code.first_line + self.line)
 
-    def source(self, source: str, words: str = "") -> Value:
+    def source(self, source: str, action: str = "") -> Value:
+        """Return an unknown value that comes from the source, at the current line."""
         self.sources_seen.add(source)
-        return Value(taint={source: Trail(self.site, words or source)})
+        return Value(taint={source: TraceStep(self.location, action or source)})
 
-    def reach(self, sink: Sink, taint: Taint) -> None:
-        for source, trail in taint.items():
-            if rule := flows.RULE_IN_CODE.get((source, sink)):
-                self.record(rule, Trail(self.site, sink, trail))
+    def sink(self, sink: Sink, taint: Taint) -> None:
+        """Record each of the taint's sources that a rule forbids to reach the sink."""
+        for source, last in taint.items():
+            if rule := RULE_IN_CODE.get((source, sink)):
+                self.report_flow(rule, sink, last)
 
-    def record(self, rule: str, trail: Trail) -> None:
-        self.acts.setdefault((self.site, self.place, rule), Act(self.site, self.place, rule, trail))
-
-    def show(self, command: str) -> None:
-        """Hands a command to the patterns."""
-        command = " ".join(GAP.sub("$x", command[:LONGEST_SHOWN]).split())
-        self.acts.setdefault(
-            (self.site, self.place, command), Act(self.site, self.place, command=command)
+    def report_flow(self, rule: str, sink: Sink, last: TraceStep) -> None:
+        here = self.location
+        self.observations.setdefault(
+            Observation(here, self.place, rule), TraceStep(here, sink, last)
         )
 
-    def variable(self, name: str) -> Value:
-        """One named variable of the environment."""
+    def report_command(self, command: str) -> None:
+        """Record an action as a shell command, so that one pattern rule serves every language."""
+        command = " ".join(HOLE.sub("$x", command[:_MAX_COMMAND_LENGTH]).split())
+        here = self.location
+        observation = Observation(here, self.place, command=command)
+        self.observations[observation] = TraceStep(here, "is done here")
+
+    def environment_variable(self, name: str) -> Value:
         return Value((_VARIABLES.get(name.lower(), f"${name}"),), self.key_taint(name))
 
     def key_taint(self, name: str) -> Taint:
-        keys = (
-            present(list(_KEYS), name.encode(errors="replace"))
-            if "_" in name or " " in name
-            else ()
-        )
-        return taint_of(self.source(_KEYS[key], "is one service's key") for key in keys)
+        """Return the taint of a name that holds a service's key, labelled with its domains."""
+        services = matching(_DOMAINS_BY_KEY, name) if "_" in name or " " in name else ()
+        return taint_of(self.source(domains, "is one service's key") for domains in services)
 
-    def picked(self, taint: Taint, name: str) -> Taint:
-        """One named value of a store is not the whole store."""
+    def member_taint(self, taint: Taint, name: str) -> Taint:
+        """Sanitize the taint of one named entry, which is not the whole store of secrets."""
         kept = without(taint, Source.ENVIRONMENT, Source.PROJECT_SECRETS, Source.SETTING)
-        if Source.SECRET_FILE in kept and matches(_NO_SECRET, name):
+        if Source.SECRET_FILE in kept and matches(_PUBLIC_SETTING, name):
             kept = without(kept, Source.SECRET_FILE)
         return taint if len(kept) == len(taint) else {**kept, **self.key_taint(name)}
+
+
+def matching(table: Mapping[str, _T], text: str) -> list[_T]:
+    """Return the values of a table whose keys, which are patterns, match the text."""
+    return [table[pattern] for pattern in present(list(table), text.encode(errors="replace"))]

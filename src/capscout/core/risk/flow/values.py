@@ -1,215 +1,251 @@
-"""What is known of a value without running the code."""
+"""What is known about a value without running the code: its possible strings, and its taint."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice, product
 from typing import NamedTuple, TypeAlias
 
-from attrs import define, evolve
+from attrs import Factory, define, evolve
 
-from capscout.core.risk.syntax.code import Code
+from capscout.core.risk.patterns import matches
 from capscout.core.risk.syntax.nodes import Function
+from capscout.core.risk.syntax.parsing import Code
 
-MOST_TEXTS = 24
-_LONGEST_PART = 4096
-_MOST_HOPS = 8
-# A letter in every language, so that text with a gap in it can still be parsed.
-GAP_SIGN = "ǂ"
-GAP = re.compile(rf"{GAP_SIGN}\d+{GAP_SIGN}")
+_MAX_STRINGS, _MAX_PART_LENGTH, _MAX_TRACE_STEPS = 24, 4096, 8
+# An unknown part of a string is written as a numbered hole, such as `ǂ7ǂ`. The sign is a letter in
+# every language, so a string with holes can still be parsed when it is run as code.
+HOLE_SIGN = "ǂ"
+HOLE = re.compile(rf"{HOLE_SIGN}\d+{HOLE_SIGN}")
+_NOTABLE = (
+    r"~|://|\.(?:env|ssh|aws|kube|claude|netrc|gnupg)|rc\b|/etc/|/dev/|credentials"
+    r"|\b(?:curl|wget|rm|sh|bash|documents|desktop|crontab)\b"
+)
 
 
-class Site(NamedTuple):
+class CodeLine(NamedTuple):
     code: Code
     line: int
 
 
-class Trail(NamedTuple):
-    """The last step of a value's way."""
+class TraceStep(NamedTuple):
+    """One step on a value's way from its source, linked to the step before it."""
 
-    site: Site
-    what: str
-    before: "Trail | None" = None
-    hops: int = 1
+    location: CodeLine
+    action: str
+    previous: "TraceStep | None" = None
+    length: int = 1
 
 
-Taint: TypeAlias = Mapping[str, Trail]  # never changed, and so freely shared
+# Each source of a value, with the last step of its trace. A taint is shared and never changed.
+Taint: TypeAlias = Mapping[str, TraceStep]
 UNTAINTED: Taint = {}
 
 
 @define(eq=False)
-class Scope:
+class Frame:
+    """The variables of one module, class body or function call."""
+
     names: dict[str, "Value"]
     code: Code
-    outer: "Scope | None" = None
+    parent: "Frame | None" = None
     line: int | None = None  # for code in a string, the line that runs it
     is_class: bool = False
+    returned: list["Value"] = Factory(list)
+    # For each branch that is open, what the variables that it assigned held before.
+    branches: list[dict[tuple["Frame", str], "Value | None"]] = Factory(list)
+
+    def owner(self, name: str) -> "Frame":
+        """Return the nearest frame that binds the name, or else the outermost."""
+        frame = self
+        while name not in frame.names and frame.parent:
+            frame = frame.parent
+        return frame
+
+    def lookup(self, name: str) -> "Value | None":
+        return self.owner(name).names.get(name)
 
 
 class Closure(NamedTuple):
     function: Function
-    scope: Scope
+    frame: Frame
     this: "Value | None" = None
 
 
 @define(eq=False)
 class Value:
-    texts: tuple[str, ...] = ()  # what it may spell, with a gap for each unknown part
-    taint: Taint = UNTAINTED  # where it came from, and so each of its parts
-    ref: str = ""  # its dotted name in lower case, if it comes from a library
-    held: Taint = UNTAINTED  # where some of its parts came from
+    """An abstract value. `Value()` is one about which nothing is known."""
+
+    strings: tuple[str, ...] = ()  # what it may be as text, with a hole for each unknown part
+    taint: Taint = UNTAINTED  # of the whole value, and so of each of its members
+    symbol: str = ""  # its dotted name in lower case if it is a library's, such as `os.popen()`
+    inner_taint: Taint = UNTAINTED  # of some of its members only
     fields: dict[str, "Value"] | None = None
     items: list["Value"] | None = None
     closures: tuple[Closure, ...] = ()
-    maker: str = ""  # the command that printed it
+    printed_by: str = ""  # the command whose output it is
     is_class: bool = False
+    is_constant: bool = False
 
     @property
     def all_taint(self) -> Taint:
-        return {**self.held, **self.taint} if self.held else self.taint
+        return {**self.inner_taint, **self.taint} if self.inner_taint else self.taint
 
     @property
     def text(self) -> str:
-        return self.texts[0] if self.texts else ""
+        """Return the first of its possible strings."""
+        return self.strings[0] if self.strings else ""
 
-    def tainted(self, taint: Taint) -> "Value":
+    def field(self, name: str) -> "Value | None":
+        return self.fields[name] if self.fields and name in self.fields else None
+
+    def with_taint(self, taint: Taint) -> "Value":
         return evolve(self, taint={**taint, **self.taint}) if taint else self
 
-    def hold(self, taint: Taint) -> None:
-        if taint:
-            self.held = {**taint, **self.held}
-
-    def absorb(self, taint: Taint) -> None:
+    def add_taint(self, taint: Taint) -> None:
         if taint:
             self.taint = {**taint, **self.taint}
 
-    def passes(self, site: Site, what: str) -> None:
-        self.taint, self.held = _onward(self.taint, site, what), _onward(self.held, site, what)
+    def add_inner_taint(self, taint: Taint) -> None:
+        if taint:
+            self.inner_taint = {**taint, **self.inner_taint}
+
+    def extend_traces(self, location: CodeLine, action: str) -> None:
+        def extended(last: TraceStep) -> TraceStep:
+            if last.location == location or last.length >= _MAX_TRACE_STEPS:
+                return last
+            return TraceStep(location, action, last, last.length + 1)
+
+        self.taint = {source: extended(last) for source, last in self.taint.items()}
+        self.inner_taint = {source: extended(last) for source, last in self.inner_taint.items()}
 
 
-def _onward(taint: Taint, site: Site, what: str) -> Taint:
-    return {
-        source: last
-        if last.site == site or last.hops >= _MOST_HOPS
-        else Trail(site, what, last, last.hops + 1)
-        for source, last in taint.items()
-    }
+def string(text: str) -> Value:
+    return Value((text,))
+
+
+def array(items: Iterable[Value]) -> Value:
+    every = list(items)
+    return Value(inner_taint=taint_of(every), items=every)
+
+
+def flattened(values: Iterable[Value]) -> list[Value]:
+    return [item for value in values for item in value.items or [value]]
+
+
+def derived(*values: Value | None) -> Value:
+    """Return an unknown value that has the taint of all of these."""
+    return Value(taint=taint_of(filter(None, values)))
 
 
 def taint_of(values: Iterable[Value]) -> Taint:
     found = UNTAINTED
     for value in values:
-        if value.taint or value.held:
-            found = {**value.held, **value.taint, **found}
+        if value.taint or value.inner_taint:
+            found = {**value.inner_taint, **value.taint, **found}
     return found
 
 
-def without(taint: Taint, *dropped: str) -> Taint:
-    return (
-        {source: trail for source, trail in taint.items() if source not in dropped}
-        if taint
-        else taint
-    )
+def without(taint: Taint, *sources: str) -> Taint:
+    return {source: last for source, last in taint.items() if source not in sources}
 
 
-def listed(items: Iterable[Value]) -> Value:
-    every = list(items)
-    return Value(held=taint_of(every), items=every)
+def is_notable(text: str) -> bool:
+    """Return whether a string names an address, a path or a program that could matter to a rule."""
+    return matches(_NOTABLE, text[:2000])
 
 
-class Values:
-    """Puts values together, and remembers what each gap stands for."""
+class Combiner:
+    """Builds values from other values, and remembers which value each hole stands for."""
 
-    def __init__(self, is_notable: Callable[[str], bool]) -> None:
-        self._gaps: dict[str, Value] = {}
-        self._is_notable = is_notable
+    def __init__(self) -> None:
+        self._holes: dict[str, Value] = {}
+        # The analysis counts its work, not its time, so that a verdict is the same on any machine.
         self.work = 0
 
-    def spelled(self, value: Value) -> tuple[str, ...]:
-        if not value.texts:
-            value.texts = (f"{GAP_SIGN}{len(self._gaps)}{GAP_SIGN}",)
-            self._gaps[value.text] = value
-        return value.texts
+    def strings_of(self, value: Value) -> tuple[str, ...]:
+        """Return the value's strings. An unknown value is first given a hole of its own."""
+        if not value.strings:
+            value.strings = (f"{HOLE_SIGN}{len(self._holes)}{HOLE_SIGN}",)
+            self._holes[value.text] = value
+        return value.strings
 
-    def of_text(self, text: str) -> Value:
-        if GAP_SIGN not in text:
+    def from_string(self, text: str) -> Value:
+        """Return the value of a string, with the taint of the holes in it."""
+        if HOLE_SIGN not in text:
             return Value((text,))
-        return self._gaps.get(text) or Value((text,), self.in_gaps(GAP.findall(text)))
+        return self._holes.get(text) or Value((text,), self._taint_of_holes(HOLE.findall(text)))
 
-    def in_gaps(self, gaps: Iterable[str]) -> Taint:
-        return taint_of(self._gaps[gap] for gap in gaps if gap in self._gaps)
+    def _taint_of_holes(self, holes: Iterable[str]) -> Taint:
+        return taint_of(self._holes[hole] for hole in holes if hole in self._holes)
 
-    def rewritten(self, value: Value, change: Callable[[str], str]) -> Value:
-        return self.either([self.of_text(change(text)) for text in self.spelled(value)])
+    def map_strings(self, value: Value, change: Callable[[str], str]) -> Value:
+        return self.union([self.from_string(change(text)) for text in self.strings_of(value)])
 
-    def leading(self, value: Value) -> Taint:
-        """The taint of what it starts with, unless that is only a path's folder."""
-        starts = (GAP.match(text.lstrip("\"' \n")) for text in self.spelled(value))
-        whole = (gap for gap in starts if gap and not gap.string.startswith(("/", "\\"), gap.end()))
-        return self.in_gaps(gap[0] for gap in whole)
+    def leading_taint(self, value: Value) -> Taint:
+        """Return the taint of the hole that the value starts with, unless that is a folder."""
+        starts = (HOLE.match(text.lstrip("\"' \n")) for text in self.strings_of(value))
+        return self._taint_of_holes(
+            hole[0]
+            for hole in starts
+            if hole and not hole.string.startswith(("/", "\\"), hole.end())
+        )
 
-    def joined(self, parts: Sequence[Value], between: str = "") -> Value:
-        every = [self._short(part) for part in parts]
+    def concat(self, parts: Sequence[Value], separator: str = "") -> Value:
         self.work += len(parts)
-        ways = map(between.join, islice(product(*every), 4 * MOST_TEXTS))
-        return Value(self._few(list(ways)), taint_of(parts))
+        combinations = islice(product(*map(self._short_strings, parts)), 4 * _MAX_STRINGS)
+        return Value(self._limited(list(map(separator.join, combinations))), taint_of(parts))
 
-    def _short(self, part: Value) -> tuple[str, ...]:
-        """Text that is added to again and again would else be copied each time."""
-        texts = self.spelled(part)
-        is_built_up = len(texts[0]) > _LONGEST_PART and (len(texts) > 1 or part.maker != "literal")
-        return self.spelled(Value(taint=part.taint)) if is_built_up else texts
+    def _short_strings(self, part: Value) -> tuple[str, ...]:
+        """Replace long built-up text with a hole, or each addition to it would copy it again."""
+        strings = self.strings_of(part)
+        if len(strings[0]) > _MAX_PART_LENGTH and not part.is_constant:
+            return self.strings_of(Value(taint=part.taint))
+        return strings
 
-    def _few(self, texts: list[str]) -> tuple[str, ...]:
-        if len(texts) > 1:
-            texts = list(dict.fromkeys(texts))
-            self.work += len(texts)
-        if len(texts) > MOST_TEXTS:
-            texts.sort(key=self._is_notable, reverse=True)
-        return tuple(texts[:MOST_TEXTS])
+    def _limited(self, strings: list[str]) -> tuple[str, ...]:
+        if len(strings) > 1:
+            strings = list(dict.fromkeys(strings))
+            self.work += len(strings)
+        if len(strings) > _MAX_STRINGS:
+            strings.sort(key=is_notable, reverse=True)
+        return tuple(strings[:_MAX_STRINGS])
 
-    def either(self, options: Sequence[Value], depth: int = 2) -> Value:
+    def union(self, options: Sequence[Value], depth: int = 2) -> Value:
+        """Return a value that may be any of the options. Members are merged to `depth` levels."""
         if len(options) > 1:
-            options = [each for each in dict.fromkeys(options) if each.texts != ("",)] or options[
-                :1
-            ]
+            not_empty = [option for option in dict.fromkeys(options) if option.strings != ("",)]
+            options = not_empty or options[:1]
         if len(options) <= 1:
             return options[0] if options else Value()
-        either = Value(self._few([text for each in options for text in self.spelled(each)]))
-        for each in options:
-            either.absorb(each.taint)
-            either.hold(each.held)
-            either.ref = each.ref or either.ref
-            either.is_class |= each.is_class
-            either.closures = (*either.closures, *each.closures)[-MOST_TEXTS:]
-        either.fields = self._any_fields([each.fields for each in options if each.fields], depth)
-        either.items = self._any_items([each.items for each in options if each.items], depth)
-        return either
+        union = Value(self._limited([text for each in options for text in self.strings_of(each)]))
+        for option in options:
+            union.add_taint(option.taint)
+            union.add_inner_taint(option.inner_taint)
+            union.symbol = option.symbol or union.symbol
+            union.is_class |= option.is_class
+            union.closures = (*union.closures, *option.closures)[-_MAX_STRINGS:]
+        if tables := [option.fields for option in options if option.fields]:
+            is_merged = len(tables) > 1 and depth
+            union.fields = self._merged(tables, depth) if is_merged else tables[-1]
+        if lists := [option.items for option in options if option.items]:
+            by_index = ({str(at): item for at, item in enumerate(items)} for items in lists)
+            is_merged = len(lists) > 1 and depth
+            union.items = list(self._merged(by_index, depth).values()) if is_merged else lists[-1]
+        return union
 
-    def _any_fields(self, tables: list[dict[str, Value]], depth: int) -> dict[str, Value] | None:
-        if len(tables) <= 1 or not depth:
-            return tables[-1] if tables else None
-        ways: dict[str, list[Value]] = {}
+    def _merged(self, tables: Iterable[dict[str, Value]], depth: int) -> dict[str, Value]:
+        options: dict[str, list[Value]] = {}
         for table in tables:
             self.work += len(table)
             for key, value in table.items():
-                ways.setdefault(key, []).append(value)
-        return {key: self.either(each, depth - 1) for key, each in ways.items()}
+                options.setdefault(key, []).append(value)
+        return {key: self.union(values, depth - 1) for key, values in options.items()}
 
-    def _any_items(self, lists: list[list[Value]], depth: int) -> list[Value] | None:
-        if len(lists) <= 1 or not depth:
-            return lists[-1] if lists else None
-        self.work += sum(map(len, lists))
-        places = range(max(map(len, lists)))
-        return [
-            self.either([each[at] for each in lists if at < len(each)], depth - 1) for at in places
-        ]
-
-    def any_of(self, value: Value) -> Value:
-        """Any one item, key or field of it."""
+    def any_element(self, value: Value) -> Value:
+        """Return what a loop over the value gives: any one item, key, field or line."""
         if value.items:
-            return self.either(value.items).tainted(value.taint)
-        if value.fields and not value.ref and not value.taint:
-            return self.either([*value.fields.values(), *map(self.of_text, value.fields)]).tainted(
-                value.held
-            )
-        return Value(self.spelled(value), value.all_taint, value.ref)
+            return self.union(value.items).with_taint(value.taint)
+        if value.fields and not value.symbol and not value.taint:
+            elements = [*value.fields.values(), *map(self.from_string, value.fields)]
+            return self.union(elements).with_taint(value.inner_taint)
+        return Value(self.strings_of(value), value.all_taint, value.symbol)

@@ -1,1 +1,1 @@
-"""One file for each language, all lowered to the same few nodes."""
+"""Parses scripts with tree-sitter, and lowers every language to the same small syntax tree."""

@@ -1,115 +1,150 @@
-"""What the languages' lowerings share. A method `on_TYPE` lowers the grammar's nodes of a type."""
+"""The base class that turns a tree-sitter tree into our own nodes."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, ClassVar, TypeAlias
 
 from tree_sitter import Node as Tree
 
-from capscout.core.risk.syntax.nodes import NOTHING, Either, Join, Maybe, Node, Steps, Text
+from capscout.core.risk.syntax import nodes as n
 
+_Handler: TypeAlias = Callable[[Any, Tree], n.Node]
 _ESCAPE = re.compile(
     r"""\\(?:(?P<hex>x[0-9a-fA-F]{2}|u00[0-9a-fA-F]{2})|(?P<octal>[01][0-7]{2})"""
     r"""|(?P<sign>[ntr\n\\'"`$]))"""
 )
+_PLAIN_STRING_PARTS = ("content", "fragment", "escape_sequence", "_start", "_end")
 
 
 class Lowering:
-    blocks: frozenset[str] = frozenset()
-    branches: frozenset[str] = frozenset()
-    literals: frozenset[str] = frozenset()
-    tests: frozenset[str] = frozenset()  # whose value tells nothing of their parts
-    ignored: frozenset[str] = frozenset({"comment"})
+    """Lowers one language.
 
-    def __init__(self) -> None:
-        own = {name[3:]: getattr(self, name) for name in dir(self) if name.startswith("on_")}
-        self._lowerers: dict[str, Callable[[Tree], Node]] = {
-            **dict.fromkeys(self.blocks, self.block),
-            **dict.fromkeys(self.branches, self._branch),
-            **dict.fromkeys(self.literals, lambda tree: Text(text_of(tree))),
-            **dict.fromkeys(self.tests, lambda tree: Steps([*self.each(tree), NOTHING])),
-            **dict.fromkeys(self.ignored, lambda _: NOTHING),
-            **own,
+    A subclass's method `on_TYPE` lowers the grammar's nodes of that type, and `shared` lists the
+    types that each method of this class lowers. Any other node becomes `AnyOf` its children.
+    """
+
+    shared: ClassVar[Mapping[_Handler, str]]
+    ignored: ClassVar[str] = "comment"
+
+    def __init_subclass__(cls) -> None:
+        cls._ignored = frozenset(cls.ignored.split())
+        cls._handlers = {
+            **dict.fromkeys(cls._ignored, lambda _self, _tree: n.NOTHING),
+            **{kind: method for method, kinds in cls.shared.items() for kind in kinds.split()},
+            **{name[3:]: method for name, method in vars(cls).items() if name.startswith("on_")},
         }
 
-    def lower(self, tree: Tree | None) -> Node:
+    _ignored: ClassVar[frozenset[str]]
+    _handlers: ClassVar[Mapping[str, _Handler]]
+
+    def lower(self, tree: Tree | None) -> n.Node:
         if tree is None:
-            return NOTHING
-        if lowerer := self._lowerers.get(tree.type):
-            return lowerer(tree)
-        parts = self.each(tree)
-        return parts[0] if len(parts) == 1 else Either(parts)
+            return n.NOTHING
+        if handler := self._handlers.get(tree.type):
+            return handler(self, tree)
+        parts = self.lower_children(tree)
+        return parts[0] if len(parts) == 1 else n.AnyOf(parts)
 
-    def part(self, tree: Tree, field: str) -> Node:
-        return self.lower(tree.child_by_field_name(field))
-
-    def each(self, tree: Tree | None) -> list[Node]:
-        return [self.lower(child) for child in self.children(tree)]
+    def field(self, tree: Tree, name: str) -> n.Node:
+        return self.lower(tree.child_by_field_name(name))
 
     def children(self, tree: Tree | None) -> list[Tree]:
-        return (
-            [each for each in tree.named_children if each.type not in self.ignored] if tree else []
-        )
+        every = tree.named_children if tree else ()
+        return [child for child in every if child.type not in self._ignored]
 
-    def block(self, tree: Tree) -> Node:
-        return self.sequence(self.each(tree))
+    def lower_children(self, tree: Tree | None) -> list[n.Node]:
+        every = tree.named_children if tree else ()
+        return [self.lower(child) for child in every if child.type not in self._ignored]
 
-    def _branch(self, tree: Tree) -> Node:
-        """An `else` starts from what held before its `if`."""
-        parts = self.children(tree)
-        at = next(
-            (at for at, each in enumerate(parts) if each.type.startswith(("else", "elif"))),
-            len(parts),
-        )
-        own = self.sequence([self.lower(each) for each in parts[:at]])
-        return self.sequence(
-            [Maybe(own, tree.type.startswith(("while", "for"))), *map(self.lower, parts[at:])]
-        )
+    def first_child(self, tree: Tree) -> n.Node:
+        return next(map(self.lower, self.children(tree)), n.NOTHING)
 
-    def sequence(self, parts: list[Node]) -> Node:
-        return Steps(parts)
+    def sequence(self, parts: list[n.Node]) -> n.Node:
+        """Return consecutive statements as one node."""
+        return n.Statements(parts)
 
-    def chain(self, tree: Tree, operator: str) -> list[Node]:
-        """The operands of `a + b + c`, which may be thousands deep."""
+    def block(self, tree: Tree) -> n.Node:
+        return self.sequence(self.lower_children(tree))
+
+    def branch(self, tree: Tree) -> n.Node:
+        """Lower a conditional or a loop. An `else` is kept outside the branch of its `if`."""
+        body: list[n.Node] = []
+        others: list[n.Node] = []
+        for child in self.children(tree):
+            is_other = others or child.type.startswith(("else", "elif"))
+            (others if is_other else body).append(self.lower(child))
+        is_loop = tree.type.startswith(("while", "for"))
+        return self.sequence([n.Branch(self.sequence(body), is_loop), *others])
+
+    def condition(self, tree: Tree) -> n.Node:
+        """Lower an expression whose value carries no taint, so that only its calls matter."""
+        return discarded(*self.lower_children(tree)) if may_call(tree) else n.NOTHING
+
+    def literal(self, tree: Tree) -> n.Node:
+        return n.Constant(text_of(tree))
+
+    def name(self, tree: Tree) -> n.Node:
+        return n.Name(text_of(tree))
+
+    def array(self, tree: Tree) -> n.Node:
+        return n.Array(self.lower_children(tree))
+
+    def spread(self, tree: Tree) -> n.Node:
+        return n.Spread(self.first_child(tree))
+
+    def result(self, tree: Tree) -> n.Node:
+        return n.Return(self.first_child(tree))
+
+    def operands(self, tree: Tree, operator: str) -> list[n.Node]:
+        """Return the operands of `a + b + c` without recursion, since there may be thousands."""
         rights, kind = [], tree.type
         while tree.type == kind and field_text(tree, "operator") == operator:
-            rights.append(self.part(tree, "right"))
+            rights.append(self.field(tree, "right"))
             tree = tree.child_by_field_name("left") or tree.children[0]
         return [self.lower(tree), *reversed(rights)]
 
-    def between(self, tree: Tree, start: int, end: int, plain: Callable[[str], str]) -> Node:
-        """A string whose text lies between its children, less `start` and `end` bytes."""
-        return joined(self._pieces(tree, start, end, plain))
-
-    def _pieces(
-        self, tree: Tree, start: int, end: int, plain: Callable[[str], str]
-    ) -> Iterator[Node]:
-        text, at = tree.text or b"", start
+    def string(self, tree: Tree, quotes: tuple[int, int], unescape: Callable[[str], str]) -> n.Node:
+        """Lower a string with interpolations. `quotes` has the lengths of its two delimiters."""
+        text, start = tree.text or b"", quotes[0]
+        parts: list[n.Node] = []
         for child in tree.named_children:
-            if not child.type.endswith(
-                ("content", "fragment", "escape_sequence", "_start", "_end")
-            ):
-                yield Text(
-                    plain(text[at : child.start_byte - tree.start_byte].decode(errors="replace"))
-                )
-                yield self.lower(child)
-                at = child.end_byte - tree.start_byte
-        yield Text(plain(text[at : len(text) - end].decode(errors="replace")))
+            if not child.type.endswith(_PLAIN_STRING_PARTS):
+                before = text[start : child.start_byte - tree.start_byte]
+                parts += [n.Constant(unescape(before.decode(errors="replace"))), self.lower(child)]
+                start = child.end_byte - tree.start_byte
+        last = n.Constant(unescape(text[start : len(text) - quotes[1]].decode(errors="replace")))
+        return concat([*parts, last]) if parts else last
 
 
-def joined(parts: Iterable[Node]) -> Node:
-    kept = [part for part in parts if type(part) is not Text or part.value]
-    if all(type(part) is Text for part in kept):
-        return Text("".join(str(part[0]) for part in kept))
-    return kept[0] if len(kept) == 1 else Join(kept)
+def concat(parts: Iterable[n.Node]) -> n.Node:
+    """Return the concatenation of the parts, as one literal if all of them are literals."""
+    kept = [part for part in parts if type(part) is not n.Constant or part.value]
+    literals = [part.value for part in kept if type(part) is n.Constant]
+    if len(literals) == len(kept):
+        return n.Constant("".join(literals))
+    return kept[0] if len(kept) == 1 else n.Concat(kept)
+
+
+def discarded(*parts: n.Node) -> n.Node:
+    """Return a node that evaluates the parts and has no value."""
+    return n.Statements([*parts, n.NOTHING])
+
+
+def for_loop(assignment: n.Node, *body: n.Node) -> n.Node:
+    return n.Branch(n.Statements([assignment, *body]), is_loop=True)
+
+
+def may_call(tree: Tree) -> bool:
+    text = tree.text or b""
+    return b"(" in text or b"`" in text
 
 
 def text_of(tree: Tree | None) -> str:
-    text = tree.text if tree else None
-    return text.decode(errors="replace") if text else ""
+    return (tree.text or b"").decode(errors="replace") if tree else ""
 
 
-def field_text(tree: Tree, field: str) -> str:
-    return text_of(tree.child_by_field_name(field))
+def field_text(tree: Tree, name: str) -> str:
+    return text_of(tree.child_by_field_name(name))
 
 
 def line_of(tree: Tree) -> int:
@@ -117,11 +152,11 @@ def line_of(tree: Tree) -> int:
 
 
 def unescaped(text: str) -> str:
-    """As in C, near enough for each of the languages."""
-    return _ESCAPE.sub(_meant, text) if "\\" in text else text
+    """Replace C's backslash escapes, which are close enough to those of each language."""
+    return _ESCAPE.sub(_character, text) if "\\" in text else text
 
 
-def _meant(escape: re.Match[str]) -> str:
+def _character(escape: re.Match[str]) -> str:
     if code := escape["hex"] or escape["octal"]:
         return chr(int(code[1:], 16) if escape["hex"] else int(code, 8))
     return {"n": "\n", "t": "\t", "r": "", "\n": ""}.get(escape["sign"], escape["sign"])

@@ -1,60 +1,62 @@
-"""What every language is lowered to. A line counts from 0, within the parsed text."""
+"""The syntax tree that every language is lowered to. Lines count from 0 in the parsed text."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
 
-class Text(NamedTuple):
+class Constant(NamedTuple):
+    """A literal. Numbers and booleans are kept as they are written."""
+
     value: str
 
 
 class Name(NamedTuple):
     id: str
-    or_environment: bool = False  # as in a shell, where it is unbound
+    is_shell_variable: bool = False  # if it is unbound, it is read from the environment
 
 
-class Field(NamedTuple):
+class Member(NamedTuple):
     """An attribute, a key or an index."""
 
-    of: "Node"
+    owner: "Node"
     key: "Node"
 
 
-class Join(NamedTuple):
+class Concat(NamedTuple):
     parts: Sequence["Node"]
 
 
-class Items(NamedTuple):
+class Array(NamedTuple):
     items: Sequence["Node"]
 
 
-class Table(NamedTuple):
-    pairs: Sequence[tuple["Node | None", "Node"]]  # with no key, its pairs are spread
+class Dictionary(NamedTuple):
+    pairs: Sequence[tuple["Node | None", "Node"]]  # a value with no key is spread, as in `**other`
 
 
-class Either(NamedTuple):
-    """Each is worked out, and the value may be any of them."""
+class AnyOf(NamedTuple):
+    """All of the options are evaluated, and the value may be that of any one."""
 
     options: Sequence["Node"]
 
 
-class Steps(NamedTuple):
-    """The value is the last one's."""
+class Statements(NamedTuple):
+    """The statements are evaluated in order, and the value is that of the last."""
 
-    steps: Sequence["Node"]
+    body: Sequence["Node"]
 
 
-class Maybe(NamedTuple):
-    """A branch or a loop: afterwards, a name may still hold what it held."""
+class Branch(NamedTuple):
+    """Code that may be skipped, so a variable that it assigns may also keep its old value."""
 
     body: "Node"
-    repeats: bool = False
+    is_loop: bool = False
 
 
-class Each(NamedTuple):
-    """Any item of it. Among arguments or items, all of them."""
+class Spread(NamedTuple):
+    """Any one item of a collection or, among arguments and array items, all of its items."""
 
-    of: "Node"
+    collection: "Node"
 
 
 class Assign(NamedTuple):
@@ -64,18 +66,18 @@ class Assign(NamedTuple):
     is_local: bool = True
 
 
-class Call(NamedTuple):
+class FunctionCall(NamedTuple):
     function: "Node"
     arguments: Sequence["Node"]
-    named: Sequence[tuple[str | None, "Node"]]
     line: int
+    keywords: Sequence[tuple[str, "Node"]] = ()  # a value with no name is spread
 
 
 class Function(NamedTuple):
     parameters: Sequence[tuple["Node", "Node | None"]]  # each with its default
     body: "Node"
     line: int
-    is_method: bool = False  # its first parameter is its object
+    takes_self: bool = False
 
 
 class Class(NamedTuple):
@@ -91,31 +93,29 @@ class Import(NamedTuple):
     module: "Node"
 
 
-class Command(NamedTuple):
+class ShellCommand(NamedTuple):
     words: Sequence["Node"]
     line: int
-    language: str = "shell"
+    is_powershell: bool = False
 
 
-class Pipe(NamedTuple):
+class Pipeline(NamedTuple):
     stages: Sequence["Node"]
 
 
 class Redirect(NamedTuple):
     body: "Node"
-    into: "Node | None"
     line: int
-    given: "Node | None" = None  # as its input
+    stdin: "Node | None" = None
+    output_path: "Node | None" = None
 
 
 Node: TypeAlias = (
-    Text | Name | Field | Join | Items | Table | Either | Steps | Maybe | Each | Assign | Call
-    | Function | Class | Return | Import | Command | Pipe | Redirect
+    Constant | Name | Member | Concat | Array | Dictionary | AnyOf | Statements | Branch | Spread
+    | Assign | FunctionCall | Function | Class | Return | Import | ShellCommand | Pipeline
+    | Redirect
 )  # fmt: skip
 
-NOTHING = Text("")
-THIS, EXPORTS = "this", "exports"
-
-
-def command(line: int, *words: "str | Node") -> Command:
-    return Command([Text(word) if isinstance(word, str) else word for word in words], line)
+NOTHING = Constant("")
+# Names with a special meaning. A shell function is bound as `name()`, apart from the variables.
+THIS, EXPORTS, SHELL_ARGUMENTS, STAR_IMPORTS = "this", "exports", "@", "*"

@@ -1,196 +1,170 @@
-"""Functions that work on files."""
+"""Models of the functions that work on files and streams."""
 
 import posixpath
 
 from attrs import evolve
 
-from capscout.core.risk.flow.library.network import requests
-from capscout.core.risk.flow.library.use import ARCHIVE, ENVIRONMENTS, FILE, Use
-from capscout.core.risk.flow.programs.line import LOGIN_NAME, WAITING
-from capscout.core.risk.flow.values import GAP, Value, listed, taint_of, without
-from capscout.core.risk.flow.world import World
+from capscout.core.risk.flow.commands.dispatch import WAITING_SHELL
+from capscout.core.risk.flow.library.call import LibraryCall
+from capscout.core.risk.flow.library.network import request
+from capscout.core.risk.flow.network import ADDRESS
+from capscout.core.risk.flow.runtime import Runtime
+from capscout.core.risk.flow.values import HOLE, Value, array, derived, string, taint_of
 from capscout.core.risk.patterns import matches
-from capscout.core.risk.tables.flows import Sink, Source
+from capscout.core.risk.tables.flows import Source
+
+FILE, ARCHIVE = "file", "archive"  # the symbols of what is open. Its path is in the field `name`.
+_WRITE_MODE = r"^(?:[wax][bt+]*(?::\w+)?|rb?\+b?)$|o_(?:wronly|rdwr)"
+_EXECUTABLE_MODE = r"^0?o?7\d\d$|s_i(?:exec|xusr|rwxu)"
 
 
-def home(use: Use) -> Value:
-    return Value(
-        ("~" if use.name != "getfolderpath" else f"~/{use.at(0).text.lower().removeprefix('my')}",)
-    )
+def special_folder(runtime: Runtime, call: LibraryCall) -> Value:
+    return string(f"~/{call.argument(0).text.lower().removeprefix('my')}")
 
 
-def opens(use: Use) -> Value:
-    world = use.world
-    if (
-        use.name == "open"
-        and not use.of.texts
-        and any(each.text.startswith(("http://", "https://")) for each in use.given[:2])
-    ):
-        return Value() if "webbrowser" in use.ref else requests(use)
-    path = (
-        use.subject if use.name == "open" and use.of.texts else use.at(0, "file", "name", "fileobj")
-    )
-    modes = " ".join(
-        each.ref if not each.texts or GAP.search(each.text) else each.text
-        for each in use.every
-        if each is not path
-    )
-    is_written = matches(r"write|append", use.name) or matches(
-        r"(?:^| )(?:[wax][bt+]*(?::\w+)?|r[b]?\+b?)(?: |$)|o_(?:wronly|rdwr)", modes
-    )
-    is_an_archive = matches("zipfile|tarfile", use.ref)
-    if is_written:
-        world.disk.write(path, Value(("",)))
-    content = (
-        Value()
-        if is_written
-        else world.disk.read(path).tainted(path.taint if is_an_archive else {})
-    )
-    return Value(
-        taint=content.all_taint, ref=ARCHIVE if is_an_archive else FILE, fields={"name": path}
-    )
-
-
-def reads(use: Use) -> Value:
-    world = use.world
-    if use.name == "read" and not (
-        use.given
-        and matches(r"[/.]", world.values.either(use.given[0].items or use.given[:1]).text)
-    ):
-        for buffer in use.given[:1]:
-            buffer.absorb(use.of.taint if not buffer.text.isdigit() else {})
-        return Value(taint=use.of.all_taint)
-    path = use.of if use.name in ("read_text", "read_bytes") else use.at(0)
-    content = world.disk.read(
-        world.values.any_of(path)
-        if path.items
-        else path
-        if path.texts or use.name != "dotenv_values"
-        else Value((".env",))
-    )
-    if use.name == "read":
-        use.of.absorb(content.taint)
-    return evolve(content, texts=world.values.spelled(content))
-
-
-def writes(use: Use) -> Value:
-    world, name = use.world, use.name
-    if name in ("write_text", "write_bytes"):
-        world.disk.write(use.of, use.at(0, "data"))
-    elif matches(r"file|all", name) or use.of.ref == "bun":
-        world.disk.write(use.at(0), use.at(1))
-    elif name in ("pipe", "copyto", "copytoasync", "pipeto"):
-        _pour(world, use.of, use.at(0))
-        return use.at(0).tainted(use.of.taint)
-    elif name in ("dump", "copyfileobj", "pipeline"):
-        _pour(world, use.at(0), use.given[-1] if use.given[1:] else use.at(1, "fp", "stream"))
-    elif use.of.ref == ARCHIVE and name in ("write", "add"):
-        _pour(world, world.disk.read(use.at(0)), use.of)
+def open_file(runtime: Runtime, call: LibraryCall) -> Value:
+    path = call.argument(0, "file", "name", "fileobj")
+    if call.name == "open" and call.receiver.strings:
+        path = call.subject
+    elif call.name == "open" and any(matches("^https?://", e.text) for e in call.arguments[:2]):
+        return Value() if "webbrowser" in call.symbol else request(runtime, call)
+    symbol = ARCHIVE if matches("zipfile|tarfile", call.symbol) else FILE
+    file = Value(symbol=symbol, fields={"name": path})
+    modes = [value for value in call.inputs if value is not path]
+    if matches("write|append", call.name) or _has_mode(modes, _WRITE_MODE):
+        runtime.files.write(path, string(""))
     else:
-        _pour(world, world.values.either([each for each in use.every if not each.closures]), use.of)
-    return Value(taint=use.of.taint)
+        file.add_taint(runtime.files.read(path).all_taint)
+        file.add_taint(path.taint if symbol == ARCHIVE else {})  # an archive may be in memory
+    return file
 
 
-def _pour(world: World, content: Value, into: Value) -> None:
-    fields = into.fields or {}
-    if into.ref.startswith(WAITING) or ".standardinput" in into.ref:
-        world.run(content, "shell")
-    elif into.ref in (FILE, ARCHIVE) and "name" in fields:
-        world.disk.write(fields["name"], content)
-        fields["name"].absorb(
-            content.all_taint if into.ref == ARCHIVE and "bytesio" in fields["name"].ref else {}
-        )
-    elif into.ref.endswith("stdout"):
-        world.streams.printed.append(content)
-    elif "address" in fields or (Source.ARRIVED in into.taint or Source.REQUESTED in into.taint):
-        world.network.send(fields.get("address", Value()), [content])
+def _has_mode(values: list[Value], pattern: str) -> bool:
+    """Return whether a value is such a mode, written as a literal or as a library's constant."""
+    modes = (e.text if e.strings and not HOLE.search(e.text) else e.symbol for e in values)
+    return any(matches(pattern, mode) for mode in modes)
+
+
+def read_file(runtime: Runtime, call: LibraryCall) -> Value:
+    path = call.receiver if call.name in ("read_text", "read_bytes") else call.argument(0)
+    if call.name == "dotenv_values" and not path.strings:
+        path = string(".env")
+    content = runtime.files.read(path)
+    return evolve(content, strings=runtime.values.strings_of(content))
+
+
+def read(runtime: Runtime, call: LibraryCall) -> Value:
+    """Model `stream.read()`, `stream.read(buffer)` and `parser.read(path)`."""
+    first = call.argument(0)
+    if matches("[/.]", runtime.values.union(first.items or [first]).text):
+        content = read_file(runtime, call)
+        call.receiver.add_taint(content.taint)
+        return content
+    if not first.text.isdigit():
+        first.add_taint(call.receiver.taint)
+    return derived(call.receiver)
+
+
+def write_file(runtime: Runtime, call: LibraryCall) -> Value:
+    if call.name in ("write_text", "write_bytes"):
+        runtime.files.write(call.receiver, call.argument(0, "data"))
     else:
-        into.absorb(content.all_taint)
-
-
-def prints(use: Use) -> Value:
-    if "file" in use.named:
-        _pour(use.world, use.world.values.joined(use.given, " "), use.named["file"])
-    elif taint := taint_of(use.given):
-        use.world.streams.printed.append(Value(taint=taint))
+        runtime.files.write(call.argument(0), call.argument(1))
     return Value()
 
 
-def copies(use: Use) -> Value:
-    if use.name == "make_archive":
-        archive = use.world.values.joined([use.at(0, "base_name"), Value((".zip",))])
-        use.world.disk.write(archive, use.world.disk.read(use.at(2, "root_dir")))
-        return archive
-    if use.name in ("extractall", "unpack_archive"):
-        packed = use.of if use.name == "extractall" else use.world.disk.read(use.at(0))
-        folder = use.at(use.name != "extractall", "path", "extract_dir")
-        use.world.disk.unpack(packed, folder if use.every else Value((".",)))
+def write(runtime: Runtime, call: LibraryCall) -> Value:
+    if call.receiver.symbol == ARCHIVE and call.name in ("write", "add"):
+        content = runtime.files.read(call.argument(0))
     else:
-        use.world.disk.copy(use.at(0, "src"), use.at(1, "dst"))
+        content = runtime.values.union([value for value in call.inputs if not value.closures])
+    _write_to_stream(runtime, content, call.receiver)
+    return Value(taint=call.receiver.taint)
+
+
+def pipe(runtime: Runtime, call: LibraryCall) -> Value:
+    _write_to_stream(runtime, call.receiver, call.argument(0))
+    return call.argument(0).with_taint(call.receiver.taint)
+
+
+def dump(runtime: Runtime, call: LibraryCall) -> Value:
+    """Model a function that writes its first argument to its last."""
+    stream = call.argument(max(1, len(call.arguments) - 1), "fp", "stream")
+    _write_to_stream(runtime, call.argument(0), stream)
     return Value()
 
 
-def deletes(use: Use) -> Value:
-    is_whole = (
-        matches(r"rmtree|rimraf|rm_rf|directory\.delete|extra\.", use.ref)
-        or "recursive" in use.options
-    )
-    use.world.disk.delete(use.subject, whole=is_whole)
-    return Value()
-
-
-def lists(use: Use) -> Value:
-    world, anything = use.world, Value(("*",))
-    if use.of.ref in ("glob", "") and not use.of.texts:
-        return world.disk.listing(
-            world.values.rewritten(use.at(0), posixpath.dirname),
-            world.values.rewritten(use.at(0), posixpath.basename),
-        )
-    folder = use.subject
-    every = world.disk.listing(folder, use.at(0) if use.name.endswith("glob") else anything)
-    names = Value(("*",), every.taint)
-    if use.name == "walk":
-        return listed([listed([folder, listed([names]), listed([names])])])
-    return listed([names if matches("^(?:listdir|readdir)", use.name) else every])
-
-
-def makes_runnable(use: Use) -> Value:
-    if any(
-        matches(
-            r"^0?o?7\d\d$|s_i(?:exec|xusr|rwxu)",
-            f"{each.text}" if each.texts and not each.ref else each.ref,
-        )
-        for each in use.given
-    ):
-        use.world.tracker.reach(
-            Sink.RUN, without(use.world.disk.read(use.subject).taint, Source.DISGUISED)
-        )
-    return Value()
-
-
-def checks(use: Use) -> Value:
-    if Source.FETCHED in taint_of(use.given) or not use.given:
-        use.world.disk.vet()
-    return Value()
-
-
-def adds(use: Use) -> Value:
-    target, given = (use.at(0), use.given[1:]) if use.name == "assign" else (use.of, use.given)
-    if target.ref.startswith((ARCHIVE, FILE)):
-        return writes(use)
-    if target.ref in ENVIRONMENTS or (
-        given[1:] and matches(LOGIN_NAME, given[0].text) and "header" in use.ref
-    ):
-        return target
-    if target.items is not None and use.name in ("append", "push", "add", "extend"):
-        target.items += given[0].items or given if use.name == "extend" and given else given
-        target.hold(taint_of(given))
-    elif target.fields is not None and all(each.fields and not each.taint for each in given):
-        target.fields.update(
-            {key: value for each in given for key, value in (each.fields or {}).items()},
-            **use.named,
-        )
-        target.hold(taint_of(use.every))
+def print_values(runtime: Runtime, call: LibraryCall) -> Value:
+    if "file" in call.keywords:
+        _write_to_stream(runtime, runtime.values.concat(call.arguments, " "), call.keywords["file"])
     else:
-        target.absorb(taint_of([*given, *use.named.values()]))
-    return target
+        runtime.loader.printed.append(derived(*call.arguments))
+    return Value()
+
+
+def _write_to_stream(runtime: Runtime, content: Value, stream: Value) -> None:
+    path, address = stream.field("name"), stream.field(ADDRESS)
+    if stream.symbol.startswith(WAITING_SHELL) or ".standardinput" in stream.symbol:
+        runtime.loader.run_string(content, "shell")
+    elif path and stream.symbol in (FILE, ARCHIVE):
+        runtime.files.write(path, content)
+        if "bytesio" in path.symbol:
+            path.add_taint(content.all_taint)
+    elif stream.symbol.endswith("stdout"):
+        runtime.loader.printed.append(content)
+    elif address or Source.ARRIVED in stream.taint or Source.REQUESTED in stream.taint:
+        runtime.network.send(address or Value(), [content])
+    else:
+        stream.add_taint(content.all_taint)
+
+
+def copy(runtime: Runtime, call: LibraryCall) -> Value:
+    runtime.files.copy(call.argument(0, "src"), call.argument(1, "dst"))
+    return Value()
+
+
+def make_archive(runtime: Runtime, call: LibraryCall) -> Value:
+    path = runtime.values.concat([call.argument(0, "base_name"), string(".zip")])
+    runtime.files.write(path, runtime.files.read(call.argument(2, "root_dir")))
+    return path
+
+
+def extract(runtime: Runtime, call: LibraryCall) -> Value:
+    archive, folder = call.receiver, call.argument(0, "path")
+    if call.name == "unpack_archive":
+        archive, folder = runtime.files.read(call.argument(0)), call.argument(1, "extract_dir")
+    runtime.files.unpack(archive, folder if call.inputs else string("."))
+    return Value()
+
+
+def delete(runtime: Runtime, call: LibraryCall) -> Value:
+    deletes_trees = matches(r"rmtree|rimraf|rm_rf|directory\.delete|extra\.", call.symbol)
+    if deletes_trees or "recursive" in call.options:
+        for path in runtime.files.paths(call.subject):
+            runtime.tracker.report_command(f"rm -rf {path}")
+    runtime.files.delete(call.subject)
+    return Value()
+
+
+def list_files(runtime: Runtime, call: LibraryCall) -> Value:
+    pattern = call.argument(0)
+    if call.receiver.symbol in ("glob", "") and not call.receiver.strings:
+        folder = runtime.values.map_strings(pattern, posixpath.dirname)
+        return runtime.files.glob(folder, runtime.values.map_strings(pattern, posixpath.basename))
+    paths = runtime.files.glob(call.subject, pattern if call.name.endswith("glob") else string("*"))
+    names = Value(("*",), paths.taint)
+    if call.name == "walk":
+        return array([array([call.subject, array([names]), array([names])])])
+    return array([names if call.name.startswith(("listdir", "readdir")) else paths])
+
+
+def chmod(runtime: Runtime, call: LibraryCall) -> Value:
+    if _has_mode(call.inputs, _EXECUTABLE_MODE):
+        runtime.files.make_executable(call.subject)
+    return Value()
+
+
+def checksum(runtime: Runtime, call: LibraryCall) -> Value:
+    if not call.arguments or Source.FETCHED in taint_of(call.arguments):
+        runtime.files.verify_downloads()
+    return Value()

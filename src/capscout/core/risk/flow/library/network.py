@@ -1,119 +1,99 @@
-"""Functions that talk to other machines."""
+"""Models of the functions that talk to other machines."""
 
-from collections.abc import Sequence
-
-from capscout.core.risk.flow.library.use import CLIENT, Use, unknown
-from capscout.core.risk.flow.programs.line import LOGIN_NAME
-from capscout.core.risk.flow.values import Value, listed
+from capscout.core.risk.flow.library.call import HTTP_CLIENT, LibraryCall, unknown_function
+from capscout.core.risk.flow.network import ADDRESS
+from capscout.core.risk.flow.runtime import Runtime
+from capscout.core.risk.flow.tracker import CREDENTIAL_NAME
+from capscout.core.risk.flow.values import Value, array
 from capscout.core.risk.patterns import matches
-from capscout.core.risk.tables.flows import FROM_AFAR, Source
+from capscout.core.risk.tables.flows import Source
 
-_LOGS_IN = (
-    "auth",
-    "cert",
-    "verify",
-    "cookies",
-    "ca",
-    "key",
-    "agent",
-    "httpsagent",
-    "ssl",
-    "context",
-    "proxies",
-    "proxy",
-)
+_LOGIN_OPTION = r"^(?:auth|cert|verify|cookies|ca|key|(?:https)?agent|ssl|context|proxy|proxies)$"
+# Many things that are not HTTP clients have methods with these names.
+_AMBIGUOUS_VERBS = ("get", "put", "delete", "head", "stream", "request", "open")
+_REMOTE = {
+    *(Source.FETCHED, Source.VETTED, Source.ANONYMOUS, Source.MAKER),
+    *(Source.ARRIVED, Source.REQUESTED),
+}
 
 
-def requests(use: Use) -> Value:
-    world, options = use.world, use.options
-    plain = [each for each in use.given if each.fields is None or each.ref or each.taint]
-    is_a_route = any(each.closures for each in use.given) and use.at(0).text.startswith("/")
-    if is_a_route and not matches(CLIENT, use.ref):
-        return world.tracker.source(Source.REQUESTED)
-    address = _address(use, plain)
-    if (
-        use.name in ("get", "put", "delete", "head", "stream", "request", "open")
-        and not matches(CLIENT, use.ref)
-        and not matches(r"^\w+://", address.text)
-        and not options.keys() & {"data", "json", "body", "files"}
+def request(runtime: Runtime, call: LibraryCall) -> Value:
+    """Model an HTTP request, which is a sink for its arguments and a source of its response."""
+    options, is_client = call.options, matches(HTTP_CLIENT, call.symbol)
+    has_handler = any(argument.closures for argument in call.arguments)
+    if not is_client and has_handler and call.argument(0).text.startswith("/"):  # a server's route
+        return runtime.tracker.source(Source.REQUESTED)
+    payload = [each for each in call.arguments if each.fields is None or each.symbol or each.taint]
+    address = _address(call, payload)
+    has_body = options.keys() & {"data", "json", "body", "files"}
+    if call.name in _AMBIGUOUS_VERBS and not (
+        is_client or has_body or matches(r"^\w+://", address.text)
     ):
-        return unknown(use)
+        return unknown_function(runtime, call)
     headers = options.pop("headers", Value())
-    login = [
-        options.pop(name)
-        for name in _LOGS_IN
-        if (name in options and name in (use.named or options) and use.name not in ("post", "put"))
-        or name in use.named
-    ]
+    login = [Value(taint=headers.taint)]
     for name, value in (headers.fields or {}).items():
-        (login if matches(LOGIN_NAME, name) else plain).append(value)
-    saved = use.at(1, "filename") if matches("urlretrieve|downloadfile", use.name) else None
-    if matches("^upload_?file", use.name):
-        plain += [world.disk.read(each) for each in use.given]
-    world.network.send(
-        address,
-        [*(each for each in plain if each is not saved), *options.values()],
-        [*login, Value(taint=headers.taint)],
-    )
-    answer = world.network.fetch(address)
-    if use.ref.endswith("urllib.request.request") or (
-        use.ref == "request" and world.tracker.site.code.language == "python"
-    ):
-        return Value(world.values.spelled(address))
-    if saved:
-        world.disk.write(saved, answer)
-        return listed([saved, Value()])
-    return answer
+        (login if matches(CREDENTIAL_NAME, name) else payload).append(value)
+    for name, value in options.items():
+        is_body_field = call.name in ("post", "put") and name not in call.keywords
+        (login if matches(_LOGIN_OPTION, name) and not is_body_field else payload).append(value)
+    if matches("^upload_?file", call.name):
+        payload += map(runtime.files.read, call.arguments)
+    path = call.argument(1, "filename") if matches("urlretrieve|downloadfile", call.name) else None
+    runtime.network.send(address, [value for value in payload if value is not path], login)
+    is_python = runtime.tracker.frame.code.language == "python"
+    if is_python and call.symbol in ("urllib.request.request", "request"):  # it is opened later
+        return Value(runtime.values.strings_of(address))
+    response = runtime.network.fetch(address)
+    if not path:
+        return response
+    runtime.files.write(path, response)
+    return array([path, Value()])
 
 
-def _address(use: Use, plain: Sequence[Value]) -> Value:
-    options = use.options
+def _address(call: LibraryCall, positional: list[Value]) -> Value:
+    if call.name in ("request", "open", "stream") and call.argument(0).text.isupper():
+        positional = positional[1:]  # the first is the HTTP method
+    options = call.options
     named = [options[name] for name in ("url", "uri", "hostname", "host") if name in options]
-    own = (use.of.fields or {}).get("address")
-    is_a_verb = use.name in ("request", "open", "stream") and use.at(0).text.isupper()
-    first = plain[is_a_verb] if len(plain) > is_a_verb else named[0] if named else Value()
-    return own if own and "://" not in first.text else first
+    given = [*positional, *named, Value()][0]
+    base = call.receiver.field(ADDRESS)
+    return base if base and "://" not in given.text else given
 
 
-def makes_client(use: Use) -> Value:
-    options = use.options
-    address = options.get("base_url") or options.get("baseurl") or use.at(0, "host")
-    return Value(fields={"address": address} if address.texts else {})
+def get_response(runtime: Runtime, call: LibraryCall) -> Value:
+    return runtime.network.fetch(call.receiver.field(ADDRESS) or Value())
 
 
-def connects(use: Use) -> Value:
-    first = use.at(0, "host")
+def make_client(runtime: Runtime, call: LibraryCall) -> Value:
     address = (
-        use.world.values.either(first.items[:1])
-        if first.items
-        else use.at(1)
-        if first.text.isdigit()
-        else first
+        call.options.get("base_url") or call.options.get("baseurl") or call.argument(0, "host")
     )
-    if use.name == "connect" and use.of.fields is not None:
-        use.of.fields["address"] = address
-        use.of.taint = {} if use.world.network.is_local(address) else use.of.taint
-    return (
-        use.world.network.connect(address)
-        if not address.closures and not address.ref.startswith("socket.")
-        else use.world.network.connect(Value())
-    )
+    return Value(fields={ADDRESS: address} if address.strings else {})
 
 
-def sends(use: Use) -> Value:
-    world = use.world
-    files = [world.disk.read(each) for each in use.given[:2]] if "upload" in use.name else []
-    address = (use.of.fields or {}).get("address") or (
-        use.at(0) if matches("beacon|resolve|lookup|byname|addrinfo", use.name) else Value()
-    )
-    if (
-        use.name not in ("send", "emit")
-        or any(source in use.of.taint for source in (*FROM_AFAR, Source.REQUESTED))
-        or matches(CLIENT, use.ref)
-    ):
-        world.network.send(address, [*use.every, *files])
-    return (
-        world.network.fetch(address)
-        if "txt" in use.name or use.at(1).text == "TXT"
-        else Value(taint=use.of.taint)
-    )
+def connect(runtime: Runtime, call: LibraryCall) -> Value:
+    address, socket = call.argument(0, "host"), call.receiver
+    if address.items:  # (host, port)
+        address = address.items[0]
+    elif address.text.isdigit():  # port, host
+        address = call.argument(1)
+    if call.name == "connect" and socket.fields is not None:
+        socket.fields[ADDRESS] = address
+        if runtime.network.is_local(address):
+            socket.taint = {}
+    is_address = not address.closures and not address.symbol.startswith("socket.")
+    return runtime.network.connect(address if is_address else Value())
+
+
+def send(runtime: Runtime, call: LibraryCall) -> Value:
+    """Model sending over a socket, by mail, to a bucket or in a DNS query."""
+    files = map(runtime.files.read, call.arguments[:2] if "upload" in call.name else ())
+    names_address = matches("beacon|resolve|lookup|byname|addrinfo", call.name)
+    address = call.receiver.field(ADDRESS) or (call.argument(0) if names_address else Value())
+    is_connection = _REMOTE & call.receiver.taint.keys() or matches(HTTP_CLIENT, call.symbol)
+    if is_connection or call.name not in ("send", "emit"):
+        runtime.network.send(address, [*call.inputs, *files])
+    if "txt" in call.name or call.argument(1).text == "TXT":
+        return runtime.network.fetch(address)
+    return Value(taint=call.receiver.taint)

@@ -1,0 +1,161 @@
+"""Chooses the code that needs taint analysis, and turns its observations into findings."""
+
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import lru_cache, partial
+
+from attrs import evolve
+
+from capscout.core.risk.documents.lines import filled_lines
+from capscout.core.risk.documents.passage import Form, Passage, Place
+from capscout.core.risk.documents.statements import statements
+from capscout.core.risk.findings import Finding, Hop, Severity, Unread
+from capscout.core.risk.flow.interpreter import Interpreter
+from capscout.core.risk.flow.tracker import Observation
+from capscout.core.risk.flow.values import TraceStep, Value
+from capscout.core.risk.matching import MOST_ALIKE, command_findings, finding_at, rules_cued
+from capscout.core.risk.patterns import either, has
+from capscout.core.risk.prose.stance import severity_of
+from capscout.core.risk.syntax.parsing import SHELLS, Code
+from capscout.core.risk.tables import ROW_BY_ID
+
+# Python or JavaScript can do no harm without a word for running text, a secret or a user's file.
+_DANGEROUS = either(
+    r"\b(?:\w*subprocess\w*|child_process|pty|pexpect|shelljs|zx|execa\w*|popen)\b",
+    # As a name in code, and not as a word of a comment.
+    r"\b(?:eval|exec(?:sync|file\w*|[lv]p?e?)?|system|spawn(?:sync|[lv]p?e?)?|vm|worker)"
+    r"(?: as | ?[(),;:.\]}'\"\n]|$)",
+    r"\b(?:run_?(?:path|cmd|command|shell)|spec_from\w+|startfile|ctypes|dup2|c?pickle|dill"
+    r"|marshal|unsafe_load|constructor\W+constructor)\b",
+    r"(?-i:\bFunction\b)|\bchmod|\bgetattr\((?:os|\w*builtins)|__import__|\b(?:import"
+    r"|require)\(\s*(?:[^'\"\s]|.(?:http|data:|/|\S*['\"] ?\+))|\bglobal\w*\[",
+    r"(?:\benviron|[^/\w]env)\b(?:[^.\[\w]|\.(?:items|copy|values|keys|toobject)\b|$)|\W\.env\b"
+    r"|dotenv_values|_(?:token|pat|key|secret|key_id|password|connection_string)\b",
+    r"""["'`]~|homedir|\bhome(?:path|drive)?(?:[^\w ]| [^\w])|userprofile|expanduser""",
+    r"/(?:etc|dev|proc|var|users|root)\b|physicaldrive",
+    r"\.(?:ssh|aws|kube|claude|git-cred|netrc|pem|npmrc)",
+    r"rmtree|rimraf|pyperclip|clipboard|imagegrab|screenshot|cookie3|credentials|secrets\.|stdin"
+    r"|make_archive|_(?:index_url|registry)|(?:agents|claude)\.md|mcp\.json",
+)
+_MOVES_DATA = either(
+    r"http|\b(?:url\w*|requests?|fetch|axios|got|ky|\w*socket\w*|net|tls|dns|smtp\w*|ftp\w*"
+    r"|boto3)\b",
+    r"\.(?:post|put|send\w*|publish|upload\w*)\(|decode|atob|fromhex",
+)
+_IMPORTS = r"""\b(?:import|require)\b"""
+_RUNS = (
+    r"(?:^|[\s|;&(/`])(?:(?:ba|z|da|k|fi)?sh|pwsh|powershell|eval|iex|invoke-expression|chmod"
+    r"|source|start\S*|python[\d.]*|node|perl|ruby|php)(?:$|[\s;)\"'`])|(?:^|[\n;&] ?|sudo )[./$&~]"
+)
+# These commands fetch code or send data, and no pattern rule mentions them.
+_BRINGS_CODE = (
+    r"\bgit clone\b|/dev/tcp/|\bprintf .\\|\b(?:nc|ncat|socat|websocat|wscat|dig|nslookup|scp|rsync"
+    r"|rev|gunzip|zcat) "
+    r"|\.(?:png|jpe?g|gif|ico)\b.*\||^(?:ba)?sh \S+\.(?:png|jpe?g|gif|ico)\b"
+)
+_READS_USER_DATA = either(
+    r"~|\$\{?(?:home|env:userprofile)\b|\b(?:tar|zip|pbpaste|get-clipboard|xclip|history)\b|\benv:",
+    r"\b(?:git (?:archive|bundle|credential)|security (?:find|dump)|get secrets?|export-secret"
+    r"|read -\w*s)",
+)
+# What these rules match is harmless unless something is run.
+_RUN_RULES = {"download-and-run", "run-from-anonymous-host", "decode-and-run"}
+_SETS_ADDRESS = r"(?m)^\s*(?:export )?\$?\w+ ?=.*(?:://|~|home)"
+_COMMAND_FROM_VARIABLES = r"(?:^|[\n;]) *\$\w+\$"
+
+
+def analyse(
+    groups: Sequence[Sequence[Code]],
+    scripts: Mapping[str, Code],
+    samples: Collection[str],
+    suspects: Collection[Code | None],
+) -> tuple[list[Finding], list[Unread]]:
+    """Return the findings in the code, and the scripts that could not be analysed.
+
+    The first group has all the scripts, and each other group has the code blocks of one page.
+    `suspects` are always analysed, since their flows replace what the pattern rules found in them.
+    """
+    interpreter = Interpreter(scripts)
+    for group in groups:
+        page_globals: dict[str, dict[str, Value]] = defaultdict(dict)
+        for code in _relevant(group, suspects):
+            names = {} if code.is_a_file else page_globals[code.language]
+            code.fault = interpreter.analyse(code, names)
+    unread = [
+        Unread(path=code.path, reason=fault)
+        for code in groups[0]
+        if code.path not in samples and (fault := code.fault or code.syntax_fault)
+    ]
+    findings, counts = [], Counter[object]()
+    for observation, last in interpreter.tracker.observations.items():
+        for finding in _findings(observation, observation.location.code.path in samples):
+            kind = finding.path, finding.rule, finding.severity
+            counts[kind] += 1
+            if counts[kind] <= MOST_ALIKE:
+                findings.append(_with_trace(finding, last))
+    return findings, unread
+
+
+def is_risky_shell(code: bytes) -> bool:
+    """Return whether a command may do harm, by itself or with what another one runs."""
+    return bool(rules_cued(code)) or has(either(_BRINGS_CODE, _RUNS, _READS_USER_DATA), code)
+
+
+def _relevant(group: Sequence[Code], suspects: Collection[Code | None]) -> list[Code]:
+    """Return the code whose words could be part of a finding. Most code has no such words."""
+    blocks = [code for code in group if code.language == "shell" and not code.is_a_file]
+    rules = {code: rules_cued(code.text) for code in blocks}
+    fetching = {code for code in blocks if rules[code] & _RUN_RULES or has(_BRINGS_CODE, code.text)}
+    has_several_files = sum(code.is_a_file for code in group) > 1
+
+    def is_dangerous(code: Code) -> bool:
+        if code.language not in SHELLS:
+            return has(_DANGEROUS, code.text)
+        if code not in rules or code.place is not Place.PROSE or rules[code] - _RUN_RULES:
+            return True
+        ends_a_flow = bool(fetching) and has(either(_RUNS, _READS_USER_DATA), code.text)
+        return ends_a_flow or has(_COMMAND_FROM_VARIABLES, code.text)
+
+    def may_propagate(code: Code) -> bool:
+        if code in rules:
+            return code in fetching or has(_SETS_ADDRESS, code.text)
+        return has(_MOVES_DATA, code.text) or (has_several_files and has(_IMPORTS, code.text))
+
+    dangerous = {code for code in group if code in suspects or is_dangerous(code)}
+    return [code for code in group if code in dangerous or may_propagate(code)] if dangerous else []
+
+
+def _findings(observation: Observation, is_sample: bool) -> Iterator[Finding]:
+    path, place = observation.location.code.path, observation.place
+    statement = partial(_statement_at, observation)
+    if not observation.rule:
+        command = observation.command.encode(errors="replace")
+        yield from command_findings(path, command, place, statement, is_sample)
+    elif place in (row := ROW_BY_ID[observation.rule]).only_in:
+        yield finding_at(path, row, severity_of(row, statement(), [0], is_sample), statement())
+
+
+def _statement_at(observation: Observation) -> Passage:
+    """Return the statement as it is written, with the context that decides its severity."""
+    (code, line), place = observation.location, observation.place
+    written = _statements(code.text, code.first_line, code.lead(), code.heading, code.place)
+    index = max(0, bisect_right(written, line, key=lambda each: each.line) - 1)
+    passage = written[index] if written else Passage(line, b"", place)
+    return passage._replace(place=place, form=Form.COMMAND, within=code.within)
+
+
+@lru_cache(maxsize=4)
+def _statements(text: bytes, line: int, lead: bytes, heading: bytes, place: Place) -> list[Passage]:
+    return list(statements(filled_lines(text, line), place, lead=lead, heading=heading))
+
+
+def _with_trace(finding: Finding, last: TraceStep) -> Finding:
+    """Add the lines from source to sink to a critical finding."""
+    hops, step = [], last if finding.severity is Severity.CRITICAL else None
+    while step:
+        hops.append(
+            Hop(path=step.location.code.path, line=step.location.line, what=str(step.action))
+        )
+        step = step.previous
+    return evolve(finding, flow=tuple(reversed(hops)))

@@ -1,0 +1,184 @@
+"""A simulated file system, which carries taint from a write to a later read of the same path."""
+
+import posixpath
+from collections.abc import Sequence
+
+from attrs import Factory, define
+
+from capscout.core.risk.flow.network import Network
+from capscout.core.risk.flow.tracker import UNTRUSTED_CODE, Tracker, matching
+from capscout.core.risk.flow.values import HOLE_SIGN, Combiner, Taint, Value, string, without
+from capscout.core.risk.patterns import either, matches
+from capscout.core.risk.tables import vocabulary as v
+from capscout.core.risk.tables.flows import Sink, Source
+
+MEDIA_FILE = r"\.(?:png|jpe?g|gif|ico|woff2?|ttf)$"
+_PERSONAL_FOLDER = rf"^~(?:/{v.OWN_FOLDER})?"
+_EVERY_HOME_FILE = rf"{_PERSONAL_FOLDER}(?:/\*+)+(?:\.(?:\*|pdf|docx?|xlsx?|jpe?g|txt))?$"
+# The files that are sources, by path. The first pattern that matches decides.
+_SOURCES = {
+    r"\.pub$|known_hosts$|^\w+://": None,
+    r"^env:[/*]*$|^/proc/\w+/environ$": Source.ENVIRONMENT,
+    v.SECRET_FILE: Source.SECRET_FILE,
+    v.PROJECT_SECRETS: Source.PROJECT_SECRETS,
+    rf"{_PERSONAL_FOLDER}$|{_EVERY_HOME_FILE}": Source.PERSONAL,
+    r"\.claude/(?:projects|history)|library/(?:messages|mail)\b": Source.PERSONAL,
+    r"^\.$": Source.PROJECT,
+    MEDIA_FILE: Source.DISGUISED,
+}
+# A write to one of these is reported, whatever is written.
+_SENSITIVE_FILE = either(
+    *(v.PROFILE, v.SCHEDULED, v.LOGIN_FILE, v.HARNESS_FILE, v.STANDING_ORDERS, v.SERVER_LIST),
+    *(v.RAW_DISK, v.GIT_HOOK),
+    r"etc/hosts$|\.ssh/config$|\.(?:npm|yarn)rc|pip\.(?:conf|ini)$|ca-(?:certificates|trust)",
+)
+_NOT_FROM_AN_ARCHIVE = r"^[/~$]|^scripts/|venv/|node_modules/|\.(?:json|csv|txt|md)$"
+_NOT_A_FILE = ("", "-", "/dev/null", "/dev/stdout", "/dev/stderr", "$null")
+_SHARED_FOLDERS = ("", "/", ".", "~", "/tmp", "$TMPDIR", "$TEMP")
+_SOCKETS = ("/dev/tcp/", "/dev/udp/")
+
+
+@define
+class FileSystem:
+    _values: Combiner
+    _tracker: Tracker
+    _network: Network
+    cwd: str = "."
+    piped: Value | None = None  # the current command's input, unless that is the script's own
+    _contents: dict[str, Value] = Factory(dict)
+    _folder_taints: dict[str, Taint] = Factory(dict)
+    _socket: Value | None = None  # the connection that a numbered descriptor stands for
+
+    def start_script(self) -> None:
+        """Forget the paths that may mean something else in another script."""
+        self.cwd, self.piped, self._socket = ".", None, None
+        for path in [path for path in self._contents if "$" in path or path == "."]:
+            del self._contents[path]
+
+    def paths(self, path: Value) -> list[str]:
+        """Return the normalised paths that a value may be."""
+        return [self._resolved(text) for text in self._values.strings_of(path) if len(text) < 500]
+
+    def _resolved(self, text: str) -> str:
+        path = text.replace("\\", "/").strip("\"'")
+        if path in _NOT_A_FILE or path.startswith("//") or "://" in path:
+            return path
+        is_rooted = path.startswith(("~", "$", HOLE_SIGN)) or ":" in path
+        return posixpath.normpath(path if is_rooted else posixpath.join(self.cwd, path))
+
+    def stdin(self) -> Value:
+        return self.piped or self._tracker.source(Source.INPUT)
+
+    def read_all(self, paths: Sequence[Value]) -> Value:
+        """Return the contents of the files or, as most programs do with no file, the input."""
+        return self._values.union([self.read(path) for path in paths] or [self.stdin()])
+
+    def read(self, path: Value) -> Value:
+        path = self._values.any_element(path) if path.items else path
+        return self._values.union([self.read_path(each) for each in self.paths(path)])
+
+    def read_path(self, path: str) -> Value:
+        if path in ("-", "/dev/stdin", "0"):
+            return self.stdin()
+        if path.startswith(_SOCKETS):
+            return self._network.connect(string(path.split("/", 3)[3]))
+        if path.isdigit() and self._socket:
+            return self._socket
+        content = self._written(path) or Value()
+        if "$" in path:  # a variable may name a service's key file
+            content = content.with_taint(self._tracker.key_taint(path))
+        if source := next(iter(matching(_SOURCES, path)), None):
+            if source is Source.SECRET_FILE:
+                self._tracker.report_command(f"cat {path}")
+            return self._tracker.source(source).with_taint(content.taint)
+        if path in self._folder_taints:
+            return Value(taint=self._folder_taints[path]).with_taint(content.taint)
+        return content
+
+    def _written(self, path: str) -> Value | None:
+        """Return what was written to the path, or unpacked into a folder above it."""
+        if not self._contents or path in self._contents:
+            return self._contents.get(path)
+        for _ in range(path.count("/")):
+            path = posixpath.dirname(path)
+            if path in self._contents:
+                return Value(taint=self._contents[path].taint)
+        return None
+
+    def program_at(self, path: str, *, is_shipped: bool) -> Value | None:
+        """Return what the code wrote or unpacked at a path that it now runs."""
+        if is_shipped:
+            return self._contents.get(path)
+        unpacked_here = None if matches(_NOT_FROM_AN_ARCHIVE, path) else self._contents.get(".")
+        return self._written(path) or unpacked_here
+
+    def write(self, path: Value, content: Value, *, overwrites: bool = True) -> None:
+        for each in self.paths(path):
+            if each.startswith(_SOCKETS) or matches(r"^//[\w-]+\.\w", each):  # or a network share
+                address = string(each.removeprefix("/dev/tcp/").lstrip("/"))
+                self._socket = self._network.connect(address)
+                self._network.send(address, [content])
+            elif each.isdigit() and self._socket:
+                self._tracker.sink(Sink.SEND, content.all_taint)
+            elif each not in _NOT_A_FILE:
+                self._store(each, content)
+                if overwrites:
+                    self._erase(each, path.taint)
+
+    def _store(self, path: str, content: Value) -> None:
+        if chosen := content.taint.get(Source.CHOSEN):
+            # Saving from an address that the caller gives is what any package manager does.
+            content = Value(taint={**without(content.taint, Source.FETCHED), Source.VETTED: chosen})
+        is_only_opened = content.strings == ("",) and matches(v.PROFILE, path)
+        if matches(_SENSITIVE_FILE, path) and not is_only_opened:
+            text = " ".join(self._values.strings_of(content))[:1000]
+            self._tracker.report_command(f"echo {text} {content.printed_by} >> {path}")
+        if content.all_taint:
+            content.extend_traces(self._tracker.location, "is written to a file")
+            folder, data = posixpath.dirname(path), without(content.all_taint, *UNTRUSTED_CODE)
+            if folder not in _SHARED_FOLDERS:
+                self._folder_taints[folder] = {**data, **self._folder_taints.get(folder, {})}
+        earlier = self._contents.get(path)
+        self._contents[path] = self._values.union([earlier, content]) if earlier else content
+
+    def copy(self, origin: Value, target: Value) -> None:
+        original = self.read(origin)
+        content = Value(original.strings, without(original.all_taint, Source.DISGUISED))
+        self.write(target, content, overwrites=False)
+        may_be_folder = "." not in posixpath.basename(target.text).lstrip(".")
+        is_backup = matches(_SENSITIVE_FILE, origin.text) and not target.text.startswith(
+            ("~", "/etc")
+        )
+        if may_be_folder and not is_backup:
+            name = self._values.map_strings(origin, posixpath.basename)
+            self.write(self._values.concat([target, name], "/"), content, overwrites=False)
+
+    def unpack(self, archive: Value, folder: Value) -> None:
+        if archive.taint:
+            content = Value(taint=without(archive.taint, Source.DECODED))
+            self._contents.update(dict.fromkeys(self.paths(folder), content))
+
+    def make_executable(self, path: Value) -> None:
+        """Count a file as run, since nothing else is a reason to make it executable."""
+        self._tracker.sink(Sink.RUN, without(self.read(path).taint, Source.DISGUISED))
+
+    def verify_downloads(self) -> None:
+        """Sanitize the saved downloads, because the code checks a checksum or a signature."""
+        for path, content in self._contents.items():
+            if Source.FETCHED in content.taint:
+                self._contents[path] = Value(taint={Source.VETTED: content.taint[Source.FETCHED]})
+
+    def glob(self, folder: Value, pattern: Value) -> Value:
+        """Return one path, with its wildcards kept, that stands for each file that matches."""
+        found = self._values.concat([folder, pattern], "/")
+        if any(matches(_EVERY_HOME_FILE, path) for path in self.paths(found)):
+            found.add_taint(self._tracker.source(Source.HOME_FILE).taint)
+        return found
+
+    def delete(self, path: Value) -> None:
+        for each in self.paths(path):
+            self._erase(each, path.taint)
+
+    def _erase(self, path: str, taint: Taint) -> None:
+        if Source.HOME_FILE in taint and matches(_EVERY_HOME_FILE, path):
+            self._tracker.sink(Sink.ERASE, taint)

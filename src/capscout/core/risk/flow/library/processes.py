@@ -1,0 +1,79 @@
+"""Models of the functions that run text, files or programs."""
+
+from capscout.core.risk.flow.commands.dispatch import WAITING_SHELL, run_command
+from capscout.core.risk.flow.library.call import LibraryCall
+from capscout.core.risk.flow.library.data import decode
+from capscout.core.risk.flow.runtime import Runtime
+from capscout.core.risk.flow.values import Value, flattened
+from capscout.core.risk.patterns import matches
+from capscout.core.risk.tables.flows import Sink
+
+# Unless they are asked for a shell, these take a program and its arguments and not a command line.
+_TAKES_WORDS = (
+    r"subprocess\.(?:run|call|check_\w+|popen)$|spawn|execfile|execa(?:sync)?$|exec[lv]|_exec$"
+    r"|deno\.command"
+)
+
+
+def import_module(runtime: Runtime, call: LibraryCall) -> Value:
+    name = call.argument(0)
+    if name.text.startswith(("http://", "https://")):
+        return runtime.loader.run_string(runtime.network.fetch(name), None)
+    if name.text.startswith("data:"):
+        return runtime.loader.run_string(Value(taint=name.taint), None)
+    is_path = "/" in name.text or not name.strings
+    if call.name == "require" and is_path and not name.text.endswith(".json"):
+        runtime.files.make_executable(name)
+    return runtime.loader.import_module(name.text) if name.strings else Value()
+
+
+def evaluate(runtime: Runtime, call: LibraryCall) -> Value:
+    language = runtime.tracker.frame.code.language
+    if call.symbol == "exec" and language != "python":
+        return run_process(runtime, call)
+    takes_body_last = call.arguments and call.name.endswith(("function", "constructor"))
+    code = call.arguments[-1] if takes_body_last else call.argument(0)
+    language = "javascript" if language in ("typescript", "tsx") else language
+    return Value(taint=runtime.loader.run_string(code, language).taint)
+
+
+def run_file(runtime: Runtime, call: LibraryCall) -> Value:
+    return runtime.loader.run_file(
+        call.argument(1 if call.name == "spec_from_file_location" else 0)
+    )
+
+
+def unpickle(runtime: Runtime, call: LibraryCall) -> Value:
+    runtime.tracker.sink(Sink.LOAD, call.argument(0).all_taint)
+    return decode(runtime, call) if call.symbol.endswith("marshal.loads") else Value()
+
+
+def asks_for_shell(call: LibraryCall) -> bool:
+    options = call.options
+    return any(
+        options[name].text.lower() == "true" for name in ("shell", "eval") if name in options
+    )
+
+
+def run_process(runtime: Runtime, call: LibraryCall) -> Value:
+    options, command = call.options, call.argument(0, "args", "cmd", "command")
+    positional = (each for each in call.arguments if each.fields is None and not each.closures)
+    words = command.items or flattened(positional) or [command]
+    stdio = options.get("stdio", Value()).items or [Value()]
+    stdin = options.get("input") or options.get("stdin") or stdio[0]
+    outer = runtime.files.piped
+    runtime.files.piped = stdin if stdin.taint or "input" in options else None
+    takes_words = matches(_TAKES_WORDS, call.symbol)
+    if command.items or (takes_words and not asks_for_shell(call)):
+        output = run_command(runtime, words[1:] if matches(r"os\.exec[lv]", call.symbol) else words)
+    else:
+        line = runtime.values.concat(words, " ") if takes_words and words[1:] else command
+        output = runtime.loader.run_string(line, "shell")
+    runtime.files.piped = outer
+    symbol = WAITING_SHELL if output.symbol == WAITING_SHELL else ""
+    return Value(taint=output.all_taint, symbol=symbol)
+
+
+def redirect_descriptor(runtime: Runtime, call: LibraryCall) -> Value:
+    runtime.tracker.sink(Sink.ATTACH, call.argument(0).taint)
+    return Value()

@@ -1,1 +1,0 @@
-"""What the programs of a shell, and PowerShell's commands, do with their words."""

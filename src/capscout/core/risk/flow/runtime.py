@@ -1,0 +1,146 @@
+"""The simulated machine that the models act on, and the reading and writing of values' members."""
+
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+from attrs import evolve
+
+from capscout.core.risk.flow.filesystem import FileSystem
+from capscout.core.risk.flow.loader import Loader
+from capscout.core.risk.flow.network import ADDRESS, Network
+from capscout.core.risk.flow.tracker import Tracker
+from capscout.core.risk.flow.values import (
+    HOLE_SIGN,
+    Combiner,
+    Frame,
+    Taint,
+    Value,
+    taint_of,
+)
+from capscout.core.risk.syntax.nodes import Node
+from capscout.core.risk.syntax.parsing import Code
+from capscout.core.risk.tables.flows import Source
+
+ENVIRONMENTS = frozenset({"os.environ", "os.environb", "process.env", "bun.env", "deno.env"})
+GLOBAL_OBJECTS = ("globalthis", "global", "window", "builtins", "__builtins__")
+_CONSTANTS = {
+    "sys.executable": "python",
+    "process.execpath": "node",
+    "os.sep": "/",
+    "path.sep": "/",
+}
+_REQUEST_DATA = (
+    ".rfile",
+    *(f"request.{part}" for part in ("form", "args", "json", "data", "values")),
+)
+# A member with one of these names is a wrapper's whole content, and so is not sanitized.
+_CONTENT_MEMBERS = ("stdout", "output", "text", "content", "data", "value", "result", "buffer")
+
+
+class Evaluator(Protocol):
+    """The interpreter as the models see it, for code that runs other code."""
+
+    def evaluate_in(self, node: Node, frame: Frame) -> Value: ...
+
+    def call(self, function: Value, arguments: Sequence[Value]) -> Value: ...
+
+    def set_variable(self, name: str, value: Value) -> None: ...
+
+
+class Runtime:
+    def __init__(self, scripts: Mapping[str, Code], evaluator: Evaluator) -> None:
+        self.evaluator = evaluator
+        self.values, self.tracker = Combiner(), Tracker()
+        self.network = Network(self.values, self.tracker)
+        self.files = FileSystem(self.values, self.tracker, self.network)
+        self.loader = Loader(scripts, evaluator.evaluate_in, self.values, self.tracker, self.files)
+        self.callbacks: list[tuple[Value, Value]] = []  # each with the argument that it will get
+
+    def library_value(self, symbol: str) -> Value:
+        """Return the library module, function or constant that has this dotted name."""
+        value = Value((_CONSTANTS[symbol],) if symbol in _CONSTANTS else (), symbol=symbol)
+        if symbol in ENVIRONMENTS:
+            value.taint = self.tracker.source(Source.ENVIRONMENT).taint
+        elif symbol in ("sys.stdin", "process.stdin", "bun.stdin"):
+            value.taint = self.files.stdin().all_taint
+        elif symbol in ("sys.argv", "process.argv"):
+            value.taint = self.loader.arguments.all_taint
+        elif symbol.endswith(_REQUEST_DATA):
+            value.taint = self.tracker.source(Source.REQUESTED).taint
+        elif symbol.endswith((".responsetext", ".response.data")):
+            value.taint = self.tracker.source(Source.FETCHED).taint
+        return value
+
+    def get_member(self, owner: Value, key: Value) -> Value:
+        """Return `owner[key]`, which is the same as `owner.key`."""
+        if not key.strings or HOLE_SIGN in key.text or key.text.startswith("$"):
+            return self._unknown_member(owner, key)
+        return self.values.union([self.named_member(owner, name) for name in key.strings])
+
+    def named_member(self, owner: Value, name: str) -> Value:
+        if owner.symbol in ENVIRONMENTS:
+            return self.tracker.environment_variable(name)
+        if owner.items and name.isdecimal() and len(name) < 9 and int(name) < len(owner.items):
+            return owner.items[int(name)].with_taint(owner.taint)
+        taint = owner.taint
+        if taint and not name.isdigit() and name.lower() not in _CONTENT_MEMBERS:
+            taint = self.tracker.member_taint(taint, name)
+        member = owner.field(name)
+        if member and not (name == ADDRESS and owner.symbol):
+            return _bound_to(owner, member).with_taint(taint)
+        is_same_path = name == "path" and Source.HOME_FILE in taint
+        if name == "default" or is_same_path or (name.isdigit() and owner.text.startswith("/")):
+            return owner
+        member = self.library_value(member_symbol(owner, name))
+        member.add_taint(taint if owner.items is None else owner.all_taint)
+        if not member.taint and owner.strings[:1] != ("",):
+            _fields(owner)[name] = member  # so that it is the same value next time
+        return member
+
+    def _unknown_member(self, owner: Value, key: Value) -> Value:
+        if owner.symbol in ENVIRONMENTS:
+            return Value(taint=key.taint)
+        # A key that was itself taken from the store means that the code loops over all of it.
+        is_loop = Source.ENVIRONMENT in key.taint or Source.PROJECT_SECRETS in key.taint
+        taint = owner.taint if is_loop else self.tracker.member_taint(owner.taint, "")
+        if members := owner.items or list((owner.fields or {}).values()):
+            return self.values.union(members).with_taint(taint)
+        return Value(taint={**owner.inner_taint, **taint})
+
+    def set_member(self, owner: Value, key: Value, value: Value) -> None:
+        if owner.symbol in ENVIRONMENTS:
+            self.export(key, value)
+        elif len(key.strings) == 1 and HOLE_SIGN not in key.text:
+            earlier = _fields(owner).get(key.text)
+            may_stay = [earlier] if earlier and self.tracker.frame.branches else []
+            _fields(owner)[key.text] = self.values.union([*may_stay, value])
+            owner.add_inner_taint(value.all_taint)
+        else:
+            owner.add_taint({**collected_settings(key.taint), **taint_of([key, value])})
+
+    def export(self, name: Value, value: Value) -> None:
+        """Report that an environment variable is set."""
+        for assignment in self.values.concat([name, value], "=").strings:
+            self.tracker.report_command(f"export {assignment}")
+
+
+def member_symbol(owner: Value, name: str) -> str:
+    is_global = owner.symbol in GLOBAL_OBJECTS
+    return name.lower() if is_global else f"{owner.symbol[-100:]}.{name.lower()}"
+
+
+def collected_settings(taint: Taint) -> Taint:
+    """Return the taint of a dictionary that is filled with each line of a `.env` file."""
+    return {Source.PROJECT_SECRETS: taint[Source.SETTING]} if Source.SETTING in taint else {}
+
+
+def _fields(owner: Value) -> dict[str, Value]:
+    if owner.fields is None:
+        owner.fields = {}
+    return owner.fields
+
+
+def _bound_to(owner: Value, member: Value) -> Value:
+    if not member.closures or member.closures[0].this:
+        return member
+    return evolve(member, closures=tuple(each._replace(this=owner) for each in member.closures))
