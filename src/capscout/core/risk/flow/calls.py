@@ -62,14 +62,15 @@ class CallStack:
             self._deferred.append(resume)
         return self._deferred_results[callee, key]
 
-    def enter_once(self, callee: Hashable, evaluate: Callable[[], Value], key: Hashable) -> Value:
-        """Evaluate a callee as `enter` does, unless its result for this key is already known."""
-        if (callee, key) not in self._results:
+    def enter_once(self, closure: Closure, evaluate: Callable[[], Value], key: Hashable) -> Value:
+        """Evaluate a function as `enter` does, unless its result for this key is already known."""
+        call = id(closure.function), closure.frame, key
+        if call not in self._results:
             deferred_before = len(self._deferred)
-            self._results[callee, key] = self.enter(callee, evaluate, key)
+            self._results[call] = self.enter(id(closure.function), evaluate, key)
             if len(self._deferred) > deferred_before:
-                self._provisional.append((callee, key))
-        return self._results[callee, key]
+                self._provisional.append(call)
+        return self._results[call]
 
 
 class FunctionLedger:

@@ -384,9 +384,9 @@ class Interpreter:
         if self._functions.is_cheap(closure) and not self._stack.is_full:
             return self._stack.enter(callee, run)
         inputs += [closure.this or Value(), self._files.piped or Value()]
-        context = closure.frame, self.tracker.place, len(self.tracker.sources_seen), *keywords
+        context = self.tracker.place, len(self.tracker.sources_seen), *keywords
         symbols = (value.symbol for value in inputs if model_of(value.symbol))
-        return self._stack.enter_once(callee, run, (*context, *symbols, *map(signature, inputs)))
+        return self._stack.enter_once(closure, run, (*context, *symbols, *map(signature, inputs)))
 
     def _run_function(
         self, closure: Closure, arguments: Sequence[Value], keywords: Mapping[str, Value]

@@ -66,7 +66,8 @@ _ROWS: dict[str, LibraryModel] = {
     r"^print|^console\.log": files.print_values,
     r"^shutil\.make_archive": files.make_archive,
     r"^shutil\.unpack_archive|extractall": files.extract,
-    r"^shutil\.(?:copy\w*|move)|^os\.replace|(?:copyfile|cp|rename)(?:sync)?|file\.copy": files.copy,
+    r"^shutil\.(?:copy\w*|move)|^os\.replace|file\.copy"
+    r"|(?:copyfile|cp|rename)(?:sync)?": files.copy,
     r"^os\.remove|rmtree|rimraf(?:\.sync)?|rm_rf|(?:directory|file)\.delete"
     r"|(?:rm|rmdir|unlink|extra\.remove|extra\.emptydir)(?:sync)?": files.delete,
     r"[ri]?glob(?:sync)?|iterdir|walk|listdir|scandir|readdir(?:sync)?": files.list_files,
