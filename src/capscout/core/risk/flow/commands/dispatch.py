@@ -75,11 +75,11 @@ class CommandLine(NamedTuple):
     def option(self, flags: str) -> Value | None:
         return next((value for flag, value in self.parse(flags)[0] if is_word(flags, flag)), None)
 
-    def index(self, pattern: str) -> int | None:
+    def position(self, pattern: str) -> int | None:
         return next((at for at, word in enumerate(self.words) if is_word(pattern, word.text)), None)
 
     def has(self, pattern: str) -> bool:
-        return self.index(pattern) is not None
+        return self.position(pattern) is not None
 
 
 def is_word(pattern: str, text: str) -> bool:
@@ -121,7 +121,7 @@ def _program_name(path: str) -> str:
 
 def _run_program(runtime: Runtime, command: CommandLine) -> Value:
     program, tracker = command.program, runtime.tracker
-    if program not in _MODELS and (start := command.index("(?-i:curl|wget)")) is not None:
+    if program not in _MODELS and (start := command.position("(?-i:curl|wget)")) is not None:
         return run_command(runtime, command.words[start:])  # a wrapper of the author's own
     # A code block may also hold a line of a log or of a drawing.
     if program not in _UNREPORTED and matches(r"^[a-z_][\w.+-]*$", program):

@@ -51,7 +51,7 @@ def copy(runtime: Runtime, command: CommandLine) -> Value:
 
 @models("aws gsutil rclone")
 def cloud_storage(runtime: Runtime, command: CommandLine) -> Value:
-    verb = command.index("cp|copy|sync")
+    verb = command.position("cp|copy|sync")
     if verb is None or verb > 2:
         return unknown_program(runtime, command)
     return copy(runtime, command._replace(words=command.words[verb + 1 :]))
@@ -109,7 +109,7 @@ def list_files(runtime: Runtime, command: CommandLine) -> Value:
         found = Value()  # only some of the files
     else:
         found = runtime.files.glob(folder, runtime.values.union(names or [string("*")]))
-    if start := command.index("-exec(?:dir)?"):
+    if start := command.position("-exec(?:dir)?"):
         words = [word for word in command.words[start + 1 :] if word.text not in (";", "+")]
         return run_for_each(runtime, words, found)
     return found

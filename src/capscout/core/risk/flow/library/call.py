@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 from capscout.core.risk.flow.runtime import Runtime
 from capscout.core.risk.flow.tracker import CREDENTIAL_NAME, UNTRUSTED_CODE
-from capscout.core.risk.flow.values import Value, taint_of
+from capscout.core.risk.flow.values import Taint, Value, taint_of
 from capscout.core.risk.patterns import matches
 from capscout.core.risk.tables.flows import Source
 
@@ -60,7 +60,7 @@ def unknown_function(runtime: Runtime, call: LibraryCall) -> Value:
     inputs += [argument for argument in call.arguments if not argument.field("env")]
     is_method = call.receiver.symbol.endswith(")")
     of_first = {} if is_method else taint_of(call.arguments[:1])
-    taint = {
+    taint: Taint = {
         source: last
         for source, last in taint_of(inputs).items()
         if isinstance(source, Source) and (source not in UNTRUSTED_CODE or source in of_first)
