@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from capscout.catalogue.moving import push
+from capscout.catalogue.transfer import push
 from capscout.files.row_file import RowFile
 from capscout.settings import Settings
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from capscout.catalogue.board.cards import entry_card
 from capscout.catalogue.catalogue import Catalogue
-from capscout.catalogue.markdown import export_catalogue
-from capscout.catalogue.things import candidate_id_of
+from capscout.catalogue.ids import candidate_id_of
+from capscout.catalogue.rendering import export_catalogue
 from capscout.core.errors import CapscoutError, FormatError
 from capscout.files.row_file import StoreError
 from capscout.settings import Settings

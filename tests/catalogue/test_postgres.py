@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from capscout import Scout
-from capscout.catalogue.last_known import LastKnown
-from capscout.catalogue.postgres.address import Address, read_address
+from capscout.catalogue.postgres.address import StoreAddress, read_address
+from capscout.catalogue.reader import CatalogueReader
 from capscout.catalogue.source import CatalogueSource
 from capscout.files.row_file import catalogue_file, queue_file
 from capscout.settings import Settings
@@ -35,7 +35,7 @@ def line(postgres, database, monkeypatch):
 
 
 def copied():
-    return [row["name"] for row in LastKnown(Settings()).read().rows()]
+    return [row["name"] for row in CatalogueReader(Settings()).read().rows()]
 
 
 def test_many_first_writers_make_one_schema_and_one_entry():
@@ -82,7 +82,7 @@ def test_a_write_whose_answer_is_lost_is_confirmed(line):
 def test_a_write_whose_commit_is_lost_fails(line):
     task = Queue().add("x")
     line.loses = "commit"
-    with pytest.raises(StoreError, match="look whether it was stored"):
+    with pytest.raises(StoreError, match="check whether it was stored"):
         Queue().claim()
     assert Queue().claim(task.id).status == "taken"
 
@@ -251,15 +251,15 @@ def test_a_mistyped_address_is_never_quoted(postgres, mistyped):
 def test_an_address_names_the_store_that_libpq_connects_to(address):
     from psycopg.conninfo import conninfo_to_dict
 
-    assert read_address(address).identity == Address(conninfo_to_dict(address)).identity
+    assert read_address(address).identity == StoreAddress(conninfo_to_dict(address)).identity
 
 
 def test_the_local_copy_is_read_without_importing_psycopg():
     Catalogue().record(heard())
-    LastKnown(Settings()).read()
+    CatalogueReader(Settings()).read()
     code = (
         "import sys; from capscout import Settings;"
-        "from capscout.catalogue.last_known import LastKnown;"
-        "print(len(LastKnown(Settings()).read_copy().rows()), 'psycopg' in sys.modules)"
+        "from capscout.catalogue.reader import CatalogueReader;"
+        "print(len(CatalogueReader(Settings()).read_copy().rows()), 'psycopg' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "1 False\n"

@@ -75,7 +75,7 @@ def test_an_agent_whose_claim_passed_to_another_cannot_finish():
     queue = Queue()
     store(queue._table, [taken(90) | {"takenBy": "slow"}])
     queue.claim(agent="quick")
-    with pytest.raises(StoreError, match="not held by slow"):
+    with pytest.raises(StoreError, match="not claimed by slow"):
         queue.finish("t", agent="slow")
     assert queue.finish("t", agent="quick").status == "done"
 

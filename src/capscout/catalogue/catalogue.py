@@ -1,4 +1,4 @@
-"""Reads and changes the catalogue, which records each candidate's hearings and adoption."""
+"""Reads and changes the catalogue, which records each candidate's reviews and adoption."""
 
 import getpass
 import socket
@@ -9,10 +9,10 @@ from typing import Any
 
 from capscout.catalogue import hearings
 from capscout.catalogue.entry import CatalogueEntry, read_entry
-from capscout.catalogue.tables import Table, entry_table
-from capscout.catalogue.things import keys_heard, keys_named, row_heard_again, row_named, thing_of
-from capscout.catalogue.versions import check_version
+from capscout.catalogue.ids import candidate_key, row_for_hearing, row_named
+from capscout.catalogue.tables import RowTable, check_version, entry_table
 from capscout.core.errors import FormatError, UsageError
+from capscout.core.values.identity import identity_of
 from capscout.files.row_file import Row, StoreError, objects, timestamp
 from capscout.files.rows import Contents, from_rows
 from capscout.harnesses import detect_harness, harness_named
@@ -30,7 +30,7 @@ class Catalogue:
         self._settings = settings or Settings.load()
 
     @cached_property
-    def _table(self) -> Table:
+    def _table(self) -> RowTable:
         return entry_table(self._settings)
 
     def list(self) -> Contents[CatalogueEntry]:
@@ -43,18 +43,19 @@ class Catalogue:
 
     def record(self, entry: Mapping[str, Any]) -> CatalogueEntry:
         """Store a hearing and return the entry. Adoption and dates in `entry` are ignored."""
-        given = hearings.submitted(entry)
+        given = hearings.validate(entry)
         given["harness"] = self._harness(given.get("harness"))
         given["heardBy"] = self._person()
-        with self._table.editing([*keys_heard(given), hearings.slug_of(given)]) as rows:
-            if (old := row_heard_again(rows, given)) is not None:
-                new = hearings.heard_again(_readable(old), given, timestamp())
+        label = str(given.get("id") or candidate_key(given).identity or given["name"])
+        with self._table.editing([*_keys(label), hearings.slug_of(given)]) as rows:
+            if (old := row_for_hearing(rows, given)) is not None:
+                new = hearings.later_hearing(_readable(old), given, timestamp())
                 old.clear()
                 old.update(new.row)
                 return new
             if not given.get("id"):
                 taken = {str(row.get("id")) for row in objects(rows)}
-                given["id"] = hearings.readable_id(given, taken)
+                given["id"] = hearings.new_id(given, taken)
             new = hearings.first_hearing(given, timestamp())
             rows.insert(0, new.row)
             return new
@@ -66,7 +67,7 @@ class Catalogue:
 
         With the `version` that the person saw, it raises StoreError if the entry has changed.
         """
-        with self._table.editing(keys_named(entry_id)) as rows:
+        with self._table.editing(_keys(entry_id)) as rows:
             entry = _readable(_existing(rows, entry_id))
             check_version(entry.row, version)
             if not adopted:
@@ -82,7 +83,7 @@ class Catalogue:
 
         With the `version` that the person saw, it raises StoreError if the entry has changed.
         """
-        with self._table.editing(keys_named(entry_id)) as rows:
+        with self._table.editing(_keys(entry_id)) as rows:
             check_version(row := _existing(rows, entry_id), version)
             rows.remove(row)
         return row
@@ -90,15 +91,15 @@ class Catalogue:
     def put_back(self, entry: CatalogueEntry | Row) -> None:
         """Restore the row that `forget` returned. Never offer this to an agent."""
         row = entry.row if isinstance(entry, CatalogueEntry) else entry
-        own_id, thing = str(row.get("id")), thing_of(row)
-        with self._table.editing([own_id, thing[0]]) as rows:
+        own_id = str(row.get("id"))
+        with self._table.editing([own_id, candidate_key(row).identity]) as rows:
             for other in objects(rows):
                 if str(other.get("id")) == own_id or _is_later_entry(other, row):
                     raise StoreError(f"{own_id:.200} is in the catalogue again; look at it")
             rows.insert(0, row)
 
     def _row(self, entry_id: str) -> Row:
-        return _existing(self._table.rows(keys_named(entry_id)), entry_id)
+        return _existing(self._table.rows(_keys(entry_id)), entry_id)
 
     def _person(self) -> str:
         """Return the name that is recorded with a hearing or an adoption."""
@@ -116,6 +117,11 @@ class Catalogue:
         return harness
 
 
+def _keys(entry_id: str) -> list[str]:
+    """Return a table filter that selects every row to which `entry_id` could refer."""
+    return [entry_id, identity_of(entry_id)]
+
+
 def _existing(rows: list[Any], entry_id: str) -> Row:
     if (row := row_named(rows, entry_id)) is None:
         raise StoreError(f"no entry {entry_id!r:.200}; see `capscout catalogue list`")
@@ -123,9 +129,9 @@ def _existing(rows: list[Any], entry_id: str) -> Row:
 
 
 def _is_later_entry(other: Row, row: Row) -> bool:
-    """Return whether `other` is about the same thing as `row`, and was judged after it."""
+    """Return whether `other` is about the same candidate as `row`, and was judged after it."""
     is_later = str(other.get("checkedAt") or "") > str(row.get("checkedAt") or "")
-    return is_later and thing_of(other) == thing_of(row)
+    return is_later and candidate_key(other) == candidate_key(row)
 
 
 def _readable(row: Row) -> CatalogueEntry:

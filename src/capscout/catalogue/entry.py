@@ -1,4 +1,4 @@
-"""A catalogue entry: one candidate, its latest hearing, and whether a person adopted it."""
+"""Defines a catalogue entry: a candidate, its latest review, and whether a person adopted it."""
 
 import re
 import shlex
@@ -7,17 +7,18 @@ from typing import Any, ClassVar
 
 from attrs import Factory, field, frozen
 
-from capscout.catalogue.things import candidate_id_of
-from capscout.catalogue.versions import version_of
+from capscout.catalogue.ids import candidate_id_of
+from capscout.catalogue.tables import version_of
 from capscout.core.candidate import Answer, Candidate, Judgement, Keep, Kind, Pin
 from capscout.core.errors import FormatError
 from capscout.core.values.identity import GitHubFolder, scheme_of
 from capscout.core.values.text import counted
 from capscout.files.row_file import Row
-from capscout.files.rows import OutOfTen, Stored, from_row
+from capscout.files.rows import OutOfTen, Stored, camel_case, from_row
 
-# dsh-skill-scout's users also write "after porting": as it stands, such a thing does not run.
+# dsh-skill-scout's users also write "after porting", which means that it does not run as it is.
 RUNS_HERE = {answer.value: answer for answer in Answer} | {"after porting": Answer.NO}
+DERIVED_FIELDS = ("candidate_id", "hearings", "install_cmd", "adoption_stands")
 _WEB_ADDRESS = re.compile(r"https?://[^\s/\\][^\s]*", re.IGNORECASE)
 
 
@@ -33,7 +34,7 @@ class Hearing:
 
 
 @frozen(kw_only=True)
-class Part:
+class TakenIdea:
     """An idea worth taking from a candidate, whether or not the candidate was kept."""
 
     _SHORTHAND: ClassVar[str] = "part"
@@ -45,14 +46,16 @@ class Part:
     state: Any = field(default="", hash=False)
 
 
-def is_mark(side: object) -> bool:
+def is_score(side: object) -> bool:
     """Return whether one side of a hearing is a score out of 10 and not an argument."""
     return type(side) in (int, float)
 
 
-def runs_word(given: Any) -> str:
+def normalise_runs_here(given: Any) -> str:
     """Normalise a `runsHere` value, which may be a boolean, to lower-case text."""
-    return ("yes" if given else "no") if isinstance(given, bool) else str(given).strip().lower()
+    if isinstance(given, bool):
+        return "yes" if given else "no"
+    return str(given).strip().lower()
 
 
 @frozen(kw_only=True)
@@ -62,8 +65,8 @@ class CatalogueEntry(Stored):
     id: str
     name: str = Factory(lambda entry: entry.id, takes_self=True)
     keep: Keep
-    # In the judge's word; `runs` is what it comes to.
-    runs_here: str = field(default="unknown", converter=runs_word)
+    # As the reviewer wrote it. The `runs` property gives it as yes, no or unknown.
+    runs_here: str = field(default="unknown", converter=normalise_runs_here)
     hearing: Hearing = Hearing()
     rating: OutOfTen | None = None
     pin: Pin | None = None
@@ -77,7 +80,7 @@ class CatalogueEntry(Stored):
     url: str = ""
     npm_name: str | None = None
     stars: int | None = None
-    taken: tuple[Part, ...] = ()
+    taken: tuple[TakenIdea, ...] = ()
     earlier_hearings: tuple[dict[str, Any], ...] = field(default=(), hash=False)
     note: str = ""
     found_at: datetime | None = None
@@ -107,7 +110,7 @@ class CatalogueEntry(Stored):
     def install_cmd(self) -> str | None:
         """The install command, or None if the entry was refused or has no location.
 
-        It is never read from the row, which an agent wrote after reading a stranger's text.
+        It is never read from the row, which an agent wrote after reading untrusted text.
         """
         if self.keep is Keep.NO or not (scheme_of(self.target) and self.target.isprintable()):
             return None
@@ -131,8 +134,8 @@ class CatalogueEntry(Stored):
     def rating_text(self) -> str:
         """The rating with the number of hearings behind it, as every view shows it."""
         sides = {"prosecutor": self.hearing.prosecutor, "defence": self.hearing.defence}
-        marks = [f"{side} {mark}/10" for side, mark in sides.items() if is_mark(mark)]
-        rating = ", ".join(marks) if self.rating is None else f"{self.rating:g}/10"
+        scores = [f"{side} {score}/10" for side, score in sides.items() if is_score(score)]
+        rating = ", ".join(scores) if self.rating is None else f"{self.rating:g}/10"
         return f"{rating or 'unrated'} ({counted(self.hearings, 'hearing')})"
 
     @property
@@ -182,11 +185,7 @@ class CatalogueEntry(Stored):
 
     def to_dict(self) -> Row:
         """Return the stored row with the derived fields added."""
-        derived = (self.candidate_id, self.hearings, self.install_cmd, self.adoption_stands)
-        return {**self.row, **dict(zip(DERIVED, derived, strict=True))}
-
-
-DERIVED = ("candidateId", "hearings", "installCmd", "adoptionStands")
+        return {**self.row, **{camel_case(name): getattr(self, name) for name in DERIVED_FIELDS}}
 
 
 def read_entry(row: object) -> CatalogueEntry:

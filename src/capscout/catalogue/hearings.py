@@ -8,8 +8,14 @@ from typing import Any
 
 import attrs
 
-from capscout.catalogue.entry import DERIVED, RUNS_HERE, CatalogueEntry, read_entry, runs_word
-from capscout.catalogue.things import candidate_id_of
+from capscout.catalogue.entry import (
+    DERIVED_FIELDS,
+    RUNS_HERE,
+    CatalogueEntry,
+    normalise_runs_here,
+    read_entry,
+)
+from capscout.catalogue.ids import candidate_id_of
 from capscout.core.errors import FormatError
 from capscout.core.values.addresses import redact
 from capscout.core.values.identity import GitHubFolder, GitPlace
@@ -20,28 +26,24 @@ from capscout.files.rows import camel_case
 
 MAX_ENTRY_BYTES = 1_000_000
 
-ADOPTION = ("adopted", "adoptedAt", "adoptedAs", "adoptedBy")
+_ADOPTION_FIELDS = ("adopted", "adoptedAt", "adoptedAs", "adoptedBy")
 # These fields belong to one hearing. A later hearing inherits none of them.
 _HEARING_FIELDS = (
-    "keep",
-    "runsHere",
-    "hearing",
-    "rating",
-    "pin",
-    "harness",
-    "evidence",
-    "answers",
-    "checkedAt",
-    "heardBy",
+    *("keep", "runsHere", "hearing", "rating", "pin", "harness"),
+    *("evidence", "answers", "checkedAt", "heardBy"),
 )
-_SET_BY_CAPSCOUT = {*ADOPTION, *DERIVED, "addedAt", "checkedAt", "heardBy", "earlierHearings"}
+_SET_BY_CAPSCOUT = {
+    *_ADOPTION_FIELDS,
+    *map(camel_case, DERIVED_FIELDS),
+    *("addedAt", "checkedAt", "heardBy", "earlierHearings"),
+}
 _SPELLINGS = {
     name.replace("_", ""): camel_case(name)
     for name in (*attrs.fields_dict(CatalogueEntry), "evidence", "found_by")
 }
 
 
-def submitted(entry: Mapping[str, Any]) -> Row:
+def validate(entry: Mapping[str, Any]) -> Row:
     """Validate a submitted entry and return it as a row, without the fields that capscout sets.
 
     Keys are normalised to camelCase. Raises FormatError.
@@ -65,10 +67,10 @@ def submitted(entry: Mapping[str, Any]) -> Row:
     row |= {
         k: _without_secrets(row[k]) for k in ("id", "repo", "url") if isinstance(row.get(k), str)
     }
-    row["runsHere"] = runs_word(row.get("runsHere", "")) or "unknown"
+    row["runsHere"] = normalise_runs_here(row.get("runsHere", "")) or "unknown"
     if row["runsHere"] not in RUNS_HERE:
         raise FormatError(f"runsHere is yes, no or unknown, not {row['runsHere']!r:.40}")
-    # What is ignored in a file is refused here, where its writer can still put it right.
+    # A faulty field is ignored in a stored row, but refused here, where its writer can fix it.
     if problems := read_entry(row | {"id": row.get("id") or "to be made"}).problems:
         raise FormatError("; ".join(problems))
     if not (row.get("id") or row.get("name")):
@@ -86,8 +88,7 @@ def _without_secrets(address: str) -> str:
 
 def first_hearing(given: Row, now: str) -> CatalogueEntry:
     """Return a new entry, with every field that dsh-skill-scout expects to find."""
-    thing = candidate_id_of(given)
-    folder = GitHubFolder.parse(thing) if thing.startswith("github:") else None
+    folder = _github_folder(given)
     blank: Row = {
         **dict.fromkeys(("id", "name"), str(given["id"])),
         "repo": folder.full_name if folder else "",
@@ -103,26 +104,23 @@ def first_hearing(given: Row, now: str) -> CatalogueEntry:
         "note": "",
     }
     entry = read_entry(blank | given)
-    hearing = dict.fromkeys(("prosecutor", "defence")) | _with_count(
-        given["hearing"], entry.hearings
-    )
+    hearing = _with_count({"prosecutor": None, "defence": None, **given["hearing"]}, entry.hearings)
     tidied = {"keep": entry.keep.value, "pin": to_jsonable(entry.pin), "hearing": hearing}
     return read_entry(entry.row | tidied)
 
 
-def heard_again(old: CatalogueEntry, given: Row, now: str) -> CatalogueEntry:
+def later_hearing(old: CatalogueEntry, given: Row, now: str) -> CatalogueEntry:
     """Return the entry after a new hearing.
 
-    Facts that are not given are kept. So is an adoption, which stays tied to the pin adopted.
+    Fields about the candidate are kept unless given. So is an adoption, which stays tied to the pin adopted.
     """
-    facts = {key: value for key, value in old.row.items() if key not in _HEARING_FIELDS}
-    lasting = {"id": old.id, "addedAt": entered(old) or now}
+    kept = {"id": old.id, "addedAt": date_added(old.row) or now}
     if old.row.get("foundAt"):
-        lasting["foundAt"] = old.row["foundAt"]
+        kept["foundAt"] = old.row["foundAt"]
     if old.adopted:
-        lasting["adoptedAs"] = old.adopted_as or old.target
-    new = first_hearing(facts | given | lasting, now)
-    if _decision(new) == _decision(old) and new.hearings <= old.hearings:
+        kept["adoptedAs"] = old.adopted_as or old.target
+    new = first_hearing(_candidate_fields(old) | given | kept, now)
+    if _verdict_key(new) == _verdict_key(old) and new.hearings <= old.hearings:
         # The same hearing, sent twice or with a fact corrected.
         first = {key: old.row.get(key) for key in ("hearing", "checkedAt", "heardBy")}
         return read_entry(new.row | first)
@@ -132,13 +130,11 @@ def heard_again(old: CatalogueEntry, given: Row, now: str) -> CatalogueEntry:
     return read_entry(new.row | {"hearing": hearing, "earlierHearings": earlier})
 
 
-def combined(ours: CatalogueEntry, theirs: CatalogueEntry) -> Row:
+def merge(ours: CatalogueEntry, theirs: CatalogueEntry) -> Row:
     """Merge two entries for one candidate. The later hearing is current, and none is lost."""
     early, late = (ours, theirs) if ours.judged_before(theirs) else (theirs, ours)
-    row: Row = {
-        key: value for key, value in early.row.items() if key not in _HEARING_FIELDS
-    } | late.row
-    row |= {"id": ours.id, "addedAt": entered(ours) or entered(theirs)}
+    row = _candidate_fields(early) | late.row
+    row |= {"id": ours.id, "addedAt": date_added(ours.row) or date_added(theirs.row)}
     earlier = list(late.earlier_hearings)
     for hearing in (*early.earlier_hearings, _hearing_fields(early)):
         if _hearing_key(hearing) not in map(_hearing_key, (*earlier, late.row)):
@@ -148,13 +144,13 @@ def combined(ours: CatalogueEntry, theirs: CatalogueEntry) -> Row:
     # A decision made here, for or against, outranks one from elsewhere.
     decided = ours if ours.adopted or "adoptedAs" in ours.row else theirs
     row.pop("adoptedBy", None)
-    row |= {key: decided.row[key] for key in ADOPTION if key in decided.row}
+    row |= {key: decided.row[key] for key in _ADOPTION_FIELDS if key in decided.row}
     if decided.adopted and decided.target != read_entry(row).target:
         row["adoptedAs"] = decided.adopted_as or decided.target
     return row
 
 
-def readable_id(given: Row, taken: Collection[str]) -> str:
+def new_id(given: Row, taken: Collection[str]) -> str:
     """Return the entry's slug, with a random suffix if that id is taken."""
     if (slug := slug_of(given)) and slug not in taken:
         return slug
@@ -163,14 +159,19 @@ def readable_id(given: Row, taken: Collection[str]) -> str:
 
 def slug_of(given: Row) -> str:
     """Return `owner-name`, the id that dsh-skill-scout would give the entry."""
-    thing = candidate_id_of(given | {"id": ""})
-    owner = thing.removeprefix("github:").partition("/")[0] if thing.startswith("github:") else ""
+    folder = _github_folder(given | {"id": ""})
+    owner = folder.full_name.partition("/")[0] if folder else ""
     return re.sub(r"[^a-z0-9-]+", "-", f"{owner}-{given.get('name')}".lower()).lstrip("-")
 
 
-def entered(entry: CatalogueEntry) -> Any:
-    """Return the entry's `entered_at` as it is written in the row."""
-    return entry.row.get("addedAt") or entry.row.get("foundAt") or entry.row.get("checkedAt")
+def _github_folder(row: Row) -> GitHubFolder | None:
+    candidate_id = candidate_id_of(row)
+    return GitHubFolder.parse(candidate_id) if candidate_id.startswith("github:") else None
+
+
+def date_added(row: Row) -> Any:
+    """Return when the entry entered the catalogue, as it is written in the row."""
+    return row.get("addedAt") or row.get("foundAt") or row.get("checkedAt")
 
 
 def _with_count(hearing: Row, hearings: int) -> Row:
@@ -183,13 +184,17 @@ def _hearing_fields(entry: CatalogueEntry) -> Row:
     return {key: entry.row[key] for key in _HEARING_FIELDS if key in entry.row}
 
 
+def _candidate_fields(entry: CatalogueEntry) -> Row:
+    return {key: value for key, value in entry.row.items() if key not in _HEARING_FIELDS}
+
+
 def _hearing_key(judged: Row) -> list[object]:
     """Return a key that is equal for two copies of one hearing."""
     return [judged.get(key) for key in ("checkedAt", "keep", "hearing")]
 
 
-def _decision(entry: CatalogueEntry) -> tuple[object, ...]:
-    """Return a key that is equal for two entries with the same findings."""
+def _verdict_key(entry: CatalogueEntry) -> tuple[object, ...]:
+    """Return a key that is equal for two entries whose latest hearings say the same."""
     hearing = entry.hearing
     said = (hearing.verdict, hearing.prosecutor, hearing.defence, entry.row.get("evidence"))
     return (*said, entry.keep, entry.runs_here, entry.rating, entry.target, entry.harness)

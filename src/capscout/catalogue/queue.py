@@ -4,15 +4,15 @@ import secrets
 from functools import cached_property
 from typing import Any
 
-from capscout.catalogue.tables import Next, Table, task_table
+from capscout.catalogue.tables import Next, RowTable, check_version, task_table
 from capscout.catalogue.task import COUNTS, Asker, Task, TaskStatus, read_task, waiting_since
-from capscout.catalogue.versions import check_version
 from capscout.core.errors import UsageError
 from capscout.files.row_file import Row, StoreError, objects, timestamp
 from capscout.files.rows import Contents, from_rows
 from capscout.settings import Settings
 
 MAX_CHARACTERS = 50_000
+_TIME_FIELD = {"pending": "releasedAt", "taken": "takenAt", "done": "doneAt"}  # by new status
 
 
 class Queue:
@@ -25,7 +25,7 @@ class Queue:
         self._settings = settings or Settings.load()
 
     @cached_property
-    def _table(self) -> Table:
+    def _table(self) -> RowTable:
         return task_table(self._settings)
 
     def list(self) -> Contents[Task]:
@@ -33,7 +33,7 @@ class Queue:
         return from_rows(self._table.rows(), read_task)
 
     def add(self, text: str, *, by: Asker | str = Asker.HUMAN) -> Task:
-        if not (text := _text("task", text)):
+        if not (text := _checked_text("task", text)):
             raise UsageError("the task is empty; say what to look for")
         row = {
             "id": f"t-{secrets.token_hex(5)}",
@@ -55,7 +55,10 @@ class Queue:
 
         The claim lasts an hour. Its `taken_by` is `agent`, or a generated name.
         """
-        claim = {"status": "taken", "takenBy": _text("agent", agent) or f"a-{secrets.token_hex(4)}"}
+        claim = {
+            "status": "taken",
+            "takenBy": _checked_text("agent", agent) or f"a-{secrets.token_hex(4)}",
+        }
         if task_id is None and _longest_waiting(self._table.rows(Next.TASK)) is None:
             return None
         with self._table.editing(Next.TASK if task_id is None else [task_id]) as rows:
@@ -100,22 +103,15 @@ class Queue:
             if type(count) is not int or count < 0:
                 raise UsageError(f"{name} is a count of 0 or more, not {count!r:.40}")
         if note is not None:
-            changes["note"] = _text("note", note)
+            changes["note"] = _checked_text("note", note)
         with self._table.editing([task_id]) as rows:
             task = read_task(_find(rows, task_id))
             if agent is not None and task.taken_by != agent:
-                raise StoreError(f"task {task.id} is not held by {agent}; its claim has expired")
+                raise StoreError(f"task {task.id} is not claimed by {agent}; its claim has expired")
             if task.status is not TaskStatus.DONE:
-                marks: dict[TaskStatus, Row] = {
-                    TaskStatus.PENDING: {
-                        "takenAt": None,
-                        "takenBy": None,
-                        "releasedAt": timestamp(),
-                    },
-                    TaskStatus.TAKEN: {"takenAt": timestamp()},
-                    TaskStatus.DONE: {"doneAt": timestamp()},
-                }
-                changes |= marks[status] | {"status": status.value}
+                changes |= {"status": status.value, _TIME_FIELD[status]: timestamp()}
+                if status is TaskStatus.PENDING:
+                    changes |= {"takenAt": None, "takenBy": None}
             task.row.update(changes)
             return read_task(task.row)
 
@@ -152,7 +148,7 @@ def _longest_waiting(rows: list[Any]) -> Task | None:
     return min(waiting, key=waiting_since, default=None)
 
 
-def _text(name: str, text: str | None) -> str:
+def _checked_text(name: str, text: str | None) -> str:
     if not isinstance(text, str | None):
         raise UsageError(f"the {name} must be text, not {text!r:.40}")
     if len(text := text or "") > MAX_CHARACTERS:

@@ -1,4 +1,4 @@
-"""A task in the queue, and when an agent can claim it."""
+"""Defines a task in the queue, and works out when an agent can claim it."""
 
 import math
 import time
@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from attrs import evolve, frozen
 
-from capscout.catalogue.versions import version_of
+from capscout.catalogue.tables import version_of
 from capscout.core.values.choice import Choice
 from capscout.files.row_file import Row
 from capscout.files.rows import Stored, from_row
@@ -63,7 +63,7 @@ def read_task(row: object) -> Task:
     return task
 
 
-def free_from(task: Task) -> float | None:
+def claimable_from(task: Task) -> float | None:
     """Return when the task can be claimed, in seconds since the epoch, or None if it is done."""
     if task.status is TaskStatus.DONE:
         return None

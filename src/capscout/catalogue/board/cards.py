@@ -1,4 +1,4 @@
-"""Turns tasks and entries into the data of the page's cards, where every string is set as text."""
+"""Turns tasks and catalogue entries into the JSON from which the board's page draws its cards."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from attrs import evolve
 
 from capscout.catalogue.entry import CatalogueEntry
-from capscout.catalogue.entry_text import argument, day, part_text, particulars
+from capscout.catalogue.rendering import argument_text, day, details, idea_text
 from capscout.catalogue.task import COUNTS, Task
 from capscout.core.candidate import aware
 from capscout.core.errors import UsageError
@@ -36,15 +36,15 @@ def task_card(task: Task, finds: int, zone: str) -> Card:
 
 def entry_card(entry: CatalogueEntry, zone: str) -> Card:
     earlier = tuple(_with_local_day(hearing, zone) for hearing in entry.earlier_hearings)
-    record = particulars(evolve(entry, earlier_hearings=earlier))
+    record = details(evolve(entry, earlier_hearings=earlier))
     record |= {"Heard by": [entry.heard_by or ""], "Adopted by": [entry.adopted_by or ""]}
-    thing = entry.candidate_id
+    candidate_id = entry.candidate_id
     return {
         "id": entry.id,
         "version": entry.version,
         "name": printable(entry.name),
         "link": entry.link,
-        "where": printable(thing if scheme_of(thing) else entry.repo or entry.url),
+        "where": printable(candidate_id if scheme_of(candidate_id) else entry.repo or entry.url),
         "kind": entry.kind,
         "stars": entry.stars,
         "description": entry.description,
@@ -53,11 +53,11 @@ def entry_card(entry: CatalogueEntry, zone: str) -> Card:
         "runsText": entry.runs_here + (f", in {entry.harness}" if entry.harness else ""),
         "verdict": entry.hearing.verdict,
         "rating": entry.rating_text,
-        "taken": [part_text(part) for part in entry.taken],
+        "taken": [idea_text(part) for part in entry.taken],
         "entered": _local_day(entry.entered_at, zone),
         "judged": _local_day(entry.judged_at, zone),
-        "prosecutor": argument(entry.hearing.prosecutor),
-        "defence": argument(entry.hearing.defence),
+        "prosecutor": argument_text(entry.hearing.prosecutor),
+        "defence": argument_text(entry.hearing.defence),
         "record": [[label, lines] for label, lines in record.items() if any(lines)],
         "pinned": entry.pin is not None,
         "target": entry.target,
@@ -89,10 +89,11 @@ def _texts(values: list[Any]) -> Iterator[str]:
 
 
 def _local_day(moment: datetime | None, zone: str) -> str:
-    """Return the date in the reader's time zone. A date stored without a time is not shifted."""
-    if moment and moment.time() != time():
-        with suppress(OverflowError):
-            moment = moment.astimezone(_zone_named(zone) if zone else UTC)
+    """Return the date in the reader's time zone, or in this machine's if that one is unknown."""
+    if moment and moment.time() != time():  # a date that was stored without a time is not shifted
+        with suppress(OverflowError, KeyError, ValueError, OSError):
+            moment = moment.astimezone()
+            moment = moment.astimezone(ZoneInfo(zone) if zone else UTC)
     return day(moment)
 
 
@@ -101,11 +102,3 @@ def _with_local_day(hearing: dict[str, object], zone: str) -> dict[str, object]:
         return hearing | {"checkedAt": _local_day(aware(str(hearing.get("checkedAt"))), zone)}
     except UsageError:
         return hearing
-
-
-def _zone_named(name: str) -> ZoneInfo | None:
-    """Return None for an unknown name. That means this machine's zone, usually the browser's."""
-    try:
-        return ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
-        return None

@@ -1,4 +1,4 @@
-"""The board's server. It reads and writes the queue and the catalogue, and does nothing else."""
+"""Serves the board, a local web page that shows and edits the queue and the catalogue."""
 
 import asyncio
 import os
@@ -12,36 +12,46 @@ from typing import TypeVar
 from aiohttp import web
 from aiohttp.typedefs import Handler
 from attrs import frozen
+from cachetools import FIFOCache
 
-from capscout.catalogue.board.collection import Collection, Selection
-from capscout.catalogue.board.guard import add_headers, own_page_only
-from capscout.catalogue.board.removals import ListName, Removals
+from capscout.catalogue.board.page import ListName, PageQuery, PageReader
 from capscout.catalogue.catalogue import Catalogue
 from capscout.catalogue.queue import Queue
 from capscout.catalogue.task import Task
 from capscout.core.errors import CapscoutError, FormatError
 from capscout.core.values.jsonable import from_jsonable
+from capscout.core.values.text import printable, shorten
 from capscout.files.formats.documents import read_json
-from capscout.files.row_file import StoreError
+from capscout.files.row_file import Row, StoreError
 from capscout.files.threads import run_blocking
 from capscout.settings import Settings
 
 T = TypeVar("T")
 
-_ASSETS = {
-    "/": ("index.html", "text/html"),
-    "/ask.js": ("ask.js", "text/javascript"),
-    "/board.css": ("board.css", "text/css"),
-    "/board.js": ("board.js", "text/javascript"),
-    "/cards.js": ("cards.js", "text/javascript"),
-    "/lists.js": ("lists.js", "text/javascript"),
-    "/place.js": ("place.js", "text/javascript"),
-    "/icon.svg": ("icon.svg", "image/svg+xml"),
+_STATIC = files("capscout.catalogue.board") / "static"
+_CONTENT_TYPES = {
+    "html": "text/html",
+    "css": "text/css",
+    "js": "text/javascript",
+    "svg": "image/svg+xml",
+}
+_MAX_UNDO = 1000
+_HOST_NAMES = ("127.0.0.1", "localhost")
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+        "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+        "require-trusted-types-for 'script'"
+    ),
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
 }
 
 
 @frozen
-class _Question:
+class _NewTask:
     text: str
     since: datetime | None = None  # When the page first tried to send it.
 
@@ -53,7 +63,7 @@ class _CardsRequest:
 
 
 @frozen
-class _Seen:
+class _RowVersion:
     """A row, and the version of it that the person saw."""
 
     id: str
@@ -61,7 +71,7 @@ class _Seen:
 
 
 @frozen
-class _Decision(_Seen):
+class _Adoption(_RowVersion):
     adopted: bool
 
 
@@ -100,17 +110,19 @@ async def _listen(runner: web.AppRunner, ports: list[int]) -> None:
 class _Board:
     def __init__(self, settings: Settings) -> None:
         self._queue, self._catalogue = Queue(settings), Catalogue(settings)
-        self._collection = Collection(settings)
-        self._removals = Removals(self._queue, self._catalogue)
+        self._pages = PageReader(settings)
+        # Removed rows stay here, so that a request can only put back what the board took out.
+        self._removed: FIFOCache[tuple[ListName, _RowVersion], Row] = FIFOCache(_MAX_UNDO)
         self._reading = asyncio.Lock()  # Several tabs share one reading of a change.
         self._asking = asyncio.Lock()
 
     def application(self) -> web.Application:
-        app = web.Application(middlewares=[own_page_only, _errors_as_json])
+        app = web.Application(middlewares=[_own_page_only, _errors_as_json])
         # The first reading is the slow one, so it is done before the address is given out.
-        app.on_startup.append(lambda _: run_blocking(self._collection.page, Selection()))
-        app.on_response_prepare.append(add_headers)
-        app.add_routes(web.get(path, _asset) for path in _ASSETS)
+        app.on_startup.append(lambda _: run_blocking(self._pages.page, PageQuery()))
+        app.on_response_prepare.append(_add_headers)
+        app.router.add_get("/", _static_file)
+        app.add_routes(web.get(f"/{file.name}", _static_file) for file in _STATIC.iterdir())
         app.router.add_get("/api/collection", self._show)
         app.router.add_post("/api/tasks", self._ask)
         app.router.add_post("/api/adoptions", self._adopt)
@@ -121,58 +133,72 @@ class _Board:
 
     async def _show(self, request: web.Request) -> web.Response:
         """Answer the page's poll. While it has the latest edition, no row is read."""
-        selection = from_jsonable(dict(request.query), Selection)
+        query = from_jsonable(dict(request.query), PageQuery)
         known = request.query.get("edition")
         async with self._reading:
-            page = await run_blocking(self._collection.page, selection, known)
+            page = await run_blocking(self._pages.page, query, known)
         if page is None:
             return web.Response(status=204)
-        return web.json_response(page | {"removed": self._removals.undoable()})
+        removed = [
+            {"list": name, "id": seen.id, "version": seen.version, "title": _title(name, row)}
+            for (name, seen), row in self._removed.items()
+        ]
+        return web.json_response(page | {"removed": removed[::-1]})
 
     async def _show_cards(self, request: web.Request) -> web.Response:
         """Answer with the current cards for some ids. It is a POST because there can be many."""
         wanted = await _body(request, _CardsRequest)
         async with self._reading:
             cards = await run_blocking(
-                self._collection.cards, _list_name(request), wanted.ids, wanted.zone
+                self._pages.cards, _list_name(request), wanted.ids, wanted.zone
             )
         return web.json_response(cards)
 
     async def _ask(self, request: web.Request) -> web.Response:
-        question = await _body(request, _Question)
+        new = await _body(request, _NewTask)
         async with self._asking:
-            task = await run_blocking(self._queue_once, question)
+            task = await run_blocking(self._queue_once, new)
         return web.json_response({"id": task.id}, status=201)
 
-    def _queue_once(self, question: _Question) -> Task:
+    def _queue_once(self, new: _NewTask) -> Task:
         """Queue the task, unless an earlier try was saved and its answer never reached the page."""
-        text = question.text.strip()
-        if since := question.since:
+        text = new.text.strip()
+        if since := new.since:
             for task in self._queue.list().items:
                 if task.text == text and task.created_at and task.created_at >= since:
                     return task
         return self._queue.add(text)
 
     async def _adopt(self, request: web.Request) -> web.Response:
-        decision = await _body(request, _Decision)
+        adoption = await _body(request, _Adoption)
         await run_blocking(
-            self._catalogue.adopt, decision.id, adopted=decision.adopted, version=decision.version
+            self._catalogue.adopt, adoption.id, adopted=adoption.adopted, version=adoption.version
         )
         return web.Response(status=204)
 
     async def _remove(self, request: web.Request) -> web.Response:
-        seen = await _body(request, _Seen)
-        await run_blocking(self._removals.remove, _list_name(request), seen.id, seen.version)
+        name, seen = _list_name(request), await _body(request, _RowVersion)
+        remove = self._queue.dismiss if name == "tasks" else self._catalogue.forget
+        self._removed[name, seen] = await run_blocking(remove, seen.id, version=seen.version)
         return web.Response(status=204)
 
     async def _put_back(self, request: web.Request) -> web.Response:
-        seen = await _body(request, _Seen)
-        await run_blocking(self._removals.put_back, _list_name(request), seen.id, seen.version)
+        name, seen = _list_name(request), await _body(request, _RowVersion)
+        put_back = self._queue.put_back if name == "tasks" else self._catalogue.put_back
+        if (name, seen) not in self._removed:
+            raise StoreError(f"{seen.id:.80} is back already, or the board was restarted since")
+        await run_blocking(put_back, self._removed[name, seen])
+        self._removed.pop((name, seen), None)
         return web.Response(status=204)
 
 
 def _list_name(request: web.Request) -> ListName:
     return "tasks" if request.match_info["list"] == "tasks" else "entries"
+
+
+def _title(name: ListName, row: Row) -> str:
+    title = row.get("text" if name == "tasks" else "name") or row.get("id")
+    return printable(shorten(str(title), 80))
 
 
 async def _body(request: web.Request, cls: type[T]) -> T:
@@ -182,10 +208,31 @@ async def _body(request: web.Request, cls: type[T]) -> T:
     return from_jsonable(data, cls)
 
 
-async def _asset(request: web.Request) -> web.Response:
-    name, content_type = _ASSETS[request.path]
-    content = files("capscout.catalogue.board").joinpath("static", name).read_bytes()
+async def _static_file(request: web.Request) -> web.Response:
+    name = request.path.removeprefix("/") or "index.html"
+    content, content_type = (_STATIC / name).read_bytes(), _CONTENT_TYPES[name.split(".")[-1]]
     return web.Response(body=content, content_type=content_type, charset="utf-8")
+
+
+@web.middleware
+async def _own_page_only(request: web.Request, handler: Handler) -> web.StreamResponse:
+    """Refuse a request that does not come from the board's own page.
+
+    Any site in the browser can send requests to loopback. Another Host header means DNS rebinding.
+    A browser sends Origin with every POST.
+    """
+    _, port = request.get_extra_info("sockname", ("", None))
+    hosts = {f"{name}:{port}" for name in _HOST_NAMES} | set(_HOST_NAMES if port == 80 else ())
+    host = request.headers.get("Host", "").lower()
+    origin = request.headers.get("Origin")
+    only_reads = origin is None and request.method in ("GET", "HEAD")
+    if host not in hosts or not (only_reads or origin == f"http://{host}"):
+        raise web.HTTPForbidden(text=f"The board answers only its own page, at 127.0.0.1:{port}.")
+    return await handler(request)
+
+
+async def _add_headers(_: web.Request, response: web.StreamResponse) -> None:
+    response.headers.update(_HEADERS)
 
 
 @web.middleware

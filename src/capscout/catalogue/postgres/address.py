@@ -1,5 +1,6 @@
-"""Parses a store's address. No message quotes it, since it may hold a password.
+"""Parses the address of a team's PostgreSQL store.
 
+No message quotes the address, since it may hold a password.
 This names and checks the store without psycopg, whose import is too slow for the hook, which only
 reads the local copy. Connections use libpq's own parser.
 """
@@ -33,7 +34,7 @@ MALFORMED = (
 
 
 @frozen
-class Address:
+class StoreAddress:
     """The parts of an address, under the names of libpq's connection options."""
 
     options: dict[str, str] = field(repr=False)
@@ -51,7 +52,7 @@ class Address:
         return " ".join([self.shown, *filter(None, rest)])
 
 
-def read_address(text: str) -> Address:
+def read_address(text: str) -> StoreAddress:
     """Parse the address. Raises StoreError, without quoting it, if it looks mistyped."""
     if not (uri := _URI.fullmatch(text.strip())) or "\0" in unquote(text):
         raise StoreError(MALFORMED)
@@ -64,7 +65,7 @@ def read_address(text: str) -> Address:
     options = {name: unquote(value) for name, value in encoded.items() if value}
     if not all(_is_plain(name, value) for name, value in options.items()):
         raise StoreError(MALFORMED)
-    return Address(options)
+    return StoreAddress(options)
 
 
 def _is_plain(option: str, value: str) -> bool:

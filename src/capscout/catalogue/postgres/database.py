@@ -14,7 +14,7 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from capscout.catalogue.postgres.address import MALFORMED, read_address
-from capscout.catalogue.postgres.schema import bring_up_to_date
+from capscout.catalogue.postgres.schema import migrate
 from capscout.files.row_file import LOCK_SECONDS, StoreError
 
 _CONNECT_SECONDS = 3
@@ -22,10 +22,7 @@ _STATEMENT_SECONDS = 2 * LOCK_SECONDS
 _CONFIRM_SECONDS = 15
 _MAX_IDLE = 4
 _BATCH = 1000
-_DEFAULTS = {
-    "connect_timeout": _CONNECT_SECONDS,
-    "fallback_application_name": "capscout",
-}
+_DEFAULTS = {"connect_timeout": _CONNECT_SECONDS, "fallback_application_name": "capscout"}
 # A client that is suspended must not hold its locks for good.
 _BEGIN = (
     f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '{LOCK_SECONDS}s';"
@@ -67,9 +64,9 @@ class Session:
 
         def cut() -> None:
             with suppress(OSError):
-                line.shutdown(socket.SHUT_RDWR)
+                duplicate.shutdown(socket.SHUT_RDWR)
 
-        with socket.socket(fileno=socket.dup(self._connection.fileno())) as line:
+        with socket.socket(fileno=socket.dup(self._connection.fileno())) as duplicate:
             timer = threading.Timer(seconds, cut)
             timer.daemon = True
             timer.start()
@@ -82,8 +79,8 @@ class Session:
 class Database:
     """A store and its idle connections. It is safe across threads and across a fork.
 
-    psycopg-pool is not used: it reports a timeout in place of the reason why a connection failed,
-    and its threads do not survive a fork.
+    psycopg-pool is not used. It reports a wrong password as a timeout, with no cause, and it hands
+    a forked child its parent's connection.
     """
 
     def __init__(self, address: str) -> None:
@@ -140,7 +137,7 @@ class Database:
         session = Session(psycopg.connect(autocommit=True, prepare_threshold=None, **options))
         try:
             session.run(_BEGIN)
-            bring_up_to_date(session.run, self.address.shown)
+            migrate(session.run, self.address.shown)
             session.run(f"COMMIT; {_BEGIN}")
         except BaseException:
             session.close()
@@ -154,7 +151,7 @@ class Database:
         except psycopg.Error as error:
             session.close()
             if not (commit_check and self._was_committed(*commit_check)):
-                advice = "If this was a write, look whether it was stored before you repeat it"
+                advice = "If this was a write, check whether it was stored before you repeat it"
                 raise self._failure(error, advice) from None
         else:
             if len(self._idle) < _MAX_IDLE:
@@ -177,7 +174,7 @@ class Database:
     def _failure(self, error: psycopg.Error, outcome: str) -> StoreError:
         line = (error.diag.message_primary or str(error)).strip().partition("\n")[0]
         cause = " ".join(line.rpartition(" failed: ")[2].removeprefix("FATAL:").split())
-        if user := self.address.options.get("user"):  # Without its colon, it holds the password.
+        if user := self.address.options.get("user"):  # if mistyped, it holds the password
             cause = cause.replace(f'"{user}"', '"…"')
         return StoreError(f"the store {self.address.shown} cannot be used: {cause}. {outcome}")
 

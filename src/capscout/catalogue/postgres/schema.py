@@ -9,7 +9,7 @@ from capscout.files.row_file import StoreError
 SCHEMA_LOCK, CATALOGUE_LOCK, TASK_LOCK = range(0x63617000, 0x63617003)
 
 # One step a version; a released step never changes. `body` is the row as the files have it:
-# json, since jsonb would reorder its keys and refuse a NUL. The other columns follow from it.
+# json, since jsonb would reorder its keys and refuse a NUL. The other columns derive from it.
 _STEPS = (
     """
     CREATE TABLE capscout_schema (version integer PRIMARY KEY);
@@ -46,7 +46,7 @@ VERSION = len(_STEPS)
 Run = Callable[[str], list[Any]]
 
 
-def bring_up_to_date(run: Run, place: str) -> None:
+def migrate(run: Run, place: str) -> None:
     """Apply any missing migrations in the caller's transaction. A current schema is only read."""
     if _version(run, place) == VERSION:
         return

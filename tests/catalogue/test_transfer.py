@@ -1,9 +1,8 @@
 import pytest
 
 from capscout.catalogue.catalogue import Catalogue
-from capscout.catalogue.merging import Tally
-from capscout.catalogue.plugin_import import import_catalogue
 from capscout.catalogue.queue import Queue
+from capscout.catalogue.transfer import Tally, import_catalogue
 from capscout.files.row_file import StoreError, catalogue_file, queue_file
 from tests.catalogue.hearings import SAMPLES, heard, on_either_store, store, stored, use_samples
 

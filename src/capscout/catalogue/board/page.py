@@ -1,19 +1,19 @@
-"""Reads the queue and the catalogue, and selects the cards that the page shows."""
+"""Reads the queue and the catalogue for the board, and filters, sorts and pages their cards."""
 
 import math
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 from attrs import frozen
 
 from capscout.catalogue.board.cards import Card, entry_card, searchable_text, task_card
-from capscout.catalogue.board.removals import ListName
 from capscout.catalogue.entry import CatalogueEntry, read_entry
-from capscout.catalogue.tables import Table, entry_table, task_table
+from capscout.catalogue.tables import RowTable, entry_table, task_table
 from capscout.catalogue.task import Task, TaskStatus, read_task
 from capscout.core.candidate import Answer, Keep
 from capscout.core.values.choice import Choice
@@ -22,13 +22,15 @@ from capscout.files.rows import from_rows
 from capscout.settings import Settings
 
 T = TypeVar("T", bound=Task | CatalogueEntry)
+ListName = Literal["tasks", "entries"]
 
 _STATUS_ORDER = (TaskStatus.TAKEN, TaskStatus.PENDING, TaskStatus.DONE)
 _MAX_PROBLEMS = 5
 _MAX_ARRIVALS = 100
+_MAX_TEXTS = 100_000
 
 
-class Order(Choice):
+class EntryOrder(Choice):
     NEWEST = "newest"
     OLDEST = "oldest"
     RATING = "rating"
@@ -40,17 +42,17 @@ def _seconds(moment: datetime | None) -> float:
     return moment.timestamp() if moment else 0
 
 
-_SORT_KEYS: Mapping[Order, Callable[[CatalogueEntry], Any]] = {
-    Order.NEWEST: lambda entry: -_seconds(entry.entered_at),
-    Order.OLDEST: lambda entry: _seconds(entry.entered_at),
-    Order.RATING: lambda entry: (entry.rating is None, -(entry.rating or 0), -entry.hearings),
-    Order.STARS: lambda entry: (entry.stars is None, -(entry.stars or 0)),
-    Order.NAME: lambda entry: entry.name.casefold(),
+_SORT_KEYS: Mapping[EntryOrder, Callable[[CatalogueEntry], Any]] = {
+    EntryOrder.NEWEST: lambda entry: -_seconds(entry.entered_at),
+    EntryOrder.OLDEST: lambda entry: _seconds(entry.entered_at),
+    EntryOrder.RATING: lambda entry: (entry.rating is None, -(entry.rating or 0), -entry.hearings),
+    EntryOrder.STARS: lambda entry: (entry.stars is None, -(entry.stars or 0)),
+    EntryOrder.NAME: lambda entry: entry.name.casefold(),
 }
 
 
 @frozen(kw_only=True)
-class Selection:
+class PageQuery:
     """The page's filters and order, and how much of each list it wants.
 
     The four times are the `asOf` of earlier answers: when each list was opened with these filters,
@@ -63,7 +65,7 @@ class Selection:
     adopted: Answer | None = None
     task: str = ""  # Selects only the entries that were found for the task with this id.
     zone: str = ""  # The reader's time zone, or UTC if empty.
-    sort: Order = Order.NEWEST
+    sort: EntryOrder = EntryOrder.NEWEST
     entries: int = 20
     entries_opened: float = math.inf
     entries_drawn: float = math.inf
@@ -83,7 +85,7 @@ class _CachedTable(Generic[T]):
     """The parsed rows of a table, which are read again only when it has changed."""
 
     def __init__(
-        self, table: Table, parse: Callable[[object], T], created: Callable[[T], datetime | None]
+        self, table: RowTable, parse: Callable[[object], T], created: Callable[[T], datetime | None]
     ) -> None:
         self._table, self._parse, self._created = table, parse, created
         self._first_seen: dict[str, float] = {}
@@ -97,7 +99,14 @@ class _CachedTable(Generic[T]):
         try:
             if (edition := f"{self._table.edition()}{period}") == self.edition:
                 return
-            contents = from_rows(self._table.rows(), self._parse)
+            # A write changes one row in thousands, so the others are not parsed again.
+            parsed = {item.id: item for item in self.items or () if not period}
+
+            def parse(row: Any) -> T:
+                item = parsed.get(str(row.get("id"))) if isinstance(row, dict) else None
+                return item if item and item.row == row else self._parse(row)
+
+            contents = from_rows(self._table.rows(), parse)
         except StoreError as error:
             self.edition, self.items, self.problems = str(hash(str(error))), None, [str(error)]
             return
@@ -137,18 +146,15 @@ class _CachedTable(Generic[T]):
         }
 
 
-class Collection:
-    """Answers the page's readings. Its methods block, and must be called one at a time."""
+class PageReader:
+    """Answers the page's requests for cards. Its methods block, and must be called one at a time."""
 
     def __init__(self, settings: Settings) -> None:
         self._tasks = _CachedTable(task_table(settings), read_task, lambda task: task.created_at)
-        self._entries = _CachedTable(
-            entry_table(settings), self._read_entry, lambda entry: entry.entered_at
-        )
-        self._parsed: dict[str, CatalogueEntry] = {}
-        self._texts: dict[tuple[str, str], tuple[CatalogueEntry, str]] = {}
+        self._entries = _CachedTable(entry_table(settings), read_entry, lambda e: e.entered_at)
+        self._searchable_text = lru_cache(_MAX_TEXTS)(searchable_text)
 
-    def page(self, selection: Selection, known: str | None = None) -> dict[str, Any] | None:
+    def page(self, query: PageQuery, known: str | None = None) -> dict[str, Any] | None:
         """Return the page's data, or None if `known` is still the current edition.
 
         A part that cannot be read is None, which the page tells apart from an empty one.
@@ -160,10 +166,8 @@ class Collection:
         return {
             "edition": edition,
             "problems": list(dict.fromkeys([*tasks.problems, *entries.problems])),
-            "queue": None if tasks.items is None else self._queue(tasks.items, selection),
-            "catalogue": (
-                None if entries.items is None else self._catalogue(entries.items, selection)
-            ),
+            "queue": None if tasks.items is None else self._queue(tasks.items, query),
+            "catalogue": (None if entries.items is None else self._catalogue(entries.items, query)),
         }
 
     def cards(self, name: ListName, ids: Sequence[str], zone: str) -> list[Card]:
@@ -181,20 +185,18 @@ class Collection:
         self._tasks.refresh(time.strftime("%H:%M"))
         self._entries.refresh()
 
-    def _queue(self, tasks: Sequence[Task], selection: Selection) -> dict[str, Any]:
-        """Return the queue's part of the page. It starts with every task that an agent holds."""
+    def _queue(self, tasks: Sequence[Task], query: PageQuery) -> dict[str, Any]:
+        """Return the queue's part of the page. It starts with every task that an agent has claimed."""
         ordered = sorted(
             tasks, key=lambda task: (_STATUS_ORDER.index(task.status), -_seconds(task.created_at))
         )
         counts = Counter(task.status for task in tasks)
-        count = max(selection.tasks, counts[TaskStatus.TAKEN])
-        shown, window = self._tasks.window(
-            ordered, count, selection.tasks_opened, selection.tasks_drawn
-        )
+        count = max(query.tasks, counts[TaskStatus.TAKEN])
+        shown, window = self._tasks.window(ordered, count, query.tasks_opened, query.tasks_drawn)
         return window | {
             "total": len(tasks),
             "counts": dict.fromkeys(TaskStatus, 0) | counts,
-            "cards": self._task_cards(shown, selection.zone),
+            "cards": self._task_cards(shown, query.zone),
         }
 
     def _task_cards(self, tasks: Sequence[Task], zone: str) -> list[Card]:
@@ -205,53 +207,37 @@ class Collection:
             if _found_by(entry) in ids or not texts.isdisjoint(entry.answers)
         ]
         return [
-            task_card(task, sum(_is_find(entry, task.id, task) for entry in finds), zone)
+            task_card(task, sum(_was_found_for(entry, task.id, task) for entry in finds), zone)
             for task in tasks
         ]
 
-    def _catalogue(self, entries: Sequence[CatalogueEntry], selection: Selection) -> dict[str, Any]:
-        task = next((task for task in self._tasks.items or () if task.id == selection.task), None)
+    def _catalogue(self, entries: Sequence[CatalogueEntry], query: PageQuery) -> dict[str, Any]:
+        task = next((task for task in self._tasks.items or () if task.id == query.task), None)
+        words = query.words.casefold().split()
         matching = [
             entry
             for entry in entries
-            if not selection.task or _is_find(entry, selection.task, task)
-            if selection.admits(entry) and self._has_words(entry, selection)
+            if not query.task or _was_found_for(entry, query.task, task)
+            if query.admits(entry)
+            if all(word in self._searchable_text(entry, query.zone) for word in words)
         ]
-        matching.sort(key=_SORT_KEYS[selection.sort])
+        matching.sort(key=_SORT_KEYS[query.sort])
         shown, window = self._entries.window(
-            matching, selection.entries, selection.entries_opened, selection.entries_drawn
+            matching, query.entries, query.entries_opened, query.entries_drawn
         )
         return window | {
             "total": len(entries),
             "kept": sum(entry.keep is not Keep.NO for entry in entries),
             "adopted": sum(entry.adoption_stands for entry in entries),
             "findsOf": task.text if task else None,
-            "cards": [entry_card(entry, selection.zone) for entry in shown],
+            "cards": [entry_card(entry, query.zone) for entry in shown],
         }
-
-    def _has_words(self, entry: CatalogueEntry, selection: Selection) -> bool:
-        if not selection.words:
-            return True
-        key = entry.id, selection.zone
-        cached_for, text = self._texts.get(key, (None, ""))
-        if cached_for is not entry and cached_for != entry:
-            text = searchable_text(entry, selection.zone)
-        self._texts[key] = entry, text
-        return all(word in text for word in selection.words.casefold().split())
-
-    def _read_entry(self, row: object) -> CatalogueEntry:
-        """Parse a row, unless it is unchanged. A write changes one row in thousands."""
-        entry = self._parsed.get(str(row.get("id"))) if isinstance(row, dict) else None
-        if entry is None or entry.row != row:
-            entry = read_entry(row)
-            self._parsed[entry.id] = entry
-        return entry
 
 
 def _found_by(entry: CatalogueEntry) -> str:
     return str(entry.row.get("foundBy"))
 
 
-def _is_find(entry: CatalogueEntry, task_id: str, task: Task | None) -> bool:
+def _was_found_for(entry: CatalogueEntry, task_id: str, task: Task | None) -> bool:
     """Return whether the entry was found for the task, which may have left the queue."""
     return _found_by(entry) == task_id or (task is not None and task.text in entry.answers)
