@@ -2,10 +2,10 @@
 
 from capscout.catalogue.catalogue import Catalogue
 from capscout.catalogue.entry import CatalogueEntry
-from capscout.catalogue.markdown import export_catalogue
-from capscout.catalogue.plugin_import import import_catalogue
 from capscout.catalogue.queue import Queue
+from capscout.catalogue.rendering import export_catalogue
 from capscout.catalogue.task import Task
+from capscout.catalogue.transfer import import_catalogue
 from capscout.files.row_file import StoreError
 from capscout.scout.history import record_outcome, save_report
 

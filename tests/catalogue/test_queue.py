@@ -52,7 +52,7 @@ def test_tasks_are_claimed_oldest_first_and_once():
 def test_a_task_that_was_given_back_waits_behind_the_others():
     queue = Queue()
     store(queue._table, [{"id": n, "text": "x", "createdAt": f"2020-01-0{n}"} for n in "12"])
-    queue._update(queue.claim().id, TaskStatus.PENDING)
+    queue.update(queue.claim().id, TaskStatus.PENDING)
     assert [queue.claim().id, queue.claim().id] == ["2", "1"]
 
 
@@ -83,7 +83,7 @@ def test_an_agent_whose_claim_passed_to_another_cannot_finish():
 def test_finishing_keeps_earlier_counts_and_unknown_fields():
     queue = Queue()
     store(queue._table, [taken(1) | {"colour": "red"}])
-    queue._update("t", TaskStatus.TAKEN, found=9, triaged=2)
+    queue.update("t", TaskStatus.TAKEN, found=9, triaged=2)
     task = queue.finish("t", judged=2, added=1, note="one kept")
     assert (task.found, task.triaged, task.judged, task.added) == (9, 2, 2, 1)
     assert task.done_at is not None
@@ -93,7 +93,7 @@ def test_finishing_keeps_earlier_counts_and_unknown_fields():
 def test_a_finished_task_is_never_reopened():
     queue = Queue()
     task = queue.finish(queue.add("x").id)
-    assert queue._update(task.id, TaskStatus.PENDING).status == "done"
+    assert queue.update(task.id, TaskStatus.PENDING).status == "done"
 
 
 @pytest.mark.parametrize("count", [-1, 1.5, True, "3"])

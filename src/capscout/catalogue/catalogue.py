@@ -39,7 +39,7 @@ class Catalogue:
 
     def show(self, entry_id: str) -> CatalogueEntry:
         """Return one entry. Raises StoreError if there is none."""
-        return _readable(self._row(entry_id))
+        return _readable(self.row(entry_id))
 
     def record(self, entry: Mapping[str, Any]) -> CatalogueEntry:
         """Store a hearing and return the entry. Adoption and dates in `entry` are ignored."""
@@ -98,7 +98,8 @@ class Catalogue:
                     raise StoreError(f"{own_id:.200} is in the catalogue again; look at it")
             rows.insert(0, row)
 
-    def _row(self, entry_id: str) -> Row:
+    def row(self, entry_id: str) -> Row:
+        """Return an entry's stored row, even one that cannot be parsed."""
         return _existing(self._table.rows(_keys(entry_id)), entry_id)
 
     def _person(self) -> str:

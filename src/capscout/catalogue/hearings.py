@@ -112,7 +112,7 @@ def first_hearing(given: Row, now: str) -> CatalogueEntry:
 def later_hearing(old: CatalogueEntry, given: Row, now: str) -> CatalogueEntry:
     """Return the entry after a new hearing.
 
-    Fields about the candidate are kept unless given. So is an adoption, which stays tied to the pin adopted.
+    Fields about the candidate are kept unless given. An adoption stays, tied to the pin adopted.
     """
     kept = {"id": old.id, "addedAt": date_added(old.row) or now}
     if old.row.get("foundAt"):

@@ -86,9 +86,9 @@ class Queue:
         With `agent`, it raises StoreError if the claim has passed to another agent.
         """
         counts = {"found": found, "triaged": triaged, "judged": judged, "added": added}
-        return self._update(task_id, TaskStatus.DONE, agent=agent, note=note, **counts)
+        return self.update(task_id, TaskStatus.DONE, agent=agent, note=note, **counts)
 
-    def _update(
+    def update(
         self,
         task_id: str,
         status: TaskStatus,

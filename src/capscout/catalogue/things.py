@@ -1,6 +1,3 @@
-from capscout.catalogue.ids import (
-    candidate_id_of,  # FORWARD
-    row_named,  # FORWARD
-)
+from capscout.catalogue.ids import candidate_id_of, row_named  # FORWARD
 
 __all__ = ["candidate_id_of", "row_named"]  # FORWARD

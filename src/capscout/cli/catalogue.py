@@ -8,12 +8,10 @@ import click
 
 from capscout.catalogue.catalogue import Catalogue
 from capscout.catalogue.entry import CatalogueEntry, read_entry
-from capscout.catalogue.entry_text import day, facts
 from capscout.catalogue.hearings import MAX_ENTRY_BYTES
-from capscout.catalogue.markdown import export_catalogue
-from capscout.catalogue.merging import Imported
-from capscout.catalogue.plugin_import import import_catalogue
-from capscout.catalogue.versions import version_of
+from capscout.catalogue.rendering import day, export_catalogue, facts
+from capscout.catalogue.tables import entry_table, version_of
+from capscout.catalogue.transfer import Imported, import_catalogue
 from capscout.cli.options import json_option, yes_option
 from capscout.cli.output import confirm, print_json, print_line, print_table, say, should_ask
 from capscout.core.candidate import Answer, Keep
@@ -22,6 +20,7 @@ from capscout.core.values.jsonable import to_jsonable
 from capscout.core.values.text import counted
 from capscout.files.formats.documents import read_json
 from capscout.files.row_file import VERSION, Row
+from capscout.settings import Settings
 
 _entry_id = click.argument("entry_id", metavar="ID")
 
@@ -32,8 +31,14 @@ def catalogue_command() -> None:
 
 
 @catalogue_command.command("list")
-@click.option("--keep", type=click.Choice([*map(str, Keep)]), help="Only this verdict.")
-@click.option("--runs-here", type=click.Choice([*map(str, Answer)]), help="Only this answer.")
+@click.option(
+    "--keep", type=click.Choice([*map(str, Keep)]), help="Show only entries with this verdict."
+)
+@click.option(
+    "--runs-here",
+    type=click.Choice([*map(str, Answer)]),
+    help="Show only entries with this answer.",
+)
 @json_option
 def list_entries(keep: str | None, runs_here: str | None, as_json: bool) -> None:
     """Show the entries, newest first."""
@@ -70,7 +75,7 @@ def show(entry_id: str, as_json: bool) -> None:
 @click.argument("file", type=click.File("rb"), default="-")
 @json_option
 def record(file: BinaryIO, as_json: bool) -> None:
-    """Store a hearing: one entry as JSON, from FILE or standard input."""
+    """Store a review, given as JSON in FILE or on standard input."""
     content = file.read(MAX_ENTRY_BYTES + 1)
     try:
         if len(content) > MAX_ENTRY_BYTES:
@@ -84,8 +89,8 @@ def record(file: BinaryIO, as_json: bool) -> None:
     if as_json:
         print_json(entry.to_dict())
     else:
-        axes = f"worth keeping: {entry.keep}; runs here: {entry.runs_here}"
-        print_line(f"Recorded {entry.id}: {axes}; {entry.rating_text}")
+        answers = f"worth keeping: {entry.keep}; runs here: {entry.runs_here}"
+        print_line(f"Recorded {entry.id}: {answers}; {entry.rating_text}")
 
 
 @catalogue_command.command()
@@ -93,7 +98,10 @@ def record(file: BinaryIO, as_json: bool) -> None:
 @click.option("--undo", is_flag=True, help="Take the decision back.")
 @json_option
 def adopt(entry_id: str, undo: bool, as_json: bool) -> None:
-    """Mark an entry as adopted. This is a person's decision, and installs nothing."""
+    """Mark an entry as adopted.
+
+    This is a person's decision, and it installs nothing.
+    """
     entry = Catalogue().adopt(entry_id, adopted=not undo)
     if as_json:
         print_json(entry.to_dict())
@@ -112,10 +120,13 @@ def adopt(entry_id: str, undo: bool, as_json: bool) -> None:
 @yes_option
 @json_option
 def forget(entry_id: str, yes: bool, as_json: bool) -> None:
-    """Remove an entry and its hearings; on a terminal, it asks first. An installed copy stays."""
+    """Remove an entry and its hearings.
+
+    On a terminal, it asks first. An installed copy is not removed.
+    """
     catalogue, version = Catalogue(), None
     if should_ask(yes, as_json):
-        version = version_of(seen := catalogue._row(entry_id))
+        version = version_of(seen := catalogue.row(entry_id))
         confirm(f"Forget {_loss(seen)}?")
     row = catalogue.forget(entry_id, version=version)
     if as_json:
@@ -137,7 +148,7 @@ def export(file: str | None, as_json: bool) -> None:
     file = None if file == "-" else file
     document: dict[str, object] = {"markdown": markdown, "path": file}
     if as_json:
-        document |= {"version": VERSION, "entries": Catalogue()._table.rows()}
+        document |= {"version": VERSION, "entries": entry_table(Settings.load()).rows()}
     if file:
         is_json = as_json and file.lower().endswith(".json")
         Path(file).write_text(json.dumps(document) if is_json else markdown, encoding="utf-8")
@@ -172,6 +183,7 @@ def print_imported(imported: Imported, as_json: bool) -> None:
 
 
 def _loss(row: Row) -> str:
+    """Describe what forgetting the row would erase."""
     try:
         entry = read_entry(row)
     except FormatError:
@@ -181,6 +193,8 @@ def _loss(row: Row) -> str:
 
 
 def _cells(entry: CatalogueEntry) -> list[str]:
-    adopted = "yes" if entry.adoption_stands else "another pin" if entry.adopted else "no"
+    adopted = "yes" if entry.adopted else "no"
+    if entry.adopted and not entry.adoption_stands:
+        adopted = "another pin"
     judged = [entry.keep, entry.runs_here, entry.rating_text]
     return [entry.id, *judged, day(entry.entered_at), adopted, entry.hearing.verdict]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from capscout.catalogue import moving
+from capscout.catalogue import transfer
 from capscout.catalogue.tables import entry_table, task_table
 from capscout.cli.catalogue import print_imported
 from capscout.cli.options import json_option
@@ -59,7 +59,7 @@ def status(as_json: bool) -> None:
 def push(folder: Path | None, as_json: bool) -> None:
     """Merge the two files of FOLDER, or the data folder, into the store."""
     settings = Settings.load()
-    print_imported(moving.push(folder or settings.data_dir, settings), as_json)
+    print_imported(transfer.push(folder or settings.data_dir, settings), as_json)
 
 
 @store_command.command()
@@ -68,7 +68,7 @@ def push(folder: Path | None, as_json: bool) -> None:
 def pull(folder: Path | None, as_json: bool) -> None:
     """Write the store out as two files, in FOLDER or the data folder."""
     settings = Settings.load()
-    pulled = moving.pull(folder or settings.data_dir, settings)
+    pulled = transfer.pull(folder or settings.data_dir, settings)
     if as_json:
         print_json(to_jsonable(pulled))
         return

@@ -147,7 +147,7 @@ class _CachedTable(Generic[T]):
 
 
 class PageReader:
-    """Answers the page's requests for cards. Its methods block, and must be called one at a time."""
+    """Answers the page's requests. Its methods block, and must be called one at a time."""
 
     def __init__(self, settings: Settings) -> None:
         self._tasks = _CachedTable(task_table(settings), read_task, lambda task: task.created_at)
@@ -186,7 +186,7 @@ class PageReader:
         self._entries.refresh()
 
     def _queue(self, tasks: Sequence[Task], query: PageQuery) -> dict[str, Any]:
-        """Return the queue's part of the page. It starts with every task that an agent has claimed."""
+        """Return the queue's part of the page, which starts with every claimed task."""
         ordered = sorted(
             tasks, key=lambda task: (_STATUS_ORDER.index(task.status), -_seconds(task.created_at))
         )

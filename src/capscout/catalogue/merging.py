@@ -1,3 +1,0 @@
-from capscout.catalogue.transfer import Imported  # FORWARD
-
-__all__ = ["Imported"]  # FORWARD

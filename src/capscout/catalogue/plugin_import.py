@@ -1,3 +1,0 @@
-from capscout.catalogue.transfer import import_catalogue  # FORWARD
-
-__all__ = ["import_catalogue"]  # FORWARD

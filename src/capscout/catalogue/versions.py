@@ -1,3 +1,0 @@
-from capscout.catalogue.tables import version_of  # FORWARD
-
-__all__ = ["version_of"]  # FORWARD

@@ -1,1 +1,0 @@
-"""Searches for a queued task, and selects the few candidates that deserve a hearing."""
