@@ -133,7 +133,7 @@ def later_hearing(old: CatalogueEntry, given: Row, now: str) -> CatalogueEntry:
 def merge(ours: CatalogueEntry, theirs: CatalogueEntry) -> Row:
     """Merge two entries for one candidate. The later hearing is current, and none is lost."""
     early, late = (ours, theirs) if ours.judged_before(theirs) else (theirs, ours)
-    row = _candidate_fields(early) | late.row
+    row: Row = _candidate_fields(early) | late.row
     row |= {"id": ours.id, "addedAt": date_added(ours.row) or date_added(theirs.row)}
     earlier = list(late.earlier_hearings)
     for hearing in (*early.earlier_hearings, _hearing_fields(early)):

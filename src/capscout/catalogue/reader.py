@@ -70,7 +70,8 @@ class CatalogueReader:
         """
         if not self._settings.store_address:
             return self.read()
-        if deadline is not None and await run_blocking(lambda: self._copy.edition()):
+        edition = await run_blocking(lambda: self._copy.edition())
+        if edition and deadline is not None:
             with suppress(TimeoutError):
                 async with asyncio.timeout((deadline - time.monotonic()) / 4):
                     return await run_blocking(self.read)

@@ -73,6 +73,7 @@ def import_catalogue(
     source = Path(folder or user_path("${DSH_HOME:-~/.dsh}", settings))
     if source in (catalogue_file(source.parent).path, queue_file(source.parent).path):
         source = source.parent
+    task_rows: list[Any]
     if source.is_file():
         entry_rows, task_rows, defaults = RowFile(source, "entries").rows(), [], {}
     else:
