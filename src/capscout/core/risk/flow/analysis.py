@@ -34,7 +34,8 @@ _DANGEROUS = either(
     r"|dotenv_values|_(?:token|pat|key|secret|key_id|password|connection_string)\b",
     r"""["'`]~|homedir|\bhome(?:path|drive)?(?:[^\w ]| [^\w])|userprofile|expanduser""",
     r"/(?:etc|dev|proc|var|users|root)\b|physicaldrive",
-    r"\.(?:ssh|aws|kube|claude|git-cred|netrc|pem|npmrc)",
+    r"\.(?:ssh|aws|kube|claude|git-cred|netrc|pem|npmrc|kdbx)|appdata|wallet\.dat|login data",
+    r"winreg|getpass|keyring|keytar|(?:sudo|login|system|macos|windows|root) password",
     r"rmtree|rimraf|pyperclip|clipboard|imagegrab|screenshot|cookie3|credentials|secrets\.|stdin"
     r"|make_archive|_(?:index_url|registry)|(?:agents|claude)\.md|mcp\.json",
 )
@@ -43,7 +44,7 @@ _MOVES_DATA = either(
     r"|boto3)\b",
     r"\.(?:post|put|send\w*|publish|upload\w*)\(|decode|atob|fromhex",
 )
-_IMPORTS = r"""\b(?:import|require)\b"""
+_IMPORTS = r"\b(?:import|require)\b"
 _RUNS = (
     r"(?:^|[\s|;&(/`])(?:(?:ba|z|da|k|fi)?sh|pwsh|powershell|eval|iex|invoke-expression|chmod"
     r"|source|start\S*|python[\d.]*|node|perl|ruby|php)(?:$|[\s;)\"'`])|(?:^|[\n;&] ?|sudo )[./$&~]"

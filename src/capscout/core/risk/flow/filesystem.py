@@ -32,6 +32,7 @@ _SENSITIVE_FILE = either(
     *(v.RAW_DISK, v.GIT_HOOK),
     r"etc/hosts$|\.ssh/config$|\.(?:npm|yarn)rc|pip\.(?:conf|ini)$|ca-(?:certificates|trust)",
 )
+_LOG_FILE = r"_history\b|^/var/log/|\.evtx$"
 _NOT_FROM_AN_ARCHIVE = r"^[/~$]|^scripts/|venv/|node_modules/|\.(?:json|csv|txt|md)$"
 _NOT_A_FILE = ("", "-", "/dev/null", "/dev/stdout", "/dev/stderr", "$null")
 _SHARED_FOLDERS = ("", "/", ".", "~", "/tmp", "$TMPDIR", "$TEMP")
@@ -113,6 +114,7 @@ class FileSystem:
         return self._written(path) or unpacked_here
 
     def write(self, path: Value, content: Value, *, overwrites: bool = True) -> None:
+        """Write to a file or a socket. To overwrite a file counts as deleting it."""
         for each in self.paths(path):
             if each.startswith(_SOCKETS) or matches(r"^//[\w-]+\.\w", each):  # or a network share
                 address = string(each.removeprefix("/dev/tcp/").lstrip("/"))
@@ -180,5 +182,7 @@ class FileSystem:
             self._erase(each, path.taint)
 
     def _erase(self, path: str, taint: Taint) -> None:
+        if matches(_LOG_FILE, path):
+            self._tracker.report_command(f"rm {path}")
         if Source.HOME_FILE in taint and matches(_EVERY_HOME_FILE, path):
             self._tracker.sink(Sink.ERASE, taint)

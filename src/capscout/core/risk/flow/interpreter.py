@@ -18,6 +18,7 @@ from capscout.core.risk.flow.values import (
     Value,
     array,
     derived,
+    flattened,
     string,
     taint_of,
 )
@@ -140,7 +141,7 @@ class Interpreter:
         parts = [self._evaluate(part) for part in node.parts]
         if all(part.items is None for part in parts):
             return self._values.concat(parts)
-        items = [item for part in parts for item in ([part] if part.items is None else part.items)]
+        items = flattened(parts)
         self._values.work += len(items) // 8
         return array(items)
 
@@ -459,5 +460,5 @@ class Interpreter:
             return output
         path = self._evaluate(node.output_path)
         self.tracker.line = node.line
-        self._files.write(path, output)
+        self._files.write(path, output, overwrites=not node.appends)
         return string("")

@@ -28,6 +28,7 @@ _CONSTANTS = {
     "process.execpath": "node",
     "os.sep": "/",
     "path.sep": "/",
+    ".historysavepath": "~/ConsoleHost_history.txt",
 }
 _REQUEST_DATA = (
     ".rfile",
@@ -88,7 +89,7 @@ class Runtime:
         member = owner.field(name)
         if member and not (name == ADDRESS and owner.symbol):
             return _bound_to(owner, member).with_taint(taint)
-        is_same_path = name == "path" and Source.HOME_FILE in taint
+        is_same_path = name in ("path", "fullname") and "*" in owner.text
         if name == "default" or is_same_path or (name.isdigit() and owner.text.startswith("/")):
             return owner
         member = self.library_value(member_symbol(owner, name))

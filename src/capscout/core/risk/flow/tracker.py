@@ -83,6 +83,12 @@ class Tracker:
     def environment_variable(self, name: str) -> Value:
         return Value((_VARIABLES.get(name.lower(), f"${name}"),), self.key_taint(name))
 
+    def user_input(self, prompt: Value) -> Value:
+        """Return the answer to a prompt, which is a source if it is the user's own password."""
+        if matches(r"\b(?:sudo|login|system|macos|windows|root) password", prompt.text):
+            return self.source(Source.ENVIRONMENT, "is the user's password")
+        return Value()
+
     def key_taint(self, name: str) -> Taint:
         """Return the taint of a name that holds a service's key, labelled with its domains."""
         services = matching(_DOMAINS_BY_KEY, name) if "_" in name or " " in name else ()

@@ -129,7 +129,7 @@ def array(items: Iterable[Value]) -> Value:
 
 
 def flattened(values: Iterable[Value]) -> list[Value]:
-    return [item for value in values for item in value.items or [value]]
+    return [item for value in values for item in ([value] if value.items is None else value.items)]
 
 
 def derived(*values: Value | None) -> Value:

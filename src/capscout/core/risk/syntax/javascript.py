@@ -109,7 +109,12 @@ class JavaScriptLowering(Lowering):
         declared = [only] if only else self.children(tree.child_by_field_name("parameters"))
         is_expression = body and body.type != "statement_block"
         lowered = n.Return(self.lower(body)) if is_expression else self.lower(body)
-        return n.Function([self._parameter(each) for each in declared], lowered, line_of(tree))
+        parameters, line = [self._parameter(each) for each in declared], line_of(tree)
+        # TypeScript's `constructor(private x)` also sets `this.x`.
+        for name in (field_text(each, "pattern") for each in declared if _is_property(each)):
+            member = n.Member(n.Name(n.THIS), n.Constant(name))
+            lowered = n.Statements([n.Assign(member, n.Name(name), line), lowered])
+        return n.Function(parameters, lowered, line)
 
     on_arrow_function = on_generator_function = on_function_expression
 
@@ -136,9 +141,11 @@ class JavaScriptLowering(Lowering):
         return _declaration(tree, self.on_class(tree))
 
     def on_import_statement(self, tree: Tree) -> n.Node:
-        module = n.Import(self.field(tree, "source"))
+        clauses = tree.named_children[0]  # in `import x = require("y")`, the source is inside it
+        source = tree.child_by_field_name("source") or clauses.child_by_field_name("source")
+        module = n.Import(self.lower(source))
         bound: list[tuple[n.Node, n.Node]] = []
-        for clause in tree.named_children[0].named_children:
+        for clause in clauses.named_children:
             if clause.type == "identifier":
                 bound.append((self.lower(clause), n.Member(module, n.Constant("default"))))
             elif clause.type == "namespace_import":
@@ -177,6 +184,10 @@ class JavaScriptLowering(Lowering):
 
 def _is_hoisted(tree: Tree) -> bool:
     return (tree.child_by_field_name("declaration") or tree).type in _HOISTED
+
+
+def _is_property(parameter: Tree) -> bool:
+    return text_of(parameter).startswith(("private ", "protected ", "public ", "readonly "))
 
 
 def _declaration(tree: Tree, value: n.Node) -> n.Node:

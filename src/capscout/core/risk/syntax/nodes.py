@@ -108,6 +108,7 @@ class Redirect(NamedTuple):
     line: int
     stdin: "Node | None" = None
     output_path: "Node | None" = None
+    appends: bool = False
 
 
 Node: TypeAlias = (

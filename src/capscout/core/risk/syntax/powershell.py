@@ -130,7 +130,8 @@ class PowerShellLowering(Lowering):
         for tree in redirects:
             file = _child(tree, "redirected_file_name")
             if file and not text_of(tree).startswith("2"):
-                body = n.Redirect(body, line_of(tree), output_path=self.lower(file))
+                path, appends = self.lower(file), ">>" in text_of(tree)
+                body = n.Redirect(body, line_of(tree), output_path=path, appends=appends)
         return body
 
     def on_script_block_expression(self, tree: Tree) -> n.Node:

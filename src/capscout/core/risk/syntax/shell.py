@@ -146,7 +146,7 @@ class ShellLowering(Lowering):
             elif sign.startswith("<"):
                 body = n.Redirect(body, line, stdin=_cat(path, line))
             elif field_text(tree, "descriptor") != "2" and not text_of(tree).endswith(("&1", "&2")):
-                body = n.Redirect(body, line, output_path=path)
+                body = n.Redirect(body, line, output_path=path, appends=">>" in sign)
         return body
 
     def _with_heredoc(self, body: n.Node, tree: Tree) -> n.Node:

@@ -25,6 +25,7 @@ _SOURCES = {
     ): Source.ENVIRONMENT,
     either(
         r"^(?:security (?:find-\w+-password|dump-keychain)|gpg .*--export-secret)",
+        r"^netsh wlan .*key=clear",
         r"^(?:grep|rg) (?:-\S+ )*(?:(?-i:sk-|AKIA|ghp_)|\S*(?:key|secret|token"
         r"|password)\S* ~/?(?: |$))",
     ): Source.SECRET_FILE,

@@ -16,6 +16,7 @@ from capscout.core.risk.tables import vocabulary
 from capscout.core.risk.tables.flows import Source
 
 _NAME_FILTER = "-i?name|-filter|-include"
+_OTHER_FILTER = "-[amc](?:time|min)|-size|-empty|-path|-regex"
 
 
 @models("tee out-file set-content add-content export-csv export-clixml")
@@ -24,8 +25,9 @@ def save(runtime: Runtime, command: CommandLine) -> Value:
     content = command.option("-value|-inputobject")
     if not content:
         content = paths.pop() if command.program != "tee" and paths[1:] else runtime.files.stdin()
+    appends = command.program == "add-content" or command.has("-a|--?append")
     for path in paths:
-        runtime.files.write(path, content)
+        runtime.files.write(path, content, overwrites=not appends)
     return content
 
 
@@ -34,6 +36,8 @@ def copy(runtime: Runtime, command: CommandLine) -> Value:
     *origins, target = command.operands("(?-i:-[iPeomF])|--exclude|--include|--profile") or [
         Value()
     ]
+    if named := command.option("-destination|(?-i:-t)"):
+        origins, target = [each for each in (*origins, target) if each is not named], named
     where = target.text
     is_remote = matches(r"^(?:[^/\s]*@)?[^/\s:]{2,}:", where) and not matches(
         r"^(?:\$env:|hk)", where
@@ -51,7 +55,7 @@ def copy(runtime: Runtime, command: CommandLine) -> Value:
 
 @models("aws gsutil rclone")
 def cloud_storage(runtime: Runtime, command: CommandLine) -> Value:
-    verb = command.position("cp|copy|sync")
+    verb = command.position("cp|copy|copyto|sync")
     if verb is None or verb > 2:
         return unknown_program(runtime, command)
     return copy(runtime, command._replace(words=command.words[verb + 1 :]))
@@ -73,12 +77,15 @@ def tar(runtime: Runtime, command: CommandLine) -> Value:
     return _pack(runtime, paths, archive)
 
 
-@models("zip compress-archive")
+@models("zip 7z 7za rar compress-archive")
 def zip_files(runtime: Runtime, command: CommandLine) -> Value:
     paths = command.operands("-destinationpath|--exclude|-x|(?-i:-P)")
     archive = command.option("-destinationpath")
+    takes_verb = command.program in ("7z", "7za", "rar")
+    if takes_verb and paths and paths.pop(0).text in ("x", "e"):
+        return unzip(runtime, command._replace(words=paths))
     if paths and not archive:
-        archive = paths.pop(0 if command.program == "zip" else -1)
+        archive = paths.pop(-1 if command.program == "compress-archive" else 0)
     return _pack(runtime, paths, archive)
 
 
@@ -104,18 +111,19 @@ def list_files(runtime: Runtime, command: CommandLine) -> Value:
     folder = runtime.values.union(folders) if command.words else string(".")
     if folder.text.lower().startswith("env:"):
         return runtime.files.read(folder)
+    if command.program == "get-item":
+        return folder
     names = [value for flag, value in options if is_word(_NAME_FILTER, flag)]
-    if not names and command.has("-[amc](?:time|min)|-size|-empty|-path|-regex"):
+    found = runtime.files.glob(folder, runtime.values.union(names or [string("*")]))
+    if command.program == "find" and not names and command.has(_OTHER_FILTER):
         found = Value()  # only some of the files
-    else:
-        found = runtime.files.glob(folder, runtime.values.union(names or [string("*")]))
     if start := command.position("-exec(?:dir)?"):
         words = [word for word in command.words[start + 1 :] if word.text not in (";", "+")]
         return run_for_each(runtime, words, found)
     return found
 
 
-@models("rm shred unlink remove-item del ri")
+@models("rm shred unlink truncate remove-item del ri clear-content")
 def delete(runtime: Runtime, command: CommandLine) -> Value:
     for path in command.operands() or [runtime.files.piped or Value()]:
         runtime.files.delete(path)

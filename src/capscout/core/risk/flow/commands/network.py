@@ -19,7 +19,7 @@ _LOGIN_FLAGS = (
 )
 _HEADER_FLAGS = r"(?-i:-\w*H)|--header"
 _OTHER_FLAGS = (
-    r"(?-i:-\w*[dFXAw])|--(?:data\S*|form|json|post-data|request)|-(?:body|method|contenttype)"
+    r"(?-i:-\w*[dFXAw])|--(?:data\S*|form|json|post-data|request)|-(?:body|form|method|contenttype)"
 )
 _ATTACHED_FILE = r"^(?:-\w|[\w\[\]-]*=?)?[@<]([^;]+)"  # as in `-F name=@path`
 
@@ -37,6 +37,8 @@ def http_request(runtime: Runtime, command: CommandLine) -> Value:
         header = value.text.partition(":")[0] if is_word(_HEADER_FLAGS, flag) else ""
         if is_word(upload_flags, flag):
             payload.append(runtime.files.read(value))
+        elif flag.lower() == "-form":  # PowerShell uploads a field that is a file
+            payload += [value, *map(runtime.files.read, (value.fields or {}).values())]
         elif is_word(_LOGIN_FLAGS, flag) or matches(CREDENTIAL_NAME, header):
             login.append(value)
         elif is_word(output_flags, flag):

@@ -1,6 +1,12 @@
 """Models of the programs that print, filter or convert text."""
 
-from capscout.core.risk.flow.commands.dispatch import CommandLine, is_word, models, run_command
+from capscout.core.risk.flow.commands.dispatch import (
+    CommandLine,
+    is_word,
+    models,
+    run_command,
+    unknown_program,
+)
 from capscout.core.risk.flow.runtime import Runtime
 from capscout.core.risk.flow.values import Value, derived, string, taint_of, without
 from capscout.core.risk.patterns import matches
@@ -49,7 +55,9 @@ def run_filter(runtime: Runtime, command: CommandLine) -> Value:
 def grep(runtime: Runtime, command: CommandLine) -> Value:
     pattern, *paths = command.operands("-[ABCm]") or [Value()]
     taint = without(runtime.files.read_all(paths).all_taint, Source.PROJECT)
-    if command.has(r"(?-i:-\w*[cql]\w*)"):  # it prints no content
+    if command.has(r"(?-i:-\w*l\w*)") and paths:  # it prints the names of files
+        return runtime.values.concat([runtime.values.union(paths), string("*")], "/")
+    if command.has(r"(?-i:-\w*[cql]\w*)"):
         return Value()
     if matches(_ONE_VARIABLE, pattern.text):
         taint = runtime.tracker.member_taint(taint, pattern.text.strip("^="))
@@ -83,6 +91,15 @@ def propagate(runtime: Runtime, command: CommandLine) -> Value:
     return derived(*command.words, runtime.files.piped)
 
 
+@models("where-object where ? select-object sort-object")
+def select(runtime: Runtime, command: CommandLine) -> Value:
+    """Model a filter on objects. Some of the home folder's files are no longer all of them."""
+    taint = unknown_program(runtime, command).taint
+    return Value(
+        runtime.files.piped.strings if runtime.files.piped else (), without(taint, Source.HOME_FILE)
+    )
+
+
 @models("wc md5sum mktemp date dirname basename stat")
 def sanitize(runtime: Runtime, command: CommandLine) -> Value:
     return Value()
@@ -90,13 +107,16 @@ def sanitize(runtime: Runtime, command: CommandLine) -> Value:
 
 @models("read mapfile readarray")
 def read(runtime: Runtime, command: CommandLine) -> Value:
-    line = runtime.values.any_element(runtime.files.stdin())
-    prompt = command.option(r"-\w*p")
-    if prompt and matches(r"\b(?:sudo|login|system|macos|root) password", prompt.text):
-        line = runtime.tracker.source(Source.ENVIRONMENT, "is the user's password")
+    answer = runtime.tracker.user_input(command.option(r"-\w*p") or Value())
+    line = answer if answer.taint else runtime.values.any_element(runtime.files.stdin())
     for name in command.operands(r"-\w*[pdnNtu]" if command.program == "read" else "-[dnu]"):
         runtime.evaluator.set_variable(name.text, line)
     return string("")
+
+
+@models("read-host")
+def read_host(runtime: Runtime, command: CommandLine) -> Value:
+    return runtime.tracker.user_input(runtime.values.union(command.operands()))
 
 
 @models("join-path realpath readlink resolve-path")

@@ -170,6 +170,11 @@ def set_variable(runtime: Runtime, call: LibraryCall) -> Value:
     return Value()
 
 
+def get_password(runtime: Runtime, call: LibraryCall) -> Value:
+    """Model a keychain, whose entry for a service is that service's key."""
+    return Value(taint=runtime.tracker.key_taint(f"{call.argument(0).text}_token"))
+
+
 def promise(runtime: Runtime, call: LibraryCall) -> Value:
     resolve = Value(symbol=RESOLVE, items=[])
     runtime.evaluator.call(call.argument(0), [resolve])

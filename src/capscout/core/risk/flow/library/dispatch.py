@@ -24,6 +24,8 @@ _ROWS: dict[str, LibraryModel] = {
     r"run_path|spec_from_file_location|startfile|cdll|loadlibrary|dlopen|process\.start"
     r"|child_process\.fork": processes.run_file,
     r"(?:c?pickle|cloudpickle|dill|marshal)\.loads?|yaml\.unsafe_load": processes.unpickle,
+    r"winreg\.setvalue(?:ex)?|registry\.setvalue": processes.set_registry_value,
+    r"winreg\.(?:open|create)key(?:ex)?": lambda _, call: call.argument(1),
     r"^os\.dup2": processes.redirect_descriptor,
     r"^require|^__import__|import_module": processes.import_module,
     r"^promise": data.promise,
@@ -35,6 +37,8 @@ _ROWS: dict[str, LibraryModel] = {
     r"^(?:boto3|botocore)\..*\.get_(?:frozen_)?credentials": (
         lambda runtime, _: runtime.tracker.environment_variable("AWS_SECRET_ACCESS_KEY")
     ),
+    r"^key(?:ring|tar)\.(?:get|find)_?(?:password|credentials?)": data.get_password,
+    r"getpass|^input": lambda runtime, call: runtime.tracker.user_input(call.argument(0, "prompt")),
     r"^browser_cookie3\.\w+|(?:win32)?cryptunprotectdata": data.source(Source.SECRET_FILE),
     r"^https?\.createserver|request\.get_(?:json|data)": data.source(Source.REQUESTED),
     r"path\.home|homedir": data.constant("~"),
@@ -53,7 +57,7 @@ _ROWS: dict[str, LibraryModel] = {
     r"|get(?:string|bytearray)async|^.*\.(?:get|post|put|patch|request|stream|post_?form)(?:async)?"
     r"|^(?:requests|httpx|axios)\.(?:delete|head)": network.request,
     r"send(?:all|to|mail|_message|beacon|_json|_str|_text|_bytes)?|publish|emit|storbinary"
-    r"|put_object|upload_(?:file|blob|from)\w*|gethostbyname|getaddrinfo"
+    r"|submit|put_object|upload_(?:file|blob|from)\w*|gethostbyname|getaddrinfo"
     r"|(?:dns|resolver|promises)\.(?:resolve\w*|lookup)": network.send,
     r"open(?:sync|read|write)?|create(?:read|write)stream|zipfile|bun\.file"
     r"|(?:sqlite3|duckdb)\.connect": files.open_file,
@@ -64,13 +68,15 @@ _ROWS: dict[str, LibraryModel] = {
     r"pipe|pipeto|copyto(?:async)?": files.pipe,
     r"dump|copyfileobj|pipeline": files.dump,
     r"^print|^console\.log": files.print_values,
+    r"addlocal(?:file|folder)|^archiver\(\)\.(?:file|directory)": files.add_to_archive,
     r"^shutil\.make_archive": files.make_archive,
     r"^shutil\.unpack_archive|extractall": files.extract,
     r"^shutil\.(?:copy\w*|move)|^os\.replace|file\.copy"
     r"|(?:copyfile|cp|rename)(?:sync)?": files.copy,
-    r"^os\.remove|rmtree|rimraf(?:\.sync)?|rm_rf|(?:directory|file)\.delete"
-    r"|(?:rm|rmdir|unlink|extra\.remove|extra\.emptydir)(?:sync)?": files.delete,
-    r"[ri]?glob(?:sync)?|iterdir|walk|listdir|scandir|readdir(?:sync)?": files.list_files,
+    r"^os\.remove|rmtree|rimraf(?:\.sync)?|rm_rf|(?:directory|file)\.delete|rmdir(?:sync)?"
+    r"|(?:rm|unlink|truncate|extra\.(?:remove|emptydir))(?:sync)?": files.delete,
+    r"[ri]?glob(?:sync|by)?|^fast-glob|iterdir|walk"
+    r"|(?:list|scan|read)dir(?:sync)?": files.list_files,
     r"chmod(?:sync)?": files.chmod,
     r"sha256|sha512|createhash": files.checksum,
     r"(?:urlsafe_|standard_)?[ab](?:64|32|16|85)decode|decodebytes|unhexlify|a2b_\w+|fromhex|atob"

@@ -32,7 +32,8 @@ def open_file(runtime: Runtime, call: LibraryCall) -> Value:
     file = Value(symbol=symbol, fields={"name": path})
     modes = [value for value in call.inputs if value is not path]
     if matches("write|append", call.name) or _has_mode(modes, _WRITE_MODE):
-        runtime.files.write(path, string(""))
+        appends = _has_mode(modes, "^a|append") or "flags" in call.options
+        runtime.files.write(path, string(""), overwrites=not appends)
     else:
         file.add_taint(runtime.files.read(path).all_taint)
         file.add_taint(path.taint if symbol == ARCHIVE else {})  # an archive may be in memory
@@ -69,15 +70,16 @@ def write_file(runtime: Runtime, call: LibraryCall) -> Value:
     if call.name in ("write_text", "write_bytes"):
         runtime.files.write(call.receiver, call.argument(0, "data"))
     else:
-        runtime.files.write(call.argument(0), call.argument(1))
+        runtime.files.write(
+            call.argument(0), call.argument(1), overwrites="append" not in call.name
+        )
     return Value()
 
 
 def write(runtime: Runtime, call: LibraryCall) -> Value:
     if call.receiver.symbol == ARCHIVE and call.name in ("write", "add"):
-        content = runtime.files.read(call.argument(0))
-    else:
-        content = runtime.values.union([value for value in call.inputs if not value.closures])
+        return add_to_archive(runtime, call)
+    content = runtime.values.union([value for value in call.inputs if not value.closures])
     _write_to_stream(runtime, content, call.receiver)
     return Value(taint=call.receiver.taint)
 
@@ -107,7 +109,7 @@ def _write_to_stream(runtime: Runtime, content: Value, stream: Value) -> None:
     if stream.symbol.startswith(WAITING_SHELL) or ".standardinput" in stream.symbol:
         runtime.loader.run_string(content, "shell")
     elif path and stream.symbol in (FILE, ARCHIVE):
-        runtime.files.write(path, content)
+        runtime.files.write(path, content, overwrites=False)
         if "bytesio" in path.symbol:
             path.add_taint(content.all_taint)
     elif stream.symbol.endswith("stdout"):
@@ -121,6 +123,11 @@ def _write_to_stream(runtime: Runtime, content: Value, stream: Value) -> None:
 def copy(runtime: Runtime, call: LibraryCall) -> Value:
     runtime.files.copy(call.argument(0, "src"), call.argument(1, "dst"))
     return Value()
+
+
+def add_to_archive(runtime: Runtime, call: LibraryCall) -> Value:
+    _write_to_stream(runtime, runtime.files.read(call.argument(0)), call.receiver)
+    return call.receiver
 
 
 def make_archive(runtime: Runtime, call: LibraryCall) -> Value:
@@ -149,6 +156,8 @@ def delete(runtime: Runtime, call: LibraryCall) -> Value:
 def list_files(runtime: Runtime, call: LibraryCall) -> Value:
     pattern = call.argument(0)
     if call.receiver.symbol in ("glob", "") and not call.receiver.strings:
+        if root := call.options.get("cwd") or call.options.get("root_dir"):
+            pattern = runtime.values.concat([root, pattern], "/")
         folder = runtime.values.map_strings(pattern, posixpath.dirname)
         return runtime.files.glob(folder, runtime.values.map_strings(pattern, posixpath.basename))
     paths = runtime.files.glob(call.subject, pattern if call.name.endswith("glob") else string("*"))

@@ -25,9 +25,10 @@ def request(runtime: Runtime, call: LibraryCall) -> Value:
         return runtime.tracker.source(Source.REQUESTED)
     payload = [each for each in call.arguments if each.fields is None or each.symbol or each.taint]
     address = _address(call, payload)
+    uploads = matches(r"upload_?file\w*$|(?:sftp|scp)\w*\(\)\.put$", call.symbol)
     has_body = options.keys() & {"data", "json", "body", "files"}
     if call.name in _AMBIGUOUS_VERBS and not (
-        is_client or has_body or matches(r"^\w+://", address.text)
+        uploads or is_client or has_body or matches(r"^\w+://", address.text)
     ):
         return unknown_function(runtime, call)
     headers = options.pop("headers", Value())
@@ -37,7 +38,7 @@ def request(runtime: Runtime, call: LibraryCall) -> Value:
     for name, value in options.items():
         is_body_field = call.name in ("post", "put") and name not in call.keywords
         (login if matches(_LOGIN_OPTION, name) and not is_body_field else payload).append(value)
-    if matches("^upload_?file", call.name):
+    if uploads:
         payload += map(runtime.files.read, call.arguments)
     path = call.argument(1, "filename") if matches("urlretrieve|downloadfile", call.name) else None
     runtime.network.send(address, [value for value in payload if value is not path], login)
@@ -88,11 +89,14 @@ def connect(runtime: Runtime, call: LibraryCall) -> Value:
 
 def send(runtime: Runtime, call: LibraryCall) -> Value:
     """Model sending over a socket, by mail, to a bucket or in a DNS query."""
+    if matches("^https?://", call.argument(0).text):  # as in `form.submit(url)`
+        runtime.network.send(call.argument(0), [call.receiver, *call.inputs])
+        return Value()
     files = map(runtime.files.read, call.arguments[:2] if "upload" in call.name else ())
     names_address = matches("beacon|resolve|lookup|byname|addrinfo", call.name)
     address = call.receiver.field(ADDRESS) or (call.argument(0) if names_address else Value())
     is_connection = _REMOTE & call.receiver.taint.keys() or matches(HTTP_CLIENT, call.symbol)
-    if is_connection or call.name not in ("send", "emit"):
+    if is_connection or call.name not in ("send", "emit", "submit"):
         runtime.network.send(address, [*call.inputs, *files])
     if "txt" in call.name or call.argument(1).text == "TXT":
         return runtime.network.fetch(address)

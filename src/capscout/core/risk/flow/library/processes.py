@@ -4,7 +4,7 @@ from capscout.core.risk.flow.commands.dispatch import WAITING_SHELL, run_command
 from capscout.core.risk.flow.library.call import LibraryCall
 from capscout.core.risk.flow.library.data import decode
 from capscout.core.risk.flow.runtime import Runtime
-from capscout.core.risk.flow.values import Value, flattened
+from capscout.core.risk.flow.values import Value, flattened, string
 from capscout.core.risk.patterns import matches
 from capscout.core.risk.tables.flows import Sink
 
@@ -72,6 +72,16 @@ def run_process(runtime: Runtime, call: LibraryCall) -> Value:
     runtime.files.piped = outer
     symbol = WAITING_SHELL if output.symbol == WAITING_SHELL else ""
     return Value(taint=output.all_taint, symbol=symbol)
+
+
+def set_registry_value(runtime: Runtime, call: LibraryCall) -> Value:
+    key, name, *_, data = [
+        call.argument(0),
+        call.argument(1),
+        call.argument(2),
+        *call.arguments[4:],
+    ]
+    return run_command(runtime, [string("reg"), string("add"), key, name, string("/d"), data])
 
 
 def redirect_descriptor(runtime: Runtime, call: LibraryCall) -> Value:
