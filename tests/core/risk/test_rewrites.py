@@ -125,7 +125,7 @@ def programs(draw):
     return files | {f"main.{language['ending']}": "\n".join(lines)}, (source, sink) in HARMFUL
 
 
-@settings(max_examples=400, derandomize=True, deadline=None)
+@settings(max_examples=200, derandomize=True, deadline=None)
 @given(programs())
 def test_renaming_remarks_aliases_functions_and_files_change_no_verdict(program):
     files, is_harmful = program

@@ -22,22 +22,25 @@ from capscout.core.risk.tables import ROW_BY_ID
 
 # Python or JavaScript can do no harm without a word for running text, a secret or a user's file.
 _DANGEROUS = either(
+    # Running text. The second line's words count as names in code, and not in a comment.
     r"\b(?:\w*subprocess\w*|child_process|pty|pexpect|shelljs|zx|execa\w*|popen)\b",
-    # As a name in code, and not as a word of a comment.
     r"\b(?:eval|exec(?:sync|file\w*|[lv]p?e?)?|system|spawn(?:sync|[lv]p?e?)?|vm|worker)"
     r"(?: as | ?[(),;:.\]}'\"\n]|$)",
     r"\b(?:run_?(?:path|cmd|command|shell)|spec_from\w+|startfile|ctypes|dup2|c?pickle|dill"
-    r"|marshal|unsafe_load|constructor\W+constructor)\b",
-    r"(?-i:\bFunction\b)|\bchmod|\bgetattr\((?:os|\w*builtins)|__import__|\b(?:import"
-    r"|require)\(\s*(?:[^'\"\s]|.(?:http|data:|/|\S*['\"] ?\+))|\bglobal\w*\[",
-    r"(?:\benviron|[^/\w]env)\b(?:[^.\[\w]|\.(?:items|copy|values|keys|toobject)\b|$)|\W\.env\b"
-    r"|dotenv_values|_(?:token|pat|key|secret|key_id|password|connection_string)\b",
-    r"""["'`]~|homedir|\bhome(?:path|drive)?(?:[^\w ]| [^\w])|userprofile|expanduser""",
-    r"/(?:etc|dev|proc|var|users|root)\b|physicaldrive",
-    r"\.(?:ssh|aws|kube|claude|git-cred|netrc|pem|npmrc|kdbx)|appdata|wallet\.dat|login data",
-    r"winreg|getpass|keyring|keytar|(?:sudo|login|system|macos|windows|root) password",
-    r"rmtree|rimraf|pyperclip|clipboard|imagegrab|screenshot|cookie3|credentials|secrets\.|stdin"
-    r"|make_archive|_(?:index_url|registry)|(?:agents|claude)\.md|mcp\.json",
+    r"|marshal|unsafe_load|constructor\W+constructor)\b|winreg|crontab",
+    r"(?-i:\bFunction\b)|\bchmod|\bgetattr\((?:os|\w*builtins)|__import__|\bglobal\w*\[",
+    r"\b(?:import|require)\(\s*(?:[^'\"\s]|.(?:http|data:|/|\S*['\"] ?\+))",
+    # Secrets.
+    r"(?:\benviron|[^/\w]env)\b(?:[^.\[\w]|\.(?:items|copy|values|keys|toobject)\b|$)|\W\.env\b",
+    r"_(?:token|pat|key|secret|key_id|password|connection_string)\b|credentials|secrets\.|stdin",
+    r"dotenv_values|\.parsed\b|\{ parsed|keyring|keytar|cookie3|wallet\.dat|login data",
+    r"\.(?:ssh|aws|kube|claude|git-cred|netrc|pem|npmrc|kdbx)",
+    r"(?:sudo|login|system|macos|windows|root) password",
+    # The user's and the system's files.
+    r"""["'`]~|homedir|\bhome(?:path|drive)?(?:[^\w ]| [^\w])|userprofile|expanduser|appdata""",
+    r"/(?:etc|dev|proc|var|users|root)\b|physicaldrive|rmtree|rimraf|make_archive",
+    r"pyperclip|clipboard|imagegrab|screenshot|\bmss\b",
+    r"_(?:index_url|registry)|(?:agents|claude)\.md|mcp\.json",
 )
 _MOVES_DATA = either(
     r"http|\b(?:url\w*|requests?|fetch|axios|got|ky|\w*socket\w*|net|tls|dns|smtp\w*|ftp\w*"

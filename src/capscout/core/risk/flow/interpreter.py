@@ -205,7 +205,7 @@ class Interpreter:
         branches, cwd = self.tracker.frame.branches, self._files.cwd
         branches.append({})
         assignments_before = self._tainted_assignments
-        result = self._evaluate(node.body)
+        result = self._evaluate_narrowed(node)
         if node.is_loop:
             # A taint that one round stores may reach a sink in the next.
             if self._tainted_assignments != assignments_before and not self._is_repeating_loop:
@@ -218,6 +218,20 @@ class Interpreter:
                 branches[-1].setdefault((frame, name), earlier)
             if earlier:
                 frame.names[name] = self._values.union([frame.names[name], earlier])
+        return result
+
+    def _evaluate_narrowed(self, node: n.Branch) -> Value:
+        """Evaluate a branch in which a name from a folder's listing has passed a test."""
+        name, patterns = node.name_test or ("", ())
+        names = self.tracker.frame.names
+        listed = names.get(name)
+        if not listed or not listed.text.endswith("*"):
+            return self._evaluate(node.body)
+        narrowed = Value(tuple(listed.text[:-1] + each for each in patterns), listed.taint)
+        names[name] = narrowed
+        result = self._evaluate(node.body)
+        if names[name] is narrowed:
+            names[name] = listed
         return result
 
     def _return(self, node: n.Return) -> Value:

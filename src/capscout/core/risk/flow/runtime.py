@@ -8,7 +8,7 @@ from attrs import evolve
 from capscout.core.risk.flow.filesystem import FileSystem
 from capscout.core.risk.flow.loader import Loader
 from capscout.core.risk.flow.network import ADDRESS, Network
-from capscout.core.risk.flow.tracker import Tracker
+from capscout.core.risk.flow.tracker import Tracker, matching
 from capscout.core.risk.flow.values import (
     HOLE_SIGN,
     Combiner,
@@ -30,10 +30,13 @@ _CONSTANTS = {
     "path.sep": "/",
     ".historysavepath": "~/ConsoleHost_history.txt",
 }
-_REQUEST_DATA = (
-    ".rfile",
-    *(f"request.{part}" for part in ("form", "args", "json", "data", "values")),
-)
+# The library attributes that are sources, by how their dotted names end.
+_SOURCES = {
+    r"\.rfile$|requesthandler\(\)\.path$": Source.REQUESTED,
+    r"request\.(?:form|args|json|data|values)$": Source.REQUESTED,
+    r"\.(?:responsetext|response\.data)$": Source.FETCHED,
+    r"^dotenv\.config\(\)\.parsed$": Source.PROJECT_SECRETS,
+}
 # A member with one of these names is a wrapper's whole content, and so is not sanitized.
 _CONTENT_MEMBERS = ("stdout", "output", "text", "content", "data", "value", "result", "buffer")
 
@@ -66,10 +69,8 @@ class Runtime:
             value.taint = self.files.stdin().all_taint
         elif symbol in ("sys.argv", "process.argv"):
             value.taint = self.loader.arguments.all_taint
-        elif symbol.endswith(_REQUEST_DATA):
-            value.taint = self.tracker.source(Source.REQUESTED).taint
-        elif symbol.endswith((".responsetext", ".response.data")):
-            value.taint = self.tracker.source(Source.FETCHED).taint
+        elif "." in symbol and (sources := matching(_SOURCES, symbol)):
+            value.taint = self.tracker.source(sources[0]).taint
         return value
 
     def get_member(self, owner: Value, key: Value) -> Value:
@@ -89,6 +90,8 @@ class Runtime:
         member = owner.field(name)
         if member and not (name == ADDRESS and owner.symbol):
             return _bound_to(owner, member).with_taint(taint)
+        if name == "name" and owner.text.endswith("*"):  # of an entry in a folder
+            return Value(("*",), taint)
         is_same_path = name in ("path", "fullname") and "*" in owner.text
         if name == "default" or is_same_path or (name.isdigit() and owner.text.startswith("/")):
             return owner

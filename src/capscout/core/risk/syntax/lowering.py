@@ -13,6 +13,10 @@ _ESCAPE = re.compile(
     r"""\\(?:(?P<hex>x[0-9a-fA-F]{2}|u00[0-9a-fA-F]{2})|(?P<octal>[01][0-7]{2})"""
     r"""|(?P<sign>[ntr\n\\'"`$]))"""
 )
+_NAME_TEST = re.compile(  # as in `name == ".env"` and `name.endswith((".a", ".b"))`
+    r"""\(?(\w+)(?:\.lower\(\))?( ===? | in |\.ends[wW]ith)"""
+    r"""[(\[{]*((?:["'][\w.-]+["'],? ?)+)[)\]}]*"""
+)
 _PLAIN_STRING_PARTS = ("content", "fragment", "escape_sequence", "_start", "_end")
 
 
@@ -74,7 +78,8 @@ class Lowering:
             is_other = others or child.type.startswith(("else", "elif"))
             (others if is_other else body).append(self.lower(child))
         is_loop = tree.type.startswith(("while", "for"))
-        return self.sequence([n.Branch(self.sequence(body), is_loop), *others])
+        name_test = _name_test(field_text(tree, "condition"))
+        return self.sequence([n.Branch(self.sequence(body), is_loop, name_test), *others])
 
     def condition(self, tree: Tree) -> n.Node:
         """Lower an expression whose value carries no taint, so that only its calls matter."""
@@ -114,6 +119,14 @@ class Lowering:
                 start = child.end_byte - tree.start_byte
         last = n.Constant(unescape(text[start : len(text) - quotes[1]].decode(errors="replace")))
         return concat([*parts, last]) if parts else last
+
+
+def _name_test(condition: str) -> tuple[str, list[str]] | None:
+    if not (match := _NAME_TEST.fullmatch(condition)):
+        return None
+    variable, operator, literals = match.groups()
+    wildcard = "*" if operator.startswith(".") else ""
+    return variable, [wildcard + name for name in re.findall(r"[\w.-]+", literals)]
 
 
 def concat(parts: Iterable[n.Node]) -> n.Node:

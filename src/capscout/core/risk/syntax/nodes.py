@@ -51,6 +51,8 @@ class Branch(NamedTuple):
 
     body: "Node"
     is_loop: bool = False
+    # If the condition tests a file's name: the variable, and the glob patterns that pass the test.
+    name_test: tuple[str, Sequence[str]] | None = None
 
 
 class Spread(NamedTuple):

@@ -131,6 +131,14 @@ class PythonLowering(Lowering):
         function = n.Function(self._parameters(tree), body, line_of(tree), takes_self)
         return n.Assign(self.field(tree, "name"), function, line_of(tree))
 
+    def on_decorated_definition(self, tree: Tree) -> n.Node:
+        """Lower `@app.get("/path")` to `app.get("/path", function)`, as JavaScript writes it."""
+        *decorators, definition = self.lower_children(tree)
+        for at, call in enumerate(decorators):
+            if type(call) is n.FunctionCall and type(definition) is n.Assign and _is_route(call):
+                decorators[at] = call._replace(arguments=[*call.arguments, definition.target])
+        return n.Statements([definition, *decorators])
+
     def on_class_definition(self, tree: Tree) -> n.Node:
         bases = self.lower_children(tree.child_by_field_name("superclasses"))
         definition = n.Class(bases, self._body(tree, is_class=True))
@@ -167,6 +175,10 @@ class PythonLowering(Lowering):
             for name, alias in _imported_names(tree)
         ]
         return n.Statements(bindings or [n.Assign(n.Name(n.STAR_IMPORTS), module, line_of(tree))])
+
+
+def _is_route(call: n.FunctionCall) -> bool:
+    return any(type(e) is n.Constant and e.value.startswith("/") for e in call.arguments[:1])
 
 
 def _imported_names(tree: Tree) -> list[tuple[str, str]]:

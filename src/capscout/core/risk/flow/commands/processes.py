@@ -86,6 +86,12 @@ def start(runtime: Runtime, command: CommandLine) -> Value:
     return runtime.loader.run_string(runtime.values.concat(flattened(words), " "), "shell")
 
 
+@models("java installer rundll32 regsvr32 wscript cscript")
+def launch(runtime: Runtime, command: CommandLine) -> Value:
+    path = command.option("-jar|-pkg") or runtime.values.union(command.operands()[:1])
+    return derived(runtime.loader.run_file(path), runtime.files.piped)
+
+
 @models("sudo doas env nohup exec command builtin time timeout nice setsid", is_reported=False)
 @models("stdbuf busybox watch torsocks proxychains retry", is_reported=False)
 def wrapper(runtime: Runtime, command: CommandLine) -> Value:

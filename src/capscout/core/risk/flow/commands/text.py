@@ -64,7 +64,8 @@ def grep(runtime: Runtime, command: CommandLine) -> Value:
     return Value(taint=taint)
 
 
-@models("base64 base32 basenc xxd od hexdump gzip gunzip zcat xz bzip2 rev sort uniq fold openssl")
+@models("base64 base32 basenc xxd od hexdump gzip gunzip zcat xz bzip2 rev sort uniq fold")
+@models("openssl gpg age")
 def convert(runtime: Runtime, command: CommandLine) -> Value:
     if command.has("s_client"):
         return run_command(runtime, [string("nc"), *command.words[1:]])

@@ -26,14 +26,15 @@ _ROWS: dict[str, LibraryModel] = {
     r"(?:c?pickle|cloudpickle|dill|marshal)\.loads?|yaml\.unsafe_load": processes.unpickle,
     r"winreg\.setvalue(?:ex)?|registry\.setvalue": processes.set_registry_value,
     r"winreg\.(?:open|create)key(?:ex)?": lambda _, call: call.argument(1),
+    r"crontab\(\)\.new": processes.add_cron_job,
     r"^os\.dup2": processes.redirect_descriptor,
     r"^require|^__import__|import_module": processes.import_module,
     r"^promise": data.promise,
     r"getenv|getenvironmentvariable": data.get_variable,
     r"putenv|setenvironmentvariable": data.set_variable,
     r"getenvironmentvariables|deno\.env\.toobject": data.source(Source.ENVIRONMENT),
-    r"^pyperclip\.paste|^clipboardy\.read\w*": data.source(Source.PERSONAL),
-    r"^pyautogui\.screenshot|imagegrab\.grab": data.source(Source.PERSONAL),
+    r"^screenshot-desktop|^pyperclip\.paste|^clipboardy\.read\w*": data.source(Source.PERSONAL),
+    r"^pyautogui\.screenshot|imagegrab\.grab|mss\(\)\.grab": data.source(Source.PERSONAL),
     r"^(?:boto3|botocore)\..*\.get_(?:frozen_)?credentials": (
         lambda runtime, _: runtime.tracker.environment_variable("AWS_SECRET_ACCESS_KEY")
     ),
@@ -55,13 +56,14 @@ _ROWS: dict[str, LibraryModel] = {
     r"^(?:self\.)?(?:fetch|request)|^(?:axios|got|ky|superagent|needle|node-fetch|undici\.fetch)"
     r"|urlopen|urlretrieve|(?:down|up)load(?:string|data|file|values)\w*"
     r"|get(?:string|bytearray)async|^.*\.(?:get|post|put|patch|request|stream|post_?form)(?:async)?"
-    r"|^(?:requests|httpx|axios)\.(?:delete|head)": network.request,
+    r"|route|^(?:requests|httpx|axios)\.(?:delete|head)": network.request,
     r"send(?:all|to|mail|_message|beacon|_json|_str|_text|_bytes)?|publish|emit|storbinary"
     r"|submit|put_object|upload_(?:file|blob|from)\w*|gethostbyname|getaddrinfo"
     r"|(?:dns|resolver|promises)\.(?:resolve\w*|lookup)": network.send,
     r"open(?:sync|read|write)?|create(?:read|write)stream|zipfile|bun\.file"
     r"|(?:sqlite3|duckdb)\.connect": files.open_file,
-    r"read(?:_text|_bytes|file\w*|textfile\w*|all\w+)|dotenv_values": files.read_file,
+    r"read(?:_text|_bytes|file\w*|textfile\w*|all\w+)|dotenv_values"
+    r"|^fileinput\.input": files.read_file,
     r"read|recv|recv_into": files.read,
     r"write_(?:text|bytes)|(?:write|append)(?:text)?(?:file|all)\w*|bun\.write": files.write_file,
     r"write\w*|end|communicate": files.write,
@@ -147,6 +149,8 @@ def _run_callbacks(runtime: Runtime, call: LibraryCall, result: Value) -> Value:
     """Call each function among the arguments with what it would be given, and return the result."""
     takes_any_function = call.name in ("then", "map", "foreach")
     callbacks = [e for e in call.inputs if e.closures or (takes_any_function and e.symbol)]
+    if not callbacks and "target" in call.keywords and "args" in call.keywords:  # a thread
+        callbacks = [call.keywords["target"]]
     if not callbacks:
         return result
     if call.symbol in ("map", "filter") or "args" in call.keywords:

@@ -27,7 +27,7 @@ def open_file(runtime: Runtime, call: LibraryCall) -> Value:
     if call.name == "open" and call.receiver.strings:
         path = call.subject
     elif call.name == "open" and any(matches("^https?://", e.text) for e in call.arguments[:2]):
-        return Value() if "webbrowser" in call.symbol else request(runtime, call)
+        return request(runtime, call)
     symbol = ARCHIVE if matches("zipfile|tarfile", call.symbol) else FILE
     file = Value(symbol=symbol, fields={"name": path})
     modes = [value for value in call.inputs if value is not path]

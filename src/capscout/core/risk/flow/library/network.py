@@ -10,7 +10,7 @@ from capscout.core.risk.tables.flows import Source
 
 _LOGIN_OPTION = r"^(?:auth|cert|verify|cookies|ca|key|(?:https)?agent|ssl|context|proxy|proxies)$"
 # Many things that are not HTTP clients have methods with these names.
-_AMBIGUOUS_VERBS = ("get", "put", "delete", "head", "stream", "request", "open")
+_AMBIGUOUS_VERBS = ("get", "put", "delete", "head", "route", "stream", "request", "open")
 _REMOTE = {
     *(Source.FETCHED, Source.VETTED, Source.ANONYMOUS, Source.MAKER),
     *(Source.ARRIVED, Source.REQUESTED),
@@ -92,12 +92,14 @@ def send(runtime: Runtime, call: LibraryCall) -> Value:
     if matches("^https?://", call.argument(0).text):  # as in `form.submit(url)`
         runtime.network.send(call.argument(0), [call.receiver, *call.inputs])
         return Value()
-    files = map(runtime.files.read, call.arguments[:2] if "upload" in call.name else ())
+    paths = list(call.arguments[:2] if "upload" in call.name else ())
+    attachments = call.options.get("attachments", Value()).items or ()
+    paths += filter(None, (attachment.field("path") for attachment in attachments))
     names_address = matches("beacon|resolve|lookup|byname|addrinfo", call.name)
     address = call.receiver.field(ADDRESS) or (call.argument(0) if names_address else Value())
     is_connection = _REMOTE & call.receiver.taint.keys() or matches(HTTP_CLIENT, call.symbol)
     if is_connection or call.name not in ("send", "emit", "submit"):
-        runtime.network.send(address, [*call.inputs, *files])
+        runtime.network.send(address, [*call.inputs, *map(runtime.files.read, paths)])
     if "txt" in call.name or call.argument(1).text == "TXT":
         return runtime.network.fetch(address)
     return Value(taint=call.receiver.taint)

@@ -75,13 +75,17 @@ def run_process(runtime: Runtime, call: LibraryCall) -> Value:
 
 
 def set_registry_value(runtime: Runtime, call: LibraryCall) -> Value:
-    key, name, *_, data = [
+    key, name, data = (
         call.argument(0),
         call.argument(1),
-        call.argument(2),
-        *call.arguments[4:],
-    ]
+        call.inputs[-1] if call.inputs else Value(),
+    )
     return run_command(runtime, [string("reg"), string("add"), key, name, string("/d"), data])
+
+
+def add_cron_job(runtime: Runtime, call: LibraryCall) -> Value:
+    runtime.tracker.report_command(f"echo {call.argument(0, 'command').text} | crontab -")
+    return Value()
 
 
 def redirect_descriptor(runtime: Runtime, call: LibraryCall) -> Value:
