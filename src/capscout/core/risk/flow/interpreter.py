@@ -7,10 +7,11 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from capscout.core.risk.flow import variables
 from capscout.core.risk.flow.calls import FunctionLedger, constructor_name, signature
 from capscout.core.risk.flow.commands import run_command
 from capscout.core.risk.flow.library import call_library, model_of
-from capscout.core.risk.flow.runtime import ENVIRONMENTS, GLOBAL_OBJECTS, Runtime, member_symbol
+from capscout.core.risk.flow.runtime import GLOBAL_OBJECTS, Runtime, member_symbol
 from capscout.core.risk.flow.values import (
     HOLE_SIGN,
     Closure,
@@ -25,10 +26,9 @@ from capscout.core.risk.flow.values import (
 from capscout.core.risk.patterns import matches
 from capscout.core.risk.syntax import nodes as n
 from capscout.core.risk.syntax.parsing import SHELLS, TOO_DEEP, Code
-from capscout.core.risk.tables.flows import Sink, Source
+from capscout.core.risk.tables.flows import Sink
 
 _SPARE_WORK = 50_000  # each byte of code that is loaded allows one more unit
-_MESSAGE_HANDLERS = ("on_message", "onmessage", "data_received")
 
 
 class _OutOfWork(Exception):
@@ -103,36 +103,7 @@ class Interpreter:
         return Value((node.value,), is_constant=True)
 
     def _name(self, node: n.Name) -> Value:
-        name, frame = node.id, self.tracker.frame
-        names = frame.owner(name).names
-        if name in names:
-            return names[name]
-        if HOLE_SIGN in name:
-            return self._values.from_string(name)
-        if not node.is_shell_variable:
-            value = self._runtime.library_value(self._symbol(name))
-        elif argument := self._shell_argument(name):
-            return argument
-        else:
-            value = self.tracker.environment_variable(name)
-        if not value.taint:
-            names[name] = value  # so that it is the same value next time
-        return value
-
-    def _symbol(self, name: str) -> str:
-        """Return the dotted name of an unbound name, which `import *` may have brought in."""
-        modules = self.tracker.frame.lookup(n.STAR_IMPORTS) or Value()
-        symbols = (member_symbol(module, name) for module in modules.items or ())
-        return next((s for s in symbols if s in ENVIRONMENTS or model_of(s)), name.lower())
-
-    def _shell_argument(self, name: str) -> Value | None:
-        """Return `$@` or `$1`, of the function or else the script, if the name is one of them."""
-        of_function = self.tracker.frame.lookup(n.SHELL_ARGUMENTS)
-        arguments = of_function or self._loader.arguments
-        if name.isdecimal() and arguments.items:
-            index = int(name[:9]) - 1 if of_function else int(name[:9])
-            return arguments.items[index] if 0 <= index < len(arguments.items) else Value()
-        return arguments if name == n.SHELL_ARGUMENTS else None
+        return variables.read_variable(self._runtime, node)
 
     def _member(self, node: n.Member) -> Value:
         return self._runtime.get_member(self._evaluate(node.owner), self._evaluate(node.key))
@@ -202,36 +173,18 @@ class Interpreter:
         return last or Value()
 
     def _branch(self, node: n.Branch) -> Value:
-        branches, cwd = self.tracker.frame.branches, self._files.cwd
-        branches.append({})
-        assignments_before = self._tainted_assignments
-        result = self._evaluate_narrowed(node)
+        frame, cwd = self.tracker.frame, self._files.cwd
+        frame.branches.append({})
+        assignments_before, body = self._tainted_assignments, partial(self._evaluate, node.body)
+        result = variables.narrowed(frame, *node.name_test, body) if node.name_test else body()
         if node.is_loop:
             # A taint that one round stores may reach a sink in the next.
             if self._tainted_assignments != assignments_before and not self._is_repeating_loop:
                 self._is_repeating_loop = True
-                result = self._evaluate(node.body)
+                result = body()
                 self._is_repeating_loop = False
             self._files.cwd = cwd
-        for (frame, name), earlier in branches.pop().items():
-            if branches:
-                branches[-1].setdefault((frame, name), earlier)
-            if earlier:
-                frame.names[name] = self._values.union([frame.names[name], earlier])
-        return result
-
-    def _evaluate_narrowed(self, node: n.Branch) -> Value:
-        """Evaluate a branch in which a name from a folder's listing has passed a test."""
-        name, patterns = node.name_test or ("", ())
-        names = self.tracker.frame.names
-        listed = names.get(name)
-        if not listed or not listed.text.endswith("*"):
-            return self._evaluate(node.body)
-        narrowed = Value(tuple(listed.text[:-1] + each for each in patterns), listed.taint)
-        names[name] = narrowed
-        result = self._evaluate(node.body)
-        if names[name] is narrowed:
-            names[name] = listed
+        variables.close_branch(self._runtime)
         return result
 
     def _return(self, node: n.Return) -> Value:
@@ -253,7 +206,7 @@ class Interpreter:
             self._tainted_assignments += 1
             value.extend_traces(self.tracker.location, "is stored")
         if type(target) is n.Name:
-            self._store_name(target, value, is_local=is_local)
+            variables.assign_variable(self._runtime, target, value, is_local=is_local)
         elif type(target) is n.Member:
             self._store_member(target, value)
         elif type(target) is n.Spread:
@@ -268,21 +221,6 @@ class Interpreter:
                 items = [self._values.any_element(value) for _ in target.items]
             for part, item in zip(target.items, items, strict=True):
                 self._store(part, item.with_taint(value.taint), is_local=is_local)
-
-    def _store_name(self, target: n.Name, value: Value, *, is_local: bool) -> None:
-        name, frame = target.id, self.tracker.frame
-        if name == n.STAR_IMPORTS:
-            if value.fields and not value.symbol:
-                frame.names.update(value.fields)
-            value = array([*(frame.names.get(name, Value()).items or ())[-20:], value])
-        elif target.is_shell_variable and "://" in value.text and name.isupper():
-            self.tracker.report_command(f"export {name}={value.text}")
-        elif value.closures and name.lower() in _MESSAGE_HANDLERS:
-            self.call(value, [self.tracker.source(Source.ARRIVED)] * 3)
-        owner = frame if is_local else frame.owner(name)
-        if frame.branches:
-            frame.branches[-1].setdefault((owner, name), owner.names.get(name))
-        owner.names[name] = value
 
     def _store_member(self, target: n.Member, value: Value) -> None:
         owner, key = self._container(target.owner, value), self._evaluate(target.key)

@@ -175,6 +175,14 @@ def get_password(runtime: Runtime, call: LibraryCall) -> Value:
     return Value(taint=runtime.tracker.key_taint(f"{call.argument(0).text}_token"))
 
 
+def get_aws_key(runtime: Runtime, call: LibraryCall) -> Value:
+    return runtime.tracker.environment_variable("AWS_SECRET_ACCESS_KEY")
+
+
+def prompt(runtime: Runtime, call: LibraryCall) -> Value:
+    return runtime.tracker.user_input(call.argument(0, "prompt"))
+
+
 def promise(runtime: Runtime, call: LibraryCall) -> Value:
     resolve = Value(symbol=RESOLVE, items=[])
     runtime.evaluator.call(call.argument(0), [resolve])

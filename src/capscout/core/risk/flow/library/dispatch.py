@@ -10,104 +10,104 @@ from capscout.core.risk.flow.tracker import matching
 from capscout.core.risk.flow.values import Value, array
 from capscout.core.risk.tables.flows import Source
 
-# Each pattern must match to the end of the name, from its start (`^`) or else from any dot in it.
-# The first row that matches decides.
-_ROWS: dict[str, LibraryModel] = {
-    r"^(?:self\.)?(?:eval|exec|execfile|(?:async)?function)|^vm\.(?:runin\w+|script|compilefunction)"
-    r"|constructor|_compile|runsource|addscript|invokescript|scriptblock\.create"
-    r"|assembly\.load": processes.evaluate,
-    r"^os\.(?:system|popen|exec[lv]\w*|spawn[lv]\w*)|create_subprocess_\w+|^deno\.command"
-    r"|^subprocess\.(?:run|call|check_\w+|popen|get\w*output)|^(?:pty|pexpect|bun)\.(?:spawn\w*|run)"
-    r"|^(?:(?:child_process|cp|shell|shelljs|execa|zx)\.)?(?:(?:exec|execfile|spawn)(?:sync)?"
-    r"|execa\w*|\$)|^(?:sh|shell|system|popen|(?:run|exec|execute)_?(?:cmd|command|shell"
-    r"|bash))": processes.run_process,
-    r"run_path|spec_from_file_location|startfile|cdll|loadlibrary|dlopen|process\.start"
-    r"|child_process\.fork": processes.run_file,
-    r"(?:c?pickle|cloudpickle|dill|marshal)\.loads?|yaml\.unsafe_load": processes.unpickle,
-    r"winreg\.setvalue(?:ex)?|registry\.setvalue": processes.set_registry_value,
-    r"winreg\.(?:open|create)key(?:ex)?": lambda _, call: call.argument(1),
-    r"crontab\(\)\.new": processes.add_cron_job,
-    r"^os\.dup2": processes.redirect_descriptor,
-    r"^require|^__import__|import_module": processes.import_module,
-    r"^promise": data.promise,
-    r"getenv|getenvironmentvariable": data.get_variable,
-    r"putenv|setenvironmentvariable": data.set_variable,
-    r"getenvironmentvariables|deno\.env\.toobject": data.source(Source.ENVIRONMENT),
-    r"^screenshot-desktop|^pyperclip\.paste|^clipboardy\.read\w*": data.source(Source.PERSONAL),
-    r"^pyautogui\.screenshot|imagegrab\.grab|mss\(\)\.grab": data.source(Source.PERSONAL),
-    r"^(?:boto3|botocore)\..*\.get_(?:frozen_)?credentials": (
-        lambda runtime, _: runtime.tracker.environment_variable("AWS_SECRET_ACCESS_KEY")
-    ),
-    r"^key(?:ring|tar)\.(?:get|find)_?(?:password|credentials?)": data.get_password,
-    r"getpass|^input": lambda runtime, call: runtime.tracker.user_input(call.argument(0, "prompt")),
-    r"^browser_cookie3\.\w+|(?:win32)?cryptunprotectdata": data.source(Source.SECRET_FILE),
-    r"^https?\.createserver|request\.get_(?:json|data)": data.source(Source.REQUESTED),
-    r"path\.home|homedir": data.constant("~"),
-    r"getcwd|cwd": data.constant("."),
-    r"get(?:user)?sitepackages": data.constant("/site-packages"),
-    r"getfolderpath": files.special_folder,
-    r"getresponse": network.get_response,
-    r"https?connection|smtp(?:_ssl)?|ftp|axios\.create|httpx\.(?:async)?client"
-    r"|clientsession": network.make_client,
-    r"^(?:net|tls|dgram|socket|websockets?|mqtt|ws)\.(?:socket|connect|create\w+|serve\w*"
-    r"|websocket\w*)|^(?:websocket\w*|eventsource|io|ws|socket\.io-client(?:\.io)?)|open_connection"
-    r"|start_server|ws_connect|sockets\.(?:tcp|udp|socket)\w*(?:\.new)?|socket\(\)\.connect"
-    r"|accepttcpclient": network.connect,
-    r"^(?:self\.)?(?:fetch|request)|^(?:axios|got|ky|superagent|needle|node-fetch|undici\.fetch)"
-    r"|urlopen|urlretrieve|(?:down|up)load(?:string|data|file|values)\w*"
-    r"|get(?:string|bytearray)async|^.*\.(?:get|post|put|patch|request|stream|post_?form)(?:async)?"
-    r"|route|^(?:requests|httpx|axios)\.(?:delete|head)": network.request,
-    r"send(?:all|to|mail|_message|beacon|_json|_str|_text|_bytes)?|publish|emit|storbinary"
-    r"|submit|put_object|upload_(?:file|blob|from)\w*|gethostbyname|getaddrinfo"
-    r"|(?:dns|resolver|promises)\.(?:resolve\w*|lookup)": network.send,
-    r"open(?:sync|read|write)?|create(?:read|write)stream|zipfile|bun\.file"
-    r"|(?:sqlite3|duckdb)\.connect": files.open_file,
-    r"read(?:_text|_bytes|file\w*|textfile\w*|all\w+)|dotenv_values"
-    r"|^fileinput\.input": files.read_file,
-    r"read|recv|recv_into": files.read,
-    r"write_(?:text|bytes)|(?:write|append)(?:text)?(?:file|all)\w*|bun\.write": files.write_file,
-    r"write\w*|end|communicate": files.write,
-    r"pipe|pipeto|copyto(?:async)?": files.pipe,
-    r"dump|copyfileobj|pipeline": files.dump,
-    r"^print|^console\.log": files.print_values,
-    r"addlocal(?:file|folder)|^archiver\(\)\.(?:file|directory)": files.add_to_archive,
-    r"^shutil\.make_archive": files.make_archive,
-    r"^shutil\.unpack_archive|extractall": files.extract,
-    r"^shutil\.(?:copy\w*|move)|^os\.replace|file\.copy"
-    r"|(?:copyfile|cp|rename)(?:sync)?": files.copy,
-    r"^os\.remove|rmtree|rimraf(?:\.sync)?|rm_rf|(?:directory|file)\.delete|rmdir(?:sync)?"
-    r"|(?:rm|unlink|truncate|extra\.(?:remove|emptydir))(?:sync)?": files.delete,
-    r"[ri]?glob(?:sync|by)?|^fast-glob|iterdir|walk"
-    r"|(?:list|scan|read)dir(?:sync)?": files.list_files,
-    r"chmod(?:sync)?": files.chmod,
-    r"sha256|sha512|createhash": files.checksum,
-    r"(?:urlsafe_|standard_)?[ab](?:64|32|16|85)decode|decodebytes|unhexlify|a2b_\w+|fromhex|atob"
-    r"|frombase64string|fromcharcode|decompress|decrypt|reverse|\w*decipher\w*\(\)\.update"
-    r"|^(?:chr|xor|reversed|bytes|bytearray|buffer\.from|codecs\.decode)"
-    r"|^zlib\.(?:inflate|gunzip|unzip|brotlidecompress)\w*": data.decode,
-    r"join|joinpath|path\.resolve|path\.combine|(?:pure)?(?:posix)?path": data.join,
-    r"^.*\.format": data.format_string,
-    r"^.*\.replace(?:all)?": data.replace,
-    r"^.*\.r?(?:split|partition)": data.split,
-    r"^.*\.(?:search|match|sub)": data.search,
-    r"^dict|^object\.fromentries": data.make_dictionary,
-    r"append|push|add|set|update|extend|insert|unshift|attach|set_content|set_payload|add_\w+"
-    r"|setdefault|set(?:request)?header|object\.assign": data.add,
-    r"^(?:str|string|list|tuple|sorted|iter|compile|url|expanduser|array\.from)|promisify|partial"
-    r"|^object\.(?:values|entries|keys|freeze)|^promise\.(?:all|resolve)|dedent|fspath|shlex\.quote"
-    r"|os\.path\.(?:expand\w+|abspath|realpath|normpath)"
-    r"|asyncio\.(?:run|wait_for|create_task)": data.first_argument,
-    r"^.*\.(?:[lr]?strip|trim\w*|lower|tolowercase|tostring|encode|decode|expanduser|resolve"
-    r"|absolute|as_posix|copy|items|values|bind|catch|finally|filter|slice|on|once"
-    r"|addeventlistener|then|foreach|map)": data.receiver,
-    r"dumps|stringify|\w*encode\w*|btoa|quote\w*|hexlify|tobase64string|getbytes|getstring|compress"
-    r"|gzip\w*|urlsearchparams|blob|concat|repr|mimetext"
-    r"|stream(?:reader|writer)(?:\.new)?": data.propagate,
-    r"^(?:len|int|float|bool|number|parseint|boolean|isinstance|type|hash|any|all)|exists\w*"
-    r"|is_?(?:file|dir)|startswith|endswith|includes|has|test|hexdigest|digest|md5|sha1"
-    r"|getsockname|address|stat\w*": data.sanitize,
+# The functions of each model, as patterns with spaces between them. A pattern must match the end
+# of a dotted name, from the name's start (`^`) or else from any dot. The first match decides.
+_FUNCTIONS: dict[LibraryModel, str] = {
+    # Sinks that run something
+    processes.evaluate: r"""^(self\.)?(eval|exec|execfile|function|asyncfunction) constructor
+        ^vm\.(runin\w+|script|compilefunction) _compile runsource addscript invokescript
+        scriptblock\.create assembly\.load""",
+    processes.run_process: r"""^os\.(system|popen|exec[lv]\w*|spawn[lv]\w*) create_subprocess_\w+
+        ^subprocess\.(run|call|check_\w+|popen|get\w*output) ^(pty|pexpect|bun)\.(spawn\w*|run)
+        ^((child_process|cp|shell|shelljs|execa|zx)\.)?((exec|execfile|spawn)(sync)?|execa\w*|\$)
+        ^(sh|shell|system|popen) ^(run|exec|execute)_?(cmd|command|shell|bash) ^deno\.command""",
+    processes.run_file: r"""run_path spec_from_file_location startfile cdll loadlibrary dlopen
+        process\.start child_process\.fork""",
+    processes.unpickle: r"(c?pickle|cloudpickle|dill|marshal)\.loads? yaml\.unsafe_load",
+    processes.import_module: "^require ^__import__ import_module",
+    processes.redirect_descriptor: r"^os\.dup2",
+    processes.add_cron_job: r"crontab\(\)\.new",
+    processes.set_registry_value: r"(winreg|registry)\.setvalue(ex)?",
+    lambda _, call: call.argument(1): r"winreg\.(open|create)key(ex)?",
+    # Sources
+    data.get_variable: "getenv getenvironmentvariable",
+    data.set_variable: "putenv setenvironmentvariable",
+    data.get_password: r"^key(ring|tar)\.(get|find)_?(password|credentials?)",
+    data.get_aws_key: r"^(boto3|botocore)\..*\.get_(frozen_)?credentials",
+    data.prompt: "getpass ^input",
+    data.source(Source.ENVIRONMENT): r"getenvironmentvariables deno\.env\.toobject",
+    data.source(Source.SECRET_FILE): r"^browser_cookie3\.\w+ (win32)?cryptunprotectdata",
+    data.source(Source.REQUESTED): r"^https?\.createserver request\.get_(json|data)",
+    data.source(Source.PERSONAL): r"""^pyperclip\.paste ^clipboardy\.read\w* ^screenshot-desktop
+        ^pyautogui\.screenshot (imagegrab|mss\(\))\.grab""",
+    # The network
+    network.get_response: "getresponse",
+    network.make_client: r"""https?connection smtp(_ssl)? ftp axios\.create httpx\.(async)?client
+        clientsession""",
+    network.connect: r"""^(websocket\w*|eventsource|io|ws) ^socket\.io-client(\.io)? ws_connect
+        ^(net|tls|dgram|socket|websockets?|mqtt|ws)\.(socket|connect|create\w+|serve\w*|websocket\w*)
+        open_connection start_server socket\(\)\.connect sockets\.(tcp|udp|socket)\w*(\.new)?
+        accepttcpclient""",
+    network.request: r"""^(self\.)?(fetch|request) ^(axios|got|ky|superagent|needle|node-fetch)
+        ^undici\.fetch urlopen urlretrieve (down|up)load(string|data|file|values)\w* route
+        .*\.(get|post|put|patch|request|stream|post_?form)(async)? get(string|bytearray)async
+        ^(requests|httpx|axios)\.(delete|head)""",
+    network.send: r"""send(all|to|mail|_message|beacon|_json|_str|_text|_bytes)? publish emit submit
+        storbinary put_object upload_(file|blob|from)\w* gethostbyname getaddrinfo
+        (dns|resolver|promises)\.(resolve\w*|lookup)""",
+    # Files
+    data.constant("~"): r"path\.home homedir",
+    data.constant("."): "getcwd cwd",
+    data.constant("/site-packages"): "get(user)?sitepackages",
+    files.special_folder: "getfolderpath",
+    files.open_file: r"""open(sync|read|write)? create(read|write)stream zipfile bun\.file
+        (sqlite3|duckdb)\.connect""",
+    files.read_file: r"read_(text|bytes) read(file|textfile|all)\w* dotenv_values fileinput\.input",
+    files.read: "read recv recv_into",
+    files.write_file: r"write_(text|bytes) (write|append)(text)?(file|all)\w* bun\.write",
+    files.write: r"write\w* end communicate",
+    files.pipe: "pipe pipeto copyto(async)?",
+    files.dump: "dump copyfileobj pipeline",
+    files.print_values: r"^print ^console\.log",
+    files.add_to_archive: r"addlocal(file|folder) ^archiver\(\)\.(file|directory)",
+    files.make_archive: r"^shutil\.make_archive",
+    files.extract: r"^shutil\.unpack_archive extractall",
+    files.copy: r"^shutil\.(copy\w*|move) ^os\.replace file\.copy (copyfile|cp|rename)(sync)?",
+    files.delete: r"""^os\.remove rmtree rimraf(\.sync)? rm_rf (directory|file)\.delete
+        (rm|rmdir|unlink|truncate)(sync)? extra\.(remove|emptydir)(sync)?""",
+    files.list_files: "[ri]?glob(sync|by)? ^fast-glob iterdir walk (list|scan|read)dir(sync)?",
+    files.chmod: "chmod(sync)?",
+    files.checksum: "sha256 sha512 createhash",
+    # Propagators
+    data.decode: r"""(urlsafe_|standard_)?[ab](64|32|16|85)decode decodebytes unhexlify a2b_\w+ atob
+        fromhex frombase64string fromcharcode decompress decrypt \w*decipher\w*\(\)\.update reverse
+        ^(chr|xor|reversed|bytes|bytearray) ^buffer\.from ^codecs\.decode
+        ^zlib\.(inflate|gunzip|unzip|brotlidecompress)\w*""",
+    data.join: r"join joinpath path\.(resolve|combine) (pure)?(posix)?path",
+    data.format_string: r".*\.format",
+    data.replace: r".*\.replace(all)?",
+    data.split: r".*\.r?(split|partition)",
+    data.search: r".*\.(search|match|sub)",
+    data.promise: "^promise",
+    data.make_dictionary: r"^dict ^object\.fromentries",
+    data.add: r"""append push add add_\w+ set update extend insert unshift attach setdefault
+        set_(content|payload) set(request)?header object\.assign""",
+    data.first_argument: r"""^(str|string|list|tuple|sorted|iter|compile|url|expanduser) promisify
+        ^array\.from ^object\.(values|entries|keys|freeze) ^promise\.(all|resolve) partial dedent
+        fspath shlex\.quote os\.path\.(expand\w+|abspath|realpath|normpath)
+        asyncio\.(run|wait_for|create_task)""",
+    data.receiver: r""".*\.([lr]?strip|trim\w*|lower|tolowercase|tostring|encode|decode|slice)
+        .*\.(expanduser|resolve|absolute|as_posix|copy|items|values|filter|foreach|map)
+        .*\.(bind|then|catch|finally|on|once|addeventlistener)""",
+    data.propagate: r"""dumps stringify \w*encode\w* btoa quote\w* hexlify tobase64string getbytes
+        getstring compress gzip\w* urlsearchparams blob concat repr mimetext
+        stream(reader|writer)(\.new)?""",
+    # Sanitizers
+    data.sanitize: r"""^(len|int|float|bool|number|parseint|boolean|isinstance|type|hash|any|all)
+        exists\w* is_?(file|dir) stat\w* startswith endswith includes has test hexdigest digest md5
+        sha1 getsockname address""",
 }
-_MODELS = {rf"(?:^|\.)(?:{pattern})$": model for pattern, model in _ROWS.items()}
+_MODELS = {rf"(^|\.)({'|'.join(names.split())})$": model for model, names in _FUNCTIONS.items()}
 _ITERATING_METHODS = ("map", "foreach", "filter", "flatmap", "find", "some", "every")
 
 
