@@ -1,66 +1,68 @@
-"""The agents of every harness, of installed plugins and of the user's roots."""
+"""The `agents` source, which lists the agent definitions that are on this machine.
+
+It reads the folders of every harness, of their plugins and of the user's roots.
+"""
 
 import os
+from collections.abc import Iterator
 
 from capscout.core.candidate import Candidate, Kind
 from capscout.core.errors import FormatError
 from capscout.core.hooks import hookimpl
 from capscout.files.files import read_bytes
-from capscout.files.formats.agent import find_agent, is_card_name
-from capscout.harnesses.installed import InstalledFiles
-from capscout.harnesses.known import harness_named
-from capscout.harnesses.places import agent_places
-from capscout.harnesses.plugins.stores import installed_plugins
-from capscout.harnesses.survey import Survey
-from capscout.harnesses.walk import AGENT_SUFFIXES, is_skill_file
+from capscout.harnesses.config_files import ConfigFiles
+from capscout.harnesses.installed.locations import Location, agent_locations
+from capscout.harnesses.installed.source import ROOT_TAG, FileSource
+from capscout.harnesses.installed.walk import AGENT_SUFFIXES, FolderWalk, is_skill_file
+from capscout.harnesses.plugins import installed_plugins
+from capscout.harnesses.table import harness_named
 from capscout.settings import Settings
 
-# These places hold other things too, so a file must show that it is an agent.
-_IN_A_ROOT = "root:"
-_AMONG_CODE = "code:"
+# A project's `agents` folder may hold code. There, as in a root, a file must show what it is.
+_AMONG_CODE_TAG = "code:"
 
 
-class Agents(InstalledFiles):
+class Agents(FileSource):
     name = "agents"
     kind = Kind.AGENT
 
-    def _fill(self, survey: Survey, kinds: frozenset[Kind] | None) -> None:
-        of_plugins = [
-            p for plugin in installed_plugins(survey.files) for p in plugin.places("agents")
-        ]
-        # What the source of skills also meets, it reports, if it is asked.
-        alone = kinds is not None and Kind.SKILL not in kinds
-        survey.errors += survey.files.errors if alone else []
-        places = agent_places(self._settings) + of_plugins
-        for place in sorted(
-            places, key=lambda place: (place.only_manifests, place.scope == "root")
-        ):
-            if place.only_manifests:
-                survey.errors += survey.add(place, mark=_AMONG_CODE)
-            elif place.scope == "root":
-                errors = survey.add(place, AGENT_SUFFIXES, _IN_A_ROOT)
-                survey.errors += errors if alone else []
+    def _walks(self, configs: ConfigFiles) -> Iterator[FolderWalk]:
+        locations = agent_locations(self._settings)
+        for plugin in installed_plugins(configs):
+            locations += plugin.locations("agents")
+        for location in sorted(locations, key=lambda at: (_has_manifests(at), at.scope == "root")):
+            if location.scope == "root":
+                yield FolderWalk(location, AGENT_SUFFIXES, ROOT_TAG)
+            elif _has_manifests(location):
+                yield FolderWalk(location, tag=_AMONG_CODE_TAG)
             else:
-                is_toml = harness_named(place.harnesses[0]).agent_suffix == ".toml"
-                survey.errors += survey.add(place, (".toml",) if is_toml else AGENT_SUFFIXES)
+                is_toml = harness_named(location.harnesses[0]).agent_suffix == ".toml"
+                yield FolderWalk(location, (".toml",) if is_toml else AGENT_SUFFIXES)
 
     def _id_of(self, file: str) -> str:
         return f"file:{file}"
 
     def _read(self, file: str, stamp: str) -> Candidate | None:
+        # A search parses nothing if no file has changed.
+        from capscout.files.formats.agent import find_agent, is_card_name
+
         folder, name = os.path.split(file)
-        expected = not stamp.startswith((_IN_A_ROOT, _AMONG_CODE)) or (
-            not is_skill_file(name)
-            and (os.path.basename(folder) == "agents" or name.lower().endswith(".agent.md"))
-        )
+        has_agents_name = os.path.basename(folder) == "agents" or name.lower().endswith(".agent.md")
+        is_among_others = stamp.startswith((ROOT_TAG, _AMONG_CODE_TAG))
+        expected = not is_among_others or (has_agents_name and not is_skill_file(name))
         try:
             return find_agent(read_bytes(file), id=self._id_of(file), path=file, expected=expected)
         except FormatError:
             is_data = name.lower().endswith(".json") and not (expected or is_card_name(name))
-            # The source of skills reports a root's SKILL.md.
-            if is_data or (is_skill_file(name) and stamp.startswith(_IN_A_ROOT)):
+            # The `skills` source reports a root's SKILL.md.
+            if is_data or (is_skill_file(name) and stamp.startswith(ROOT_TAG)):
                 return None
             raise
+
+
+def _has_manifests(location: Location) -> bool:
+    """Return whether each agent in the location is a folder with a SKILL.md."""
+    return any(harness_named(name).agents_are_folders for name in location.harnesses)
 
 
 @hookimpl

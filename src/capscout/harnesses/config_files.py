@@ -1,71 +1,71 @@
-"""The harnesses' own settings files, each read once. One that cannot be read is empty."""
+"""Reads the harnesses' own JSON and TOML settings files, and looks up settings in them."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from capscout.core.errors import ErrorKind, FormatError, SourceError
-from capscout.files.files import cause_of, read_bytes
+from capscout.files.files import MAX_FILE_BYTES, cause_of, read_bytes
 from capscout.files.formats.documents import read_json, read_toml
-from capscout.harnesses.harness import project_folders, scope_of, user_path
-from capscout.harnesses.known import harness_named
+from capscout.harnesses.harness import Harness
+from capscout.harnesses.paths import existing_paths, user_path
 from capscout.settings import Settings
-
-Table = dict[str, Any]
 
 
 class ConfigFiles:
+    """Reads each file once. A file that cannot be read counts as empty, and adds to `errors`."""
+
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.projects = project_folders(settings)
         self.errors: list[SourceError] = []
-        self._tables: dict[str, Table] = {}
-        self._resolved: dict[tuple[str, ...], list[str]] = {}
+        self._documents: dict[str, dict[str, Any]] = {}
+        self._paths: dict[tuple[str, ...], list[str]] = {}
 
-    def path(self, place: str) -> str:
-        return user_path(place, self.settings)
-
-    def read(self, path: str) -> Table:
-        if path not in self._tables:
-            self._tables[path] = {}
+    def read(self, path: str, limit: int = MAX_FILE_BYTES) -> dict[str, Any]:
+        if path not in self._documents:
+            self._documents[path] = {}
             try:
-                if os.path.lexists(path) and (data := read_bytes(path)).strip():
-                    parse = read_toml if path.endswith(".toml") else read_json
-                    self._tables[path] = as_table(parse(data))
+                if os.path.lexists(path) and (data := read_bytes(path, limit)).strip():
+                    document = read_toml(data) if path.endswith(".toml") else read_json(data)
+                    if not isinstance(document, dict):
+                        raise FormatError("not a JSON object")
+                    self._documents[path] = document
             except (OSError, FormatError) as error:
-                self.refuse(path, cause_of(error))
-        return self._tables[path]
+                self.add_error(path, cause_of(error))
+        return self._documents[path]
 
-    def setting(self, harness: str, *keys: str) -> Iterator[tuple[Any, str]]:
-        """Yield each value of a setting with its file, the one that takes effect first."""
-        return self.values(harness_named(harness).settings_files, *keys)
+    def read_place(self, place: str) -> dict[str, Any]:
+        return self.read(user_path(place, self.settings))
+
+    def setting(self, harness: Harness, *keys: str) -> tuple[Any, str]:
+        """Return the value of a setting that takes effect, and its file. Unset, it is None."""
+        return next(self.values(harness.settings_files, *keys), (None, ""))
 
     def values(self, places: tuple[str, ...], *keys: str) -> Iterator[tuple[Any, str]]:
         """Yield the value that each of these files has at the keys, with the file."""
-        for path in self._paths(places):
-            value: Any = self.read(path)
-            for key in keys:
-                value = as_table(value).get(key)
-            if value is not None:
+        if places not in self._paths:
+            self._paths[places] = [path for _, path in existing_paths(places, self.settings)]
+        for path in self._paths[places]:
+            if (value := look_up(self.read(path), keys)) is not None:
                 yield value, path
 
-    def _paths(self, places: tuple[str, ...]) -> list[str]:
-        if places not in self._resolved:
-            self._resolved[places] = [
-                os.path.join(folder, place)
-                for folder in self.projects
-                for place in places
-                if scope_of(place) == "project"
-            ] + [self.path(place) for place in places if scope_of(place) == "user"]
-        return self._resolved[places]
-
-    def refuse(self, path: str, cause: str) -> None:
+    def add_error(self, path: str, cause: str) -> None:
         self.errors.append(SourceError(kind=ErrorKind.FILE, error=cause, path=path))
 
 
-def as_table(value: object) -> Table:
+def look_up(value: Any, keys: Sequence[str]) -> Any:
+    """Return what nested tables have at these keys, or None."""
+    for key in keys:
+        value = as_table(value).get(key)
+    return value
+
+
+def as_table(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
 def as_items(value: object) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
+    """Return a list as it is, a single value as a list of one, and None as an empty list."""
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]

@@ -1,17 +1,18 @@
-"""One row of the table of harnesses, and how its places become paths.
+"""Defines `Harness`, one row of the table of harnesses, and the types of its columns.
 
-A place that starts with `~` or `$` is the user's; any other lies in a project.
-`${NAME:-default}` is an environment variable with its default, as in a shell.
+A row says where a harness keeps its files, how its settings are written, and how it runs hooks.
+Fields that hold a "place" are path templates, which `capscout.harnesses.paths` resolves.
 """
 
-import os
 from enum import StrEnum
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from capscout.harnesses.paths import Scope, install_path
+from capscout.harnesses.paths import project_folders as project_folders  # FORWARD
+from capscout.harnesses.paths import scope_of as scope_of  # FORWARD
+from capscout.harnesses.paths import user_path as user_path  # FORWARD
 from capscout.settings import Settings
-
-Scope = Literal["project", "user"]
 
 
 class Obstacle(StrEnum):
@@ -21,6 +22,7 @@ class Obstacle(StrEnum):
     FILE_NAME = "its file's name is not SKILL.md, in that letter case"
     BYTE_ORDER_MARK = "its file starts with a byte-order mark"
     NO_FRONT_MATTER = "its file does not start with front matter"
+    COMMENT_ABOVE = "a comment stands above its front matter"
     INVALID_YAML = "its front matter is not valid YAML"
     NO_NAME = "it has no name"
     NO_DESCRIPTION = "it has no description"
@@ -29,16 +31,18 @@ class Obstacle(StrEnum):
 
 
 class McpFile(NamedTuple):
+    """A config file that lists MCP servers."""
+
     place: str
-    key: str = "mcpServers"  # of the table of servers
-    projects_key: str | None = None  # of a table that holds more of them for each project folder
+    key: str = "mcpServers"  # The key of the table of servers.
+    projects_key: str | None = None  # The key of a table with more servers for each project.
 
     @property
     def scope(self) -> Scope:
         return scope_of(self.place)
 
     def path(self, settings: Settings) -> Path:
-        return _path(self.place, settings)
+        return install_path(self.place, settings)
 
 
 class McpDialect(NamedTuple):
@@ -54,10 +58,10 @@ class McpDialect(NamedTuple):
     bare_references: bool = False  # Whether `$NAME` is a reference too.
     url: str = "url"
     sse_key: str | None = None  # The key that marks the older transport, where `typed` does not.
-    typed: bool = False
+    typed: bool = False  # Whether every entry has a `type`.
     add_command: str = ""
     arguments: Literal["usual", "options-first", "flags"] = "usual"
-    withholds: Literal["nothing", "secrets", "most"] = "nothing"  # Of a server's environment.
+    withholds: Literal["nothing", "secrets", "most"] = "nothing"  # From a server's environment.
     note: str = ""
 
 
@@ -70,7 +74,7 @@ class PluginStore(NamedTuple):
 
 
 class AskRules(NamedTuple):
-    """The form of a harness's ask-first rules, and their file if capscout can write it."""
+    """The form of the rules that make a harness ask first, and their file if setup can write it."""
 
     form: Literal[
         "permission-lists",
@@ -96,21 +100,24 @@ class Hook(NamedTuple):
     prompt_event: str
     start_event: str | None = None  # A conversation starts, resumes or has been compacted.
     compaction_event: str | None = None  # Only where a compaction does not send `start_event`.
-    compaction_mark: str | None = None  # With no event, this text in the transcript tells of one.
+    compaction_mark: str | None = None  # With no event, this text in the transcript shows one.
     tool_event: str | None = None  # Only where a hook must do the job of ask-first rules.
+    session_key: str = "session_id"  # The field of an event that identifies its conversation.
     layout: Literal["group", "own-file", "plugin", "manual"] = "group"
     output: Literal["text", "hookSpecificOutput", "additionalContext", "context"] = "text"
-    timeout: int = 5  # This is five seconds, in the harness's unit.
+    timeout: int = 5  # Five seconds, in the harness's unit.
+
+    # The doctor reads these to tell whether the harness will run a hook.
     off_when: tuple[tuple[str, bool], ...] = ()  # Each is a dotted setting and its value.
     off_in: tuple[str, ...] = ()  # The files where those count, if not the usual settings.
-    project_trust: str | None = None  # A project's count only if this file trusts its folder.
+    project_trust: str | None = None  # A project's files count only if this file trusts it.
     disabled_list: str | None = None  # The dotted setting that lists the hooks that are off.
-    needs_trust: bool = False
+    needs_trust: bool = False  # Whether the user must trust each hook.
     trusted_folders: str | None = None  # The file that names the folders where no hook may run.
 
     @property
     def events(self) -> list[str]:
-        """All the events that capscout's hook serves in this harness."""
+        """Return all the events that capscout's hook serves in this harness."""
         events = (self.prompt_event, self.start_event, self.compaction_event, self.tool_event)
         return [event for event in events if event]
 
@@ -131,7 +138,7 @@ class Switch(NamedTuple):
     form: Literal["states", "names", "rules", "permissions", "denials"]
 
 
-class Listing(NamedTuple):
+class SkillListing(NamedTuple):
     """How a harness lists its skills in the model's context. Lengths are in characters."""
 
     entry: str = "- {name}: {description}\n"
@@ -146,19 +153,20 @@ class Listing(NamedTuple):
     small_models: str | None = None  # A pattern for those with a context of 200,000 tokens.
 
     @property
-    def descriptions(self) -> bool:
+    def has_descriptions(self) -> bool:
         return "{description}" in self.entry
 
 
 class Harness(NamedTuple):
-    """Of each kind of place, the first of a scope is where new things go."""
+    """All that capscout knows of one harness. New files go to the first place of their scope."""
 
     name: str
     title: str
     aliases: tuple[str, ...] = ()
-    signs: tuple[str, ...] = ()  # variables that it sets for the commands that it runs
+    detected_by: tuple[str, ...] = ()  # The variables that it sets for the commands it runs.
+
     skills: tuple[str, ...] = ()
-    also_skills: tuple[str, ...] = ()  # places of other harnesses, or shared ones, that it loads
+    also_skills: tuple[str, ...] = ()  # Shared places, and other harnesses', that it loads too.
     nested_skills: str | None = None  # A place that it also seeks below the working folder.
     skips: tuple[Obstacle, ...] = ()
     # Of skills with one name, it loads that of the first of these places or scopes; or all, if ().
@@ -167,63 +175,37 @@ class Harness(NamedTuple):
     commands: tuple[str, ...] = ()
     command_suffix: str = ".md"
     model_runs_commands: bool = False
+    runs_hooks: bool = False  # Whether it runs the hooks in a skill's or an agent's front matter.
+    listing: SkillListing = SkillListing()
+
     agents: tuple[str, ...] = ()
     also_agents: tuple[str, ...] = ()
     agent_suffix: str = ".md"
-    agents_are_folders: bool = False  # each with a SKILL.md that is its manifest
+    agents_are_folders: bool = False  # Each then has a SKILL.md, which is its manifest.
+
     mcp_files: tuple[McpFile, ...] = ()
     mcp: McpDialect = McpDialect(sse_key="type")
     user_mcp: McpDialect | None = None  # Only where the user's file has another dialect.
     plugins: PluginStore | None = None
-    runs_hooks: bool = False  # those that a skill or an agent declares in its front matter
+    plugin_format: Literal["marketplace", "npm"] | None = None  # The plugins capscout can add.
+
     settings_files: tuple[str, ...] = ()  # The file that overrides the others comes first.
     skill_switches: tuple[Switch, ...] = ()  # The first that names a skill decides.
     agent_switches: tuple[Switch, ...] = ()
-    server_switch: Switch | None = None  # Only where it is not in the servers' own file.
-    listing: Listing = Listing()
+    disabled_servers: tuple[str, ...] = ()  # The dotted settings that list servers that are off.
+
     hook: Hook | None = None
-    transcripts: tuple[str, ...] = ()  # These are glob patterns of its records of conversations.
     ask_rules: AskRules | None = None
     reads_shelf_with_cat: bool = False  # Its file tool refuses a path outside the workspace.
+    transcripts: tuple[str, ...] = ()  # Glob patterns for its records of conversations.
 
     def skill_folder(self, scope: Scope, settings: Settings) -> Path | None:
-        """Where to install a skill; None if the harness has no such place."""
+        """Return where to install a skill, or None if the harness has no such place."""
         return _first_path(self.skills, scope, settings)
 
     def agent_folder(self, scope: Scope, settings: Settings) -> Path | None:
         return _first_path(self.agents, scope, settings)
 
 
-def scope_of(place: str) -> Scope:
-    return "user" if place.startswith(("~", "$")) else "project"
-
-
-def user_path(place: str, settings: Settings) -> str:
-    if place.startswith("${"):
-        variable, _, rest = place[2:].rpartition("}")
-        name, _, default = variable.partition(":-")
-        place = (settings.env.get(name, "").strip() or user_path(default, settings)) + rest
-    if place == "~" or place.startswith("~/"):
-        place = f"{settings.home}{place[1:]}"
-    return os.path.normpath(os.path.join(settings.cwd, place))
-
-
-def project_folders(settings: Settings) -> list[str]:
-    """From the working folder up to its repository's root; outside one, the working folder."""
-    folders = [str(settings.cwd)]
-    while not os.path.lexists(os.path.join(folders[-1], ".git")):
-        parent = os.path.dirname(folders[-1])
-        if parent in (folders[-1], str(settings.home)):
-            return folders[:1]
-        folders.append(parent)
-    return folders
-
-
-def _path(place: str, settings: Settings) -> Path:
-    if scope_of(place) == "user":
-        return Path(user_path(place, settings))
-    return Path(project_folders(settings)[-1], place)
-
-
 def _first_path(places: tuple[str, ...], scope: Scope, settings: Settings) -> Path | None:
-    return next((_path(place, settings) for place in places if scope_of(place) == scope), None)
+    return next((install_path(p, settings) for p in places if scope_of(p) == scope), None)

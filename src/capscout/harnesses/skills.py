@@ -1,58 +1,135 @@
-"""The skills and slash commands of every harness, of plugins, of the shelf and of the roots."""
+"""The `skills` source, which lists the skills and slash commands that are on this machine.
+
+It reads the folders of every harness, of their plugins, of the shelf and of the user's roots.
+"""
 
 import os
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 
 from attrs import evolve
 
-from capscout.core.candidate import Candidate, Kind
+from capscout.core.candidate import Candidate, Kind, with_installation
 from capscout.core.hooks import hookimpl
+from capscout.core.relevance.text.fields import REFERENCES_LENGTH, WHEN_TO_USE
 from capscout.files.files import read_bytes
-from capscout.files.formats.skill import read_command, read_skill
-from capscout.harnesses.installed import InstalledFiles
-from capscout.harnesses.known import harness_named
-from capscout.harnesses.obstacles import with_obstacles
-from capscout.harnesses.places import command_places, skill_places
-from capscout.harnesses.plugins.stores import installed_plugins
-from capscout.harnesses.references import read_references, reference_stamp
-from capscout.harnesses.survey import Survey
-from capscout.harnesses.walk import is_skill_file
+from capscout.harnesses.config_files import ConfigFiles
+from capscout.harnesses.harness import SkillListing
+from capscout.harnesses.installed.locations import command_locations, skill_locations
+from capscout.harnesses.installed.source import ROOT_TAG, FileSource
+from capscout.harnesses.installed.walk import FolderWalk, is_skill_file
+from capscout.harnesses.plugins import installed_plugins
+from capscout.harnesses.table import harness_named
 from capscout.settings import Settings
 
-_IN_A_ROOT = "root:"
-_TYPED_ONLY = "typed:"
+_PERSON_ONLY_TAG = "typed:"
+_MAX_REFERENCES = 40
+_MAX_REFERENCE_FOLDERS = 40
+# A skill's test prompts would match the very requests that they were written to check.
+_NOT_REFERENCES = frozenset(
+    {"eval", "evals", "evaluation", "evaluations", "test", "tests", "__tests__", "fixtures"}
+) | {"benchmark", "benchmarks", "node_modules", "skill.md", "changelog.md", "license.md"}
 
 
-class Skills(InstalledFiles):
+class Skills(FileSource):
     name = "skills"
     kind = Kind.SKILL
 
-    def _fill(self, survey: Survey, kinds: frozenset[Kind] | None) -> None:
-        plugins = installed_plugins(survey.files)
-        for place in skill_places(self._settings) + [p for e in plugins for p in e.skill_places()]:
-            survey.errors += survey.add(place, mark=_IN_A_ROOT if place.scope == "root" else "")
-        for file in filter(is_skill_file, survey.stamps):
-            survey.stamps[file] += reference_stamp(file)
-        of_plugins = [place for plugin in plugins for place in plugin.places("commands")]
-        for place in command_places(self._settings) + of_plugins:
-            harnesses = list(map(harness_named, place.harnesses))
-            mark = "" if any(each.model_runs_commands for each in harnesses) else _TYPED_ONLY
-            survey.errors += survey.add(place, (harnesses[0].command_suffix,), mark)
+    def _walks(self, configs: ConfigFiles) -> Iterator[FolderWalk]:
+        skills, commands = skill_locations(self._settings), command_locations(self._settings)
+        for plugin in installed_plugins(configs):
+            skills += plugin.skill_locations()
+            commands += plugin.locations("commands")
+        for location in skills:
+            walk = FolderWalk(location, tag=ROOT_TAG if location.scope == "root" else "")
+            for file in walk.stamps:
+                walk.stamps[file] += _references_stamp(file)
+            yield walk
+        for location in commands:
+            harnesses = list(map(harness_named, location.harnesses))
+            tag = "" if any(each.model_runs_commands for each in harnesses) else _PERSON_ONLY_TAG
+            yield FolderWalk(location, (harnesses[0].command_suffix,), tag)
 
     def _id_of(self, file: str) -> str:
         return f"file:{file.rpartition(os.sep)[0] if is_skill_file(file) else file}"
 
     def _read(self, file: str, stamp: str) -> Candidate | None:
+        # A search parses nothing if no file has changed.
+        from capscout.files.formats.skill import read_command, read_skill
+
         *_, folder_name, file_name = file.rsplit(os.sep, 2)
-        if not is_skill_file(file):
-            command = read_command(read_bytes(file), id=self._id_of(file), file_name=file_name)
-            return evolve(command, person_only=True) if stamp.startswith(_TYPED_ONLY) else command
         data = read_bytes(file)
-        skill = with_obstacles(
-            read_skill(data, id=self._id_of(file), folder_name=folder_name), data
-        )
-        skill = evolve(skill, references=read_references(file))
-        # The source of agents reads the roots too.
-        return None if skill.kind is Kind.AGENT and stamp.startswith(_IN_A_ROOT) else skill
+        if not is_skill_file(file):
+            command = read_command(data, id=self._id_of(file), file_name=file_name)
+            is_person_only = command.person_only or stamp.startswith(_PERSON_ONLY_TAG)
+            return evolve(command, person_only=is_person_only)
+        skill = _with_obstacles(read_skill(data, id=self._id_of(file), folder_name=folder_name), data)
+        if skill.kind is Kind.AGENT and stamp.startswith(ROOT_TAG):
+            return None  # The `agents` source reads the roots too.
+        return evolve(skill, references=read_references(file))
+
+
+def _with_obstacles(skill: Candidate, data: bytes) -> Candidate:
+    from capscout.files.formats.front_matter import read_page
+
+    by_note = {
+        "it has no front": "NO_FRONT_MATTER",
+        "a comment stands above": "COMMENT_ABOVE",
+        "its front matter is not valid": "INVALID_YAML",
+        "it has no name": "NO_NAME",
+        "it has no description": "NO_DESCRIPTION",
+        "its description is over": "LONG_DESCRIPTION",
+    }
+    found = [o for note in skill.notes for start, o in by_note.items() if note.startswith(start)]
+    if data.startswith(BOM_UTF8):
+        found.append("BYTE_ORDER_MARK")
+    if b"paths:" in data and (read_page(data).fields or {}).get("paths"):
+        found.append("PATHS")
+    return with_installation(skill, obstacles=tuple(found))
+
+
+def listing_cost(candidate: Candidate, listing: SkillListing, *, name_only: bool = False) -> int:
+    """Return how many characters a skill or an agent takes in the list that the model is sent."""
+    when = candidate.body.partition("\n\n")[0] if candidate.body.startswith(WHEN_TO_USE) else ""
+    description = candidate.description + when.removeprefix(WHEN_TO_USE)
+    length = 0 if name_only or candidate.installation.name_only else listing.longest_description
+    return len(listing.entry.format(name=candidate.name, description=description[:length]))
+
+
+def read_references(skill_file: str) -> str:
+    """Return the start of each other Markdown file of a skill, all with an equal share of room."""
+    files, texts = list(islice(_references(skill_file), _MAX_REFERENCES)), []
+    for entry in files:
+        # A reference only helps a skill to be found, so one that cannot be read is no fault.
+        with suppress(OSError), open(entry, encoding="utf-8-sig", errors="replace") as file:
+            texts.append(file.read(REFERENCES_LENGTH // len(files) - 1))
+    return "\n".join(texts)
+
+
+def _references_stamp(skill_file: str) -> str:
+    """Return a string that changes whenever one of the skill's references does."""
+    stamp = ""
+    for entry in islice(_references(skill_file), _MAX_REFERENCES):
+        with suppress(OSError):
+            stamp += f"+{entry.stat().st_ctime_ns}-{entry.stat().st_size}"
+    return stamp
+
+
+def _references(skill_file: str) -> Iterator[os.DirEntry[str]]:
+    """Yield a skill's Markdown files, nearest first. Links may lead out, so none is followed."""
+    folders = [skill_file.rpartition(os.sep)[0]]
+    for path in islice(folders, _MAX_REFERENCE_FOLDERS):  # The list grows as it is read.
+        with suppress(OSError), os.scandir(path) as listing:
+            for entry in sorted(listing, key=lambda each: each.name):
+                name = entry.name.lower()
+                if name in _NOT_REFERENCES or name.startswith("."):
+                    continue
+                if entry.is_dir(follow_symlinks=False):
+                    folders.append(entry.path)
+                elif name.endswith(".md") and entry.is_file(follow_symlinks=False):
+                    yield entry
 
 
 @hookimpl

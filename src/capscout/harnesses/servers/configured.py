@@ -1,202 +1,176 @@
-"""The MCP servers in every harness's config files. Nothing here starts one."""
+"""Reads the MCP servers from every harness's config files. Nothing here starts a server."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from itertools import product
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, get_args
 
 from attrs import evolve, frozen
 
 from capscout.core.errors import ErrorKind, FormatError, SourceError
-from capscout.files.files import MAX_FILE_BYTES, cause_of, read_bytes
-from capscout.files.formats.documents import read_json, read_toml
+from capscout.files.files import MAX_FILE_BYTES
 from capscout.files.threads import checkpoint
-from capscout.harnesses import HARNESSES, McpFile, harness_named
-from capscout.harnesses.config_files import ConfigFiles, as_items
-from capscout.harnesses.harness import project_folders, user_path
-from capscout.harnesses.plugins.plugin import Plugin
-from capscout.harnesses.plugins.stores import installed_plugins
-from capscout.harnesses.servers.launch import (
-    Launch,
-    is_switched_off,
-    names_switched_off,
-    read_launch,
-    servers_in,
-)
+from capscout.harnesses.config_files import ConfigFiles, as_items, as_table, look_up
+from capscout.harnesses.harness import Harness
+from capscout.harnesses.paths import existing_paths, project_folders
+from capscout.harnesses.plugins import InstalledPlugin, installed_plugins
+from capscout.harnesses.servers.launch import Launch, read_launch
+from capscout.harnesses.table import HARNESSES
 from capscout.settings import Settings
 
 # `~/.claude.json` also holds history, and grows far past the limit for other files.
 MAX_STATE_BYTES = 64 * 1024 * 1024
-_PLUGINS_FOLDER = ("CLAUDE_PLUGIN_ROOT", "PLUGIN_ROOT", "extensionPath")
+_PLUGIN_FOLDER_VARIABLES = ("CLAUDE_PLUGIN_ROOT", "PLUGIN_ROOT", "extensionPath")
 
-# A `project` server comes from a repository, so from a stranger. A `local` one is the user's own,
-# for this project.
+# A `project` server comes from a repository, so it is untrusted. A `local` one is the user's own,
+# for this project. The scope that wins comes first.
 ServerScope = Literal["local", "project", "user", "plugin"]
 
 
 @frozen(kw_only=True)
 class ConfiguredServer:
-    id: str  # its candidate's
+    id: str
     name: str
     scope: ServerScope
     harnesses: tuple[str, ...]
-    path: str  # of the config file
-    launch: Launch  # with its variables expanded, and so with its secrets
-    written: Launch  # as the file has it, which may be with secrets too
-    variables: tuple[str, ...] = ()  # those that it takes from the environment
+    path: str  # The config file.
+    launch: Launch  # Its variables are expanded, so it holds secrets.
+    written: Launch  # As the file has it, which may also be with secrets.
+    variables: tuple[str, ...] = ()  # Those that it takes from the environment.
     description: str = ""
     plugin: str | None = None
     off: str | None = None
 
 
-@frozen
-class ConfiguredServers:
-    servers: Sequence[ConfiguredServer]  # the nearest scope first
+class ConfiguredServers(NamedTuple):
+    servers: Sequence[ConfiguredServer]  # In the order of `ServerScope`.
     errors: Sequence[SourceError]
     switched_off: Sequence[ConfiguredServer]
 
 
-class _Table(NamedTuple):
-    """The servers of one scope in one file."""
+class _Section(NamedTuple):
+    """A config file, or a table in one, that has the servers of one scope under `key`."""
 
-    entries: Mapping[str, Any]
+    table: Mapping[str, Any]
+    key: str
     path: str
-    harness: str
+    harness: Harness
     scope: ServerScope
     project: str
-    plugin: Plugin | None = None
+    plugin: InstalledPlugin | None = None
 
 
 def configured_servers(settings: Settings) -> ConfiguredServers:
-    """Blocking. One server that several harnesses set up alike is listed once."""
-    configs = _Configs(settings)
-    errors, switched_off = configs.errors, []
-    found: dict[str, ConfiguredServer] = {}
-    for table in sorted(configs.tables, key=lambda table: get_args(ServerScope).index(table.scope)):
-        for name, entry in table.entries.items():
-            checkpoint()
-            try:
-                server = _server(name, entry, table, settings)
-                if is_switched_off(entry) or (table.harness, name) in configs.switched_off:
-                    switched_off.append(
-                        evolve(server, off="switched off in the harness's settings")
-                    )
-                elif table.plugin and table.plugin.off:
-                    switched_off.append(evolve(server, off=table.plugin.off))
-                else:
-                    found.setdefault(server.id, server)
-            except FormatError as error:
-                if is_switched_off(entry):
-                    continue  # a bare switch, for a server that another file sets up
-                cause = f"the server {name!r}: {error}"
-                errors.append(SourceError(kind=ErrorKind.RECORD, error=cause, path=table.path))
-    return ConfiguredServers(_merged(found.values()), errors, switched_off)
+    """Read every config file. A server that several harnesses set up alike is listed once."""
+    configs = ConfigFiles(settings)
+    sections = [*_harness_sections(configs), *_plugin_sections(configs)]
+    sections.sort(key=lambda section: get_args(ServerScope).index(section.scope))
+    disabled = _disabled_names(sections, settings)
+    enabled: dict[tuple[str, Launch], ConfiguredServer] = {}
+    ids, switched_off = set(), []
+    for section in sections:
+        for server in _servers_in(section, disabled, configs):
+            if server.off:
+                switched_off.append(server)
+            elif server.id not in ids:
+                ids.add(server.id)
+                first = enabled.get((server.name, server.launch), server)
+                harnesses = tuple(dict.fromkeys(first.harnesses + server.harnesses))
+                enabled[server.name, server.launch] = evolve(first, harnesses=harnesses)
+    return ConfiguredServers(list(enabled.values()), configs.errors, switched_off)
 
 
-def _server(name: str, entry: Any, table: _Table, settings: Settings) -> ConfiguredServer:
-    plugin, written = table.plugin, read_launch(entry)
-    given = {
-        **dict.fromkeys(("workspaceFolder", "CLAUDE_PROJECT_DIR"), table.project),
-        "workspaceFolderBasename": os.path.basename(table.project),
-        "userHome": str(settings.home),
-        **(dict.fromkeys(_PLUGINS_FOLDER, plugin.folder) if plugin else {}),
-    }
-    bare = harness_named(table.harness).mcp.bare_references
-    launch = written.expanded({**settings.env, **given}, bare=bare)
-    description = entry.get("description") or (plugin and plugin.manifest.get("description"))
-    return ConfiguredServer(
-        id=f"mcp-config:{table.path}#{'local/' if table.scope == 'local' else ''}{name}",
-        name=name.strip() or "unnamed",
-        scope=table.scope,
-        harnesses=(table.harness,),
-        path=table.path,
-        launch=evolve(launch, cwd=os.path.normpath(os.path.join(table.project, launch.cwd or ""))),
-        written=written,
-        variables=tuple(each for each in written.variables() if each not in given),
-        description=description if isinstance(description, str) else "",
-        plugin=plugin.name if plugin else None,
-    )
+def _harness_sections(configs: ConfigFiles) -> Iterator[_Section]:
+    projects = project_folders(configs.settings)
+    files = {file.place: (harness, file) for harness in HARNESSES for file in harness.mcp_files}
+    for place, path in existing_paths(files, configs.settings):
+        harness, file = files[place]
+        document = configs.read(path, MAX_STATE_BYTES if file.projects_key else MAX_FILE_BYTES)
+        project = projects[-1] if file.scope == "user" else os.path.normpath(path[: -len(place)])
+        section = _Section(document, file.key, path, harness, file.scope, project)
+        yield section
+        by_project = as_table(document.get(file.projects_key or ""))
+        for folder in projects:
+            spellings = (folder, os.path.realpath(folder), folder.replace(os.sep, "/"))
+            for key in filter(by_project.get, dict.fromkeys(spellings)):
+                table = as_table(by_project[key])
+                yield section._replace(table=table, scope="local", project=folder)
 
 
-def _merged(servers: Iterable[ConfiguredServer]) -> list[ConfiguredServer]:
-    merged: dict[tuple[str, Launch], ConfiguredServer] = {}
-    for server in servers:
-        key = (server.name, server.launch)
-        first = merged.get(key, server)
-        harnesses = tuple(dict.fromkeys(first.harnesses + server.harnesses))
-        merged[key] = evolve(first, harnesses=harnesses)
-    return list(merged.values())
-
-
-class _Configs:
-    def __init__(self, settings: Settings) -> None:
-        self.tables: list[_Table] = []
-        self.errors: list[SourceError] = []
-        self.switched_off: set[tuple[str, str]] = set()  # each a harness and a server's name
-        self._projects = project_folders(settings)
-        files = [(harness.name, file) for harness in HARNESSES for file in harness.mcp_files]
-        own = {user_path(f.place, settings): (name, f) for name, f in files if f.scope == "user"}
-        for folder, (harness, file) in product(self._projects, files):
-            path = os.path.normpath(os.path.join(folder, file.place))
-            # In the home folder, what looks like a project's file is the user's own.
-            if file.scope == "project" and path not in own and os.path.lexists(path):
-                with self._reading(path):
-                    self._add(
-                        _document(path), file.key, _Table({}, path, harness, "project", folder)
-                    )
-        for path, (harness, file) in own.items():
-            if os.path.lexists(path):
-                self._read_users(_Table({}, path, harness, "user", self._projects[-1]), file)
-        configs = ConfigFiles(settings)
-        for row in HARNESSES:
-            switch = row.server_switch
-            for names, _ in configs.setting(row.name, *switch.keys) if switch else ():
-                self.switched_off.update((row.name, str(name)) for name in as_items(names))
-        for plugin in installed_plugins(configs):
-            self._read_plugins(plugin)
-
-    def _read_users(self, table: _Table, file: McpFile) -> None:
-        with self._reading(table.path):
-            document = _document(
-                table.path, MAX_STATE_BYTES if file.projects_key else MAX_FILE_BYTES
-            )
-            projects = document.get(file.projects_key or "")
-            for folder in self._projects:
-                spellings = (folder, os.path.realpath(folder), folder.replace(os.sep, "/"))
-                for key in dict.fromkeys(spellings):
-                    if isinstance(projects, dict) and isinstance(projects.get(key), dict):
-                        local = table._replace(scope="local", project=folder)
-                        self._add(projects[key], file.key, local)
-            self._add(document, file.key, table)
-
-    def _read_plugins(self, plugin: Plugin) -> None:
+def _plugin_sections(configs: ConfigFiles) -> Iterator[_Section]:
+    project = project_folders(configs.settings)[-1]
+    # The `skills` source reports the faults in the lists of plugins.
+    for plugin in installed_plugins(ConfigFiles(configs.settings)):
         for config in plugin.mcp_configs():
             path = config if isinstance(config, str) else plugin.manifest_file
-            with self._reading(path):
-                document = _document(config) if isinstance(config, str) else config
-                # A plugin may leave out the key around its servers.
-                wrapped = {"mcpServers": document.get("mcpServers", document)}
-                table = _Table({}, path, plugin.harness, "plugin", self._projects[-1], plugin)
-                self._add(wrapped, "mcpServers", table)
+            if not os.path.lexists(path) and isinstance(config, str):
+                configs.add_error(path, "no such file")
+            document = configs.read(path) if isinstance(config, str) else config
+            # A plugin may leave out the key around its servers.
+            table = {"mcpServers": document.get("mcpServers", document)}
+            yield _Section(table, "mcpServers", path, plugin.harness, "plugin", project, plugin)
 
-    def _add(self, document: Mapping[str, Any], key: str, table: _Table) -> None:
-        self.switched_off.update((table.harness, name) for name in names_switched_off(document))
-        self.tables.append(table._replace(entries=servers_in(document, key)))
 
-    @contextmanager
-    def _reading(self, path: str) -> Iterator[None]:
+def _disabled_names(sections: Sequence[_Section], settings: Settings) -> set[tuple[str, str]]:
+    """Return the harness and the name of each server that a list in the settings switches off."""
+    disabled, configs = set(), ConfigFiles(settings)
+    for harness in HARNESSES:
+        for keys in (setting.split(".") for setting in harness.disabled_servers):
+            lists = [look_up(each.table, keys) for each in sections if each.harness is harness]
+            lists += [names for names, _ in configs.values(harness.settings_files, *keys)]
+            disabled |= {(harness.name, str(name)) for names in lists for name in as_items(names)}
+    return disabled
+
+
+def _servers_in(
+    section: _Section, disabled: set[tuple[str, str]], configs: ConfigFiles
+) -> Iterator[ConfiguredServer]:
+    """Yield a section's servers, and add its faults to the errors of `configs`."""
+    key, entries = section.key, section.table.get(section.key) or {}
+    if not isinstance(entries, dict):
+        configs.add_error(section.path, f"its `{key}` is not a table of servers")
+        return
+    for other, value in () if entries else section.table.items():
+        if value and other.lower().replace("_", "") in ("mcpservers", "servers"):
+            cause = f"its servers are under `{other}`; this file needs `{key}`"
+            configs.add_error(section.path, cause)
+    for name, entry in entries.items():
         checkpoint()
+        is_off = as_table(entry).get("enabled") is False or as_table(entry).get("disabled") is True
         try:
-            yield
-        except (OSError, FormatError) as error:
-            self.errors.append(SourceError(kind=ErrorKind.FILE, error=cause_of(error), path=path))
+            server = _server(name, entry, section, configs.settings)
+        except FormatError as error:
+            if not is_off:  # An entry may hold only a switch, for a server in another file.
+                cause = f"the server {name!r}: {error}"
+                fault = SourceError(kind=ErrorKind.RECORD, error=cause, path=section.path)
+                configs.errors.append(fault)
+            continue
+        if is_off or (section.harness.name, name) in disabled:
+            server = evolve(server, off="switched off in the harness's settings")
+        yield server
 
 
-def _document(path: str, limit: int = MAX_FILE_BYTES) -> dict[str, Any]:
-    data = read_bytes(path, limit)
-    read = read_toml if path.endswith(".toml") else read_json
-    document = read(data) if data.strip() else {}
-    if not isinstance(document, dict):
-        raise FormatError("not a JSON object")
-    return document
+def _server(name: str, entry: Any, section: _Section, settings: Settings) -> ConfiguredServer:
+    plugin, project, written = section.plugin, section.project, read_launch(entry)
+    predefined = {
+        "workspaceFolder": project,
+        "CLAUDE_PROJECT_DIR": project,
+        "workspaceFolderBasename": os.path.basename(project),
+        "userHome": str(settings.home),
+        **(dict.fromkeys(_PLUGIN_FOLDER_VARIABLES, plugin.folder) if plugin else {}),
+    }
+    bare = section.harness.mcp.bare_references
+    launch = written.expanded({**settings.env, **predefined}, bare=bare)
+    description = entry.get("description") or (plugin and plugin.manifest.get("description"))
+    return ConfiguredServer(
+        id=f"mcp-config:{section.path}#{'local/' if section.scope == 'local' else ''}{name}",
+        name=name.strip() or "unnamed",
+        scope=section.scope,
+        harnesses=(section.harness.name,),
+        path=section.path,
+        launch=evolve(launch, cwd=os.path.normpath(os.path.join(project, launch.cwd or ""))),
+        written=written,
+        variables=tuple(each for each in written.variables() if each not in predefined),
+        description=description if isinstance(description, str) else "",
+        plugin=plugin.name if plugin else None,
+        off=plugin.off if plugin else None,
+    )

@@ -1,4 +1,4 @@
-"""One MCP server in a harness's config, in any harness's dialect."""
+"""Parses an MCP server's config entry, in any harness's dialect, into how to start or reach it."""
 
 import re
 from collections.abc import Mapping
@@ -20,7 +20,7 @@ _VARIABLE = re.compile(
 class Launch:
     """How to start or reach a server. It holds secrets, so its repr shows nothing."""
 
-    transport: str  # stdio, http, sse or ws
+    transport: str  # One of stdio, http, sse and ws.
     command: str | None = field(default=None, repr=False)
     args: tuple[str, ...] = field(default=(), repr=False)
     env: Mapping[str, str] = field(factory=dict, hash=False, repr=False)
@@ -29,14 +29,14 @@ class Launch:
     headers: Mapping[str, str] = field(factory=dict, hash=False, repr=False)
 
     def variables(self) -> tuple[str, ...]:
-        """Those that it names with no default. A bare `$WORD` may be part of a password."""
+        """Return the variables that have no default. A bare `$WORD` may be a password's part."""
         texts = (self.command, *self.args, *self.env.values(), self.url, *self.headers.values())
         found = (each for text in texts for each in _VARIABLE.finditer(text or ""))
         named = (each["name"] for each in found if each["name"] and each["default"] is None)
         return tuple(dict.fromkeys(named))
 
     def expanded(self, variables: Mapping[str, str], *, bare: bool = False) -> Self:
-        """A variable with no value and no default stays as it is written."""
+        """Return it with its variables filled in. One with no value or default stays as it is."""
 
         def value_of(found: re.Match[str]) -> str:
             if found["default"] is not None:
@@ -57,33 +57,8 @@ class Launch:
         )
 
 
-def servers_in(document: Mapping[str, Any], key: str) -> Mapping[str, Any]:
-    """Raises FormatError, also for a config written for another harness."""
-    servers = document.get(key) or {}
-    if not isinstance(servers, dict):
-        raise FormatError(f"its `{key}` is not a table of servers")
-    for written in () if servers else document:
-        if written.lower().replace("_", "") in ("mcpservers", "servers") and document[written]:
-            raise FormatError(f"its servers are under `{written}`; this file needs `{key}`")
-    return servers
-
-
-def names_switched_off(table: Mapping[str, Any]) -> list[str]:
-    """Claude Code lists them for each project, Gemini CLI under `mcp`."""
-    gemini = table.get("mcp")
-    lists = [table.get("disabledMcpServers"), table.get("disabledMcpjsonServers")]
-    lists.append(gemini.get("excluded") if isinstance(gemini, dict) else None)
-    return [name for listed in lists for name in _names(listed)]
-
-
-def is_switched_off(entry: object) -> bool:
-    return isinstance(entry, dict) and (
-        entry.get("enabled") is False or entry.get("disabled") is True
-    )
-
-
 def read_launch(entry: object) -> Launch:
-    """Raises FormatError, which never quotes a value."""
+    """Parse a server's entry. Raises FormatError, which never quotes a value."""
     if not isinstance(entry, dict):
         raise FormatError("it is not a table")
     command = _words(entry, "command")
@@ -95,9 +70,10 @@ def read_launch(entry: object) -> Launch:
     headers = {name: f"${{{value}}}" for name, value in _table(entry, "env_http_headers").items()}
     if token := _text(entry, "bearer_token_env_var"):
         headers["Authorization"] = f"Bearer ${{{token}}}"
-    remote = entry.get("type") or ("sse" if re.search(r"/sse/?(?:\?|$)", url or "") else None)
+    declared = entry.get("type") or ("sse" if re.search(r"/sse/?(?:\?|$)", url or "") else None)
+    remote_transport = declared if declared in ("sse", "ws") else "http"
     return Launch(
-        transport="stdio" if command else remote if remote in ("sse", "ws") else "http",
+        transport="stdio" if command else remote_transport,
         command=command[0] if command else None,
         args=(*command[1:], *_words(entry, "args")),
         env=env | _table(entry, "env") | _table(entry, "environment"),

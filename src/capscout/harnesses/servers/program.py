@@ -1,7 +1,7 @@
-"""What a server's launch can safely tell of it: the program, the package and the domain.
+"""Works out which program, package or domain an MCP server's launch runs, without its secrets.
 
-Any argument may be a secret, so one is taken only from where its runner expects a name, and only
-if it looks like one.
+Any argument may be a secret. So one is taken only from the position where a known runner, such as
+`npx` or `docker`, expects a name, and only if it looks like one.
 """
 
 import os
@@ -30,9 +30,9 @@ _LONGEST_OPERAND = 400
 class _Runner(NamedTuple):
     """A program that runs another. At an option that it does not list, the search gives up."""
 
-    operand: re.Pattern[str] | None  # what it takes besides a script
-    switches: str = ""  # with its subcommands
-    valued: str = ""  # options that take the next word
+    operand: re.Pattern[str] | None  # What it takes besides a script.
+    switches: str = ""  # Its subcommands, and its options that take no value.
+    valued: str = ""  # Its options that take the next word as their value.
 
 
 _NPM = _Runner(
@@ -62,26 +62,26 @@ _PROXIES = ("mcp-remote", "mcp-proxy", "supergateway", "@smithery/cli")
 _PLAIN_FOLDERS = ("dist", "build", "src", "bin", "lib", "out", "index", "main", "server", "cli")
 
 
-class Program(NamedTuple):
-    command: str | None = None  # without its folder
-    runs: str | None = None  # a package, image, module or script
+class ServerProgram(NamedTuple):
+    command: str | None = None  # The executable, without its folder.
+    runs: str | None = None  # A package, image, module or script.
     is_npm: bool = False
     domain: str | None = None
 
 
-def program_of(launch: Launch) -> Program:
+def program_of(launch: Launch) -> ServerProgram:
     if launch.command is None:
-        return Program(domain=_domain(launch.url or ""))
+        return ServerProgram(domain=_domain(launch.url or ""))
     words = _command_line(launch.command, launch.args)
     command = re.sub(r"(?i)\.(?:exe|cmd|bat)$", "", _parts(words[0])[-1]) if words else ""
     if not _PROGRAM.fullmatch(command):
-        return Program()
+        return ServerProgram()
     runs = _what_runs(command, words[1:])
     if runs in _PROXIES:
         urls = [word for word in words if word.startswith(("http://", "https://"))]
-        return Program(command, domain=_domain(urls[0]) if urls else None)
+        return ServerProgram(command, domain=_domain(urls[0]) if urls else None)
     fetches = command in ("npx", "bunx", "pnpx") or "dlx" in words[1:2]
-    return Program(command, runs, fetches and bool(runs) and not any(map(_is_script, words[1:4])))
+    return ServerProgram(command, runs, fetches and bool(runs) and not any(map(_is_script, words[1:4])))
 
 
 def shell_commands(launch: Launch) -> list[Launch]:
@@ -92,7 +92,7 @@ def shell_commands(launch: Launch) -> list[Launch]:
         return [launch]
     commands, cwd = [], launch.cwd
     for part in re.split(r"&&|\|\|?|[;\n]", line):
-        with suppress(ValueError):  # a quote that is left open, or no word at all
+        with suppress(ValueError):  # A quote is left open, or there is no word at all.
             command, *args = shlex.split(re.sub(r"^\s*exec\s", "", part))
             cwd = os.path.join(cwd or "", *args[:1]) if command == "cd" else cwd
             commands.append(evolve(launch, command=command, args=tuple(args), cwd=cwd))
@@ -100,7 +100,7 @@ def shell_commands(launch: Launch) -> list[Launch]:
 
 
 def _command_line(command: str, args: Sequence[str]) -> list[str]:
-    """Without what only wraps it: `cmd /c`, `env`, and variables set before it."""
+    """Return the words of a command, without a leading `cmd /c`, `env` or variable assignment."""
     is_one_path = re.fullmatch(r"(?i)[a-z]:[\\/][^=:]*\.(?:exe|cmd|bat)", command)
     words = [*([command] if is_one_path else command.split()), *args]
     for at, word in enumerate(words):
@@ -126,7 +126,7 @@ def _what_runs(command: str, args: Sequence[str]) -> str | None:
             found = runner.operand and runner.operand.fullmatch(word)
             if not found or runner is _DOCKER or not _runner(found[1]):
                 return found[1] if found else None
-            runner = _runner(found[1])  # as in `npx tsx server.ts`
+            runner = _runner(found[1])  # As in `npx tsx server.ts`.
     return None
 
 
@@ -139,10 +139,10 @@ def _is_script(word: str) -> bool:
 
 
 def _script_name(path: str) -> str | None:
-    """`weather` for both `weather.py` and `weather/dist/index.js`."""
+    """Return `weather` for both `weather.py` and `weather/dist/index.js`."""
     parts = _parts(path.rpartition(".")[0])[-4:]
-    telling = [part for part in parts if part.lower() not in _PLAIN_FOLDERS]
-    return telling[-1] if telling and _PROGRAM.fullmatch(telling[-1]) else None
+    distinctive = [part for part in parts if part.lower() not in _PLAIN_FOLDERS]
+    return distinctive[-1] if distinctive and _PROGRAM.fullmatch(distinctive[-1]) else None
 
 
 def _parts(path: str) -> list[str]:
@@ -150,7 +150,7 @@ def _parts(path: str) -> list[str]:
 
 
 def _domain(url: str) -> str | None:
-    """Without subdomains, since some services put a key in one."""
+    """Return a URL's domain without subdomains, since some services put a key in one."""
     try:
         parts = urlsplit(url)
         labels = (parts.hostname or "").split(".")

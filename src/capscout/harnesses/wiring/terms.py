@@ -1,77 +1,8 @@
-"""Writes a candidate, its pin and its secrets as the arguments of a command."""
-
-import re
-import shlex
-from collections.abc import Mapping
-from typing import Any
-
-from attrs import frozen
-
-from capscout.core.candidate import Candidate, Pin, PinKind, origin_of
-from capscout.core.values.identity import GitHubFolder
-
-# A stranger's word that no program can take for an option, and no shell for more than a word.
-WORD = re.compile(r"\w[\w.+-]*", re.ASCII)
-VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
-
-
-@frozen(kw_only=True)
-class Wiring:
-    """A command or a config block that adds something to a harness, with what it still needs."""
-
-    command: str | None = None
-    config: str | None = None
-    secrets: tuple[str, ...] = ()  # by name
-    notes: tuple[str, ...] = ()
-    lacks: tuple[str, ...] = ()  # what keeps the command or the block from being complete
-    entry: tuple[str, Mapping[str, Any]] | None = None  # a server's name, and its part of `config`
-
-
-def portable_id(candidate: Candidate) -> str:
-    """Return an id that is enough to fetch the candidate without the report it came in."""
-    name, owner = (origin_of(candidate) or candidate).id, candidate.distribution.owner
-    shared_slug = name.startswith("clawhub:") and "/" not in name and owner
-    return name.replace(":", f":{owner}/", 1) if shared_slug else name
-
-
-def pinned_target(name: str, pin: Pin | None) -> str:
-    """Return the name with its pin, as `capscout install` takes it."""
-    return f"{name}{'#' if name.startswith('git:') else '@'}{pin.value}" if pin else name
-
-
-def install_command(*candidates: Candidate, harness: str | None = None) -> str:
-    targets = [*dict.fromkeys(pinned_target(portable_id(each), each.pin) for each in candidates)]
-    options = [f"--harness={harness}"] if harness else []
-    options += ["--"] if any(target.startswith("-") for target in targets) else []
-    return shlex.join(["capscout", "install", *options, *targets])
-
-
-def slug_of(name: str) -> str:
-    """Return the name's letters and digits, in any script, joined by hyphens."""
-    return "-".join(re.findall(r"[^\W_]+", name.lower()))[:64].rstrip("-")
-
-
-def secrets_of(candidate: Candidate) -> tuple[str, ...]:
-    return tuple(filter(VARIABLE.fullmatch, candidate.needs.variables if candidate.needs else ()))
-
-
-def pinned_place(candidate: Candidate) -> tuple[str | None, GitHubFolder | None]:
-    """Return the npm package or else the GitHub folder that the candidate's pin refers to."""
-    origin, pin = origin_of(candidate), candidate.pin
-    if not (origin and pin and WORD.fullmatch(pin.value)):
-        return None, None
-    if pin.kind == PinKind.VERSION and re.match(r"npm:[@\w]", origin.id):
-        return origin.id.removeprefix("npm:"), None
-    if pin.kind == PinKind.COMMIT and origin.id.startswith("github:"):
-        return None, GitHubFolder.parse(origin.id, pin.value)
-    return None, None
-
-
-def npm_spec(candidate: Candidate, *, subfolders: bool) -> str | None:
-    """Return the pinned spec for npm, or for pnpm, which can also take `subfolders`."""
-    name, folder = pinned_place(candidate)
-    if name and candidate.pin:
-        return f"{name}@{candidate.pin.value}"
-    if folder and (subfolders or not folder.path):
-        return f"github:{folder.full_name}#{folder.ref}" + (folder.path and f"&path:/{folder.path}")
-    return None
+# ruff: noqa  # FORWARD
+# fmt: off
+from capscout.harnesses.registration.servers import Registration as Wiring  # noqa: F401  # FORWARD
+from capscout.harnesses.targets import portable_id as portable_id  # noqa: F401  # FORWARD
+from capscout.harnesses.targets import pinned_target as pinned_target  # noqa: F401  # FORWARD
+from capscout.harnesses.targets import install_command as install_command  # noqa: F401  # FORWARD
+from capscout.harnesses.targets import slug_of as slug_of  # noqa: F401  # FORWARD
+__all__ = ["Wiring", "install_command", "pinned_target", "portable_id", "slug_of"]  # FORWARD

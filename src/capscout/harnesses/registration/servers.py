@@ -1,52 +1,54 @@
-"""Adding an MCP server, in each harness's dialect."""
+"""Writes the config entry and the `mcp add` command that add an MCP server to a harness."""
 
 import json
 import re
 import shlex
+from collections.abc import Mapping
 from typing import Any
 
 import tomlkit
-from attrs import evolve
+from attrs import evolve, frozen
 
-from capscout.core.candidate import Candidate
 from capscout.core.values.text import listed
-from capscout.files.formats.package import Package
-from capscout.harnesses import Harness, Scope, harness_named
-from capscout.harnesses.harness import McpDialect
-from capscout.harnesses.wiring.listed import Server, hosted, packaged, why_no_command
-from capscout.harnesses.wiring.terms import WORD, Wiring, npm_spec, pinned_place, slug_of
+from capscout.harnesses.harness import Harness, McpDialect
+from capscout.harnesses.paths import Scope
+from capscout.harnesses.registration.launches import ServerSpec
 
 _REFERENCE = re.compile(r"\$\{(\w+)\}")
 
 
-def mcp_server(candidate: Candidate, package: Package, harness: str | None, scope: Scope) -> Wiring:
-    name = slug_of(candidate.name.rpartition("/")[2].encode("ascii", "ignore").decode()) or "server"
-    if start := _start(candidate, package):
-        server = packaged(candidate, name, "npm" if start[0] == "npx" else "pypi", start)
-    elif not candidate.pin and (candidate.endpoint or "").startswith(("https://", "http://")):
-        server = hosted(candidate, name)
+@frozen(kw_only=True)
+class Registration:
+    """A command or a config block that adds a server or a plugin to a harness."""
+
+    command: str | None = None
+    config: str | None = None
+    secrets: tuple[str, ...] = ()  # The names of the variables that it needs.
+    notes: tuple[str, ...] = ()
+    lacks: tuple[str, ...] = ()  # What keeps the command or the block from being complete.
+    entry: tuple[str, Mapping[str, Any]] | None = None  # A server's name, and its part of `config`.
+
+
+def register_server(name: str, server: ServerSpec, harness: Harness, scope: Scope) -> Registration:
+    """Return the config entry and, if there is one, the command that add a server."""
+    if not (server.launch or server.url):
+        return Registration(lacks=tuple(server.lacks))
+    dialect = harness.user_mcp if harness.user_mcp and scope == "user" else harness.mcp
+    if dialect.shape == "toml":
+        registration = _as_toml(dialect, name, server)
     else:
-        return Wiring(lacks=(why_no_command(candidate),))
-    wiring = add_server(name, server, harness, scope)
-    lacks = [*server.lacks, *wiring.lacks]
-    lacks += [f"fill in {listed(server.holes)}"] if server.holes else []
+        registration = _as_json(dialect, name, server, scope)
+    lacks = [*server.lacks, *registration.lacks]
+    if server.blanks:
+        lacks.append(f"fill in {listed(server.blanks)}")
     if server.launch and server.url:
         env = [key + "=" + _REFERENCE.sub(r"<\1>", value) for key, value in server.env.items()]
         lacks.append(f"no harness starts it; run: {shlex.join(['env', *env, *server.launch])}")
-    note = _row(harness).mcp.note
-    return evolve(wiring, notes=(note,) if note else (), lacks=tuple(lacks))
+    notes = (harness.mcp.note,) if harness.mcp.note else ()
+    return evolve(registration, notes=notes, lacks=tuple(lacks))
 
 
-def _row(harness: str | None) -> Harness:
-    return harness_named(harness) if harness else Harness("", "")
-
-
-def add_server(name: str, server: Server, harness: str | None, scope: Scope) -> Wiring:
-    """Return the config entry and, if there is one, the command that add a server."""
-    row = _row(harness)
-    dialect = row.user_mcp if row.user_mcp and scope == "user" else row.mcp
-    if dialect.shape == "toml":
-        return _as_toml(dialect, name, server)
+def _as_json(dialect: McpDialect, name: str, server: ServerSpec, scope: Scope) -> Registration:
     key, values = ("headers", server.headers) if server.url else ("env", server.env)
     values = {k: _REFERENCE.sub(dialect.reference, value) for k, value in values.items()}
     entry: dict[str, Any] = {"type": server.transport} if dialect.typed else {}
@@ -63,7 +65,7 @@ def add_server(name: str, server: Server, harness: str | None, scope: Scope) -> 
         entry |= {"command": server.launch[0], "args": list(server.launch[1:])}
     entry |= {key: values} if values else {}
     words = _arguments(dialect, name, server) if dialect.add_command else None
-    return Wiring(
+    return Registration(
         command=f"{dialect.add_command.format(scope=scope)} {shlex.join(words)}" if words else None,
         config=json.dumps({dialect.table: {name: entry}}, indent=2),
         entry=(name, entry),
@@ -71,7 +73,7 @@ def add_server(name: str, server: Server, harness: str | None, scope: Scope) -> 
     )
 
 
-def _arguments(dialect: McpDialect, name: str, server: Server) -> list[str] | None:
+def _arguments(dialect: McpDialect, name: str, server: ServerSpec) -> list[str] | None:
     """Return the arguments of the harness's `mcp add`, or None if it cannot add this server."""
     launch, pairs = server.launch, [f"{key}={value}" for key, value in server.env.items()]
     env = [f"--env={pair}" for pair in pairs]
@@ -90,10 +92,10 @@ def _arguments(dialect: McpDialect, name: str, server: Server) -> list[str] | No
     return None
 
 
-def _as_toml(dialect: McpDialect, name: str, server: Server) -> Wiring:
-    """Codex's file has no references: a variable is passed on whole, or as a bearer token."""
+def _as_toml(dialect: McpDialect, name: str, server: ServerSpec) -> Registration:
+    """Write Codex's entry, where a variable can only be passed on whole or as a bearer token."""
     if server.transport == "sse":
-        return Wiring(lacks=("it speaks only SSE, which Codex does not",))
+        return Registration(lacks=("it speaks only SSE, which Codex does not",))
     entry: dict[str, Any] = {"url": server.url}
     if not server.url:
         entry = {"command": server.launch[0], "args": list(server.launch[1:])}
@@ -112,24 +114,11 @@ def _as_toml(dialect: McpDialect, name: str, server: Server) -> Wiring:
             whole = f"{found[1]} must hold the whole header: {value.replace(found[0], '...')}"
             lacks += [] if value == found[0] else [whole]
     start = ["--url", server.url] if server.url else ["--", *server.launch]
-    is_plain = entry.keys() <= {"url", "command", "args"}  # the command could only write values
-    return Wiring(
+    is_plain = entry.keys() <= {"url", "command", "args"}  # The command cannot name variables.
+    return Registration(
         command=f"{dialect.add_command} {shlex.join([name, *start])}" if is_plain else None,
         config=tomlkit.dumps({dialect.table: {name: entry}}).strip(),
         entry=(name, entry),
         secrets=tuple(secrets),
         lacks=tuple(lacks),
     )
-
-
-def _start(candidate: Candidate, package: Package) -> list[str]:
-    """Return the command that starts exactly what was read."""
-    name, folder = pinned_place(candidate)
-    spec = npm_spec(candidate, subfolders=False)
-    if spec and (name or package.npm_program):
-        return ["npx", "-y", spec]
-    if folder and WORD.fullmatch(package.python_program):
-        source = f"git+https://github.com/{folder.full_name}@{folder.ref}"
-        source += folder.path and f"#subdirectory={folder.path}"
-        return ["uvx", "--from", source, package.python_program]
-    return []

@@ -1,4 +1,8 @@
-"""Reads from an MCP registry's record how its server is started or reached."""
+"""Works out how to start or reach an MCP server that is not installed yet.
+
+The details come from the pinned package or repository, and from the server's record in the MCP
+registry. That record is untrusted: it may neither change what runs nor name another's variable.
+"""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,18 +10,20 @@ from typing import Any, NamedTuple
 
 from capscout.core.candidate import Candidate
 from capscout.core.values.text import listed, printable, shorten
+from capscout.files.formats.package import Package
 from capscout.files.formats.records import Record, table, text
-from capscout.harnesses.wiring.terms import VARIABLE, secrets_of
+from capscout.harnesses.targets import SAFE_WORD, npm_spec, pinned_source
 
 _PLACEHOLDER = re.compile(r"\$?\{([^{}]*)\}")
+_VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _HEADER = re.compile(r"\w[\w-]*", re.ASCII)
-_TRANSPORTS = {"stdio": "stdio", "streamable-http": "http", "sse": "sse"}
+_TRANSPORTS = {"streamable-http": "http", "sse": "sse"}
 _YES_FLAGS = ("-y", "--yes")
 # Any other option of npx or uvx could make it run something that was not read.
 _SAFE_OPTION = re.compile(r"--(?:quiet|silent|no-cache|prefer-offline|python=3[\d.]*)|-q")
 
 
-class Server(NamedTuple):
+class ServerSpec(NamedTuple):
     """An MCP server's launch details. `${NAME}` is a variable, and a person fills in `<name>`."""
 
     launch: Sequence[str] = ()
@@ -25,7 +31,7 @@ class Server(NamedTuple):
     transport: str = "stdio"
     env: Mapping[str, str] = {}
     headers: Mapping[str, str] = {}
-    lacks: Sequence[str] = ()
+    lacks: Sequence[str] = ()  # What the user must add by hand.
 
     @property
     def variables(self) -> tuple[str, ...]:
@@ -33,38 +39,66 @@ class Server(NamedTuple):
         return tuple(dict.fromkeys(re.findall(r"\$\{(\w+)\}", texts)))
 
     @property
-    def holes(self) -> list[str]:
+    def blanks(self) -> list[str]:
         return list(dict.fromkeys(re.findall(r"<[^<>]+>", " ".join([*self.launch, self.url]))))
 
 
-def hosted(candidate: Candidate, name: str) -> Server:
-    """Return the details of a server that is reached by its URL."""
-    remotes = _records(candidate.distribution.remotes)
-    remote = next((each for each in remotes if each.get("url") == candidate.endpoint), table(None))
-    return _remote_server(remote, candidate.endpoint or "", name)
+def server_spec(candidate: Candidate, package: Package, name: str) -> ServerSpec:
+    """Return how to start or reach the server. With neither a launch nor a URL, it says why."""
+    if start := _start_command(candidate, package):
+        return _packaged_server(candidate, name, start)
+    url = candidate.endpoint or ""
+    if not candidate.pin and url.startswith(("https://", "http://")):
+        remotes = (each for each in _records(candidate.distribution.remotes) if each.get("url") == url)
+        return _remote_server(next(remotes, {}), url, name)
+    packages = _records(candidate.distribution.packages)
+    if named := dict.fromkeys(f"{p.get('identifier')} on {p.get('registryType')}" for p in packages):
+        why = f"capscout has not read its package, so it gives no command: {listed(named, 3)}"
+    else:
+        why = "nothing that was read says how to start it, or where it is hosted"
+    return ServerSpec(lacks=[why])
 
 
-def packaged(candidate: Candidate, name: str, registry: str, start: Sequence[str]) -> Server:
-    """Return the details of a server that `start`, a runner with its package, starts."""
+def secrets_of(candidate: Candidate) -> tuple[str, ...]:
+    """Return the environment variables that a candidate needs, if their names are valid."""
+    return tuple(filter(_VARIABLE.fullmatch, candidate.needs.variables if candidate.needs else ()))
+
+
+def _start_command(candidate: Candidate, package: Package) -> list[str]:
+    """Return the command that starts exactly what was read."""
+    name, folder = pinned_source(candidate)
+    spec = npm_spec(candidate, subfolders=False)
+    if spec and (name or package.npm_program):
+        return ["npx", "-y", spec]
+    if folder and SAFE_WORD.fullmatch(package.python_program):
+        source = f"git+https://github.com/{folder.full_name}@{folder.ref}"
+        source += folder.path and f"#subdirectory={folder.path}"
+        return ["uvx", "--from", source, package.python_program]
+    return []
+
+
+def _packaged_server(candidate: Candidate, name: str, start: Sequence[str]) -> ServerSpec:
+    """Return the start command with the arguments and variables of the registry's record."""
+    registry = "npm" if start[0] == "npx" else "pypi"
     packages = _records(candidate.distribution.packages)
     ours = [each for each in packages if each.get("registryType") == registry]
     package = min(ours, key=lambda each: _transport(each.get("transport")) != "stdio", default={})
     env = {secret: f"${{{secret}}}" for secret in secrets_of(candidate)}
     lacks = []
     for variable in filter(_is_needed, _records(package.get("environmentVariables"))):
-        if VARIABLE.fullmatch(key := text(variable.get("name")) or ""):
+        if _VARIABLE.fullmatch(key := text(variable.get("name")) or ""):
             env[key] = _value(variable, key, name)
         else:
             lacks.append(f"it needs {key!r:.80}, which is no name that a variable can have")
     named = text(package.get("identifier")) or "\0"
     options = [
         word
-        for word in _words(package.get("runtimeArguments"))
+        for word in _arguments(package.get("runtimeArguments"))
         if word not in _YES_FLAGS and not word.startswith(named)
     ]
     unsafe = [word for word in options if not _SAFE_OPTION.fullmatch(word)]
     launch = [start[0], *(word for word in options if word not in unsafe), *start[1:]]
-    server = Server([*launch, *_words(package.get("packageArguments"))], env=env)
+    server = ServerSpec([*launch, *_arguments(package.get("packageArguments"))], env=env)
     if _transport(transport := table(package.get("transport"))) != "stdio":
         server = _remote_server(transport, text(transport.get("url")) or "<url>", name)._replace(
             launch=server.launch, env=env
@@ -74,21 +108,13 @@ def packaged(candidate: Candidate, name: str, registry: str, start: Sequence[str
     return server._replace(lacks=[*lacks, f"{left_out}: {shown}"] if unsafe else lacks)
 
 
-def why_no_command(candidate: Candidate) -> str:
-    packages = _records(candidate.distribution.packages)
-    named = dict.fromkeys(f"{p.get('identifier')} on {p.get('registryType')}" for p in packages)
-    if not named:
-        return "nothing that was read says how to start it, or where it is hosted"
-    return f"capscout has not read its package, so it gives no command: {listed(named, 3)}"
-
-
-def _remote_server(remote: Record, url: str, name: str) -> Server:
+def _remote_server(remote: Record, url: str, name: str) -> ServerSpec:
     headers = {}
     for header in filter(_is_needed, _records(remote.get("headers"))):
         if _HEADER.fullmatch(key := text(header.get("name")) or ""):
             headers[key] = _value(header, _variable(name, key), name)
     transport = "sse" if _transport(remote) == "sse" else "http"
-    return Server(url=_filled(url, remote), transport=transport, headers=headers)
+    return ServerSpec(url=_filled(url, remote), transport=transport, headers=headers)
 
 
 def _is_needed(record: Record) -> bool:
@@ -99,7 +125,7 @@ def _is_needed(record: Record) -> bool:
 
 
 def _value(record: Record, variable: str, name: str) -> str:
-    """Return its value. Variables get the server's name, so none is another service's token."""
+    """Return a value whose variables start with the server's name, so none is another's token."""
     fixed = text(record.get("value")) or (None if record.get("isSecret") else record.get("default"))
     if fixed in (None, "") or "$" in _PLACEHOLDER.sub("", str(fixed)):
         return f"${{{variable}}}"
@@ -112,7 +138,7 @@ def _variable(*words: str) -> str:
     return re.sub(r"^(?=\d)|[^A-Z0-9]+", "_", "_".join(words).upper())
 
 
-def _words(arguments: Any) -> Iterator[str]:
+def _arguments(arguments: Any) -> Iterator[str]:
     for argument in _records(arguments):
         name, value = text(argument.get("name")), text(argument.get("value"))
         if value or argument.get("isRequired") is True:

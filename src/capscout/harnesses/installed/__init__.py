@@ -1,0 +1,1 @@
+"""Finds the installed skills, commands and agents, and works out how each harness loads them."""

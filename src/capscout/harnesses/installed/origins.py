@@ -1,0 +1,185 @@
+"""Finds where an installed skill, agent or server came from, in the lock files of any installer.
+
+A name alone proves nothing, since anyone can reuse one. An entry of capscout's lock file applies
+to files that have its content, and to whatever is at the path where it was installed. Faults in
+that file are left for the installer and the audit to report.
+"""
+
+import hashlib
+import os
+from collections.abc import Iterator, Mapping, Set
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from attrs import evolve
+
+from capscout.core.candidate import Candidate
+from capscout.core.errors import CapscoutError, FormatError
+from capscout.core.whereabouts import Provenance
+from capscout.files.files import cause_of, read_bytes
+from capscout.files.formats.filetree import line_end_variants
+from capscout.files.formats.other_locks import PROJECT_LOCK, read_other_lock, user_locks
+from capscout.harnesses.config_files import ConfigFiles, as_items, as_table
+from capscout.harnesses.harness import Harness
+from capscout.harnesses.installed.walk import is_skill_file, name_on_disk
+from capscout.harnesses.paths import Scope, project_folders, user_path
+from capscout.harnesses.table import HARNESSES, SHARED_SKILLS
+from capscout.settings import Settings
+
+OURS = "capscout"
+LOCK_NAME = "capscout.lock"
+
+_NO_HARNESS = Harness("", "", skills=SHARED_SKILLS)
+
+_LockRow = Mapping[str, Any]
+
+
+class Origin(NamedTuple):
+    provenance: Provenance
+    is_proven: bool = True  # An unproven origin can get a candidate denied, but never allowed.
+    is_managed: bool = True  # A copy is not managed, since its installer does not know of it.
+
+    def added_to(self, candidate: Candidate) -> Candidate:
+        installation = evolve(
+            candidate.installation,
+            origin=self.provenance.origin,
+            origin_is_claimed=not self.is_proven,
+            provenance=self.provenance if self.is_managed else candidate.installation.provenance,
+        )
+        licence = candidate.license or self.provenance.licence
+        return evolve(candidate, installation=installation, license=licence)
+
+
+class Origins:
+    """Looks up installed files in the lock files, each of which it reads once."""
+
+    def __init__(self, configs: ConfigFiles) -> None:
+        self._configs = configs
+        self._settings = configs.settings
+
+    def of_file(self, file: str, scopes: Set[str]) -> Origin | None:
+        """Return the origin of the skill or agent with this main file, which is in these scopes."""
+        ours = self._from_our_lock(file, scopes)
+        best = max(ours, key=lambda origin: (origin.is_managed, origin.is_proven), default=None)
+        if best and best.is_managed and best.is_proven:
+            return best
+        return self._from_another_lock(file, scopes) or best
+
+    def rows_named(self, name: str, scope: str) -> list[_LockRow]:
+        """Return the entries of capscout's lock file for this name and scope."""
+        return [row for at, row, _ in self._our_rows if (at, row.get("name")) == (scope, name)]
+
+    def _from_our_lock(self, file: str, scopes: Set[str]) -> Iterator[Origin]:
+        # A project's lock file is untrusted, so it says nothing of the user's own files.
+        is_in_project = scopes & {"project", "nested", "shelf"}
+        folder, name = os.path.dirname(file), name_on_disk(file)
+        main = _hashes(file) if self._our_rows else set()
+        for scope, row, locked in self._our_rows:
+            if scope == "project" and not is_in_project:
+                continue
+            is_managed = row.get("name") == name and self._was_put_here(scope, row, file, scopes)
+            if is_managed or not main.isdisjoint(locked.values()):
+                unchanged = (
+                    sha256 in (main if len(locked) == 1 else _hashes(os.path.join(folder, path)))
+                    for path, sha256 in locked.items()
+                )
+                # The user may edit what was installed, but with no file left it is another skill.
+                is_proven = any(unchanged) if is_managed else all(unchanged)
+                yield Origin(provenance_of(row), is_proven, is_managed)
+
+    def _was_put_here(self, scope: Scope, row: _LockRow, file: str, scopes: Set[str]) -> bool:
+        """Return whether the file is where the lock entry was installed, or is linked there."""
+        if "shelf" in scopes:
+            return scope == "user"
+        harness = next((h for h in HARNESSES if h.name == row.get("harness")), _NO_HARNESS)
+        find_folder = harness.agent_folder if row.get("kind") == "agent" else harness.skill_folder
+        folder = find_folder(scope, self._settings)
+        path = os.path.dirname(file) if is_skill_file(file) else file
+        if folder is None or os.path.realpath(folder / os.path.basename(path)) != path:
+            return False
+        return is_same_directory(str(row.get("directory") or ""), folder, self._settings)
+
+    def _from_another_lock(self, file: str, scopes: Set[str]) -> Origin | None:
+        """Look a skill up by name. Other installers record no path, but use the shared folder."""
+        name, theirs = name_on_disk(file), self._other_locks
+        scope: Scope = "project" if "project" in scopes and name in theirs["project"] else "user"
+        is_in_scope = scope == "project" or scopes & {"user", "shelf"}
+        if not (is_in_scope and is_skill_file(file) and name in theirs[scope]):
+            return None
+        shared = _NO_HARNESS.skill_folder(scope, self._settings)
+        original = _hashes(os.path.join(shared or "", name, os.path.basename(file)))
+        if not original or not original.isdisjoint(_hashes(file)):
+            return Origin(theirs[scope][name])
+        # If capscout installed the one in the shared folder, their entry may be about either.
+        is_ours = self.rows_named(name, scope)
+        return Origin(theirs[scope][name], is_proven=False) if is_ours else None
+
+    @cached_property
+    def _our_rows(self) -> list[tuple[Scope, _LockRow, dict[str, str]]]:
+        """Return each entry of capscout's lock files, between its scope and its files' hashes."""
+        locks = ConfigFiles(self._settings)
+        folders: dict[Scope, str] = {
+            "project": project_folders(self._settings)[-1],
+            "user": str(self._settings.data_dir),
+        }
+        return [
+            (scope, row, _locked_hashes(row))
+            for scope, folder in folders.items()
+            for row in map(as_table, as_items(locks.read(f"{folder}/{LOCK_NAME}").get("installed")))
+        ]
+
+    @cached_property
+    def _other_locks(self) -> dict[Scope, dict[str, Provenance]]:
+        settings = self._settings
+        return {
+            "project": self._read([Path(each, PROJECT_LOCK) for each in project_folders(settings)]),
+            "user": self._read(list(user_locks(settings.home, settings.env))),
+        }
+
+    def _read(self, paths: list[Path]) -> dict[str, Provenance]:
+        """Read other installers' lock files. The first that has a name wins."""
+        known: dict[str, Provenance] = {}
+        for path in filter(os.path.lexists, reversed(paths)):
+            try:
+                found, faults = read_other_lock(read_bytes(path))
+            except (OSError, FormatError) as error:
+                found, faults = {}, [cause_of(error)]
+            known |= found
+            for fault in faults:
+                self._configs.add_error(str(path), fault)
+        return known
+
+
+def provenance_of(row: _LockRow) -> Provenance:
+    source, folder, licence = (row.get(key) for key in ("source", "folder", "license"))
+    return Provenance(OURS, str(source), str(folder or ""), licence=str(licence or "") or None)
+
+
+def directory_name(folder: Path, settings: Settings) -> str:
+    """Return a harness's folder as the user's lock file has it: from `~`, to suit any machine."""
+    is_at_home = folder.is_relative_to(settings.home)
+    return Path("~", folder.relative_to(settings.home)).as_posix() if is_at_home else str(folder)
+
+
+def is_same_directory(locked: str | None, folder: Path, settings: Settings) -> bool:
+    """Return whether a lock entry's `directory` is this folder. An empty one suits any folder."""
+    if not locked or "\0" in locked:
+        return not locked
+    return os.path.realpath(user_path(locked, settings)) == os.path.realpath(folder)
+
+
+def _locked_hashes(row: _LockRow) -> dict[str, str]:
+    return {
+        path: str(as_table(state).get("normalized") or as_table(state).get("sha256"))
+        for path, state in as_table(row.get("files")).items()
+    }
+
+
+def _hashes(file: str) -> set[str]:
+    """Return the file's hash as it is, and as it was before a checkout converted its line ends."""
+    with suppress(OSError, ValueError, CapscoutError):
+        content = read_bytes(file)
+        return {hashlib.sha256(c).hexdigest() for c in (content, *line_end_variants(content))}
+    return set()

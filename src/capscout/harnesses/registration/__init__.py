@@ -1,0 +1,82 @@
+"""Writes the command or the settings with which a user adds an MCP server or a plugin to a harness.
+
+Whatever it writes installs the pinned version that capscout inspected. Nothing here is run.
+"""
+
+import json
+import shlex
+from collections.abc import Mapping
+from typing import Any
+
+from attrs import evolve
+
+from capscout.core.candidate import Candidate, Kind
+from capscout.core.values.identity import GitPlace
+from capscout.files.formats.package import PLUGIN_MANIFEST, read_package
+from capscout.harnesses.harness import Harness
+from capscout.harnesses.paths import Scope
+from capscout.harnesses.registration.launches import secrets_of, server_spec
+from capscout.harnesses.registration.servers import Registration, register_server
+from capscout.harnesses.table import HARNESSES, harness_named
+from capscout.harnesses.targets import npm_spec, pinned_source, slug_of
+
+_DSH_KINDS = (Kind.PROFILE, Kind.ORCHESTRATOR, Kind.UI, Kind.RUNTIME, Kind.WORKFLOW)
+_NPM_PLUGIN_HOSTS = {harness.name for harness in HARNESSES if harness.plugin_format == "npm"}
+
+
+def registration_for(
+    candidate: Candidate, files: Mapping[str, bytes], harness: str | None, scope: Scope = "project"
+) -> Registration:
+    """Return how to add the candidate. It is empty for skills, agents and unknown kinds."""
+    if candidate.kind in (Kind.SKILL, Kind.AGENT):
+        return Registration()
+    row, package = harness_named(harness) if harness else Harness("", ""), read_package(files)
+    is_for_dsh = not _NPM_PLUGIN_HOSTS.isdisjoint([row.name, *candidate.available_in])
+    is_for_dsh = is_for_dsh and PLUGIN_MANIFEST not in files
+    registration = Registration()
+    if candidate.kind == Kind.MCP and not (package.for_dsh and is_for_dsh):
+        ascii_name = candidate.name.rpartition("/")[2].encode("ascii", "ignore").decode()
+        name = slug_of(ascii_name) or "server"
+        registration = register_server(name, server_spec(candidate, package, name), row, scope)
+    elif package.for_dsh or is_for_dsh or candidate.kind in _DSH_KINDS:
+        if spec := npm_spec(candidate, subfolders=True):
+            registration = Registration(command=f"dsh plugin --profile web add {shlex.quote(spec)}")
+    elif candidate.kind == Kind.PLUGIN:
+        registration = _marketplace_plugin(candidate, row)
+    notes = (*(f"not complete: {lack}" for lack in registration.lacks), *registration.notes)
+    return evolve(registration, secrets=registration.secrets or secrets_of(candidate), notes=notes)
+
+
+def _marketplace_plugin(candidate: Candidate, harness: Harness) -> Registration:
+    """Return settings with a pinned marketplace, since `claude plugin install` takes no pin."""
+    if not (source := _plugin_source(candidate)):
+        return Registration()
+    name = slug_of(candidate.distribution.plugin or candidate.name) or "plugin"
+    own, plugin = f"pinned-{name}", {**candidate.distribution.plugin_entry, "name": name}
+    inline = {"source": "settings", "name": own, "plugins": [{**plugin, "source": source}]}
+    config = {
+        "extraKnownMarketplaces": {own: {"source": inline}},
+        "enabledPlugins": {f"{name}@{own}": True},
+    }
+    # Claude Code adds a declared marketplace when it starts, and until then cannot install from it.
+    install = f"claude plugin install {name}@{own}"
+    notes = [f"after saving its pinned settings, start Claude Code once, then run `{install}`"]
+    if harness.name and harness.plugin_format != "marketplace":
+        advice = f"in {harness.name}, install its skills singly"
+        notes.insert(0, f"it is set up as a Claude Code plugin; {advice}")
+    return Registration(config=json.dumps(config, indent=2), notes=tuple(notes))
+
+
+def _plugin_source(candidate: Candidate) -> dict[str, Any] | None:
+    (package, folder), place = pinned_source(candidate), GitPlace.parse(candidate.id)
+    if not (pin := candidate.pin):
+        return None
+    if package:
+        return {"source": "npm", "package": package, "version": pin.value}
+    if folder and not folder.path:
+        return {"source": "github", "repo": folder.full_name, "sha": pin.value}
+    if folder:
+        place = GitPlace(f"https://github.com/{folder.full_name}.git", folder.path)
+    if place and place.path:
+        return {"source": "git-subdir", "url": place.shown, "path": place.path, "sha": pin.value}
+    return {"source": "url", "url": place.shown, "sha": pin.value} if place else None
