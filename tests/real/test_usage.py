@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.real.programs import PROGRAMS
-from tests.real.test_wiring import PROMPT, SKILL, UNRELATED, trust_hooks, wired
+from tests.real.test_setup import PROMPT, SKILL, UNRELATED, trust_hooks, wired
 
 SKILL_CALLS = {
     "claude-code": ("Skill", {"skill": "notes"}),

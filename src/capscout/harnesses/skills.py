@@ -65,7 +65,9 @@ class Skills(FileSource):
             command = read_command(data, id=self._id_of(file), file_name=file_name)
             is_person_only = command.person_only or stamp.startswith(_PERSON_ONLY_TAG)
             return evolve(command, person_only=is_person_only)
-        skill = _with_obstacles(read_skill(data, id=self._id_of(file), folder_name=folder_name), data)
+        skill = _with_obstacles(
+            read_skill(data, id=self._id_of(file), folder_name=folder_name), data
+        )
         if skill.kind is Kind.AGENT and stamp.startswith(ROOT_TAG):
             return None  # The `agents` source reads the roots too.
         return evolve(skill, references=read_references(file))

@@ -42,7 +42,7 @@ _WITH_A_FOLDER_OF_THEIR_NAME = """
 """
 _SKILL_FOLDERS = {
     **{name: f".{name}/skills ~/.{name}/skills" for name in _WITH_A_FOLDER_OF_THEIR_NAME.split()},
-    **dict.fromkeys(('cline', 'dexto', 'kimi-code-cli', 'loaf', 'warp', 'zed'), " ".join(_COMMON)),
+    **dict.fromkeys(("cline", "dexto", "kimi-code-cli", "loaf", "warp", "zed"), " ".join(_COMMON)),
     "amp": ".agents/skills ${XDG_CONFIG_HOME:-~/.config}/agents/skills",
     "antigravity": ".agents/skills ~/.gemini/antigravity/skills",
     "antigravity-cli": ".agents/skills ~/.gemini/antigravity-cli/skills",

@@ -3,9 +3,8 @@
 import re
 import shlex
 
-from capscout.core.candidate import Candidate, Pin, PinKind
+from capscout.core.candidate import Candidate, Pin, PinKind, origin_of
 from capscout.core.values.identity import GitHubFolder
-from capscout.core.values.origin import origin_of
 
 # An untrusted word that no program can take for an option, and no shell for more than a word.
 SAFE_WORD = re.compile(r"\w[\w.+-]*", re.ASCII)

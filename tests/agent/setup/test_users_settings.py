@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from capscout.agent.setup import applying
 from capscout.agent.setup.addition import Addition
+from capscout.agent.setup.editing import SettingsPlan
 from capscout.files import transaction
 from capscout.harnesses import harness_named
 from capscout.settings import Settings
@@ -115,7 +116,7 @@ tools = st.sampled_from(["*", "bash", "edit", "external_directory"])
 def test_no_denial_in_opencode_is_loosened_and_undo_restores_each_form(permission):
     file, here = write(OPENCODE, {"permission": permission}), Settings()
     before, shelf = file.read_bytes(), here.data_dir / "shelf"
-    plan, data = applying.plan_settings(harness_named("opencode"), here, undo=False), before
+    plan, data = SettingsPlan(harness_named("opencode"), here, undo=False), before
     for path, rewrite in plan.edits:
         data = rewrite(data) if path == file else data
     for use in [

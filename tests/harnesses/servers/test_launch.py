@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from capscout.core.errors import FormatError
 from capscout.harnesses.servers.launch import Launch, read_launch
-from capscout.harnesses.servers.program import Program, program_of
+from capscout.harnesses.servers.program import ServerProgram, program_of
 
 
 def program(line):
@@ -15,18 +15,18 @@ def program(line):
 @pytest.mark.parametrize(
     ("line", "expected"),
     [
-        ("npx -y @a/server-b@1.2 hunter2", Program("npx", "@a/server-b", is_npm=True)),
-        ("cmd /c npx.cmd -y b-mcp", Program("npx", "b-mcp", is_npm=True)),
-        ("env KEY=hunter2 uvx b-mcp==1.0 --key hunter2", Program("uvx", "b-mcp")),
-        ("uv --directory /srv run python -m weather", Program("uv", "weather")),
-        ("docker run -i -e KEY=hunter2 ghcr.io/a/b:1", Program("docker", "b")),
-        ("/usr/bin/node /srv/weather/dist/index.js hunter2", Program("node", "weather")),
-        ("npx tsx weather.ts", Program("npx", "weather")),
-        ("npx mcp-remote https://mcp.a.com/hunter2", Program("npx", domain="a.com")),
-        ("npx --token hunter2 b-mcp", Program("npx")),
-        ("docker run --unknown b hunter2", Program("docker")),
-        ("node hunter2", Program("node")),
-        ("own-server hunter2", Program("own-server")),
+        ("npx -y @a/server-b@1.2 hunter2", ServerProgram("npx", "@a/server-b", is_npm=True)),
+        ("cmd /c npx.cmd -y b-mcp", ServerProgram("npx", "b-mcp", is_npm=True)),
+        ("env KEY=hunter2 uvx b-mcp==1.0 --key hunter2", ServerProgram("uvx", "b-mcp")),
+        ("uv --directory /srv run python -m weather", ServerProgram("uv", "weather")),
+        ("docker run -i -e KEY=hunter2 ghcr.io/a/b:1", ServerProgram("docker", "b")),
+        ("/usr/bin/node /srv/weather/dist/index.js hunter2", ServerProgram("node", "weather")),
+        ("npx tsx weather.ts", ServerProgram("npx", "weather")),
+        ("npx mcp-remote https://mcp.a.com/hunter2", ServerProgram("npx", domain="a.com")),
+        ("npx --token hunter2 b-mcp", ServerProgram("npx")),
+        ("docker run --unknown b hunter2", ServerProgram("docker")),
+        ("node hunter2", ServerProgram("node")),
+        ("own-server hunter2", ServerProgram("own-server")),
     ],
 )
 def test_only_a_name_is_taken_from_a_command_line(line, expected):
@@ -43,7 +43,7 @@ def test_only_a_name_is_taken_from_a_command_line(line, expected):
     ],
 )
 def test_only_the_domain_is_taken_from_a_url(url, domain):
-    assert program_of(read_launch({"url": url})) == Program(domain=domain)
+    assert program_of(read_launch({"url": url})) == ServerProgram(domain=domain)
 
 
 def test_each_dialect_gives_one_launch():

@@ -1,73 +1,51 @@
-"""Reading each harness's hook input, and writing output in the form that it expects."""
+"""Parses the event that a harness sends to the hook, and formats the reply for that harness."""
 
 import json
 import mmap
 import re
 from contextlib import suppress
-from enum import Enum, auto
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from capscout.agent.hook import PROBE
 from capscout.harnesses.harness import Harness, Hook
-from capscout.harnesses.known import HARNESSES, harness_named
+from capscout.harnesses.table import HARNESSES, harness_named
+
+EventKind = Literal["prompt", "start", "compaction", "tool", "other"]
 
 # A harness sends its own messages as prompts that start like this.
-_NOT_TYPED = re.compile(
+_FROM_THE_HARNESS = (
     r"\[SYSTEM NOTIFICATION"
     r"|<(?:[\w-]+[-_]notification|teammate-message|local-command-|turn_aborted)"
 )
 # A person's request may be queued behind a notice of finished background work.
-_NOTICES = re.compile(
-    r"\A<([\w-]+[-_]notification)>(?s:.*)</\1>\s*(?:Read the output file to retrieve.*\s*)?"
-)
-# It puts these blocks before what a person typed. One may hold this hook's own earlier output.
-_REMINDERS = re.compile(r"(?:<([\w-]+[-_]reminder|hook_context)>.*?</\1>\s*)*+", re.DOTALL)
-_PLAIN_HOOK = Hook("", "UserPromptSubmit", "SessionStart")
-
-
-class EventKind(Enum):
-    PROMPT = auto()
-    START = auto()  # A conversation begins, resumes, or goes on from a summary.
-    COMPACTION = auto()  # Its output would not reach the model.
-    TOOL = auto()
-    OTHER = auto()
+_NOTICES = r"\A<([\w-]+[-_]notification)>(?s:.*)</\1>\s*(?:Read the output file to retrieve.*\s*)?"
+# A harness puts these blocks before a person's words. One may hold the hook's earlier output.
+_REMINDERS = r"(?s)\A(?:<([\w-]+[-_]reminder|hook_context)>.*?</\1>\s*)*+"
+_USUAL_HOOK = Hook("", "UserPromptSubmit", "SessionStart")
 
 
 class Event(NamedTuple):
     harness: Harness
+    hook: Hook
+    kind: EventKind
     name: str | None
     fields: dict[str, Any]
 
     @property
-    def hook(self) -> Hook:
-        return self.harness.hook or _PLAIN_HOOK
-
-    @property
-    def kind(self) -> EventKind:
-        name, hook = self.name, self.hook
-        if name in (hook.prompt_event, _PLAIN_HOOK.prompt_event):
-            return EventKind.PROMPT
-        if name and name in (hook.start_event, _PLAIN_HOOK.start_event):
-            return EventKind.START
-        if name and name in (hook.compaction_event, "PreCompact", "PostCompact"):
-            return EventKind.COMPACTION
-        return EventKind.TOOL if name and name == hook.tool_event else EventKind.OTHER
-
-    @property
-    def is_probe(self) -> bool:
-        return bool(self.fields.get(PROBE))
-
-    @property
-    def conversation_id(self) -> str | None:
-        return str(self.fields.get("session_id") or self.fields.get("sessionId") or "") or None
+    def conversation_id(self) -> str:
+        return str(self.fields.get("session_id") or self.fields.get(self.hook.session_key) or "")
 
     @property
     def prompt(self) -> str:
         """Return what the person typed, which is empty if the harness wrote all of it."""
-        text = self.fields.get("prompt") or self.fields.get("extra", {}).get("user_message", "")
-        text = _REMINDERS.sub("", text.strip(), count=1)
-        text = _REMINDERS.sub("", _NOTICES.sub("", text), count=1)
-        return "" if _NOT_TYPED.match(text) else text
+        text: str = self.fields.get("prompt") or self.fields.get("extra", {}).get(
+            "user_message", ""
+        )
+        text = text.strip()
+        if not text.startswith(("<", "[")):
+            return text
+        for block in (_REMINDERS, _NOTICES, _REMINDERS):
+            text = re.sub(block, "", text)
+        return "" if re.match(_FROM_THE_HARNESS, text) else text
 
     def tool_argument(self, tools: tuple[str, ...], key: str) -> str:
         """Return an argument of the coming tool call, or "" if that is to none of these tools."""
@@ -76,7 +54,7 @@ class Event(NamedTuple):
         return str(parsed.get(key, ""))
 
     def last_compaction(self) -> int | None:
-        """Return where the transcript marks its last compaction, if the harness has no event."""
+        """Return the offset of the transcript's last compaction, if the harness sends no event."""
         mark, path = self.hook.compaction_mark, self.fields.get("transcript_path")
         if mark and path:
             with suppress(OSError, ValueError), open(path, "rb") as file:
@@ -99,21 +77,23 @@ def read_event(data: bytes, harness_name: str | None) -> Event:
     """Parse the hook's input. If no harness is named, it is the first that sends such events."""
     fields = json.loads(data)
     name = fields.get("hook_event_name") or fields.get("hookEventName")
-    if harness_name:
-        harness = harness_named(harness_name)
-    elif "sessionId" in fields:  # Only one harness spells it so, and it names no event.
-        harness = next(h for h in HARNESSES if h.hook and h.hook.output == "additionalContext")
-    else:
-        senders = (each for each in HARNESSES if each.hook and name == each.hook.prompt_event)
-        harness = next(senders, HARNESSES[0])
-    return Event(harness, name or _name_by_fields(fields, harness.hook or _PLAIN_HOOK), fields)
-
-
-def _name_by_fields(fields: dict[str, Any], hook: Hook) -> str | None:
-    names = {
-        "toolName": hook.tool_event,
-        "prompt": hook.prompt_event,
-        "source": hook.start_event,
-        "trigger": hook.compaction_event,
+    senders = (row for row in HARNESSES if row.hook and _is_sent_by(row.hook, name, fields))
+    harness = harness_named(harness_name) if harness_name else next(senders, HARNESSES[0])
+    hook = harness.hook or _USUAL_HOOK
+    # Each kind has these names. An event with no name is told by the field that only it has.
+    kinds: dict[EventKind, tuple[str, list[str | None]]] = {
+        "tool": ("toolName", [hook.tool_event]),
+        "prompt": ("prompt", [hook.prompt_event, _USUAL_HOOK.prompt_event]),
+        "start": ("source", [hook.start_event, _USUAL_HOOK.start_event]),
+        "compaction": ("trigger", [hook.compaction_event, "PreCompact", "PostCompact"]),
     }
-    return next((name for key, name in names.items() if key in fields), None)
+    name = name or next((names[0] for key, names in kinds.values() if key in fields), None)
+    kind: EventKind = next(
+        (k for k, (_, names) in kinds.items() if name and name in names), "other"
+    )
+    return Event(harness, hook, kind, name, fields)
+
+
+def _is_sent_by(hook: Hook, name: str | None, fields: dict[str, Any]) -> bool:
+    has_own_key = hook.session_key != _USUAL_HOOK.session_key and hook.session_key in fields
+    return has_own_key or name == hook.prompt_event

@@ -1,20 +1,20 @@
-"""The names of the shelved skills, which the model gets whenever its context starts afresh."""
+"""Lists the shelved skills for the model, which gets the list whenever its context is new."""
 
 import os
 import re
-from collections.abc import Iterator
-from itertools import accumulate, takewhile
+from bisect import bisect
+from itertools import accumulate
 
 from capscout.agent.hook.advice import quoted, reading_verb
 from capscout.core.candidate import Candidate
-from capscout.harnesses.places import shelf_folder
+from capscout.harnesses.paths import shelf_folder
 from capscout.harnesses.skills import Skills
 from capscout.inspection.gate import Gate
 from capscout.scout.api import run_sync
 from capscout.scout.usage.offers import without_muted
 from capscout.settings import Settings
 
-TOKENS = 1500
+_MAX_TOKENS = 1500
 # Names split into more tokens than prose does: about one for each short run of letters or digits,
 # and one for each other character but a space or a hyphen.
 _TOKEN = re.compile(r"[a-zA-Z]{1,6}|[0-9]{1,3}|[^ -]")
@@ -32,26 +32,23 @@ _MORE = (
 def shelf_listing(settings: Settings) -> str:
     """Return the listing, or "" if no shelved skill may be used."""
     shelf = os.path.realpath(shelf_folder(settings))
-    entries = {_entry(skill, shelf) for skill in _usable_skills(settings)}
+    shelved, gate = run_sync(Skills(settings).list_all("shelf")).candidates, Gate(settings)
+    entries = {
+        _entry(skill, shelf)
+        for skill in without_muted(shelved, settings)
+        if skill.installation.scope == "shelf"
+        and not (skill.person_only or skill.installation.shadowed_by or gate.refusal(skill))
+    }
     # Bare names go first, since more of them fit.
     names = sorted(entries, key=lambda entry: (" " in entry, entry.lower()))
     if not names:
         return ""
     path = quoted(os.path.join(shelf, "NAME", "SKILL.md"), 1000)
     opening = _OPENING.format(read=reading_verb(settings.harness), path=path)
-    room = TOKENS - _tokens(opening + _MORE)
-    totals = accumulate(_tokens(f"{name}, ") for name in names)
-    count = len(list(takewhile(lambda total: total <= room, totals)))
+    room = _MAX_TOKENS - _tokens(opening + _MORE)
+    count = bisect(list(accumulate(_tokens(f"{name}, ") for name in names)), room)
     more = _MORE.format(count=len(names) - count) if count < len(names) else ""
     return opening + ", ".join(names[:count]) + more
-
-
-def _usable_skills(settings: Settings) -> Iterator[Candidate]:
-    gate = Gate(settings)
-    for skill in without_muted(run_sync(Skills(settings).list_all("shelf")).candidates, settings):
-        is_hidden = skill.person_only or skill.installation.shadowed_by
-        if skill.installation.scope == "shelf" and not (is_hidden or gate.refusal(skill)):
-            yield skill
 
 
 def _entry(skill: Candidate, shelf: str) -> str:
@@ -69,5 +66,5 @@ def _entry(skill: Candidate, shelf: str) -> str:
 
 
 def _tokens(text: str) -> float:
-    """Estimate by the pattern or at four characters a token, whichever gives more."""
+    """Estimate the tokens by the pattern, or at four characters each if that gives more."""
     return max(len(_TOKEN.findall(text)), len(text) / 4)

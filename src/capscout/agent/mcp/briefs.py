@@ -1,4 +1,4 @@
-"""Results cut to what an agent needs, since every token of them stays in its context."""
+"""Shortens the MCP server's results, since every token of them stays in the agent's context."""
 
 import json
 from typing import Any
@@ -13,10 +13,11 @@ from capscout.scout.target import InspectedTarget
 BUDGET_BYTES = 2800
 _TEXT_WIDTH = 140
 _EXACT_WIDTH = 400
-_MOST_REMARKS = 3
+_MAX_REMARKS = 3
 
 
 def report_brief(report: Report, saved: str | None, budget: int) -> dict[str, Any]:
+    """Summarize a report in `budget` bytes, leaving off the last candidates but never the best."""
     ranked = [_entry_brief(rank, e, e == report.best) for rank, e in enumerate(report.ranked, 1)]
     best = next((b for b, e in zip(ranked, report.ranked, strict=True) if e == report.best), None)
     errors = [f"{error.source}: {error.error}" for error in report.source_errors]
@@ -29,8 +30,8 @@ def report_brief(report: Report, saved: str | None, budget: int) -> dict[str, An
         "best": best and best["rank"],
         **({"steps": list(map(_step_brief, report.steps))} if report.steps else {}),
         "candidates": ranked,
-        "source_errors": _some(errors),
-        "notes": _some(list(report.notes)),
+        "source_errors": _first_few(errors),
+        "notes": _first_few(list(report.notes)),
         "full_report": saved,
     }
     while _size(brief) > budget and (spare := [each for each in ranked if each is not best]):
@@ -49,12 +50,15 @@ def suggestions_brief(found: Suggestions) -> dict[str, Any]:
         "candidates": candidates,
         "install_cmd": found.install_cmd and printable(found.install_cmd),
         "complete": found.complete,
-        "source_errors": _some([f"{each.source}: {each.error}" for each in found.source_errors]),
-        "notes": _some(list(found.notes)),
+        "source_errors": _first_few(
+            [f"{each.source}: {each.error}" for each in found.source_errors]
+        ),
+        "notes": _first_few(list(found.notes)),
     }
 
 
 def inspection_brief(inspected: InspectedTarget, budget: int) -> dict[str, Any]:
+    """Summarize an inspection in `budget` bytes, leaving off the mildest findings."""
     whole = inspected.to_dict()
     kept = ("verdict", "pin", "runs_here", "limitations")
     worst_first = sorted(whole["findings"], key=lambda f: SEVERITY_ORDER[f["severity"]])
@@ -66,7 +70,7 @@ def inspection_brief(inspected: InspectedTarget, budget: int) -> dict[str, Any]:
         "name": _text(whole["name"]),
         **{key: whole[key] for key in kept},
         "install_cmd": _exact(whole["install_cmd"]),
-        "notes": _some(whole["notes"]),
+        "notes": _first_few(whole["notes"]),
         "counts": {key: len(whole[key]) for key in lists},
         **lists,
     }
@@ -106,7 +110,7 @@ def _entry_brief(rank: int, entry: Entry, is_best: bool) -> dict[str, Any]:
             "url": _exact(candidate.url),
             "pin": candidate.pin and _exact(candidate.pin.value),
             "install_cmd": _exact(candidate.install_cmd),
-            "caveats": _some(list(entry.caveats)),
+            "caveats": _first_few(list(entry.caveats)),
         }
     return {key: value for key, value in brief.items() if value}
 
@@ -116,13 +120,13 @@ def _text(text: str, width: int = _TEXT_WIDTH) -> str:
 
 
 def _exact(text: str | None) -> str | None:
-    """A cut id or command would be a wrong one, so a long one is left to the full report."""
+    """Return an id, path or command whole, or None if it is long: a shortened one is wrong."""
     return printable(text) if text and len(text) <= _EXACT_WIDTH else None
 
 
-def _some(texts: list[str]) -> list[str]:
-    more = len(texts) - _MOST_REMARKS
-    return [*map(_text, texts[:_MOST_REMARKS]), *([f"and {more} more"] if more > 0 else [])]
+def _first_few(texts: list[str]) -> list[str]:
+    more = len(texts) - _MAX_REMARKS
+    return [*map(_text, texts[:_MAX_REMARKS]), *([f"and {more} more"] if more > 0 else [])]
 
 
 def _size(brief: dict[str, Any]) -> int:

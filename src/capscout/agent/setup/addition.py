@@ -1,9 +1,10 @@
-"""One thing that setup adds to a harness's settings, and how it is put in and taken out."""
+"""Defines one addition to a harness's settings file, and how it is put in and taken out again.
+
+The methods take a file's bytes and return new ones. None stands for a file that does not exist.
+The fields of `Addition` and `Recorded` are stored in the setup record.
+"""
 
 import os
-import sys
-import sysconfig
-from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from attrs import evolve, field, frozen
@@ -14,17 +15,17 @@ from capscout.files.formats.editing import remove_value, set_value, value_at
 SERVER, HOOK, ASKING, SHELF = "The MCP server", "The hook", "A person's approval", "The shelf"
 
 
-class Step(NamedTuple):
-    """One instruction that is shown to the user, with the text to paste or run."""
+class Instruction(NamedTuple):
+    """One step that is shown to the user, with the block of text to paste or run."""
 
     part: str
-    instruction: str
-    text: str = ""
+    step: str
+    block: str | None = None
 
 
 @frozen
 class Addition:
-    """A value at `keys`, or an item of the list there. With no keys, the text of a whole file."""
+    """A value at `keys`, or an item of the list current. With no keys, the text of a whole file."""
 
     part: str
     file: str
@@ -32,12 +33,16 @@ class Addition:
     value: Any
     is_item: bool = False
     before: str | None = field(default=None, eq=False)  # The key that it must precede.
-    # A string on the way is short for a table that has it under this key.
+    # In OpenCode, a string in a table's place is short for `{wildcard: string}`.
     wildcard: str | None = field(default=None, eq=False)
 
     @property
     def is_toml(self) -> bool:
         return self.file.endswith(".toml")
+
+    @property
+    def subject(self) -> str:
+        return ".".join(self.keys) or "text"
 
     def resolved(self) -> Self:
         """Return it with the real path of its file, to which several profiles may link."""
@@ -50,11 +55,11 @@ class Addition:
         return None if data is None else data.decode(errors="replace")
 
     def is_in(self, data: bytes | None) -> bool:
-        there = self.current_value(data)
-        return self.value in (there if self.is_item and isinstance(there, list) else [there])
+        current = self.current_value(data)
+        return self.value in (current if self.is_item and isinstance(current, list) else [current])
 
     def is_misplaced(self, data: bytes | None) -> bool:
-        """Say whether it stands after the key that it must precede."""
+        """Return whether it stands after the key that it must precede."""
         table = value_at(data, self.keys[:-1]) if data and self.before else None
         pair = [self.before, *self.keys[-1:]]
         return isinstance(table, dict) and [key for key in table if key in pair] == pair
@@ -62,10 +67,10 @@ class Addition:
     def added_to(self, data: bytes | None) -> bytes | None:
         """Return the file with this addition. A value that is already in its place stays."""
         keys: tuple[str | int, ...] = self.keys
-        there = self.current_value(data)
-        if self.is_item and not (isinstance(there, list) and self.value in there):
-            keys = (*keys, len(there) if isinstance(there, list) else 0)
-        elif there is not None:
+        current = self.current_value(data)
+        if self.is_item and not (isinstance(current, list) and self.value in current):
+            keys = (*keys, len(current) if isinstance(current, list) else 0)
+        elif current is not None:
             return data
         if not keys:
             return str(self.value).encode()
@@ -114,16 +119,3 @@ class Recorded:
             if isinstance(table, dict) and list(table) == [addition.wildcard]:
                 data = set_value(data, keys[: self.shorthand_depth], table[addition.wildcard])
         return None if self.found < 0 and data.strip() in (b"", b"{}") else data
-
-
-def shelf_mark(shelf: Path) -> str:
-    """Return the end of the shelf's path, which its usual spellings have in common."""
-    return f"/{shelf.parent.name}/{shelf.name}"
-
-
-def own_command(command: str, harness: str) -> list[str]:
-    """Return the words that run a capscout command, by its full path since PATH may differ."""
-    script = Path(sysconfig.get_path("scripts"), "capscout")
-    # `-P` keeps a project's modules off the import path.
-    program = [str(script)] if script.exists() else [sys.executable, "-P", "-m", "capscout"]
-    return [*program, command, "--harness", harness]

@@ -1,5 +1,6 @@
-"""The ask-first rules, and the permission to read the shelf, in each harness's form.
+"""Writes the permission rules of a setup, in each harness's form.
 
+They make the harness ask before a guarded capscout command, and let the model read the shelf.
 No rule that is added here may override one of the user's denials.
 """
 
@@ -13,22 +14,15 @@ from typing import Any
 
 import tomlkit
 
-from capscout.agent.setup.addition import ASKING, SHELF, Addition, Step, shelf_mark
+from capscout.agent.approval import guarded_commands
+from capscout.agent.setup.addition import ASKING, SHELF, Addition, Instruction
 from capscout.harnesses import Harness
-from capscout.harnesses.approval import GUARDED
 from capscout.harnesses.config_files import ConfigFiles, as_items, as_table
-from capscout.harnesses.harness import scope_of
-from capscout.harnesses.places import shelf_folder
+from capscout.harnesses.paths import scope_of, shelf_folder, user_path
 from capscout.settings import Settings
 
-
-def _spelled(words: tuple[str, ...], gap: str) -> str:
-    """Spell a guarded command with `gap` for the options that may stand before its own."""
-    return "capscout " + " ".join(words).replace(" --", f" {gap}--")
-
-
-_COMMANDS = [_spelled(words, "") for words in GUARDED]
-_GLOBS = [f"{_spelled(words, '*')}*" for words in GUARDED]
+_COMMANDS = guarded_commands()
+_GLOBS = [f"{command}*" for command in guarded_commands("*")]
 # A rule that matches only a command's start must ask whatever the options are.
 _PREFIXES = [command.partition(" --")[0] for command in _COMMANDS]
 
@@ -42,15 +36,17 @@ _DEEPEST_IN_A_SKILL = 4
 def permission_additions(harness: Harness, settings: Settings) -> Iterator[Addition]:
     if not (harness.ask_rules and harness.ask_rules.place):
         return
-    files = ConfigFiles(settings)
-    file, shelf = files.path(harness.ask_rules.place), Path(shelf_folder(settings))
+    configs = ConfigFiles(settings)
+    file, shelf = user_path(harness.ask_rules.place, settings), Path(shelf_folder(settings))
     match harness.ask_rules.form:
         case "permission-lists":  # A denial outranks both of these lists.
             for command, glob in zip(_COMMANDS, _GLOBS, strict=True):
                 for rule in (glob if "--" in command else f"{command}:*", f"*{glob}"):
-                    yield Addition(ASKING, file, ("permissions", "ask"), f"Bash({rule})", True)
+                    yield Addition(
+                        ASKING, file, ("permissions", "ask"), f"Bash({rule})", is_item=True
+                    )
             reading = f"Read(/{shelf.as_posix()}/**)"
-            yield Addition(SHELF, file, ("permissions", "allow"), reading, True)
+            yield Addition(SHELF, file, ("permissions", "allow"), reading, is_item=True)
         case "prefix-rules":  # The strictest rule decides, and the sandbox may read anywhere.
             rule = 'prefix_rule(pattern = {}, decision = "prompt")\n'
             starts: list[list[object]] = [[], [["python", "python3"], "-m"]]
@@ -58,43 +54,49 @@ def permission_additions(harness: Harness, settings: Settings) -> Iterator[Addit
             text = "".join(rule.format(json.dumps(pattern)) for pattern in patterns)
             yield Addition(ASKING, file, (), text)
         case "policy":
-            yield Addition(ASKING, file, (), _policy(harness, file, shelf, files))
+            yield Addition(ASKING, file, (), _gemini_policy(harness, file, shelf, configs))
         case "patterns":
-            yield from _patterns(harness, file, shelf, files)
+            yield from _opencode_rules(harness, file, shelf, configs)
         case "instructions":
             keys = ("autoRun", "block_instructions")
             for command in _COMMANDS:
-                yield Addition(ASKING, file, keys, f"Ask me before `{command}`.", True)
+                yield Addition(ASKING, file, keys, f"Ask me before `{command}`.", is_item=True)
 
 
-def permission_steps(harness: Harness) -> Iterator[Step]:
+def permission_instructions(harness: Harness) -> Iterator[Instruction]:
     """Yield what the user must do by hand."""
     match harness.ask_rules and harness.ask_rules.form:
         case "instructions":  # They guide Auto-review, and do not bind it.
             advice = "has no list of commands that always ask: keep these off its allowlist."
-            yield Step(ASKING, f"{harness.title} {advice}")
+            yield Instruction(ASKING, f"{harness.title} {advice}")
         case "auto-approve":
             rules = {"chat.tools.terminal.autoApprove": dict.fromkeys(_PREFIXES, False)}
             advice = "In Copilot CLI, the hook asks you. In VS Code, merge this:"
-            yield Step(ASKING, advice, json.dumps(rules, indent=2))
+            yield Instruction(ASKING, advice, json.dumps(rules, indent=2))
         case "deny-list":
             text = json.dumps({"windsurf.cascadeCommandsDenyList": _PREFIXES}, indent=2)
             advice = "Merge this into your settings. If it then does not ask, list `capscout`:"
-            yield Step(ASKING, advice, text)
+            yield Instruction(ASKING, advice, text)
         case None:
             advice = "Keep command approval on, and keep these off every list of allowed commands:"
-            yield Step(ASKING, advice, "\n".join(_PREFIXES))
+            yield Instruction(ASKING, advice, "\n".join(_PREFIXES))
 
 
-def _policy(harness: Harness, file: str, shelf: Path, files: ConfigFiles) -> str:
+def shelf_suffix(settings: Settings) -> str:
+    """Return the end of the shelf's path, which its usual spellings have in common."""
+    return "/" + "/".join(Path(shelf_folder(settings)).parts[-2:])
+
+
+def _gemini_policy(harness: Harness, file: str, shelf: Path, configs: ConfigFiles) -> str:
     """Return Gemini CLI's policy file. Its expressions are matched against JSON-quoted text."""
-    plain = "|".join(_spelled(words, ".*") for words in GUARDED)
+    plain = "|".join(guarded_commands(".*"))
     asking = rf""".*(?:{plain}|capscout(?:\\"|') (?:{plain.replace("capscout ", "")}))"""
     folder = re.sub(r"[.*+?^$(){}|\[\]\\]", r"\\\g<0>", shelf.as_posix())
     # No part of the path starts with a dot. Gemini CLI refuses look-aheads and repeated groups.
     part, quote = r"/[\w-][\w.@+-]*", r"""(?:\\"|'|)"""
     reading = f'cat {quote}{folder}{part}{f"(?:{part}|)" * _DEEPEST_IN_A_SKILL}{quote}"'
-    priority = max(0, min([_USUAL_PRIORITY, *(p - 1 for p in _denials(harness, file, files))]))
+    below_denials = (denial - 1 for denial in _denial_priorities(harness, file, configs))
+    priority = max(0, min([_USUAL_PRIORITY, *below_denials]))
     rules = [
         {"toolName": _SHELL_TOOL, "commandRegex": regex, "decision": decision, "priority": priority}
         for regex, decision in ((asking, "ask_user"), (reading, "allow"))
@@ -102,13 +104,13 @@ def _policy(harness: Harness, file: str, shelf: Path, files: ConfigFiles) -> str
     return tomlkit.dumps({"rule": rules})
 
 
-def _denials(harness: Harness, own_file: str, files: ConfigFiles) -> Iterator[int]:
+def _denial_priorities(harness: Harness, own_file: str, configs: ConfigFiles) -> Iterator[int]:
     """Yield the priority of each of the user's denials that could match one of our commands."""
-    excluded = files.setting(harness.name, "tools", "exclude")
+    excluded = configs.values(harness.settings_files, "tools", "exclude")
     if any(re.match(f"{_SHELL_TOOL}|Shell", str(e)) for v, _ in excluded for e in as_items(v)):
         yield _PRIORITY_OF_EXCLUDED_TOOLS
     for path in sorted(Path(own_file).parent.glob("*.toml")):
-        for rule in map(as_table, as_items(files.read(str(path)).get("rule"))):
+        for rule in map(as_table, as_items(configs.read(str(path)).get("rule"))):
             prefixes = [str(each) for each in as_items(rule.get("commandPrefix", ""))]
             if (
                 rule.get("decision") == "deny"
@@ -119,13 +121,15 @@ def _denials(harness: Harness, own_file: str, files: ConfigFiles) -> Iterator[in
                 yield rule["priority"]
 
 
-def _patterns(harness: Harness, usual: str, shelf: Path, files: ConfigFiles) -> Iterator[Addition]:
+def _opencode_rules(
+    harness: Harness, usual: str, shelf: Path, configs: ConfigFiles
+) -> Iterator[Addition]:
     """Yield OpenCode's rules, for the file that it loads first, so that they override no other."""
-    own = [files.path(place) for place in harness.settings_files if scope_of(place) == "user"]
+    own = [user_path(p, configs.settings) for p in harness.settings_files if scope_of(p) == "user"]
     file = next(filter(os.path.exists, reversed(own)), usual)
     # A file is named relative to the project's root, which may lie beside or above the shelf.
-    above = files.settings.home if shelf.is_relative_to(files.settings.home) else shelf.anchor
-    tail = shelf_mark(shelf)
+    above = configs.settings.home if shelf.is_relative_to(configs.settings.home) else shelf.anchor
+    tail = shelf_suffix(configs.settings)
     roots = dict.fromkeys(shelf.relative_to(root).as_posix() for root in (above, shelf.anchor))
     edits = [f"{folder}/*" for folder in (*roots, f"..{tail}", f"../*{tail}")]
     wanted = [
@@ -139,12 +143,12 @@ def _patterns(harness: Harness, usual: str, shelf: Path, files: ConfigFiles) -> 
     off = {
         "edit" if tool in ("write", "patch") else tool
         for path in own
-        for tool, is_on in as_table(files.read(path).get("tools")).items()
+        for tool, is_on in as_table(configs.read(path).get("tools")).items()
         if is_on is False
     }
     users_rules = [
         (key, pattern, action)
-        for key, rules in _long_form(files.read(file).get("permission")).items()
+        for key, rules in _long_form(configs.read(file).get("permission")).items()
         for pattern, action in _long_form(rules).items()
         if (key, pattern, action) not in (each[1:] for each in wanted)
     ]

@@ -17,7 +17,7 @@ from attrs import evolve
 
 from capscout.core.candidate import Candidate
 from capscout.core.errors import CapscoutError, FormatError
-from capscout.core.whereabouts import Provenance
+from capscout.core.locations import Provenance
 from capscout.files.files import cause_of, read_bytes
 from capscout.files.formats.filetree import line_end_variants
 from capscout.files.formats.other_locks import PROJECT_LOCK, read_other_lock, user_locks

@@ -101,7 +101,7 @@ class FileSource(ABC):
         walks = [walk for walk in files.walks if reports_shared or walk.location.scope != "root"]
         errors = [error for walk in walks for error in walk.errors]
         file_of = {self._id_of(file): file for file in files.stamps}
-        by_file = {}
+        by_file: dict[str, Candidate] = {}
         for result in parsed:
             by_file |= {file_of[candidate.id]: candidate for candidate in result.candidates}
             errors += result.errors

@@ -16,7 +16,6 @@ from capscout.core.hooks import hookimpl
 from capscout.core.locations import Installation
 from capscout.core.source import Query, SourceResult, Stage
 from capscout.core.values.text import counted
-from capscout.core.whereabouts import Installation
 from capscout.files.files import cause_of
 from capscout.files.threads import run_blocking
 from capscout.harnesses.config_files import ConfigFiles, as_items, as_table, look_up
@@ -57,7 +56,9 @@ class InstalledPlugin(NamedTuple):
 
     def mcp_configs(self) -> list[str | dict[str, Any]]:
         """Return the paths of its MCP config files, and the tables of servers that are inline."""
-        declared = as_items(self.manifest.get("mcpServers")) + as_items(self.entry.get("mcpServers"))
+        declared = as_items(self.manifest.get("mcpServers")) + as_items(
+            self.entry.get("mcpServers")
+        )
         files = [path for path in self._paths(declared) if path.endswith(".json")]
         inline = [table for table in declared if isinstance(table, dict)]
         return [*dict.fromkeys([*self._existing(".mcp.json"), *files]), *inline]
@@ -109,7 +110,9 @@ def installed_plugins(configs: ConfigFiles) -> Iterator[InstalledPlugin]:
     readers = {"list": _from_list, "cache": _from_cache, "folders": _from_folders}
     for harness in HARNESSES:
         if store := harness.plugins:
-            yield from readers[store.form](harness, user_path(store.place, configs.settings), configs)
+            yield from readers[store.form](
+                harness, user_path(store.place, configs.settings), configs
+            )
 
 
 def _from_list(harness: Harness, store: str, configs: ConfigFiles) -> Iterator[InstalledPlugin]:
@@ -187,7 +190,7 @@ def _from_folders(harness: Harness, store: str, configs: ConfigFiles) -> Iterato
 
 
 def _is_ruled_off(rules: list[Any], settings: Settings) -> bool:
-    """Return whether the last rule for the working folder starts with `!`. `*` covers subfolders."""
+    """Return whether the last rule for the working folder starts with `!`. `*` is a wildcard."""
     here = f"/{settings.cwd.as_posix().strip('/')}/"
     for rule in map(str, reversed(rules)):
         folder = rule.removeprefix("!")

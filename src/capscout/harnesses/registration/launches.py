@@ -49,10 +49,14 @@ def server_spec(candidate: Candidate, package: Package, name: str) -> ServerSpec
         return _packaged_server(candidate, name, start)
     url = candidate.endpoint or ""
     if not candidate.pin and url.startswith(("https://", "http://")):
-        remotes = (each for each in _records(candidate.distribution.remotes) if each.get("url") == url)
+        remotes = (
+            each for each in _records(candidate.distribution.remotes) if each.get("url") == url
+        )
         return _remote_server(next(remotes, {}), url, name)
     packages = _records(candidate.distribution.packages)
-    if named := dict.fromkeys(f"{p.get('identifier')} on {p.get('registryType')}" for p in packages):
+    if named := dict.fromkeys(
+        f"{p.get('identifier')} on {p.get('registryType')}" for p in packages
+    ):
         why = f"capscout has not read its package, so it gives no command: {listed(named, 3)}"
     else:
         why = "nothing that was read says how to start it, or where it is hosted"

@@ -23,8 +23,8 @@ from capscout.harnesses.servers.configured import (
     ConfiguredServers,
     configured_servers,
 )
-from capscout.harnesses.servers.program import program_of
 from capscout.harnesses.servers.launch import read_launch
+from capscout.harnesses.servers.program import program_of
 from capscout.settings import Settings
 
 _SQL = "run SQL queries, list tables and inspect the schema"

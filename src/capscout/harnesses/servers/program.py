@@ -81,7 +81,9 @@ def program_of(launch: Launch) -> ServerProgram:
         urls = [word for word in words if word.startswith(("http://", "https://"))]
         return ServerProgram(command, domain=_domain(urls[0]) if urls else None)
     fetches = command in ("npx", "bunx", "pnpx") or "dlx" in words[1:2]
-    return ServerProgram(command, runs, fetches and bool(runs) and not any(map(_is_script, words[1:4])))
+    return ServerProgram(
+        command, runs, fetches and bool(runs) and not any(map(_is_script, words[1:4]))
+    )
 
 
 def shell_commands(launch: Launch) -> list[Launch]:

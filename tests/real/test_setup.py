@@ -9,7 +9,7 @@ import pytest
 
 from capscout import Settings
 from capscout.harnesses import harness_named
-from capscout.harnesses.harness import user_path
+from capscout.harnesses.paths import user_path
 from tests.real.model import WORDS
 from tests.real.programs import PROGRAMS
 from tests.real.sandbox import CAPSCOUT

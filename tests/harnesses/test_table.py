@@ -4,8 +4,8 @@ import pytest
 
 from capscout.core.errors import UsageError
 from capscout.harnesses import detect_harness, harness_named
-from capscout.harnesses.builtins.table import tool_names
-from capscout.harnesses.servers.purposes import purpose_of
+from capscout.harnesses.builtins import tool_names
+from capscout.harnesses.servers import purpose_of
 from capscout.settings import Settings
 
 

@@ -1,48 +1,96 @@
-"""The MCP tools for the queue, the catalogue and outcomes.
+"""The tools of capscout's MCP server. Each method's docstring is what the model reads about it.
 
-Only a person adopts, so no tool does.
+No tool installs or adopts anything, since only a person may.
 """
 
 from contextlib import suppress
-from typing import Any
+from typing import Any, Literal
 
-from mcp.server.mcpserver import MCPServer
-
-from capscout.agent.mcp.results import add_tool
+from capscout.agent.mcp.briefs import (
+    BUDGET_BYTES,
+    inspection_brief,
+    report_brief,
+    suggestions_brief,
+)
 from capscout.catalogue.catalogue import Catalogue
 from capscout.catalogue.queue import Queue
 from capscout.catalogue.task import TaskStatus
 from capscout.core.errors import CapscoutError
+from capscout.core.report import for_a_model
 from capscout.core.values.text import shorten
 from capscout.files.threads import run_blocking
 from capscout.scout import Scout
 from capscout.scout.history import record_outcome, save_report
 from capscout.triage import scout_task
+from capscout.views import KINDS_OF_VIEW, agent_choice, tool_call
 
+_USUAL_LIMIT = 5
 _PAGE = 10
 _TEXT_WIDTH = 160
 
 
-def add_record_tools(server: MCPServer[Any], scout: Scout) -> None:
-    tools = _Records(scout)
-    for reader in (tools.queue_list, tools.catalogue_list, tools.catalogue_show):
-        add_tool(server, reader, writes=False, outside=False)
-    for writer in (
-        tools.queue_add,
-        tools.queue_claim,
-        tools.queue_finish,
-        tools.catalogue_record,
-        tools.outcome,
-    ):
-        add_tool(server, writer, writes=True, outside=False)
-    add_tool(server, tools.scout, writes=True, outside=True)
-
-
-class _Records:
+class McpTools:
     def __init__(self, scout: Scout) -> None:
         self._scout = scout
         self._queue = Queue(scout.settings)
         self._catalogue = Catalogue(scout.settings)
+
+    async def discover(
+        self,
+        task: str,
+        kinds: list[str] | None = None,
+        requires: list[str] | None = None,
+        exclude: list[str] | None = None,
+        exclude_foundational: bool = False,
+        harness: str | None = None,
+        limit: int | None = None,
+        offline: bool = False,
+        exhaustive: bool = False,
+        format: Literal["brief", "full", "tool", "agents"] = "brief",
+        arguments: dict[str, Any] | None = None,
+    ) -> dict[str, Any]:
+        """Say what to use for a task given in plain words: a built-in tool, something installed,
+        something to install, or nothing. kinds: skill, tool, agent, mcp, plugin. requires: an
+        agent's capabilities. format: "tool" gives a call to make (with your `arguments`) or a
+        brief for a new tool; "agents" an agent to delegate to; "full" the whole report."""
+        report = await self._scout.discover(
+            task,
+            kinds=kinds or KINDS_OF_VIEW.get(format),
+            requires=requires or (),
+            exclude=exclude or (),
+            exclude_foundational=exclude_foundational,
+            harness=harness,
+            limit=_USUAL_LIMIT if limit is None else limit,
+            offline=offline,
+            exhaustive=exhaustive,
+        )
+        report = for_a_model(report)
+        try:
+            saved = str(await run_blocking(save_report, report, settings=self._scout.settings))
+        except CapscoutError as error:
+            saved = f"not saved: {error}"
+        if format == "tool":
+            return await run_blocking(tool_call, report, arguments)
+        if format == "brief":
+            return report_brief(report, saved, BUDGET_BYTES * (1 if limit is None else limit))
+        return report.to_dict() if format == "full" else agent_choice(report)
+
+    async def suggest(
+        self, project: str | None = None, limit: int = _USUAL_LIMIT, offline: bool = False
+    ) -> dict[str, Any]:
+        """List the installed skills that fit the project's languages and dependencies, and those
+        worth adding. It needs no task. project: its folder, if not the working folder."""
+        found = await self._scout.suggest(project=project, limit=limit, offline=offline)
+        return suggestions_brief(found.for_a_model())
+
+    async def inspect(
+        self, target: str, harness: str | None = None, full: bool = False
+    ) -> dict[str, Any]:
+        """Read a path, owner/repo[/path][@ref], a GitHub URL or npm:name[@version] for risks,
+        without running it. The verdict is pass, caution or reject. This is triage, not a proof of
+        safety. `full` gives every finding."""
+        inspected = await self._scout.inspect(target, harness=harness)
+        return inspected.to_dict() if full else inspection_brief(inspected, BUDGET_BYTES)
 
     async def queue_add(self, text: str) -> dict[str, Any]:
         """Queue a task for a thorough search and hearing."""
@@ -86,7 +134,7 @@ class _Records:
         scouted = await scout_task(self._scout, id, agent=agent, limit=limit)
         if scouted is None:
             return {"task": None, "dossiers": []}
-        with suppress(CapscoutError):  # the dossiers hold all that a hearing needs
+        with suppress(CapscoutError):  # The dossiers hold all that a hearing needs.
             await run_blocking(save_report, scouted.report, settings=self._scout.settings)
         return scouted.to_dict()
 

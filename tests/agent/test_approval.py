@@ -1,6 +1,6 @@
 import pytest
 
-from capscout.harnesses.approval import needs_approval
+from capscout.agent.approval import needs_approval
 
 
 @pytest.mark.parametrize(

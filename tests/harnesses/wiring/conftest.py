@@ -1,1 +1,0 @@
-from tests.inspection.world import world  # noqa: F401
