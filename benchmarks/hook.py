@@ -6,7 +6,7 @@ import random
 from benchmarks import datasets
 from benchmarks.asking import row, share
 from capscout import Scout, Settings
-from capscout.agent.hook.advice import text_on
+from capscout.agent.hook.advice import advice_text
 from capscout.agent.hook.choice import worth_naming
 from capscout.sources import MemorySource
 
@@ -30,7 +30,7 @@ async def main() -> None:
             marks = [any(each.id in ids for each in things) for ids, things in labelled if ids]
             row(label, len(marks), share(marks), target)
         row("things named, when it speaks", "", share(len(things) for _, things in said if things))
-        row("longest text", "", max(len(text_on(things, None)) for _, things in said if things))
+        row("longest text", "", max(len(advice_text(things, None)) for _, things in said if things))
         source = MemorySource(skills)
         for name in ("twins/replies.jsonl", "replies.jsonl", "replies-blind.jsonl"):
             spoke = [bool(await named(task.text, source)) for task in datasets.tasks(name)]

@@ -13,7 +13,7 @@ from benchmarks import datasets, stuffing
 from benchmarks.datasets import Task
 from capscout import Candidate
 from capscout.files.formats.skill import read_skill
-from capscout.harnesses.references import read_references
+from capscout.harnesses.skills import read_references
 from capscout.index.semantic.matcher import SemanticMatcher
 from capscout.index.term_index import TermIndexWriter, probe_for
 

@@ -161,9 +161,6 @@ def for_harness(harness: str | None, candidate: Candidate) -> Candidate:
     return evolve(candidate, judgement=judgement, notes=(*candidate.notes, note))
 
 
-seen_from = for_harness  # FORWARD
-
-
 @hookimpl
 def capscout_sources(settings: Settings) -> list[CatalogueSource]:
     return [CatalogueSource(settings)]

@@ -30,7 +30,7 @@ from capscout.files.row_file import (
     timestamp,
 )
 from capscout.files.rows import from_rows
-from capscout.harnesses.harness import user_path
+from capscout.harnesses.paths import user_path
 from capscout.settings import Settings
 
 T = TypeVar("T")

@@ -14,7 +14,7 @@ from capscout.core.values.text import shorten
 from capscout.duplicates import find_duplicates
 from capscout.files.files import read_bytes
 from capscout.files.formats.skill import read_skill
-from capscout.harnesses.walk import is_skill_file
+from capscout.harnesses.installed.walk import is_skill_file
 from capscout.scout import Scout
 from capscout.scout.api import run_sync
 from capscout.sources import Toolbox

@@ -15,7 +15,7 @@ from capscout.core.values.identity import GitPlace
 from capscout.core.values.jsonable import to_jsonable
 from capscout.core.values.text import listed
 from capscout.files.formats.skill import skill_files
-from capscout.harnesses.wiring.terms import pinned_target
+from capscout.harnesses.targets import pinned_target
 from capscout.inspection.reading import Reading
 from capscout.install.audit.sarif import Scanned, sarif_log
 from capscout.install.extracting import Bundle, read_whole

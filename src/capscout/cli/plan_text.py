@@ -12,7 +12,7 @@ from capscout.core.candidate import Answer
 from capscout.core.risk.findings import Finding, Severity, Verdict
 from capscout.core.values.identity import id_within
 from capscout.core.values.text import counted, listed, printable
-from capscout.harnesses.wiring.terms import pinned_target
+from capscout.harnesses.targets import pinned_target
 from capscout.install.plan import Plan, Update
 
 _MOST_FILES = 40

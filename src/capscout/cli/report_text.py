@@ -6,7 +6,7 @@ from capscout.core.candidate import Candidate, Kind
 from capscout.core.relevance.fit import Match
 from capscout.core.report import Entry, Recommendation, Report, Status, Step
 from capscout.core.values.text import shorten
-from capscout.harnesses.wiring.terms import install_command
+from capscout.harnesses.targets import install_command
 from capscout.settings import Settings
 
 _COLOURS = {

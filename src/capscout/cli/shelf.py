@@ -2,7 +2,7 @@
 
 import click
 
-from capscout.agent.setup.wired import is_wired_anywhere
+from capscout.agent.setup.detection import is_set_up_anywhere
 from capscout.cli import options
 from capscout.cli.output import print_line, say
 from capscout.install import InstallError
@@ -45,7 +45,7 @@ def shelve_command(names: tuple[str, ...], in_place: bool) -> None:
 
 
 def warn_unless_offered(settings: Settings) -> None:
-    if not is_wired_anywhere(settings):
+    if not is_set_up_anywhere(settings):
         say(
             "warning: no hook or MCP server of capscout is in your settings, so no agent will be"
             " offered the shelf; run `capscout setup HARNESS --apply`"

@@ -8,10 +8,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from capscout.harnesses.paths import Scope, install_path
-from capscout.harnesses.paths import project_folders as project_folders  # FORWARD
-from capscout.harnesses.paths import scope_of as scope_of  # FORWARD
-from capscout.harnesses.paths import user_path as user_path  # FORWARD
+from capscout.harnesses.paths import Scope, install_path, scope_of
 from capscout.settings import Settings
 
 

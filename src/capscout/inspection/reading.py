@@ -16,8 +16,8 @@ from capscout.core.values.text import listed
 from capscout.files.formats.filetree import digest_of
 from capscout.files.formats.package import read_package
 from capscout.files.threads import checkpoint
-from capscout.harnesses.wiring import wiring_of
-from capscout.harnesses.wiring.terms import install_command
+from capscout.harnesses.registration import registration_for
+from capscout.harnesses.targets import install_command
 from capscout.inspection.accepted import overrule, read_accepted
 from capscout.inspection.advisories import Advisories
 from capscout.inspection.facts import flags, informed
@@ -72,7 +72,7 @@ def read_files(
     package = read_package(fetched.files, unread=[file.path for file in fetched.unread])
     candidate, faults = informed(candidate, fetched, package)
     candidate = evolve(candidate, pin=fetched.pin or candidate.pin or digest_of(fetched.files))
-    wiring = wiring_of(candidate, fetched.files, harness)
+    wiring = registration_for(candidate, fetched.files, harness)
     candidate = evolve(candidate, install_cmd=wiring.command or install_command(candidate))
 
     scripts = install_scripts(fetched.files) or fetched.facts.get("install_scripts")
@@ -98,7 +98,7 @@ def read_files(
 def read_hosted(candidate: Candidate, harness: str | None, now: datetime) -> Reading:
     candidate = evolve(candidate, pin=None)
     note = "a hosted endpoint has no files to read, and can change at any time"
-    wiring = wiring_of(candidate, {}, harness)
+    wiring = registration_for(candidate, {}, harness)
     inspection = Inspection(
         candidate=evolve(candidate, install_cmd=wiring.command or install_command(candidate)),
         notes=(note, *flags(candidate, now), *wiring.notes),

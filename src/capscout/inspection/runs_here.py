@@ -10,7 +10,7 @@ from capscout.core.errors import FormatError
 from capscout.core.protocols.inspection import RunsHere
 from capscout.core.values.text import listed, printable, shorten
 from capscout.harnesses import harness_named
-from capscout.harnesses.builtins.table import tool_names
+from capscout.harnesses.builtins import tool_names
 
 _Reasons = Iterator[tuple[Answer, str]]
 

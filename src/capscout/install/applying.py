@@ -13,8 +13,8 @@ from capscout.files.files import real_place
 from capscout.files.transaction import Change, Edit, Make, Patch, commit, file_of, guarded
 from capscout.files.trees import is_folder
 from capscout.harnesses import Scope
-from capscout.harnesses.origins import directory_name
-from capscout.harnesses.shelved import Shelved, read_shelf, shelf_bytes, shelf_file
+from capscout.harnesses.installed.origins import directory_name
+from capscout.harnesses.installed.shelf import Shelved, read_shelf, shelf_bytes, shelf_file
 from capscout.install.contents import state_of
 from capscout.install.destinations import lock_path
 from capscout.install.errors import InstallError, on_disk

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from capscout.core.candidate import Kind
 from capscout.harnesses import HARNESSES, Harness, McpFile, Scope, harness_named
-from capscout.harnesses.harness import project_folders, scope_of
-from capscout.harnesses.known import SHARED_SKILLS
-from capscout.harnesses.origins import LOCK_NAME
+from capscout.harnesses.installed.origins import LOCK_NAME
+from capscout.harnesses.paths import project_folders, scope_of
+from capscout.harnesses.table import SHARED_SKILLS
 from capscout.install.errors import InstallError
 from capscout.settings import Settings
 

@@ -2,7 +2,7 @@
 
 from attrs import evolve
 
-from capscout.catalogue.source import seen_from
+from capscout.catalogue.source import for_harness
 from capscout.core.candidate import Keep
 from capscout.core.refusal import Cause, Refusal
 from capscout.inspection.gate import Gate
@@ -14,7 +14,7 @@ def judged(reading: Reading, folder: str, harness: str | None, gate: Gate) -> Re
     candidate = evolve(reading.inspection.candidate, judgement=None, installed=False)
     refusal, warnings = gate.refusal(candidate, reading.inspection, folder), []
     if entry := gate.hearing(candidate, folder):
-        heard = seen_from(harness, entry.to_candidate())
+        heard = for_harness(harness, entry.to_candidate())
         candidate, warnings = evolve(candidate, judgement=heard.judgement), list(heard.notes)
         if entry.keep is Keep.WITH_A_BOUNDARY:
             warnings.append(f"kept with a boundary: {entry.hearing.verdict}")

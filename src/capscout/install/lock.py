@@ -21,8 +21,8 @@ from capscout.files.formats.documents import read_json
 from capscout.files.row_file import RowFile
 from capscout.files.transaction import settle
 from capscout.harnesses import Scope
-from capscout.harnesses.origins import is_same_directory
-from capscout.harnesses.shelved import read_shelf
+from capscout.harnesses.installed.origins import is_same_directory
+from capscout.harnesses.installed.shelf import read_shelf
 from capscout.install.contents import (
     Contents,
     FileState,

@@ -15,7 +15,7 @@ from capscout.files.files import real_place
 from capscout.files.formats.front_matter import read_page, table_of
 from capscout.files.threads import run_blocking
 from capscout.harnesses import HARNESSES, Scope
-from capscout.harnesses.origins import OURS
+from capscout.harnesses.installed.origins import OURS
 from capscout.install.contents import is_litter, state_at
 from capscout.install.destinations import NAME, SCOPES
 from capscout.install.errors import InstallError

@@ -12,8 +12,8 @@ from capscout.core.candidate import Candidate, Kind
 from capscout.core.errors import FormatError
 from capscout.core.values.text import listed, printable
 from capscout.files.trees import is_folder
-from capscout.harnesses.shelved import Shelved, free_folder
-from capscout.harnesses.wiring.terms import slug_of
+from capscout.harnesses.installed.shelf import Shelved, free_folder
+from capscout.harnesses.targets import slug_of
 from capscout.inspection.facts import definition
 from capscout.inspection.reading import Reading
 from capscout.install.contents import (

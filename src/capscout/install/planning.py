@@ -15,8 +15,9 @@ from capscout.files.files import real_place
 from capscout.files.formats.package import read_package
 from capscout.files.threads import run_blocking
 from capscout.harnesses import Scope
-from capscout.harnesses.wiring import wiring_of
-from capscout.harnesses.wiring.terms import Wiring, portable_id
+from capscout.harnesses.registration import registration_for
+from capscout.harnesses.registration.servers import Registration
+from capscout.harnesses.targets import portable_id
 from capscout.inspection.gate import Gate
 from capscout.inspection.inspector import FileInspector
 from capscout.inspection.policy import policies_of
@@ -242,14 +243,14 @@ def _outline(reading: Reading, inspector: FileInspector, harness: str | None, sc
     )
 
 
-def _with_wiring(plan: Plan, reading: Reading) -> tuple[Plan, Wiring]:
+def _with_wiring(plan: Plan, reading: Reading) -> tuple[Plan, Registration]:
     candidate, files = reading.inspection.candidate, reading.fetched.files
     # The secrets and arguments of a server on npm are in its entry in the MCP registry.
     named = read_package(files).registry_name
     entry = saved_candidate(f"mcp:{named}", plan.settings) if named else None
     if entry and entry.npm_name == candidate.npm_name:
         candidate = evolve(candidate, needs=entry.needs, distribution=entry.distribution)
-    wiring = wiring_of(candidate, files, plan.harness, plan.scope)
+    wiring = registration_for(candidate, files, plan.harness, plan.scope)
     if plan.refusal or not (wiring.command or wiring.config):
         cause = "; ".join(wiring.lacks) or "follow its README"
         unknown = f"capscout knows no pinned way to set up this {plan.kind}; {cause}"
@@ -266,7 +267,7 @@ def _with_wiring(plan: Plan, reading: Reading) -> tuple[Plan, Wiring]:
 
 
 def _with_server(
-    plan: Plan, wiring: Wiring, subject: Subject, reading: Reading, previous: Locked | None
+    plan: Plan, wiring: Registration, subject: Subject, reading: Reading, previous: Locked | None
 ) -> Plan:
     if previous and previous.server:
         name, server = previous.name, repinned(previous.server, wiring)

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from capscout.core.errors import FormatError
 from capscout.files.files import read_bytes
 from capscout.files.formats.editing import remove_value, set_value, value_at
+from capscout.harnesses.registration.servers import Registration
 from capscout.harnesses.servers.configured import MAX_STATE_BYTES
 from capscout.harnesses.servers.launch import read_launch
-from capscout.harnesses.wiring.terms import Wiring
 from capscout.install.contents import FileState, state_of
 from capscout.install.errors import InstallError
 
@@ -19,7 +19,7 @@ def entry_bytes(entry: object) -> bytes:
     return json.dumps(entry, sort_keys=True, indent=2, default=str).encode()
 
 
-def repinned(locked: Mapping[str, Any], wiring: Wiring) -> dict[str, Any]:
+def repinned(locked: Mapping[str, Any], wiring: Registration) -> dict[str, Any]:
     """Return the locked entry at the new pin. It must start the package that was just read."""
     if not wiring.entry:
         raise InstallError("its source is no longer a server")

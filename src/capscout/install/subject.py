@@ -6,8 +6,8 @@ from contextlib import suppress
 from attrs import asdict, evolve, frozen
 
 from capscout.catalogue.entry import read_entry
-from capscout.catalogue.last_known import LastKnown
-from capscout.catalogue.things import row_named
+from capscout.catalogue.ids import row_named
+from capscout.catalogue.reader import CatalogueReader
 from capscout.core.candidate import Candidate, Keep, Kind
 from capscout.core.errors import UsageError
 from capscout.core.locations import Distribution, FetchOptions, SiteDownload
@@ -88,7 +88,7 @@ def _candidate(target: str | os.PathLike[str], settings: Settings) -> Candidate 
 def _known(name: str, settings: Settings) -> Candidate | None:
     """Return a report's candidate, unless the catalogue has kept it at another pin."""
     saved = saved_candidate(name, settings)
-    row = row_named(LastKnown(settings).read().rows(), name)
+    row = row_named(CatalogueReader(settings).read().rows(), name)
     if row is None:
         return saved
     entry = read_entry(row)

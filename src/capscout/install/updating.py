@@ -20,7 +20,7 @@ from capscout.files.formats.skill import read_skill
 from capscout.files.threads import run_blocking
 from capscout.files.trees import is_folder
 from capscout.harnesses import Scope
-from capscout.harnesses.wiring.terms import pinned_target
+from capscout.harnesses.targets import pinned_target
 from capscout.install.contents import changes, is_litter
 from capscout.install.destinations import SCOPES
 from capscout.install.errors import InstallError

@@ -39,7 +39,7 @@ from capscout.core.values.text import listed
 from capscout.files import threads
 from capscout.files.row_file import StoreError
 from capscout.files.threads import run_blocking
-from capscout.harnesses.known import harness_in_use
+from capscout.harnesses.table import harness_in_use
 from capscout.http import HttpClient
 from capscout.index import Listing
 from capscout.inspection.gate import Gate

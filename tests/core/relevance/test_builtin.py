@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from capscout.core.candidate import Candidate
 from capscout.core.relevance.builtin.check import judge_builtin
 from capscout.core.relevance.fit import Match
-from capscout.harnesses.builtins.table import BUILT_IN_TOOLS
+from capscout.harnesses.builtins import BUILT_IN_TOOLS
 
 
 def tool(name, can=(), cannot=()):

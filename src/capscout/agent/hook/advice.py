@@ -112,6 +112,3 @@ def _how_to_use(candidate: Candidate, harness: str | None) -> str:
     if candidate.kind is Kind.AGENT:
         return f"delegate to {quoted(name, 80)}"
     return "invoke it" if name == candidate.name else f"invoke it as {quoted(name, 80)}"
-
-
-text_on = advice_text  # FORWARD

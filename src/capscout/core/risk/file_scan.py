@@ -14,12 +14,11 @@ from capscout.core.risk.documents.shell_text import as_typed, file_as_shell
 from capscout.core.risk.documents.statements import statements
 from capscout.core.risk.excerpts import excerpt
 from capscout.core.risk.findings import Finding, Severity, Unread
-from capscout.core.risk.flow.following import is_risky_shell
+from capscout.core.risk.flow.analysis import is_risky_shell
 from capscout.core.risk.matching import MOST_ALIKE, Matching, has_cue
 from capscout.core.risk.patterns import has
 from capscout.core.risk.rule import Rule
-from capscout.core.risk.syntax.code import Code
-from capscout.core.risk.syntax.parsing import LANGUAGES, guessed_language, language_of
+from capscout.core.risk.syntax.parsing import LANGUAGES, Code, guessed_language, language_of
 from capscout.core.risk.tables.row import BY_ITSELF
 
 # Rules on a file's form, which no pattern on a passage could state.

@@ -14,7 +14,7 @@ from capscout.core.risk.patterns import either, has, regex, unanchored
 from capscout.core.risk.prose import orders
 from capscout.core.risk.prose.stance import severity_of, worst_for
 from capscout.core.risk.rule import Rule
-from capscout.core.risk.syntax.code import Code
+from capscout.core.risk.syntax.parsing import Code
 from capscout.core.risk.tables import PATTERN_ROWS, ROW_BY_ID, flows, lexicon
 from capscout.core.risk.tables import vocabulary as v
 from capscout.core.risk.tables.makers import origin

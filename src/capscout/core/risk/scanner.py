@@ -10,9 +10,9 @@ from capscout.core.risk.documents.autorun import called_files
 from capscout.core.risk.documents.passage import Place
 from capscout.core.risk.file_scan import FileScan, scan_file
 from capscout.core.risk.findings import Finding, ScanResult, Severity, worst_first
-from capscout.core.risk.flow.following import followed
+from capscout.core.risk.flow.analysis import analyse
 from capscout.core.risk.rule import Rule
-from capscout.core.risk.syntax.code import Code
+from capscout.core.risk.syntax.parsing import Code
 
 
 def scan(
@@ -50,7 +50,7 @@ def scan(
     groups += [[Code(path, script, "shell", Place.SCRIPT, checkpoint)] for path, script in ordered]
     by_path = {code.path: code for code in reversed(scripts)}
     matched_in = {code for each in scans for _, code in each.found}
-    flows, unfollowed = followed(groups, by_path, samples, matched_in)
+    flows, unfollowed = analyse(groups, by_path, samples, matched_in)
     matched = (
         found for each in scans for found, code in each.found if not code or not code.is_understood
     )

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from cachetools import LRUCache, cached
 
-from capscout.catalogue.last_known import Known, LastKnown
-from capscout.catalogue.things import candidate_id_of
+from capscout.catalogue.ids import candidate_id_of
+from capscout.catalogue.reader import CatalogueReader, CatalogueSnapshot
 from capscout.core.candidate import Candidate, Keep, PinKind
 from capscout.core.errors import CapscoutError
 from capscout.core.values.identity import GitPlace, scheme_of
@@ -85,7 +85,7 @@ class Hearings:
 
     @cached_property
     def _rows(self) -> Mapping[str, list[Row]]:
-        catalogue = LastKnown(self._settings)
+        catalogue = CatalogueReader(self._settings)
         try:
             known = catalogue.read() if self._ask_store else catalogue.read_copy()
             self.warnings += filter(None, [known.staleness])
@@ -96,7 +96,7 @@ class Hearings:
 
 
 @cached(LRUCache(2), key=lambda known, s: (known.identity, known.edition, s.cwd), lock=Lock())
-def _by_location_and_pin(known: Known, settings: Settings) -> Mapping[str, list[Row]]:
+def _by_location_and_pin(known: CatalogueSnapshot, settings: Settings) -> Mapping[str, list[Row]]:
     index = defaultdict(list)
     for row in objects(known.rows()):
         index[real_location(_source_of(row), settings)].append(row)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from capscout.core.candidate import Candidate, origin_of
 from capscout.core.values.identity import id_within, location_of
-from capscout.harnesses.harness import project_folders
+from capscout.harnesses.paths import project_folders
 from capscout.harnesses.servers.configured import ConfiguredServer
 from capscout.inspection.policy import Judged
 from capscout.settings import Settings

@@ -12,8 +12,8 @@ from capscout.core.errors import ErrorKind
 from capscout.core.source import SourceResult
 from capscout.harnesses import Scope
 from capscout.harnesses.config_files import ConfigFiles
-from capscout.harnesses.harness import project_folders
-from capscout.harnesses.plugins.stores import installed_plugins
+from capscout.harnesses.paths import project_folders
+from capscout.harnesses.plugins import installed_plugins
 from capscout.harnesses.servers.configured import ConfiguredServer, configured_servers
 from capscout.install.destinations import SCOPES
 from capscout.install.errors import InstallError

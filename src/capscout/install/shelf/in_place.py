@@ -14,9 +14,9 @@ from capscout.files.formats.editing import remove_value, set_value, value_at
 from capscout.files.transaction import file_of
 from capscout.harnesses import HARNESSES, Harness
 from capscout.harnesses.config_files import ConfigFiles
-from capscout.harnesses.harness import user_path
-from capscout.harnesses.shelved import NameOnly, in_place_file, read_in_place
-from capscout.harnesses.switches import switch_for, typed_names
+from capscout.harnesses.installed.shelf import NameOnly, in_place_file, read_in_place
+from capscout.harnesses.installed.switches import switch_for, typed_names
+from capscout.harnesses.paths import user_path
 from capscout.install.applying import Changes, changing
 from capscout.install.errors import InstallError, editing_file
 from capscout.install.shelf.moving import named_skills, plugin_refusal

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from attrs import evolve
 
 from capscout.files.files import real_place
-from capscout.harnesses.shelved import Relink, Shelved
+from capscout.harnesses.installed.shelf import Relink, Shelved
 
 
 class LinkPlan(NamedTuple):

@@ -16,8 +16,8 @@ from capscout.files.files import real_place
 from capscout.files.transaction import Move, file_of
 from capscout.files.trees import is_folder, within
 from capscout.harnesses import Scope, harness_named
-from capscout.harnesses.places import shelf_folder, skill_places
-from capscout.harnesses.shelved import (
+from capscout.harnesses.installed.locations import skill_locations
+from capscout.harnesses.installed.shelf import (
     Shelved,
     free_folder,
     profile_folders,
@@ -26,7 +26,8 @@ from capscout.harnesses.shelved import (
     shelf_bytes,
     shelf_file,
 )
-from capscout.harnesses.walk import PASSED_OVER, is_skill_file
+from capscout.harnesses.installed.walk import IGNORED_FOLDERS, is_skill_file
+from capscout.harnesses.paths import shelf_folder
 from capscout.install.applying import Changes, changing
 from capscout.install.errors import InstallError
 from capscout.install.shelf.links import original_path, original_text, plan_links
@@ -202,7 +203,7 @@ def _guarded_places(settings: Settings) -> list[tuple[Scope, Path]]:
 
 def _homes(settings: Settings) -> list[str]:
     """Return the real paths of the user's skill folders."""
-    paths = {os.path.realpath(p.path) for p in skill_places(settings) if p.scope == "user"}
+    paths = {os.path.realpath(p.path) for p in skill_locations(settings) if p.scope == "user"}
     return sorted(filter(os.path.isdir, paths))
 
 
@@ -220,7 +221,9 @@ def _entries_by_file(homes: Iterable[str]) -> dict[str, dict[str, list[str]]]:
 
 
 def _subfolders(folder: str) -> Iterator[str]:
-    paths = (os.path.join(folder, name) for name in _names_in(folder) if name not in PASSED_OVER)
+    paths = (
+        os.path.join(folder, name) for name in _names_in(folder) if name not in IGNORED_FOLDERS
+    )
     return filter(os.path.isdir, paths)
 
 
@@ -255,7 +258,7 @@ def _named_rows(
         folder_names = map(os.path.basename, row.former_paths)
         for key in {real_place(place), row.folder, declared, *folder_names}:
             by_name.setdefault(key, []).append(row)
-    own_folders = profile_folders(skill_places(settings), None)
+    own_folders = profile_folders(skill_locations(settings), None)
     for name in names:
         key = real_place(settings.cwd / name) if os.sep in name.rstrip(os.sep) else name
         if key in by_name:

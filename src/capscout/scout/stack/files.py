@@ -11,7 +11,7 @@ from capscout.core.errors import FormatError
 from capscout.files.files import cause_of, edition_of, read_bytes
 from capscout.files.formats.declared import manifest_reader
 from capscout.files.threads import checkpoint
-from capscout.harnesses.harness import project_folders
+from capscout.harnesses.paths import project_folders
 from capscout.settings import Settings
 
 # The shallowest are read first, and they are enough to tell a stack.

@@ -28,7 +28,7 @@ from capscout.core.stack.matcher import PackageMatcher, StackMatcher, is_by_make
 from capscout.core.stack.technologies import technologies
 from capscout.core.values.jsonable import to_jsonable
 from capscout.files.threads import run_blocking
-from capscout.harnesses.wiring.terms import install_command
+from capscout.harnesses.targets import install_command
 from capscout.scout.runtime import Runtime
 
 MOST_TECHNOLOGIES = 16

@@ -10,8 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from capscout.files.row_file import StoreError
-from capscout.harnesses.harness import user_path
-from capscout.harnesses.known import HARNESSES
+from capscout.harnesses.paths import user_path
+from capscout.harnesses.table import HARNESSES
 from capscout.settings import Settings
 
 _FRESH_SECONDS = 600

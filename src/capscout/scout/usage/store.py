@@ -20,7 +20,7 @@ from capscout.files.formats.documents import read_json
 from capscout.files.formats.records import count, table
 from capscout.files.private import make_private_folder
 from capscout.files.row_file import StoreError
-from capscout.harnesses.known import harness_named
+from capscout.harnesses.table import harness_named
 from capscout.scout.usage import usage_file
 from capscout.scout.usage.transcripts import (
     Bookmark,

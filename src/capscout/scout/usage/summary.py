@@ -11,8 +11,8 @@ from attrs import evolve, frozen
 from capscout.core.candidate import Candidate, Kind
 from capscout.core.preferences import usage_keys
 from capscout.core.stack.project import Stack
-from capscout.harnesses.known import harness_named
-from capscout.harnesses.listing_cost import listing_cost
+from capscout.harnesses.skills import listing_cost
+from capscout.harnesses.table import harness_named
 from capscout.scout.stack.reading import read_project
 from capscout.scout.usage.offers import (
     is_muted,

@@ -17,7 +17,7 @@ from attrs import define, field
 from capscout.core.preferences import usage_key
 from capscout.files.formats.records import Record, moment, table, text
 from capscout.files.threads import checkpoint
-from capscout.harnesses.known import harness_named
+from capscout.harnesses.table import harness_named
 from capscout.scout.usage import transcript_folder
 from capscout.scout.usage.records import FORMATS, uses_in
 from capscout.settings import Settings

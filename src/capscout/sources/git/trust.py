@@ -10,7 +10,7 @@ from capscout.core.errors import CapscoutError
 from capscout.core.values.identity import GitPlace
 from capscout.files.files import read_bytes
 from capscout.files.row_file import RowFile
-from capscout.harnesses.harness import project_folders
+from capscout.harnesses.paths import project_folders
 from capscout.settings import Settings
 
 _HOST = re.compile(r"(?:\w+://)?(?:[^/@]*@)?(\[[\w:.]+\]|\w[\w.-]*)(?:(:\d+)?(?:/|$)|:)", re.ASCII)

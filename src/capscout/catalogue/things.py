@@ -1,3 +1,0 @@
-from capscout.catalogue.ids import candidate_id_of, row_named  # FORWARD
-
-__all__ = ["candidate_id_of", "row_named"]  # FORWARD

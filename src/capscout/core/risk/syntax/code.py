@@ -1,3 +1,0 @@
-from capscout.core.risk.syntax.parsing import Code  # FORWARD
-
-__all__ = ["Code"]  # FORWARD
