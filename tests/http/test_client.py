@@ -1,8 +1,6 @@
 import asyncio
 import gzip
 import json
-import subprocess
-import sys
 import threading
 import time
 import tracemalloc
@@ -208,14 +206,6 @@ async def test_work_done_once_outlives_the_first_who_asked(http, server):
     assert len(server.requests) == 1
 
 
-def test_aiohttp_is_not_imported_before_a_request():
-    sources = ", ".join(f"capscout.sources.{name}" for name in _LIVE)
-    code = f"import sys, capscout.http, {sources}; capscout.http.HttpClient().until(0); "
-    code += "print(*{'aiohttp', 'yaml'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
-
-
-_LIVE = ("github", "npm", "skills_sh", "clawhub", "web")
 _WAITS = st.text() | st.floats().map(str) | st.datetimes().map("{:%a, %d %b %Y %X}".format)
 
 

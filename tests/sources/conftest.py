@@ -3,11 +3,9 @@ from contextlib import ExitStack
 
 import pytest
 
-from capscout.core.relevance.keywords import keywords
-from capscout.core.relevance.matcher import LexicalMatcher
-from capscout.core.source import Query
 from capscout.http import HttpClient
 from tests.inspection.world import world  # noqa: F401
+from tests.servers.git import git_host, ssh_port  # noqa: F401
 from tests.servers.github import GitHubServer
 
 
@@ -20,26 +18,6 @@ def start():
 @pytest.fixture
 def github(start):
     return start(GitHubServer)
-
-
-@pytest.fixture
-async def search():
-    """With words, those are the keywords, in that order."""
-    async with HttpClient() as client:
-
-        async def search(source, task="pdf tables", *, words=None, seconds=30, **options):
-            http = client.until(time.monotonic() + seconds)
-            query = Query(
-                text=task,
-                keywords=keywords(task) if words is None else tuple(words),
-                deadline=http.deadline,
-                http=http,
-                matcher=LexicalMatcher(),
-                **{"limit": 30, **options},
-            )
-            return await source.search(query)
-
-        yield search
 
 
 @pytest.fixture

@@ -7,18 +7,16 @@ from contextlib import ExitStack
 import pytest
 
 from capscout import Scout, Settings
-from capscout.sources import ard, dsh, marketplaces, mcp_registry, repos, well_known
 from capscout.testing import check_source
 from tests.servers.github import GitHubServer, skill_md
 from tests.servers.listings import ArdRegistry, RegistryServer, Site, ard_entry
-from tests.sources.searching import names, search
+from tests.sources.searching import names, search, source_named
 
 TASK = "extract tables from a PDF"
 ABOUT = "Extract tables from a PDF"
 NAME = "pdf-tables"
 SKILL = skill_md(NAME, ABOUT)
 REPOSITORY = f"https://github.com/ann/{NAME}"
-MODULES = (ard, dsh, marketplaces, mcp_registry, repos, well_known)
 
 
 # Each gives a source's name, its service holding `count` things, and its settings table.
@@ -94,9 +92,9 @@ def start(request):
 
         def started(count=1):
             name, server, table = request.param(count)
-            settings = Settings(sources={name: table})
-            offered = (source for module in MODULES for source in module.capscout_sources(settings))
-            return next(s for s in offered if s.name == name), servers.enter_context(server)
+            return source_named(name, Settings(sources={name: table})), servers.enter_context(
+                server
+            )
 
         yield started
 

@@ -9,10 +9,10 @@ from capscout.core.errors import FormatError
 from capscout.core.locations import Distribution
 from capscout.core.values.identity import GitHubFolder
 from capscout.sources.ard.entries import read_entries
-from capscout.sources.dsh.lists import read_data_script, read_harness_list, read_plugin_list
-from capscout.sources.marketplaces.marketplace_json import read_marketplace
+from capscout.sources.dsh import read_data_script, read_harness_list, read_plugin_list
+from capscout.sources.marketplaces import read_marketplace
 from capscout.sources.mcp_registry.server_json import read_entry, read_registry_page
-from capscout.sources.well_known.skill_index import read_skill_index
+from capscout.sources.well_known import read_skill_index
 from tests.servers.listings import OFFICIAL, ard_entry
 
 SHA = "a" * 40
@@ -25,7 +25,7 @@ def as_json(value):
 
 
 def plugins(*records, home=HOME, **fields):
-    return read_marketplace(as_json({"name": "m", "plugins": records, **fields}), home, SITE)
+    return read_marketplace(as_json({"name": "m", "plugins": records, **fields}), home)
 
 
 def skills(*records):
@@ -152,11 +152,11 @@ def test_a_bundle_is_opened_and_what_is_no_capability_is_counted():
     inner = [ard_entry("x", ""), ard_entry("rows", "", "application/parquet"), {"type": 1}]
     bundle = ard_entry("all", "", "application/ai-catalog+json", data={"entries": inner})
     found = read_entries([bundle], SITE, SITE)
-    assert (len(found.candidates), found.others, len(found.faults)) == (
+    assert (len(found.candidates), found.note) == (
         1,
-        ["application/parquet"],
-        1,
+        "left out 1 entry of type application/parquet",
     )
+    assert found.errors[0].error.startswith("1 malformed record")
 
 
 def test_half_an_emoji_spoils_only_itself():
@@ -205,7 +205,7 @@ def test_nothing_in_the_real_listings_is_lost(shared_data):
     def real(name):
         return (shared_data / "listings" / name).read_bytes()
 
-    market = read_marketplace(real("claude-marketplace.json"), HOME, SITE)
+    market = read_marketplace(real("claude-marketplace.json"), HOME)
     assert (len(market.candidates), market.errors) == (286, ())
     assert sum(plugin.pin is not None for plugin in market.candidates) == 233
     script = read_data_script(real("awesome-dsh-plugins.txt"))
@@ -239,7 +239,8 @@ def counts(result):
 
 def ard_counts(records):
     found = read_entries(records, SITE, SITE)
-    return len(found.candidates + found.links + found.others), len(found.faults)
+    left_out = ["one entry of another type"] if found.note else []
+    return len([*found.candidates, *found.links, *left_out]), len(found.errors)
 
 
 def registry_counts(records):

@@ -11,10 +11,6 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from capscout import Settings
-from capscout.sources.clawhub import ClawHubSource
-from capscout.sources.github import GitHubSource
-from capscout.sources.npm import NpmSource
-from capscout.sources.skills_sh import SkillsShSource
 from capscout.sources.web import WebSource
 from capscout.testing import check_source
 from tests.servers.clawhub import ClawHubServer
@@ -23,6 +19,7 @@ from tests.servers.loopback import Reply, json_reply
 from tests.servers.npm import NpmServer
 from tests.servers.skills_sh import SkillsShServer
 from tests.servers.web import BraveServer, SearxngServer
+from tests.sources.searching import search, source_named
 
 ABOUT = "Extract tables from a PDF"
 SKILL = "github:acme/pdf-skills/skills/pdf-tables"
@@ -48,16 +45,28 @@ def case(request, github, start):
     match request.param:
         case "code" | "repositories":
             env = {"GITHUB_TOKEN": github.token} if request.param == "code" else {}
-            return Case(GitHubSource(configured("github", github, **env)), github, SKILL, ["items"])
+            return Case(
+                source_named("github", configured("github", github, **env)),
+                github,
+                SKILL,
+                ["items"],
+            )
         case "npm":
             (server := start(NpmServer)).add("pdf", description=ABOUT, keywords=["claude-code"])
-            return Case(NpmSource(configured("npm", server)), server, "npm:pdf", ["objects"])
+            return Case(
+                source_named("npm", configured("npm", server)), server, "npm:pdf", ["objects"]
+            )
         case "skills-sh":
             (server := start(SkillsShServer)).add("pdf-tables", "acme/pdf-skills")
-            return Case(SkillsShSource(configured("skills-sh", server)), server, SKILL, ["skills"])
+            return Case(
+                source_named("skills-sh", configured("skills-sh", server)),
+                server,
+                SKILL,
+                ["skills"],
+            )
         case "clawhub":
             (server := start(ClawHubServer)).add("pdf", summary=ABOUT)
-            source = ClawHubSource(configured("clawhub", server))
+            source = source_named("clawhub", configured("clawhub", server))
             return Case(source, server, "clawhub:pdf", ["results"])
     brave = request.param == "brave"
     server = start(BraveServer if brave else SearxngServer)
@@ -91,9 +100,9 @@ async def test_its_status_takes_no_request(case):
     assert (status.skipped, case.server.requests) == (None, [])
 
 
-async def test_an_empty_answer_is_asked_again_in_other_words_and_is_no_error(case, search):
+async def test_an_empty_answer_is_asked_again_in_other_words_and_is_no_error(case):
     rewrite_hits(case, lambda hits: [])
-    result = await search(case.source, words=["pdf", "tables", "extract"])
+    result = await search(case.source, keywords=["pdf", "tables", "extract"])
     assert (result.candidates, result.errors) == ((), ())
     asked = [r.query.get("q") or r.query["text"] for r in case.server.requests]
     assert list(result.sent) == asked
@@ -101,9 +110,9 @@ async def test_an_empty_answer_is_asked_again_in_other_words_and_is_no_error(cas
     assert 2 <= len(set(asked)) == len(asked) <= (3 if case.source.name == "github" else 5)
 
 
-async def test_only_plain_keywords_leave(case, search):
+async def test_only_plain_keywords_leave(case):
     words = ["user:me", "OR", '"x"', "a b", "-y", "pdf"]
-    result = await search(case.source, "pdf in /home/ada/secret.txt", words=words)
+    result = await search(case.source, "pdf in /home/ada/secret.txt", keywords=words)
     assert [candidate.id for candidate in result.candidates] == [case.finds]
     assert not any(
         word in " ".join(result.sent) for word in ("user:me", " OR ", '"x"', "a b", "-y")
@@ -111,8 +120,8 @@ async def test_only_plain_keywords_leave(case, search):
     assert not any("secret" in request.target for request in case.server.requests)
 
 
-async def test_a_task_with_no_keyword_sends_nothing(case, search):
-    assert (await search(case.source, words=[])).skipped
+async def test_a_task_with_no_keyword_sends_nothing(case):
+    assert (await search(case.source, keywords=[])).skipped
     assert case.server.requests == []
 
 
@@ -127,7 +136,7 @@ async def test_a_task_with_no_keyword_sends_nothing(case, search):
         (500, "error"),
     ],
 )
-async def test_an_outage_is_an_error_and_never_an_empty_answer(case, search, fault, kind):
+async def test_an_outage_is_an_error_and_never_an_empty_answer(case, fault, kind):
     await search(case.source)  # so that the short deadline is not spent on imports
     case.server.fail(fault)
     result = await search(case.source, seconds=0.3 if fault in ("hang", "cut") else 30)
@@ -136,27 +145,27 @@ async def test_an_outage_is_an_error_and_never_an_empty_answer(case, search, fau
     assert bool(result.errors[0].retry_after) == (fault == "rate-limit")
 
 
-async def test_malformed_records_are_counted_and_cost_only_themselves(case, search):
+async def test_malformed_records_are_counted_and_cost_only_themselves(case):
     rewrite_hits(case, lambda hits: [None, *hits, {"name": 7}])
     result = await search(case.source)
     assert [candidate.id for candidate in result.candidates] == [case.finds]
     assert [(e.kind, "2 malformed records" in e.error) for e in result.errors] == [("record", True)]
 
 
-async def test_no_more_records_are_read_than_a_search_can_use(case, search):
+async def test_no_more_records_are_read_than_a_search_can_use(case):
     rewrite_hits(case, lambda hits: [*hits, *[{}] * 200_000])
     result = await search(case.source)
     assert [candidate.id for candidate in result.candidates] == [case.finds]
     assert int(result.errors[0].error.split()[0]) < 250
 
 
-async def test_millions_of_records_are_refused_unparsed(case, search):
+async def test_millions_of_records_are_refused_unparsed(case):
     case.server.fail(Reply(b'{"%s": [%s{}]}' % (case.hits_at[-1].encode(), b"{}," * 3_000_000)))
     [error] = (await search(case.source)).errors
     assert (error.kind, "more than 1,000,000 values" in error.error) == ("invalid", True)
 
 
-async def test_records_that_are_all_unknown_are_a_changed_shape(case, search):
+async def test_records_that_are_all_unknown_are_a_changed_shape(case):
     rewrite_hits(case, lambda hits: [{"hit": hit} for hit in hits])
     assert [error.kind for error in (await search(case.source)).errors] == ["invalid"]
 
@@ -174,7 +183,7 @@ def _fields(record):
         yield from _fields(value) if isinstance(value, dict) else ()
 
 
-async def test_no_value_in_any_field_of_one_record_costs_another(case, search):
+async def test_no_value_in_any_field_of_one_record_costs_another(case):
     loop = asyncio.get_running_loop()
 
     @settings(max_examples=25, suppress_health_check=list(HealthCheck))

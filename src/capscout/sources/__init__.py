@@ -1,7 +1,15 @@
-"""The remote services, with one package for each. They register as any plugin does."""
+"""The sources and fetchers for outside services. `services.py` lists them all."""
+
+from typing import TYPE_CHECKING
+
+import lazy_loader
 
 from capscout.sources.memory import MemorySource
-from capscout.sources.web import WebSource
 from capscout.tools.toolbox import Toolbox
+
+if TYPE_CHECKING:
+    from capscout.sources.web import WebSource
+else:
+    __getattr__, _, _ = lazy_loader.attach(__name__, submod_attrs={"web": ["WebSource"]})
 
 __all__ = ["MemorySource", "Toolbox", "WebSource"]

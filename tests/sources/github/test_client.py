@@ -5,7 +5,7 @@ import pytest
 
 from capscout import Settings, SourceFailure
 from capscout.core.values.identity import GitHubFolder
-from capscout.sources.github.access import BudgetSpent
+from capscout.sources.github.budget import CallsSpent
 from capscout.sources.github.client import GitHub
 from tests.servers.github import GitHubServer
 from tests.servers.loopback import json_reply
@@ -41,8 +41,8 @@ def gh(tmp_path):
 async def test_a_ref_becomes_a_commit_whose_tree_has_modes(github, server):
     tagged = server.repos[ACME.full_name].push({"x": "1"}, ref="release/1")
     client = github()
-    assert (await client.commit(ACME, "release/1")).sha == tagged
-    tree = await client.tree(ACME, (await client.commit(ACME)).sha)
+    assert (await client.commit(ACME._replace(ref="release/1"))).sha == tagged
+    tree = await _inspect(client, ACME)
     assert [(e.path, e.mode) for e in tree.entries] == [("a b", "040000"), ("a b/run.sh", "100755")]
 
 
@@ -87,13 +87,13 @@ async def test_a_spent_limit_is_named_and_ends_the_calls(github, server):
 @pytest.mark.parametrize("fault", ["rate-limit", "html", "hang", 500])
 async def test_a_file_comes_from_the_raw_host_when_the_api_fails(github, server, fault):
     server.fail(fault)
-    assert (await github(seconds=1.5).listing(ACME, "a b/run.sh")).body == b"echo"
+    assert (await github(seconds=1.5).cached_file(ACME, "a b/run.sh")).body == b"echo"
     assert len(server.requests) == len(server.raw.requests) == 1
 
 
 async def test_files_take_one_call_while_the_raw_host_is_up(github, server):
     client = github()
-    await asyncio.gather(*(client.listing(ACME, "a b/run.sh") for _ in range(4)))
+    await asyncio.gather(*(client.cached_file(ACME, "a b/run.sh") for _ in range(4)))
     assert len(server.requests) == 1
     server.raw.fail(500)
     assert (await client.file(ACME, "a b/run.sh", 99)) == b"echo"
@@ -103,7 +103,7 @@ async def test_a_file_that_neither_host_gives_is_one_failure(github, server):
     server.fail("rate-limit")
     server.raw.fail(500)
     with pytest.raises(SourceFailure, match=r"rate limit.*500") as raised:
-        await github().listing(ACME, "a b/run.sh")
+        await github().cached_file(ACME, "a b/run.sh")
     assert raised.value.kind == "rate-limit"
 
 
@@ -113,23 +113,23 @@ async def test_a_file_over_a_megabyte_and_one_wrapped_in_json_come_whole(github,
         {"encoding": "base64", "content": "aGk=\n"}
     )
     client = github(table={"url": server.url})
-    assert len((await client.listing(ACME, "big")).body) == 1_100_000
+    assert len((await client.cached_file(ACME, "big")).body) == 1_100_000
     assert await client.file(ACME, "x", 999) == b"hi"
 
 
 async def test_a_path_cannot_leave_its_repository(github, server):
     with pytest.raises(SourceFailure, match="leads out"):
-        await github().listing(ACME, "../../../user")
+        await github().cached_file(ACME, "../../../user")
     assert server.requests == []
 
 
 async def _inspect(client, folder):
-    return await client.tree(folder, (await client.commit(folder)).sha)
+    return await client.tree(folder._replace(ref=(await client.commit(folder)).sha))
 
 
 async def _successes(calls):
     outcomes = await asyncio.gather(*calls, return_exceptions=True)
-    assert all(isinstance(o, BudgetSpent) for o in outcomes if isinstance(o, Exception))
+    assert all(isinstance(o, CallsSpent) for o in outcomes if isinstance(o, Exception))
     return [not isinstance(outcome, Exception) for outcome in outcomes]
 
 
@@ -141,7 +141,7 @@ def many(server):
 async def test_a_search_that_spends_all_it_may_can_inspect_three_of_its_finds(github, server, many):
     client = github()
     assert sum(await _successes(client.tree(folder) for folder in many[:6])) == 3
-    assert sum(await _successes(client.tree(folder, cached=True) for folder in many[6:])) == 2
+    assert sum(await _successes(client.tree(folder, max_age=300) for folder in many[6:])) == 2
     assert await _successes(_inspect(client, folder) for folder in many[:3]) == [True] * 3
     assert len(server.hourly_calls) == 8
 
@@ -176,7 +176,7 @@ async def test_a_spent_hourly_limit_does_not_stop_searches(github, server):
     client = github()
     with pytest.raises(SourceFailure):
         await client.repository(ACME)
-    assert len((await client.search("repositories", "acme", 5)).items) == 1
+    assert len((await client.search("repositories", "acme", 5))[0]) == 1
 
 
 async def test_a_missing_repository_holds_no_call_back(github, server, many):
@@ -192,4 +192,4 @@ async def test_two_hosts_in_one_search_keep_their_answers_apart(server, new_http
     with GitHubServer() as other:
         other.add(ACME.full_name, stars=9)
         clients = [GitHub(Settings(sources={"github": s.table}), http) for s in (server, other)]
-        assert [(await client.repository(ACME)).stars for client in clients] == [0, 9]
+        assert [(await client.repository(ACME)).facts["stars"] for client in clients] == [0, 9]

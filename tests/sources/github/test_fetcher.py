@@ -6,7 +6,7 @@ import pytest
 from capscout.core.candidate import Candidate, Pin
 from capscout.core.errors import SourceFailure
 from capscout.core.locations import Distribution
-from capscout.sources.github.fetcher import REPOSITORY_BUDGET
+from capscout.sources.github.fetcher import REPOSITORY_LIMIT
 from tests.inspection.world import PDF
 
 FILES = {"pdf/SKILL.md": PDF, "pdf/run.sh": "echo", "pdf-other/x": "", "LICENSE": "MIT License"}
@@ -90,7 +90,7 @@ async def test_what_git_only_points_at_is_unread(world):
 
 
 async def test_a_big_repository_says_what_was_left(world):
-    files = {f"src/{number}.js": "" for number in range(REPOSITORY_BUDGET.files + 5)}
+    files = {f"src/{number}.js": "" for number in range(REPOSITORY_LIMIT.files + 5)}
     world.github.add("acme/big", files | {"package.json": '{"main": "z/z/z.js"}', "z/z/z.js": ""})
     fetched = await world.fetch("github:acme/big")
     assert "z/z/z.js" in fetched.files

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from capscout import Settings, SourceFailure
 from capscout.sources import programs
-from capscout.sources.npm.client import Npm, Registries, repository_of
-from capscout.sources.npm.npmrc import parse_npmrc
+from capscout.sources.npm.client import Npm, Registries, parse_npmrc
+from capscout.sources.npm.search import repository_of
 from tests.servers.npm import NpmServer
 
 
@@ -48,7 +48,7 @@ def test_a_projects_npmrc_is_never_read():
 
 @pytest.mark.skipif(not shutil.which("npm"), reason="needs npm")
 def test_with_no_npmrc_npm_itself_is_asked_outside_the_project(tmp_path, monkeypatch):
-    monkeypatch.setattr(programs, "_SECONDS", 60)
+    monkeypatch.setattr(programs, "_QUERY_SECONDS", 60)
     (tmp_path / "etc").mkdir()
     (tmp_path / "etc/npmrc").write_text("registry=http://global.test/")
     settings = Settings(env={**os.environ, "PREFIX": str(tmp_path)})

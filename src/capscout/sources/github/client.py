@@ -1,15 +1,16 @@
-"""GitHub's REST API and raw host, as one search sees them. Every failure is a SourceFailure."""
+"""A client for GitHub's REST API and its raw file host. Every failure is a SourceFailure."""
 
+import asyncio
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar, Unpack
-from urllib.parse import quote
-
-from attrs import Factory, define, evolve, frozen
+from urllib.parse import quote, urlsplit
 
 from capscout.core.errors import ErrorKind, FormatError, SourceFailure
 from capscout.core.protocols.http import (
+    FRESH_SECONDS,
     MAX_BODY_BYTES,
     Http,
     HttpFailure,
@@ -17,297 +18,298 @@ from capscout.core.protocols.http import (
     Response,
     Token,
 )
-from capscout.core.values.identity import GitHubFolder
+from capscout.core.values.identity import GitHubFolder, GitPlace
 from capscout.files.formats.links import FULL_SHA
 from capscout.files.formats.records import Record, changed_shape, records_in, table
 from capscout.files.threads import run_blocking
-from capscout.settings import Settings
-from capscout.sources.github.access import ADVICE, Budget, Purpose, find_token
-from capscout.sources.github.files import File, file_in, first_fresh
-from capscout.sources.github.replies import Commit, Repository, Tree
+from capscout.settings import Settings, SourceSettings
+from capscout.sources.github import replies
+from capscout.sources.github.budget import TOKEN_ADVICE, CallBudget, CallPurpose
+from capscout.sources.github.replies import Commit, GitHubFile, Repository, TreeListing
+from capscout.sources.programs import output_of
 
 T = TypeVar("T")
 
-API_URL = "https://api.github.com"
-RAW_URL = "https://raw.githubusercontent.com"
-_JSON = "application/vnd.github+json"
-_RAW = "application/vnd.github.raw+json"
-_EMPTY_REPOSITORY = 409
-_LONGEST_PAGE = 100
-_MOST_PAGES = 5
-_TREE_BYTES = 40 * 1024 * 1024  # GitHub truncates at 100,000 entries
+_API_URL = "https://api.github.com"
+_RAW_URL = "https://raw.githubusercontent.com"
+_EMPTY_REPOSITORY_STATUS = 409
+_MAX_PAGES = 5
+_MAX_TREE_BYTES = 40 * 1024 * 1024  # GitHub truncates a tree at 100,000 entries.
+_FIRST_HOST_SECONDS = 5.0
 
 
-@frozen
-class Hits:
-    items: list[Any]
-    timed_out: bool
+def find_token(settings: Settings, api_url: str = "") -> str | None:
+    """Return the token from the environment, or else the one that `gh` has. It blocks."""
+    api_url = api_url or settings.source("github").url(_API_URL)
+    for variable in ("GITHUB_TOKEN", "GH_TOKEN"):
+        if token := settings.env.get(variable, "").strip():
+            return token
+    host = (urlsplit(api_url).hostname or "").removeprefix("api.")
+    return output_of("gh", "auth", "token", "--hostname", host, env=settings.env)
 
 
-@define
-class _Known:
-    """What one search has learned, whichever source or fetcher asked."""
+def clone_place(folder: GitHubFolder, settings: Settings) -> GitPlace:
+    """Return the git address of a folder on the user's GitHub."""
+    api_url = settings.source("github").url(_API_URL)
+    site = api_url.removesuffix("/api/v3").replace("://api.", "://", 1)
+    return GitPlace(f"{site}/{folder.full_name.lower()}.git", folder.path, folder.ref)
 
-    repositories: dict[str, Repository] = Factory(dict)
-    trees: dict[tuple[str, str | None], Tree] = Factory(dict)  # by repository and sha
-    tree_of_commit: dict[str, str | None] = Factory(dict)
-    spent_limits: dict[str, HttpFailure] = Factory(dict)  # by the prefix that each covers
+
+class _SearchState:
+    """What one search has learned from GitHub, whichever source or fetcher asked."""
+
+    def __init__(self) -> None:
+        self.repositories: dict[str, Repository] = {}
+        self.trees: dict[tuple[str, str | None], TreeListing] = {}  # The key ends with the sha.
+        self.tree_of_commit: dict[str, str | None] = {}
+        self.rate_limits: dict[str, HttpFailure] = {}  # The key is the URL prefix that is limited.
 
 
 class GitHub:
-    """A cheap client. All clients of one `http` share a budget and each other's answers.
+    """The client for one search. All clients of one `http` share a budget and their responses.
 
-    Calls about a whole repository use only the owner and name of `folder`. A `ref` left
-    out is the folder's, else the default branch. `cached=True` is for static listings.
+    `own` is a source's table whose `url` and `raw_url` replace those of `[sources.github]`.
+    Where a method has `max_age`, giving it allows a cached response of that age in seconds.
     """
 
-    def __init__(self, settings: Settings, http: Http) -> None:
+    def __init__(self, settings: Settings, http: Http, own: SourceSettings | None = None) -> None:
         config = settings.source("github")
-        self.url = config.url(API_URL)
-        # The names of another host's repositories are not for the public raw host to hear.
-        self.raw_url = config.url(RAW_URL if self.url == API_URL else "", "raw_url")
-        self._env = settings.env
-        self._http = http
-        self.budget = http.shared(Budget)
-        self._known = http.shared(_Known)
+        self.url = (own or config).url() or config.url(_API_URL)
+        # The public raw host must not hear the names of another host's repositories.
+        default_raw_url = config.url(_RAW_URL if self.url == _API_URL else "", "raw_url")
+        self._raw_url = (own or config).url(default_raw_url, "raw_url")
+        self.budget = http.shared(CallBudget)
+        self._settings, self._http = settings, http
+        self._state = http.shared(_SearchState)
 
     async def token(self) -> Token | None:
-        find = partial(run_blocking, find_token, self._env, self.url)
+        find = partial(run_blocking, find_token, self._settings, self.url)
         secret = await self._http.once(("github token", self.url), find)
         return Token(secret, self.url) if secret else None
 
-    async def search(self, what: str, text: str, limit: int) -> Hits:
-        """Search `code` or `repositories`. Searches have their own limit, not the hourly one."""
+    async def search(self, what: str, text: str, limit: int) -> tuple[list[Any], bool]:
+        """Search `code` or `repositories`, and return the hits and whether GitHub timed out."""
         items: list[Any] = []
-        params: dict[str, str | int] = {"q": text, "per_page": min(limit, _LONGEST_PAGE)}
-        for number in range(1, _MOST_PAGES + 1):
-            answer = await self._api(what, None, params=params | {"page": number})
-            page = await run_blocking(answer.json)
+        for number in range(1, _MAX_PAGES + 1):
+            params: dict[str, str | int] = {"q": text, "per_page": limit, "page": number}
+            response = await self._api(what, None, params=params)
+            page = await run_blocking(response.json)
             items += records_in(page, "items")[:limit]
-            if len(items) >= limit or 'rel="next"' not in answer.headers.get("Link", ""):
+            if len(items) >= limit or 'rel="next"' not in response.headers.get("Link", ""):
                 break
         for item in items if what == "repositories" else ():
             with suppress(FormatError):
-                repository = Repository.read(table(item))
-                self._known.repositories[self._key(repository.folder)] = repository
-        return Hits(items[:limit], bool(page.get("incomplete_results")))
+                repository = replies.read_repository(table(item))
+                self._state.repositories[self._key(repository.folder)] = repository
+        return items[:limit], bool(page.get("incomplete_results"))
 
-    async def repository(self, folder: GitHubFolder, *, cached: bool = False) -> Repository:
-        """Return a repository's facts, without using the calls that are kept for inspections."""
+    async def repository(self, folder: GitHubFolder, max_age: float | None = None) -> Repository:
+        async def request() -> Repository:
+            spend = partial(self.budget.spend, CallPurpose.DESCRIBING)
+            response = await self._api(f"repos/{folder.full_name}", spend, max_age)
+            return await _parse(response, replies.read_repository)
 
-        async def ask() -> Repository:
-            spend = partial(self.budget.spend, Purpose.DESCRIBING)
-            answer = await self._api(f"repos/{folder.full_name}", spend, cached=cached)
-            return await _read(answer, Repository.read)
+        known = self._state.repositories.get(self._key(folder))
+        return known or await self._http.once(("github repository", self._key(folder)), request)
 
-        known = self._known.repositories.get(self._key(folder))
-        return known or await self._http.once(("github repository", self._key(folder)), ask)
-
-    async def commit(self, folder: GitHubFolder, ref: str | None = None) -> Commit:
-        """Resolve a ref to its commit. A full sha costs a call too, so pass that to `tree`."""
-        name, ref = self._key(folder), _ref(folder, ref)
+    async def commit(self, folder: GitHubFolder) -> Commit:
+        """Resolve the folder's ref, or else the default branch, to a commit."""
+        key, ref = self._key(folder), _ref(folder)
 
         def spend() -> None:
-            if all(name != known for known, _ in self._known.trees):
-                self.budget.promise(name)
-            self.budget.spend(Purpose.INSPECTING)
+            if all(key != known for known, _ in self._state.trees):
+                self.budget.reserve(key)
+            self.budget.spend(CallPurpose.INSPECTING)
 
-        async def ask() -> Commit:
-            path = f"repos/{folder.full_name}/commits/{ref}"
+        async def request() -> Commit:
             try:
-                # The answer carries the commit's patches, a page of files at a time.
-                answer = await self._api(path, spend, params={"per_page": 1})
-                commit = await _read(answer, Commit.read)
+                # The response has the commit's patches, a page of files at a time.
+                path = f"repos/{folder.full_name}/commits/{ref}"
+                response = await self._api(path, spend, params={"per_page": 1})
+                commit = await _parse(response, replies.read_commit)
             except SourceFailure:
-                self.budget.release(name)
+                self.budget.release(key)
                 raise
-            self._known.tree_of_commit[commit.sha] = commit.tree
+            self._state.tree_of_commit[commit.sha] = commit.tree_sha
             return commit
 
-        return await self._http.once(("github commit", name, ref), ask)
+        return await self._http.once(("github commit", key, ref), request)
 
     async def tree(
-        self,
-        folder: GitHubFolder,
-        ref: str | None = None,
-        *,
-        cached: bool = False,
-        recursive: bool = True,
-    ) -> Tree:
-        """Return the repository's tree, or a folder's if `ref` is that folder's sha.
-
-        Asking by sha counts as inspecting, and is free if the search saw that very tree.
-        """
-        name, ref = self._key(folder), _ref(folder, ref)
-        for sha in (ref, self._known.tree_of_commit.get(ref)):
-            if recursive and sha and (name, sha) in self._known.trees:
-                return self._known.trees[name, sha]
+        self, folder: GitHubFolder, max_age: float | None = None, *, recursive: bool = True
+    ) -> TreeListing:
+        """Return the tree at the folder's ref, which may also be a subfolder's sha."""
+        key, ref = self._key(folder), _ref(folder)
+        for sha in (ref, self._state.tree_of_commit.get(ref)):
+            if recursive and sha and (key, sha) in self._state.trees:
+                return self._state.trees[key, sha]
 
         def spend() -> None:
-            self.budget.release(name)
-            self.budget.spend(Purpose.LISTING if cached else _purpose(ref, Purpose.DESCRIBING))
+            self.budget.release(key)
+            purpose = _purpose(ref, CallPurpose.DESCRIBING)
+            self.budget.spend(purpose if max_age is None else CallPurpose.LISTING)
 
-        async def ask() -> Tree:
+        async def request() -> TreeListing:
+            path = f"repos/{folder.full_name}/git/trees/{ref}"
+            params = {"recursive": 1} if recursive else None
             try:
-                answer = await self._api(
-                    f"repos/{folder.full_name}/git/trees/{ref}",
-                    spend,
-                    cached=cached,
-                    params={"recursive": 1} if recursive else None,
-                    limit=_TREE_BYTES,
+                response = await self._api(
+                    path, spend, max_age, params=params, limit=_MAX_TREE_BYTES
                 )
             except HttpFailure as failure:
-                if failure.status != _EMPTY_REPOSITORY:
+                if failure.status != _EMPTY_REPOSITORY_STATUS:
                     raise
-                return Tree(sha=None, entries=(), truncated=False)
-            tree = await _read(answer, Tree.read)
+                return TreeListing()
+            tree = await _parse(response, replies.read_tree)
             if recursive:
-                self._known.trees[name, tree.sha] = tree
-            return evolve(tree, note=answer.note)
+                self._state.trees[key, tree.sha] = tree
+            return tree._replace(note=response.note)
 
-        return await self._http.once(("github tree", name, ref, recursive), ask)
+        return await self._http.once(("github tree", key, ref, recursive), request)
 
-    async def listing(self, folder: GitHubFolder, path: str) -> File:
-        """Return a cached file, by its path from the repository's root, from either host."""
-        ways = [self._contents, self._raw] if self.raw_url else [self._contents]
-        if not await self.token() and not self.budget.spares_a_file():
-            ways.reverse()
-        asks = [partial(way, folder, path, MAX_BODY_BYTES, cached=True) for way in ways]
-        return await first_fresh(asks, self._http.deadline)
+    async def cached_file(self, folder: GitHubFolder, path: str) -> GitHubFile:
+        """Return a fresh file from either host, or else a stale copy. `path` starts at the root."""
+        hosts = [self._from_api, self._from_raw_host] if self._raw_url else [self._from_api]
+        if not await self.token() and not self.budget.spare_a_call():
+            hosts.reverse()
+        stale, failures = [], []
+        patience = min((self._http.deadline - time.monotonic()) / 2, _FIRST_HOST_SECONDS)
+        for get in hosts:
+            try:
+                async with asyncio.timeout(None if get is hosts[-1] else patience):
+                    file = await get(folder, path, MAX_BODY_BYTES, FRESH_SECONDS)
+            except TimeoutError:
+                failures.append(SourceFailure("GitHub did not answer in time", kind="timeout"))
+            except SourceFailure as failure:
+                failures.append(failure)
+            else:
+                if not file.note:
+                    return file
+                stale.append(file)
+        if stale:
+            return stale[0]
+        failures = [f for f in failures if f.kind is ErrorKind.NOT_FOUND][:1] or failures
+        message = "; ".join(dict.fromkeys(map(str, failures)))
+        raise SourceFailure(message, kind=failures[0].kind, retry_after=failures[0].retry_after)
 
     async def file(
-        self,
-        folder: GitHubFolder,
-        path: str,
-        limit: int,
-        *,
-        private: bool = False,
-        blob: str | None = None,
+        self, folder: GitHubFolder, path: str, limit: int, *, private: bool = False, sha: str = ""
     ) -> bytes:
         """Return a file that is known to exist, from the raw host or else from the API.
 
-        For a link, give its `blob`: asked by path, the API answers with the target's content.
+        For a symbolic link, give its `sha`: asked by path, the API returns the target's content.
         """
-        by_api = partial(self._contents, folder, path, limit, blob=blob)
-        if private or not self.raw_url:
-            return (await by_api()).body
+        raw_failure = None
+        if self._raw_url and not private:
+            try:
+                return (await self._from_raw_host(folder, path, limit)).body
+            except SourceFailure as failure:
+                if failure.kind is ErrorKind.INVALID:
+                    raise
+                # The raw host has no private files, so its 404 means nothing.
+                raw_failure = None if failure.kind is ErrorKind.NOT_FOUND else failure
         try:
-            return (await self._raw(folder, path, limit)).body
+            return (await self._from_api(folder, path, limit, sha=sha)).body
         except SourceFailure as failure:
-            if failure.kind is ErrorKind.INVALID:
-                raise
-            first = failure
-        try:
-            return (await by_api()).body
-        except SourceFailure as second:
-            # The raw host has no private files, so its 404 says nothing.
-            raise second if first.kind is ErrorKind.NOT_FOUND else first from None
+            raise raw_failure or failure from None
 
-    async def guess(self, folder: GitHubFolder, path: str, limit: int) -> bytes:
+    async def guess_file(self, folder: GitHubFolder, path: str, limit: int) -> bytes:
         """Return a file that may well be missing, without spending any of the hourly calls."""
-        if not self.raw_url and not await self.token():
-            raise SourceFailure("no raw host is set", kind=ErrorKind.NOT_FOUND)
-        return (await (self._raw if self.raw_url else self._contents)(folder, path, limit)).body
+        if self._raw_url:
+            return (await self._from_raw_host(folder, path, limit)).body
+        if await self.token():
+            return (await self._from_api(folder, path, limit)).body
+        raise SourceFailure("no raw host is set", kind=ErrorKind.NOT_FOUND)
 
     def _key(self, folder: GitHubFolder) -> str:
-        """Return a key that includes the API, since another host may have the same name."""
         return f"{self.url}/{folder.full_name.lower()}"
 
-    async def _raw(
-        self, folder: GitHubFolder, path: str, limit: int, *, cached: bool = False
-    ) -> File:
+    async def _from_raw_host(
+        self, folder: GitHubFolder, path: str, limit: int, max_age: float | None = None
+    ) -> GitHubFile:
         place = f"{folder.full_name}/{_ref(folder)}/{_quoted(path)}"
-        return file_in(await self._get(self.raw_url, place, cached, limit=limit), path)
+        return replies.read_file(await self._get(self._raw_url, place, max_age, limit=limit), path)
 
-    async def _contents(
+    async def _from_api(
         self,
         folder: GitHubFolder,
         path: str,
         limit: int,
-        *,
-        cached: bool = False,
-        blob: str | None = None,
-    ) -> File:
+        max_age: float | None = None,
+        sha: str = "",
+    ) -> GitHubFile:
         ref = _ref(folder)
         query = "" if ref == "HEAD" else f"?ref={ref}"
-        place = f"git/blobs/{_quoted(blob)}" if blob else f"contents/{_quoted(path)}{query}"
-        answer = await self._api(
-            f"repos/{folder.full_name}/{place}",
-            partial(self.budget.spend, _purpose(ref, Purpose.LISTING)),
-            cached=cached,
-            headers={"Accept": _RAW},
-            limit=limit,
+        place = f"git/blobs/{_quoted(sha)}" if sha else f"contents/{_quoted(path)}{query}"
+        spend = partial(self.budget.spend, _purpose(ref, CallPurpose.LISTING))
+        headers = {"Accept": "application/vnd.github.raw+json"}
+        response = await self._api(
+            f"repos/{folder.full_name}/{place}", spend, max_age, headers=headers, limit=limit
         )
-        return await run_blocking(file_in, answer, path, from_api=True)
+        return await run_blocking(replies.read_file, response, path, from_api=True)
 
     async def _api(
         self,
         path: str,
         spend: Callable[[], None] | None,
-        *,
-        cached: bool = False,
+        max_age: float | None = None,
         **options: Unpack[RequestOptions],
     ) -> Response:
+        """Call the API. Without `spend` it is a search, which has a rate limit of its own."""
         token = options["token"] = await self.token()
         options["meter"] = None if token else spend
-        options.setdefault("headers", {"Accept": _JSON})
-        # Searches have a limit of their own, so a spent hourly one must not stop them.
+        options.setdefault("headers", {"Accept": "application/vnd.github+json"})
         base = self.url if spend else f"{self.url}/search"
         try:
-            return await self._get(base, path, cached, **options)
+            return await self._get(base, path, max_age, **options)
         except HttpFailure as failure:
-            raise _advised(failure, token) from None
+            if failure.kind is ErrorKind.RATE_LIMIT and not token:
+                message = f"{failure}, or {TOKEN_ADVICE}"
+            elif failure.status == 401:
+                message = f"{failure}; check GITHUB_TOKEN, GH_TOKEN or `gh auth status`"
+            else:
+                raise
+            raise HttpFailure(
+                message, kind=failure.kind, retry_after=failure.retry_after, status=failure.status
+            ) from None
 
     async def _get(
-        self, base: str, path: str, cached: bool, **options: Unpack[RequestOptions]
+        self, base: str, path: str, max_age: float | None, **options: Unpack[RequestOptions]
     ) -> Response:
-        """Once the limit of `base` is spent it is asked no more: GitHub may ban those who go on."""
-        spent, spend = self._known.spent_limits, options.get("meter")
+        """Send a request, unless `base` has hit its rate limit. GitHub may ban those who go on."""
+        rate_limits, spend = self._state.rate_limits, options.get("meter")
 
         def meter() -> None:
-            if base in spent:
-                raise spent[base]
+            if base in rate_limits:
+                raise rate_limits[base]
             if spend:
                 spend()
 
         options["meter"] = meter
-        get = self._http.get_cached if cached else self._http.get
         try:
-            return await get(f"{base}/{path}", **options)
+            if max_age is None:
+                return await self._http.get(f"{base}/{path}", **options)
+            return await self._http.get_cached(f"{base}/{path}", max_age=max_age, **options)
         except HttpFailure as failure:
             if failure.kind is ErrorKind.RATE_LIMIT:
-                spent[base] = failure
+                rate_limits[base] = failure
             raise
 
 
-def _advised(failure: HttpFailure, token: Token | None) -> HttpFailure:
-    if failure.kind is ErrorKind.RATE_LIMIT and not token:
-        advice = f", or {ADVICE}"
-    elif failure.status == 401:
-        advice = "; check GITHUB_TOKEN, GH_TOKEN or `gh auth status`"
-    else:
-        return failure
-    return HttpFailure(
-        f"{failure}{advice}",
-        kind=failure.kind,
-        retry_after=failure.retry_after,
-        status=failure.status,
-    )
-
-
-async def _read(answer: Response, read: Callable[[Record], T]) -> T:
+async def _parse(response: Response, read: Callable[[Record], T]) -> T:
     try:
-        return await run_blocking(lambda: read(table(answer.json())))
+        return await run_blocking(lambda: read(table(response.json())))
     except FormatError as error:
         raise changed_shape("GitHub", error) from None
 
 
-def _purpose(ref: str, otherwise: Purpose) -> Purpose:
-    return Purpose.INSPECTING if FULL_SHA.fullmatch(ref) else otherwise
+def _purpose(ref: str, otherwise: CallPurpose) -> CallPurpose:
+    """Return the purpose of a call. Only an inspection asks by a full sha."""
+    return CallPurpose.INSPECTING if FULL_SHA.fullmatch(ref) else otherwise
 
 
-def _ref(folder: GitHubFolder, ref: str | None = None) -> str:
-    return _quoted(ref or folder.ref or "HEAD")
+def _ref(folder: GitHubFolder) -> str:
+    return _quoted(folder.ref or "HEAD")
 
 
 def _quoted(path: str) -> str:

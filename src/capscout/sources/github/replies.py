@@ -1,12 +1,16 @@
-"""What GitHub says of a repository, a commit and a tree. Each reader raises FormatError."""
+"""Parses what GitHub's API returns for a repository, a commit, a tree and a file."""
 
+import base64
+import posixpath
+from collections.abc import Mapping
+from contextlib import suppress
 from datetime import datetime
-from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple
 
-from attrs import frozen
+from attrs import field, frozen
 
-from capscout.core.errors import FormatError
+from capscout.core.errors import ErrorKind, FormatError, SourceFailure
+from capscout.core.protocols.http import Response
 from capscout.core.values.identity import GitHubFolder
 from capscout.files.formats.links import FULL_SHA, folder_named
 from capscout.files.formats.records import (
@@ -19,106 +23,91 @@ from capscout.files.formats.records import (
     text,
     texts,
 )
+from capscout.sources.trees import FOLDER, REGULAR, SUBMODULE, TreeEntry
 
-LINK = "120000"
 
-
-@frozen(kw_only=True)
+@frozen
 class Repository:
-    folder: GitHubFolder  # by its present name, if it was renamed
+    folder: GitHubFolder  # This has the present name, if the repository was renamed.
     description: str = ""
     topics: tuple[str, ...] = ()
-    stars: int | None = None
-    pushed_at: datetime | None = None
-    license: str | None = None
-    archived: bool | None = None
     private: bool = False
-
-    @classmethod
-    def read(cls, record: Record) -> Self:
-        spdx, archived = text(table(record.get("license")).get("spdx_id")), record.get("archived")
-        return cls(
-            folder=folder_named(required(record, "full_name")),
-            description=text(record.get("description")) or "",
-            topics=texts(record.get("topics")),
-            stars=count(record.get("stargazers_count")),
-            pushed_at=moment(record.get("pushed_at") or record.get("updated_at")),
-            license=None if spdx == "NOASSERTION" else spdx,
-            archived=archived if isinstance(archived, bool) else None,
-            private=record.get("private") is True,
-        )
-
-    @property
-    def facts(self) -> dict[str, Any]:
-        """Those that are known, as Candidate fields."""
-        facts = {
-            "stars": self.stars,
-            "updated_at": self.pushed_at,
-            "license": self.license,
-            "archived": self.archived,
-        }
-        return {name: value for name, value in facts.items() if value is not None}
+    # These are the fields of a Candidate that GitHub gave: stars, date, licence and archived.
+    facts: Mapping[str, Any] = field(factory=dict, hash=False)
 
 
-@frozen(kw_only=True)
-class Commit:
+class Commit(NamedTuple):
     sha: str
-    tree: str | None
+    tree_sha: str | None
     date: datetime | None
 
-    @classmethod
-    def read(cls, record: Record) -> Self:
-        if not FULL_SHA.fullmatch(sha := required(record, "sha")):
-            raise FormatError("`sha` is not a full commit")
-        commit = table(record.get("commit"))
-        return cls(
-            sha=sha,
-            tree=text(table(commit.get("tree")).get("sha")),
-            date=moment(table(commit.get("committer")).get("date")),
-        )
+
+class TreeListing(NamedTuple):
+    sha: str | None = None
+    entries: tuple[TreeEntry, ...] = ()
+    truncated: bool = False
+    note: str | None = None  # This gives the age of a stale copy.
+
+    def skill_paths(self) -> list[str]:
+        return [e.path for e in self.entries if e.is_file and is_skill_file(e.path)]
 
 
-@frozen(kw_only=True)
-class Entry:
-    path: str
-    type: str  # blob, tree, or commit for a submodule
-    mode: str  # 100644 file, 100755 executable, 120000 link, 040000 folder, 160000 submodule
-    sha: str | None
-    size: int | None
+class GitHubFile(NamedTuple):
+    body: bytes
+    note: str | None = None  # This gives the age of a stale copy.
 
 
-@frozen(kw_only=True)
-class Tree:
-    sha: str | None
-    entries: tuple[Entry, ...]
-    truncated: bool
-    note: str | None = None  # for an old copy: its age
-
-    @classmethod
-    def read(cls, record: Record) -> Self:
-        return cls(
-            sha=text(record.get("sha")),
-            entries=tuple(_entry(table(entry)) for entry in records_in(record, "tree")),
-            truncated=bool(record.get("truncated")),
-        )
-
-    @cached_property
-    def skill_files(self) -> list[str]:
-        return [
-            entry.path
-            for entry in self.entries
-            if entry.type == "blob"
-            and entry.mode != LINK
-            and entry.path.rpartition("/")[2].lower() == "skill.md"
-        ]
+def is_skill_file(path: str) -> bool:
+    return posixpath.basename(path).lower() == "skill.md"
 
 
-def _entry(record: Record) -> Entry:
-    required(record, "path")
-    return Entry(
-        path=record["path"],  # as written: a space at either end is part of a file's name
-        type=required(record, "type"),
-        mode=text(record.get("mode")) or "100644",
-        sha=text(record.get("sha")),
-        size=count(record.get("size")),
+def read_repository(record: Record) -> Repository:
+    spdx, archived = text(table(record.get("license")).get("spdx_id")), record.get("archived")
+    facts = {
+        "stars": count(record.get("stargazers_count")),
+        "updated_at": moment(record.get("pushed_at") or record.get("updated_at")),
+        "license": None if spdx == "NOASSERTION" else spdx,
+        "archived": archived if isinstance(archived, bool) else None,
+    }
+    return Repository(
+        folder_named(required(record, "full_name")),
+        description=text(record.get("description")) or "",
+        topics=texts(record.get("topics")),
+        private=record.get("private") is True,
+        facts={name: value for name, value in facts.items() if value is not None},
     )
+
+
+def read_commit(record: Record) -> Commit:
+    sha, commit = required(record, "sha"), table(record.get("commit"))
+    if not FULL_SHA.fullmatch(sha):
+        raise FormatError("`sha` is not a full commit")
+    date = moment(table(commit.get("committer")).get("date"))
+    return Commit(sha, text(table(commit.get("tree")).get("sha")), date)
+
+
+def read_tree(record: Record) -> TreeListing:
+    entries = tuple(_read_entry(table(entry)) for entry in records_in(record, "tree"))
+    return TreeListing(text(record.get("sha")), entries, bool(record.get("truncated")))
+
+
+def _read_entry(record: Record) -> TreeEntry:
+    required(record, "path")  # Its stripped text is not used, as spaces are part of a file's name.
+    modes = {"blob": text(record.get("mode")) or REGULAR, "tree": FOLDER}
+    mode = modes.get(required(record, "type"), SUBMODULE)
+    sha, size = text(record.get("sha")) or "", count(record.get("size")) or 0
+    return TreeEntry(record["path"], mode, sha, size)
+
+
+def read_file(response: Response, path: str, *, from_api: bool = False) -> GitHubFile:
+    media_type = response.headers.get("Content-Type", "")
+    if media_type.startswith("text/html") and not path.lower().endswith((".html", ".htm")):
+        message = f"GitHub sent an HTML page in place of {path!r}"
+        raise SourceFailure(message, kind=ErrorKind.NETWORK)
+    # A server that does not know the raw media type wraps the file in JSON.
+    if from_api and media_type.startswith("application/json"):
+        with suppress(SourceFailure, ValueError):
+            wrapper = table(response.json())
+            if wrapper.get("encoding") == "base64":
+                return GitHubFile(base64.b64decode(str(wrapper.get("content"))), response.note)
+    return GitHubFile(response.body, response.note)

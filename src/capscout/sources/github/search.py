@@ -1,142 +1,169 @@
-"""Skills on GitHub: by code search with a token, by repository search without."""
+"""The `github` source. It searches the text of skills with a token, and repositories without."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
-from attrs import evolve
+from attrs import evolve, frozen
 
 from capscout.core.candidate import Candidate, Kind
 from capscout.core.errors import ErrorKind, SourceError
+from capscout.core.source import Query, SourceResult
 from capscout.core.values.identity import GitHubFolder
 from capscout.core.values.text import listed
 from capscout.files.formats.links import folder_named
 from capscout.files.formats.records import Record, required, table
-from capscout.sources.github.client import GitHub
-from capscout.sources.github.replies import Repository
-from capscout.sources.github.skills import SkillFinder, bare_skill, whole_repository, with_facts
-from capscout.sources.live_search import PAGE, LiveSearch
+from capscout.files.threads import run_blocking
+from capscout.settings import Settings
+from capscout.sources.github import skills
+from capscout.sources.github.client import GitHub, find_token
+from capscout.sources.github.replies import Repository, is_skill_file, read_repository
+from capscout.sources.github.skills import SkillFinder, repository_candidate, with_facts
+from capscout.sources.live_search import PAGE_SIZE, LiveSearch
 
-_MOST_REPOSITORIES = 15
-_MOST_QUERIES = 3
-_ANY_OF = 4  # GitHub allows five operators
-_WORDS = {Kind.MCP: "mcp", Kind.PLUGIN: "plugin"}
-
-
-class _CodeHit(NamedTuple):
-    folder: GitHubFolder
-    file: str
-    private: bool
+_MAX_REPOSITORIES = 15
+_MAX_SKILLS_PER_REPOSITORY = 12
+_MAX_ALTERNATIVES = 4  # GitHub allows five operators in a query.
 
 
-async def find_skills(github: GitHub, search: LiveSearch) -> list[Candidate]:
-    kinds = search.query.kinds
-    if kinds is not None and Kind.SKILL not in kinds:
-        return await _whole_repositories(github, search, [k for k in _WORDS if k in kinds])
-    github.budget.join(search.service)
-    find = _by_code if await github.token() else _by_repository
-    return await find(github, search, SkillFinder(github, search))
+@frozen
+class GitHubSource:
+    settings: Settings
+
+    async def status(self) -> SourceResult:
+        if await run_blocking(find_token, self.settings):
+            return SourceResult(note="has a token, so it searches the text of skills")
+        return SourceResult(
+            note="has no token, so it searches only repositories' names and descriptions; "
+            "set GITHUB_TOKEN or run `gh auth login`"
+        )
+
+    async def search(self, query: Query) -> SourceResult:
+        return await LiveSearch(query, "GitHub").run(self._find)
+
+    async def _find(self, search: LiveSearch) -> list[Candidate]:
+        github, kinds = GitHub(self.settings, search.query.http), search.query.kinds
+        if kinds is not None and Kind.SKILL not in kinds:
+            wanted = [kind for kind in (Kind.MCP, Kind.PLUGIN) if kind in kinds]
+            return await _find_servers_and_plugins(github, search, wanted)
+        github.budget.live_searches.add(search.service)
+        find = _find_skills_by_code if await github.token() else _find_skills_by_repository
+        return await find(github, search)
 
 
 async def _send(github: GitHub, search: LiveSearch, what: str, text: str) -> list[Any]:
-    hits = await github.search(what, text, PAGE)
-    if hits.timed_out:
+    items, timed_out = await github.search(what, text, PAGE_SIZE)
+    if timed_out:
         error = "GitHub's search timed out, so it may have missed some"
         search.errors.append(SourceError(kind=ErrorKind.TIMEOUT, error=error))
-    return hits.items
+    return items
 
 
 async def find_repositories(
     github: GitHub, search: LiveSearch, texts: Iterable[str]
 ) -> list[Repository]:
     send = partial(_send, github, search, "repositories")
-    return await search.ask([*dict.fromkeys(texts)][:_MOST_QUERIES], send, Repository.read, _sketch)
+    return await search.send_queries(texts, send, read_repository, describe=_summary)
 
 
-def _any_of(search: LiveSearch, first: int) -> str:
-    words = [word for topic in search.topics[first:] or search.topics for word in topic.split()]
-    return " OR ".join(words[:_ANY_OF])
+def _summary(repository: Repository) -> str:
+    return f"{repository.folder.repo} {repository.description}"
 
 
-def _texts(search: LiveSearch, what: str) -> list[str]:
-    # Only a name, a description and topics are searched, which hold few words.
-    return [f"{words} {what}" for words in (*search.texts()[:2], _any_of(search, 1))]
+def _any_of(topics: list[str]) -> str:
+    return " OR ".join(" ".join(topics).split()[:_MAX_ALTERNATIVES])
 
 
-async def _whole_repositories(
-    github: GitHub, search: LiveSearch, kinds: list[Kind]
+def _repository_queries(search: LiveSearch, kind: str) -> list[str]:
+    """Return three short queries, since only a name, a description and topics are searched."""
+    texts = [*search.queries()[:2], _any_of(search.topics[1:] or search.topics)]
+    return [f"{text} {kind}" for text in texts]
+
+
+async def _find_servers_and_plugins(
+    github: GitHub, search: LiveSearch, kinds: Sequence[Kind]
 ) -> list[Candidate]:
-    what = (
-        "claude plugin" if kinds == [Kind.PLUGIN] else " OR ".join(_WORDS[kind] for kind in kinds)
-    )
-    found = map(whole_repository, await find_repositories(github, search, _texts(search, what)))
-    # A plugin's description often speaks of the skills or the server in it.
-    return [evolve(each, kind=Kind.PLUGIN) if kinds == [Kind.PLUGIN] else each for each in found]
+    only_plugins = kinds == [Kind.PLUGIN]
+    texts = _repository_queries(search, "claude plugin" if only_plugins else " OR ".join(kinds))
+    found = map(repository_candidate, await find_repositories(github, search, texts))
+    # A plugin's description often mentions the skills or the server in it.
+    return [evolve(each, kind=Kind.PLUGIN) if only_plugins else each for each in found]
 
 
-async def _by_code(github: GitHub, search: LiveSearch, finder: SkillFinder) -> list[Candidate]:
+class _CodeHit(NamedTuple):
+    repository: GitHubFolder
+    file: str
+    private: bool
+
+
+def _read_code_hit(record: Record) -> _CodeHit | None:
+    about, file = table(record.get("repository")), required(record, "path")
+    repository = folder_named(required(about, "full_name"))
+    folder_named(f"{repository.full_name}/{file}")  # This refuses a path that leads out.
+    # `filename:` also finds names such as my-skill.md.
+    return _CodeHit(repository, file, about.get("private") is True) if is_skill_file(file) else None
+
+
+async def _find_skills_by_code(github: GitHub, search: LiveSearch) -> list[Candidate]:
+    finder, limit = SkillFinder(github, search), search.query.limit
     found: dict[_CodeHit, Candidate] = {}
 
-    async def described(hit: _CodeHit) -> Candidate:
-        skill, facts = await asyncio.gather(
-            finder.read(hit.folder, hit.file, private=hit.private), finder.facts(hit.folder)
+    async def send(text: str) -> list[Any]:
+        items = await _send(github, search, "code", text)
+        if len(items) > limit:  # Each hit costs a request, so only the best paths are read.
+            items = await search.best_first(items, lambda item: str(table(item).get("path"))[:300])
+        return items[:limit]
+
+    async def describe(hit: _CodeHit) -> Candidate:
+        skill, repository = await asyncio.gather(
+            finder.read(hit.repository, hit.file, private=hit.private),
+            finder.repository(hit.repository),
         )
-        found[hit] = with_facts(skill or bare_skill(hit.folder, hit.file), facts)
+        found[hit] = with_facts(skill or skills.unread_skill(hit.repository, hit.file), repository)
         return found[hit]
 
-    # A skill's text holds most words, and its path only the telling ones.
-    ways = (f"{_any_of(search, 0)} in:path", " ".join(search.topics[:2]), _any_of(search, 0))
-    texts = [f"{words} filename:SKILL.md" for words in ways]
-
-    async def send(text: str) -> list[Any]:
-        """Each hit costs a request to read, so of a long answer those with the best paths stay."""
-        items = await _send(github, search, "code", text)
-        if len(items) > search.query.limit:
-            items = await search.closest(items, lambda item: str(table(item).get("path"))[:300])
-        return items[: search.query.limit]
-
-    hits = await search.ask(texts, send, _code_hit, described)
+    # Paths are searched first: a skill's text has many words, but its path only the telling ones.
+    any_word = _any_of(search.topics)
+    forms = (f"{any_word} in:path", " ".join(search.topics[:2]), any_word)
+    texts = [f"{form} filename:SKILL.md" for form in forms]
+    hits = await search.send_queries(texts, send, _read_code_hit, describe=describe)
     return [found[hit] for hit in hits]
 
 
-def _code_hit(record: Record) -> _CodeHit | None:
-    repository, file = table(record.get("repository")), required(record, "path")
-    folder = folder_named(required(repository, "full_name"))
-    folder_named(f"{folder.full_name}/{file}")
-    # `filename:` also finds names such as my-skill.md.
-    is_skill = file.rpartition("/")[2].lower() == "skill.md"
-    return _CodeHit(folder, file, repository.get("private") is True) if is_skill else None
+async def _find_skills_by_repository(github: GitHub, search: LiveSearch) -> list[Candidate]:
+    finder = SkillFinder(github, search)
 
+    async def read_best(repository: GitHubFolder, files: list[str]) -> list[Candidate | None]:
+        most = _MAX_SKILLS_PER_REPOSITORY
+        if len(files) > most:
+            files = await search.best_first(files, partial(skills.folder_name, repository))
+            search.notes.append(
+                f"read {most} of the {len(files):,} skills in {repository.full_name}"
+            )
+        return await asyncio.gather(*(finder.read(repository, file) for file in files[:most]))
 
-async def _by_repository(
-    github: GitHub, search: LiveSearch, finder: SkillFinder
-) -> list[Candidate]:
-    async def found_in(hit: Repository, at_root: Candidate | None) -> list[Candidate]:
-        skills, whole = [at_root] if at_root else [], whole_repository(hit)
-        if (tree := trees.get(hit.folder)) and tree.skill_files:
-            skills = await finder.read_closest(hit.folder, tree.skill_files)
-        elif hit.folder in trees and not tree:
+    async def candidates_in(hit: Repository, root_skill: Candidate | None) -> list[Candidate]:
+        whole, tree = repository_candidate(hit), trees.get(hit.folder)
+        if hit.folder in trees and not tree:
             return [evolve(whole, notes=["its skills could not be listed"])]
-        elif not skills and whole.kind is Kind.MCP:
-            return [whole]
-        return [with_facts(skill, hit) for skill in skills]
+        files = tree.skill_paths() if tree else []
+        if not (files or root_skill):
+            return [whole] if whole.kind is Kind.MCP else []
+        found = await read_best(hit.folder, files) if files else [root_skill]
+        return [with_facts(skill, hit) for skill in found if skill]
 
     search.blind_spot = "with no token, only repositories' names and descriptions were searched"
-    hits = await find_repositories(github, search, _texts(search, "skill"))
-    hits = await search.closest(hits, _sketch)
-    best = hits[:_MOST_REPOSITORIES]
-    guessed = await asyncio.gather(*(finder.guess(hit.folder, "SKILL.md") for hit in best))
-    unknown = [hit for hit, skill in zip(best, guessed, strict=True) if not skill]
-    trees = await finder.trees(hit.folder for hit in unknown)
-    found = list(chain.from_iterable(await asyncio.gather(*map(found_in, best, guessed))))
-    if unseen := [hit for hit in unknown if hit.folder not in trees] + hits[_MOST_REPOSITORIES:]:
-        names = listed((hit.folder.full_name for hit in unseen), most=4)
+    hits = await find_repositories(github, search, _repository_queries(search, "skill"))
+    hits = await search.best_first(hits, _summary)
+    best, rest = hits[:_MAX_REPOSITORIES], hits[_MAX_REPOSITORIES:]
+    at_roots = await asyncio.gather(*(finder.read(h.folder, "SKILL.md", guess=True) for h in best))
+    to_list = [hit for hit, skill in zip(best, at_roots, strict=True) if not skill]
+    trees = await finder.trees(hit.folder for hit in to_list)
+    found = list(chain.from_iterable(await asyncio.gather(*map(candidates_in, best, at_roots))))
+    if skipped := [hit for hit in to_list if hit.folder not in trees] + rest:
+        names = listed((hit.folder.full_name for hit in skipped), most=4)
         search.notes.append(f"did not look into {names}; set GITHUB_TOKEN to search skills' text")
-        await search.pass_over(map(_sketch, unseen), found)
+        await finder.report_skipped(list(map(_summary, skipped)), found)
     return found
-
-
-def _sketch(hit: Repository) -> str:
-    return f"{hit.folder.repo} {hit.description}"

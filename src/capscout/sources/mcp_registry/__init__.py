@@ -1,175 +1,129 @@
-"""The source for the MCP registry. It searches a local copy, since the API matches only names."""
+"""The `mcp-registry` source, which searches the MCP registry for servers.
+
+The registry's own search matches only names, and is slow. So the source searches the local copy
+that `capscout sync` makes, and asks the registry only while there is none.
+"""
 
 import json
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
-from typing import TYPE_CHECKING
+from functools import cache
+from typing import Any
 
 from attrs import evolve
+from filelock import FileLock, Timeout
 
-from capscout.core.candidate import Candidate, Kind
-from capscout.core.errors import CapscoutError, SourceFailure, UsageError
-from capscout.core.hooks import hookimpl
+from capscout.core.candidate import Candidate
+from capscout.core.errors import SourceFailure, UsageError
 from capscout.core.protocols.http import Http
-from capscout.core.relevance.fit import Match
-from capscout.core.source import Query, Source, SourceResult, Stage
+from capscout.core.source import Query, SourceResult
+from capscout.core.values.addresses import redact
 from capscout.core.values.text import counted
 from capscout.files.files import cause_of
+from capscout.files.formats.records import Record, lost, read_each, records_in
 from capscout.files.private import make_private_folder
 from capscout.files.threads import run_blocking
 from capscout.index import Listing, StoredListing
 from capscout.settings import Settings
-from capscout.sources import published
-
-if TYPE_CHECKING:
-    from capscout.sources.mcp_registry.local_copy import RegistryCopy, State
+from capscout.sources.live_search import PAGE_SIZE, LiveSearch, get_json
+from capscout.sources.mcp_registry.server_json import next_cursor, read_entry
+from capscout.sources.mcp_registry.sync import RegistryCopy, UnusableCopy, update_copy
 
 _URL = "https://registry.modelcontextprotocol.io"
-_SHORTEST_WORD = 3  # the registry refuses a shorter one
-_LIVE_PAGES = 2
-_NAMES_ONLY = "only names were searched; `capscout sync` copies the descriptions"
-_RECORDS_AT_ONCE = 200
+_MIN_WORD_LENGTH = 3  # The registry refuses a shorter search.
+_MAX_LIVE_PAGES = 2
 
 
 class McpRegistrySource:
-    name = "mcp-registry"
-    offers = (Kind.MCP,)
-    stage = Stage.REMOTE
-    tier = 2
-
     def __init__(self, settings: Settings) -> None:
-        self._table = settings.source(self.name)
-        self._cache_dir = settings.cache_dir
+        url = settings.source("mcp-registry").url(_URL)
+        self._url = url.removesuffix("/servers").removesuffix("/v0.1")
+        self._copy = RegistryCopy(settings.cache_dir, self._url) if settings.cache_dir else None
+        self._index = StoredListing(settings.cache_dir, f"mcp-registry {redact(self._url)}")
 
     async def status(self) -> SourceResult:
-        return SourceResult(note=(await run_blocking(self._state_and_note))[1])
+        try:
+            return SourceResult(note=(await run_blocking(self._finished_copy))[2])
+        except UnusableCopy as error:
+            return SourceResult(note=_by_name_note(error))
 
     async def search(self, query: Query) -> SourceResult:
-        state, note = await run_blocking(self._state_and_note)
-        if state and self._copy:
-            try:
-                found = await self._index.shortlist(
-                    query, self._copy.stamps, _loader(self._copy), edition=state.edition
-                )
-                return evolve(found, note=note)
-            except SourceFailure:
-                raise
-            except CapscoutError as error:
-                note = _by_name_only(str(error))
-        return evolve(await self._by_name(query), note=note)
+        try:
+            copy, edition, note = await run_blocking(self._finished_copy)
+            found = await self._index.shortlist(query, copy.stamps, _loader(copy), edition=edition)
+        except UnusableCopy as error:
+            found = await LiveSearch(query, "the MCP registry").run(self._find_by_name)
+            note = _by_name_note(error)
+        return evolve(found, note=note)
 
     async def sync(self, http: Http, progress: Callable[[int, int | None], None]) -> str:
-        from filelock import FileLock, Timeout
-
-        from capscout.sources.mcp_registry.client import update
-
         if not (copy := self._copy):
             raise UsageError("a copy of the registry needs a cache folder; set `cache_dir`")
         try:
             make_private_folder(copy.path.parent)
             with FileLock(copy.path.with_suffix(".lock"), timeout=0):
-                state, line = await update(copy, http, self._url, lambda done: progress(done, None))
+                state, summary = await update_copy(copy, http, self._url, progress)
                 await self._index.prepare(copy.stamps, _loader(copy), edition=state.edition)
         except Timeout:
             raise SourceFailure("another sync is under way; wait for it to end") from None
         except OSError as error:
             raise SourceFailure(f"cannot write {copy.path}: {cause_of(error)}") from None
         except SourceFailure as failure:
+            message = f"{failure}; run `capscout sync` again to go on from where it stopped"
             raise SourceFailure(
-                f"{failure}; run `capscout sync` again to go on from where it stopped",
-                kind=failure.kind,
-                retry_after=failure.retry_after,
+                message, kind=failure.kind, retry_after=failure.retry_after
             ) from None
         progress(state.count, state.count)
-        return line
+        return summary
 
-    @cached_property
-    def _url(self) -> str:
-        return self._table.url(_URL).removesuffix("/servers").removesuffix("/v0.1")
+    def _finished_copy(self) -> tuple[RegistryCopy, str, str]:
+        """Return the copy, the stamp of its content, and a note. Raises UnusableCopy."""
+        state = self._copy.state() if self._copy else None
+        if not (self._copy and state and state.synced_at):
+            is_begun = state and state.cursor
+            raise UnusableCopy("the local copy is unfinished" if is_begun else "no local copy")
+        servers, day = counted(state.count, "server"), state.synced_at.date()
+        note = f"a local copy of {servers} from {day}; `capscout sync` updates it"
+        return self._copy, state.edition, note
 
-    @cached_property
-    def _copy(self) -> "RegistryCopy | None":
-        from capscout.sources.mcp_registry.local_copy import RegistryCopy
-
-        return RegistryCopy(self._cache_dir, self._url) if self._cache_dir else None
-
-    @cached_property
-    def _index(self) -> StoredListing:
-        return StoredListing(self._cache_dir, f"{self.name} {published.shown(self._url)}")
-
-    def _state_and_note(self) -> "tuple[State | None, str]":
-        """Return the copy's state if it can be searched, and a note for the report."""
-        copy = self._copy
-        try:
-            state = copy.state() if copy else None
-        except CapscoutError as error:
-            return None, _by_name_only(str(error))
-        if state and state.synced_at:
-            servers, day = counted(state.count, "server"), state.synced_at.date()
-            return state, f"a local copy of {servers} from {day}; `capscout sync` updates it"
-        begun = state and state.cursor
-        return None, _by_name_only("the local copy is unfinished" if begun else "no local copy")
-
-    async def _by_name(self, query: Query) -> SourceResult:
-        from capscout.files.formats.records import lost
-        from capscout.sources.mcp_registry.client import ask_page
-
-        found: dict[str, Candidate] = {}
-        faults: list[str] = []
-        sent, errors, until = [], [], published.last_moment(query)
-        # A name is ASCII, and must contain the whole of what is sent: so one word at a time.
-        words = [word for word in query.keywords if len(word) >= _SHORTEST_WORD and word.isascii()]
-        try:
-            for word in words[:2]:
-                sent.append(word)
-                filters, cursor = {"version": "latest", "search": word}, None
-                for _ in range(_LIVE_PAGES):
-                    async with published.reading(self._url, until):
-                        page, _ = await ask_page(query.http, self._url, filters, cursor)
-                    found |= {
-                        e.name: e.candidate for e in page.entries if e.candidate and e.is_latest
-                    }
-                    faults += page.faults
-                    if not (cursor := page.cursor):
-                        break
-                judged = await run_blocking(
-                    query.matcher.judge, query.text, [*found.values()], until
-                )
-                if any(fit.match is not Match.NONE for fit in judged.fits):
+    async def _find_by_name(self, search: LiveSearch) -> list[Candidate]:
+        async def send(word: str) -> list[Any]:
+            params = {"limit": str(PAGE_SIZE), "version": "latest", "search": word}
+            servers = []
+            for _ in range(_MAX_LIVE_PAGES):
+                page = await get_json(search.query.http, f"{self._url}/v0.1/servers", params=params)
+                servers += records_in(page, "servers")[:PAGE_SIZE]
+                if not (cursor := next_cursor(page)):
                     break
-        except SourceFailure as failure:
-            errors.append(failure.as_error())
-        chosen = await Listing(found.values()).shortlist(query)
-        return SourceResult(chosen, errors=errors + lost(faults), sent=sent, blind_spot=_NAMES_ONLY)
+                params["cursor"] = cursor
+            return servers
+
+        def read(record: Record) -> Candidate | None:
+            entry = read_entry(record)
+            return entry.candidate if entry.is_latest else None
+
+        search.blind_spot = "only names were searched; `capscout sync` copies the descriptions"
+        # A name is ASCII and must contain all that is sent, so words are sent one at a time.
+        words = [word for word in search.words if len(word) >= _MIN_WORD_LENGTH and word.isascii()]
+        hits = await search.send_queries(words[:2], send, read, describe=lambda hit: hit)
+        return await Listing(hits).shortlist(search.query)
 
 
-def _by_name_only(why: str) -> str:
-    return f"searches by name only ({why}); run `capscout sync` to search descriptions too"
+def _by_name_note(cause: Exception) -> str:
+    return f"searches by name only ({cause}); run `capscout sync` to search descriptions too"
 
 
-def _loader(copy: "RegistryCopy") -> Callable[[str], SourceResult]:
-    """Return a function that loads a server. It reads ahead, as the index asks in name order."""
-    ahead: dict[str, str] = {}
+def _loader(copy: RegistryCopy) -> Callable[[str], SourceResult]:
+    """Return a function that parses one server for the index. Its first call reads the copy."""
+    all_records = cache(copy.records)
 
     def load(name: str) -> SourceResult:
-        from capscout.files.formats.records import lost, read_each
-        from capscout.sources.mcp_registry.server_json import read_entry
-
-        nonlocal ahead
-        if name not in ahead:
-            ahead = copy.records(name, _RECORDS_AT_ONCE)
-        if name not in ahead:  # a sync has just dropped it
+        if name not in all_records():  # A sync has just dropped it.
             return SourceResult()
         record = None
-        with suppress(ValueError):  # damage to one row costs that server
-            record = json.loads(ahead[name])
+        with suppress(ValueError):  # A damaged row costs only that server.
+            record = json.loads(all_records()[name])
         found, faults = read_each([record], lambda record: read_entry(record).candidate)
         return SourceResult(filter(None, found), errors=lost(faults))
 
     return load
-
-
-@hookimpl
-def capscout_sources(settings: Settings) -> list[Source]:
-    return [McpRegistrySource(settings)]

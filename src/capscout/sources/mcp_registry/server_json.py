@@ -21,7 +21,7 @@ _GENERIC = re.compile(r"(?:(?:remote|mcp|server|api)[-_]?)+", re.IGNORECASE)
 
 
 @frozen(kw_only=True)
-class _Variable:
+class _EnvironmentVariable:
     name: str
     isRequired: bool = False
     value: Any = None
@@ -29,80 +29,76 @@ class _Variable:
 
 
 @frozen(kw_only=True)
-class _Package:
+class _ServerPackage:
     registryType: str
     identifier: str
     version: str | None = None
-    environmentVariables: list[_Variable] | None = None
+    environmentVariables: list[_EnvironmentVariable] | None = None
 
 
 @frozen(kw_only=True)
-class _Remote:
+class _ServerRemote:
     url: str
     type: str | None = None
 
 
 @frozen(kw_only=True)
-class _Repository:
+class _ServerRepository:
     url: str | None = None
     subfolder: str | None = None
 
 
 @frozen(kw_only=True)
-class _Server:
+class _ServerJson:
     name: str
     title: str | None = None
     description: str | None = None
     version: str | None = None
     websiteUrl: str | None = None
-    repository: _Repository | None = None
-    packages: list[_Package] | None = None
-    remotes: list[_Remote] | None = None
+    repository: _ServerRepository | None = None
+    packages: list[_ServerPackage] | None = None
+    remotes: list[_ServerRemote] | None = None
 
 
 @frozen(kw_only=True)
-class _Status:
+class _ServerStatus:
     status: str = "active"
     isLatest: bool = True
     publishedAt: datetime | None = None
     updatedAt: datetime | None = None
 
 
-@frozen
-class _Paging:
-    nextCursor: str | None = None
-
-
-class Entry(NamedTuple):
-    """One version of a server."""
-
+class ServerVersion(NamedTuple):
     name: str
     version: str
     is_latest: bool
     changed_at: datetime | None
-    candidate: Candidate | None  # None once it is deleted
+    candidate: Candidate | None  # This is None once the version is deleted.
     record: Any
 
 
-class Page(NamedTuple):
-    entries: list[Entry]
+class RegistryPage(NamedTuple):
+    entries: list[ServerVersion]
     faults: list[str]
     cursor: str | None
 
 
-def read_registry_page(document: Any) -> Page:
+def read_registry_page(document: Any) -> RegistryPage:
     entries, faults = read_each(records_in(document, "servers"), read_entry)
     require_some(entries, faults)
-    paging = from_jsonable(document.get("metadata") or {}, _Paging)
-    return Page(entries, faults, paging.nextCursor or None)
+    return RegistryPage(entries, faults, next_cursor(document))
 
 
-def read_entry(record: Record) -> Entry:
+def next_cursor(page: Record) -> str | None:
+    return from_jsonable(table(page.get("metadata")).get("nextCursor") or "", str) or None
+
+
+def read_entry(record: Record) -> ServerVersion:
     document = table(record.get("server"))
     name, version = document.get("name"), document.get("version")
     if not (isinstance(name, str) and _NAME.fullmatch(name)):
         raise FormatError(f"{name!r:.80} is not a server's `namespace/name`")
-    state = from_jsonable(table(table(record.get("_meta")).get(_OFFICIAL)), _Status)
+    state = from_jsonable(table(table(record.get("_meta")).get(_OFFICIAL)), _ServerStatus)
     changed_at = state.updatedAt or state.publishedAt
     # A deletion counts whatever else is wrong with its record.
     candidate = None
@@ -113,13 +109,14 @@ def read_entry(record: Record) -> Entry:
             updated_at=state.publishedAt or state.updatedAt,
             deprecated=state.status == "deprecated",
         )
-    return Entry(name, ascii(version), state.isLatest, changed_at, candidate, record)
+    return ServerVersion(name, ascii(version), state.isLatest, changed_at, candidate, record)
 
 
 def read_server(
     document: Record, *, id: str, updated_at: datetime | None = None, deprecated: bool | None = None
 ) -> Candidate:
-    server = from_jsonable(document, _Server)
+    """Return the candidate for a `server.json`. A server with no package is a hosted endpoint."""
+    server = from_jsonable(document, _ServerJson)
     packages, remotes = server.packages or [], server.remotes or []
     remotes.sort(key=lambda remote: remote.type == "sse")
     npm = next((package for package in packages if package.registryType == "npm"), None)
@@ -159,8 +156,8 @@ def _short_name(name: str) -> str:
     return short
 
 
-def _page_of(server: _Server) -> str | None:
-    repository = server.repository or _Repository()
+def _page_of(server: _ServerJson) -> str | None:
+    repository = server.repository or _ServerRepository()
     if folder := GitHubFolder.from_url(repository.url):
         subfolder = repository.subfolder
         return (inside(folder._replace(path=""), subfolder) if subfolder else folder).url

@@ -23,7 +23,7 @@ from capscout.files.threads import checkpoint, run_blocking
 from capscout.settings import Settings
 from capscout.sources.npm.client import Npm
 
-_HASHES = ("sha512", "sha384", "sha256", "sha1")  # strongest first
+_HASHES = ("sha512", "sha384", "sha256", "sha1")  # The strongest is first.
 
 
 async def fetch(candidate: Candidate, settings: Settings, http: Http) -> Fetched:
@@ -32,9 +32,8 @@ async def fetch(candidate: Candidate, settings: Settings, http: Http) -> Fetched
     wanted = candidate.pin.value if candidate.pin else candidate.distribution.ref
     version = await run_blocking(_version_for, document, wanted)
     if version is None:
-        raise SourceFailure(
-            f"{name} has no version {wanted or 'yet'!r:.80}", kind=ErrorKind.NOT_FOUND
-        )
+        message = f"{name} has no version {wanted or 'yet'!r:.80}"
+        raise SourceFailure(message, kind=ErrorKind.NOT_FOUND)
     manifest = table(document["versions"][version])
     packed = await npm.tarball(name, required(table(manifest.get("dist")), "tarball"))
     fetched = await run_blocking(_unpack, packed, manifest)
@@ -50,7 +49,8 @@ async def fetch(candidate: Candidate, settings: Settings, http: Http) -> Fetched
 def _version_for(document: Record, wanted: str | None) -> str | None:
     """Return the version that `wanted` selects, which is a version, a tag or a range."""
     versions, tags = document["versions"], table(document.get("dist-tags"))
-    if wanted and (named := text(tags.get(wanted)) if wanted not in versions else wanted):
+    named = wanted if wanted in versions else text(tags.get(wanted or ""))
+    if named:
         return named if named in versions and exact_version(named) else None
     try:
         within = Range(wanted) if wanted else None
@@ -94,10 +94,8 @@ def _check_integrity(packed: bytes, dist: Record) -> list[Finding]:
         why = "The registry gives no hash, so npm could get another tarball than was read."
         return [_warning("no-integrity", "dist.integrity", why)]
     if not matches:
-        raise SourceFailure(
-            "the tarball fails the registry's integrity check, so it is not what was published",
-            kind=ErrorKind.INVALID,
-        )
+        message = "the tarball fails the registry's integrity check, so it is not the published one"
+        raise SourceFailure(message, kind=ErrorKind.INVALID)
     return []
 
 

@@ -1,0 +1,209 @@
+"""Searches ClawHub, which is OpenClaw's registry of skills, and fetches `clawhub:` ids.
+
+Publishers can share a slug there, so a request also names the owner when it is known.
+"""
+
+import asyncio
+import hashlib
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+from urllib.parse import quote
+
+from attrs import evolve, frozen
+
+from capscout.core.candidate import Candidate, Needs, Pin, PinKind
+from capscout.core.errors import ErrorKind, FormatError, SourceFailure
+from capscout.core.locations import Distribution
+from capscout.core.protocols.http import Http
+from capscout.core.protocols.inspection import Fetched
+from capscout.core.risk.findings import Finding, Severity
+from capscout.core.source import Query, SourceResult
+from capscout.core.values.addresses import redact
+from capscout.core.values.identity import GitHubFolder
+from capscout.core.values.text import listed, printable, shorten
+from capscout.files.formats import records
+from capscout.files.formats.archive import read_archive
+from capscout.files.formats.filetree import MAX_FILES, MIB
+from capscout.files.formats.links import FULL_SHA, folder_named
+from capscout.files.formats.package import SYSTEMS
+from capscout.files.formats.records import Record, changed_shape, required, table, text, texts
+from capscout.files.threads import run_blocking
+from capscout.settings import Settings
+from capscout.sources.github.client import GitHub
+from capscout.sources.github.fetcher import fetch_folder
+from capscout.sources.live_search import PAGE_SIZE, LiveSearch, get_json
+
+_URL = "https://clawhub.ai"
+_SLUG = re.compile(r"\w[\w.-]{0,127}", re.ASCII)
+_MAX_ARCHIVE_BYTES = 50 * MIB
+_MAX_DESCRIBED = 10
+_MODERATION_FLAGS = {
+    "isMalwareBlocked": (Severity.CRITICAL, "ClawHub has blocked it as malware."),
+    "isSuspicious": (Severity.WARNING, "ClawHub has flagged it as suspicious."),
+}
+
+
+@frozen
+class ClawHubSource:
+    settings: Settings
+
+    async def status(self) -> SourceResult:
+        self.settings.source("clawhub").url()  # This raises if the setting is broken.
+        return SourceResult(note="needs no token")
+
+    async def search(self, query: Query) -> SourceResult:
+        return await LiveSearch(query, "ClawHub").run(self._find)
+
+    async def _find(self, search: LiveSearch) -> list[Candidate]:
+        url, http = self.settings.source("clawhub").url(_URL), search.query.http
+
+        async def send(words: str) -> list[Any]:
+            params = {"q": words, "limit": str(PAGE_SIZE), "nonSuspiciousOnly": "true"}
+            page = await get_json(http, f"{url}/api/v1/search", params=params)
+            return records.records_in(page, "results")[:PAGE_SIZE]
+
+        def read(record: Record) -> Candidate | None:
+            if record.get("source") == "skills-sh":
+                search.notes.append(
+                    "left its copies of skills.sh's entries to the skills-sh source"
+                )
+                return None
+            return _read_hit(record, url)
+
+        async def with_summary(hit: Candidate) -> Candidate:
+            if hit not in undescribed:
+                return hit
+            api = _SkillApi(url, http, hit.name, hit.distribution.owner)
+            skill = table(table(await search.details(api.about())).get("skill"))
+            return evolve(hit, description=text(skill.get("summary") or skill.get("description")))
+
+        texts = search.queries(singular=True)
+        hits = await search.send_queries(texts, send, read, describe=lambda hit: hit)
+        if len({hit.id for hit in hits}) < len({hit.url for hit in hits}):
+            search.notes.append("where publishers share a slug, only the first is listed")
+        undescribed = [hit for hit in hits if not hit.description][:_MAX_DESCRIBED]
+        return await asyncio.gather(*map(with_summary, hits))
+
+
+def _read_hit(record: Record, url: str) -> Candidate:
+    slug, milliseconds, updated_at = required(record, "slug"), record.get("updatedAt"), None
+    if not _SLUG.fullmatch(slug):
+        raise FormatError(f"{slug!r} is not a slug")
+    with suppress(TypeError, ValueError, OverflowError, OSError):
+        updated_at = datetime.fromtimestamp(milliseconds / 1000, UTC) if milliseconds else None
+    owner = text(record.get("ownerHandle") or table(record.get("owner")).get("handle"))
+    return Candidate(
+        id=f"clawhub:{slug}",
+        name=slug,
+        description=text(record.get("summary")),
+        tags=filter(None, [text(record.get("displayName"))]),
+        url=redact(url) + (f"/{quote(owner, safe='')}" if owner else "") + f"/skills/{slug}",
+        version=text(record.get("version")),
+        downloads=records.count(record.get("downloads")),
+        updated_at=updated_at,
+        distribution=Distribution(owner=owner),
+    )
+
+
+class _SkillApi:
+    """The requests about one skill. A missing record is empty, as only the download must exist."""
+
+    def __init__(self, url: str, http: Http, slug: str, owner: str | None) -> None:
+        if not _SLUG.fullmatch(slug):
+            raise SourceFailure(f"{slug!r:.80} is not a ClawHub slug", kind=ErrorKind.INVALID)
+        self._url, self._http, self._slug = f"{url}/api/v1", http, slug
+        self._params = {"ownerHandle": owner} if owner else {}
+
+    async def about(self) -> Record:
+        """Return the record that has `skill`, `latestVersion`, `metadata` and `moderation`."""
+        about = await self._record("")
+        if about is not None and not table(about.get("skill")):
+            raise changed_shape("ClawHub", "no `skill`")
+        return about or {}
+
+    async def digests(self, version: str) -> dict[str, str]:
+        """Return the SHA-256 of each file in a version. The ZIP itself has no digest."""
+        record = table(await self._record(f"/versions/{quote(version, safe='')}"))
+        files = records.tables(table(record.get("version")).get("files"))[:MAX_FILES]
+        pairs = ((text(file.get("path")), text(file.get("sha256"))) for file in files)
+        # ClawHub puts a `_meta.json` of its own into each ZIP, over any that was published.
+        return {path: sha.lower() for path, sha in pairs if path and sha and path != "_meta.json"}
+
+    async def download(self, version: str | None) -> bytes | GitHubFolder:
+        """Return a ZIP, or the GitHub folder to which ClawHub refers the request."""
+        params = {"slug": self._slug, **self._params, **({"version": version} if version else {})}
+        url = f"{self._url}/download"
+        response = await self._http.get(url, params=params, limit=_MAX_ARCHIVE_BYTES)
+        if response.body.startswith(b"PK"):
+            return response.body
+        handoff = table(await run_blocking(response.json))
+        try:
+            folder = folder_named(f"{required(handoff, 'repo')}/{text(handoff.get('path')) or ''}")
+            if not FULL_SHA.fullmatch(commit := required(handoff, "commit")):
+                raise FormatError("`commit` is not a full commit")
+        except FormatError as error:
+            raise changed_shape("ClawHub", error) from None
+        return folder._replace(ref=commit)
+
+    async def _record(self, path: str) -> Record | None:
+        try:
+            url = f"{self._url}/skills/{self._slug}{path}"
+            return await get_json(self._http, url, params=self._params)
+        except SourceFailure as failure:
+            if failure.kind is not ErrorKind.NOT_FOUND:
+                raise
+            return None
+
+
+async def fetch(candidate: Candidate, settings: Settings, http: Http) -> Fetched:
+    """Fetch one version's ZIP, or the GitHub commit that ClawHub refers to."""
+    handle, _, slug = candidate.id.removeprefix("clawhub:").rpartition("/")
+    owner = handle.removeprefix("@") or candidate.distribution.owner
+    api = _SkillApi(settings.source("clawhub").url(_URL), http, slug, owner)
+    about, pin = await api.about(), candidate.pin
+    commit = pin.value if pin and pin.kind == PinKind.COMMIT else None
+    version = None if commit else _wanted_version(candidate, about)
+    download = await api.download(version)
+    if isinstance(download, GitHubFolder):
+        folder = download._replace(ref=commit or download.ref)
+        fetched = await fetch_folder(GitHub(settings, http), folder)
+    elif version:
+        fetched = await run_blocking(_unpack, download, await api.digests(version))
+        fetched = evolve(fetched, pin=Pin(PinKind.VERSION, version), facts={"version": version})
+    else:
+        raise SourceFailure(f"ClawHub gives {slug} no version to pin", kind=ErrorKind.INVALID)
+    systems = [SYSTEMS.get(name, name) for name in texts(table(about.get("metadata")).get("os"))]
+    needs = evolve(candidate.needs or Needs(), systems=systems) if systems else None
+    findings = (*fetched.findings, *_moderation_findings(table(about.get("moderation"))))
+    return evolve(fetched, findings=findings, facts={**fetched.facts, "needs": needs})
+
+
+def _wanted_version(candidate: Candidate, about: Record) -> str | None:
+    if candidate.pin:
+        return candidate.pin.value
+    if tag := candidate.distribution.ref:
+        return text(table(table(about.get("skill")).get("tags")).get(tag)) or tag
+    return text(table(about.get("latestVersion")).get("version")) if about else candidate.version
+
+
+def _unpack(archive: bytes, digests: dict[str, str]) -> Fetched:
+    fetched = read_archive(archive, strip=0)
+    for path in sorted(fetched.files.keys() & digests.keys()):
+        if hashlib.sha256(fetched.files[path]).hexdigest() != digests[path]:
+            message = f"{path!r:.80} does not match the digest that ClawHub gives for it"
+            raise SourceFailure(message, kind=ErrorKind.INVALID)
+    return fetched
+
+
+def _moderation_findings(moderation: Record) -> list[Finding]:
+    """Return a finding for the gravest flag that ClawHub has set, if there is one."""
+    codes = shorten(printable(listed(texts(moderation.get("reasonCodes")))), 120)
+    return [
+        Finding(
+            rule="registry-flag", severity=severity, path=".", line=None, excerpt=codes, why=why
+        )
+        for flag, (severity, why) in _MODERATION_FLAGS.items()
+        if moderation.get(flag) is True
+    ][:1]

@@ -1,0 +1,219 @@
+"""The four sources of plugins for DeepSeek Harness: a GitHub topic, and three community lists."""
+
+import io
+import re
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+from attrs import evolve, frozen
+
+from capscout.core.candidate import Candidate, Kind
+from capscout.core.errors import FormatError
+from capscout.core.locations import Distribution
+from capscout.core.protocols.http import Response
+from capscout.core.source import Query, SourceResult
+from capscout.core.values.identity import GitHubFolder
+from capscout.core.values.jsonable import from_jsonable
+from capscout.core.values.text import counted
+from capscout.files.formats.documents import read_json, read_text
+from capscout.files.formats.front_matter import text_of
+from capscout.files.formats.links import npm_name
+from capscout.files.formats.records import Record, read_candidates, records_in
+from capscout.files.threads import checkpoint
+from capscout.settings import Settings
+from capscout.sources import listings
+from capscout.sources.github.client import GitHub
+from capscout.sources.github.replies import GitHubFile
+from capscout.sources.github.search import find_repositories
+from capscout.sources.github.skills import repository_candidate
+from capscout.sources.live_search import LiveSearch
+
+_HARNESS = "dsh"
+_TOPIC = "topic:dsh-plugin"
+_ASSIGNMENT = re.compile(rb"(?:^|[\r\n])[^/\r\n]{0,9}window\.__DSH_DATA__\s*+=")
+_HEADING = re.compile(r"(#{1,6})\s++(.*)")
+_BULLET = re.compile(r"\s*+[-*+]\s++\**+\[([^\]]*+)\]\(([^\s)]*+)[^)]*+\)\**+(.*)")
+_STARS = re.compile(r"`?⭐\ufe0f? ?(\d[\d,]{0,11})(?![\d.kK])`?")
+# The first of these that starts a word of a heading gives its entries their kind.
+_KINDS = {
+    "skill": Kind.SKILL,
+    "mcp": Kind.MCP,
+    "profile": Kind.PROFILE,
+    "patch": Kind.PROFILE,
+    "orchestrat": Kind.ORCHESTRATOR,
+    "aggregator": Kind.ORCHESTRATOR,
+    "agent": Kind.AGENT,
+    "ui": Kind.UI,
+    "client": Kind.UI,
+    "visual": Kind.UI,
+    "harness": Kind.RUNTIME,
+    "runtime": Kind.RUNTIME,
+    "loop": Kind.WORKFLOW,
+    "workflow": Kind.WORKFLOW,
+}
+
+
+@frozen(kw_only=True)
+class _ListedPlugin:
+    name: str | None = None
+    url: str | None = None
+    fullName: str | None = None
+    description: Any = None  # This is text, or a table of texts by language.
+    category: Any = None
+    type: str | None = None
+    stars: int | None = None
+    pushedAt: datetime | None = None
+    license: str | None = None
+    npm: str | None = None
+    npmName: str | None = None
+
+
+def read_data_script(data: bytes) -> SourceResult:
+    """Parse the object that a script assigns to `window.__DSH_DATA__`, without running it."""
+    assignment = _ASSIGNMENT.search(data)
+    if not assignment:
+        raise FormatError("not a list of plugins: it assigns nothing to window.__DSH_DATA__")
+    document = read_json(data[assignment.end() :].rstrip().removesuffix(b";"))
+    return read_candidates(records_in(document, "plugins"), _read_plugin)
+
+
+def read_plugin_list(data: bytes) -> SourceResult:
+    document = read_json(data)
+    if not isinstance(document, list):
+        document = records_in(document, "plugins")
+    return read_candidates(document, _read_plugin)
+
+
+def _read_plugin(record: Record) -> Candidate:
+    plugin = from_jsonable(record, _ListedPlugin)
+    folder = GitHubFolder.from_url(plugin.url) or GitHubFolder.parse(plugin.fullName or "")
+    package = plugin.npm or plugin.npmName
+    package = npm_name(package) if package else None
+    if not (folder or package):
+        raise FormatError("it names no GitHub repository or npm package")
+    description, category = plugin.description, plugin.category
+    if isinstance(description, dict):
+        description = " ".join(text_of(description[language]) for language in sorted(description))
+    if isinstance(category, dict):
+        category = category.get("title") or category.get("id")
+    listed = (
+        _folder_candidate(folder) if folder else Candidate(id=f"npm:{package}", name=str(package))
+    )
+    return evolve(
+        listed,
+        name=plugin.name or listed.name,
+        kind=_kind_named_by(plugin.type or ""),
+        description=description,
+        category=category,
+        stars=plugin.stars,
+        updated_at=plugin.pushedAt,
+        license=plugin.license,
+        npm_name=package,
+        available_in=_HARNESS,
+    )
+
+
+def read_harness_list(data: bytes) -> SourceResult:
+    """Parse a Markdown page of linked bullets, whose headings give their kinds."""
+    candidates, left_out, heading, kind, fenced = [], 0, "", Kind.PLUGIN, False
+    for line in io.StringIO(read_text(data), newline=None):
+        checkpoint()
+        if line.lstrip().startswith("```"):
+            fenced = not fenced
+        if fenced:
+            continue
+        if (title := _HEADING.match(line)) and len(title[1]) == 2:
+            heading = title[2].strip("*`# \t")
+            kind = _kind_named_by(heading)
+        elif line.lstrip().startswith(("- ", "* ", "+ ")):
+            bullet = _BULLET.match(line)
+            if bullet and (folder := GitHubFolder.from_url(bullet[2])):
+                listed = _read_bullet(folder, bullet[1], bullet[3])
+                candidates.append(evolve(listed, kind=kind, category=heading or None))
+            elif not (bullet and bullet[2].startswith("#")):  # This is the table of contents.
+                left_out += 1
+    if not candidates and not heading:
+        raise FormatError("not a list of plugins: it has no headings and no links to GitHub")
+    note = f"left out {counted(left_out, 'bullet')} with no repository" if left_out else None
+    return SourceResult(candidates, note=note)
+
+
+def _read_bullet(folder: GitHubFolder, label: str, rest: str) -> Candidate:
+    listed, stars = _folder_candidate(folder), _STARS.search(rest)
+    return evolve(
+        listed,
+        # A folder is often called just `plugin`, and then the label has the name.
+        name=(folder.path and label.rpartition("/")[2].strip()) or listed.name,
+        description=_STARS.sub("", rest).strip().lstrip("—–-: "),
+        stars=int(stars[1].replace(",", "")) if stars else None,
+    )
+
+
+def _folder_candidate(folder: GitHubFolder) -> Candidate:
+    return Candidate(
+        id=folder.id,
+        name=folder.path.rpartition("/")[2] or folder.repo,
+        url=folder.url,
+        available_in=_HARNESS,
+        distribution=Distribution(ref=folder.ref),
+    )
+
+
+def _kind_named_by(text: str) -> Kind:
+    words = re.findall(r"[a-z]+", text.lower())
+    named = (kind for start, kind in _KINDS.items() if any(w.startswith(start) for w in words))
+    return next(named, Kind.PLUGIN)
+
+
+@frozen
+class DshTopicSource:
+    settings: Settings
+
+    async def status(self) -> SourceResult:
+        return SourceResult(note=f"searches GitHub's repositories with {_TOPIC}")
+
+    async def search(self, query: Query) -> SourceResult:
+        return await LiveSearch(query, "GitHub").run(self._find)
+
+    async def _find(self, search: LiveSearch) -> list[Candidate]:
+        github = GitHub(self.settings, search.query.http, self.settings.source("dsh-topic"))
+        # GitHub allows five operators, so at most six words can be alternatives.
+        strict, loose = " ".join(search.words[:3]), " OR ".join(search.words[:6])
+        texts = [f"{words} {_TOPIC} is:public archived:false" for words in (strict, loose)]
+        found = map(repository_candidate, await find_repositories(github, search, texts))
+        return [evolve(each, kind=Kind.PLUGIN, available_in=_HARNESS) for each in found]
+
+
+class _DshListSource(listings.ListingSource):
+    file: str  # This is the list's usual path, in a repository or on a site.
+    parse: Callable[[bytes], SourceResult]
+
+    async def search_place(self, query: Query, place: str) -> SourceResult:
+        download: GitHubFile | Response
+        if folder := listings.github_place(place):
+            is_file = folder.path.lower().endswith(listings.LISTING_ENDINGS)
+            path = folder.path if is_file else f"{folder.path}/{self.file}".lstrip("/")
+            download = await GitHub(self.settings, query.http).cached_file(folder, path)
+        else:
+            download = await listings.get_listing(query.http, listings.web_place(place), self.file)
+        found = await self.shortlist(query, place, download.body, self.parse)
+        return listings.joined([found], download.note)
+
+
+class DshPluginsSource(_DshListSource):
+    name = "dsh-plugins"
+    defaults = ("kejixiaoliang/awesome-dsh-plugins",)
+    file, parse = "web/data.js", staticmethod(read_data_script)
+
+
+class DshHarnessListSource(_DshListSource):
+    name = "dsh-harness-list"
+    defaults = ("Dominic789654/awesome-deepseek-harness",)
+    file, parse = "README.md", staticmethod(read_harness_list)
+
+
+class DshRegistrySource(_DshListSource):
+    name = "dsh-registry"
+    defaults = ("https://awesome-dsh-plugin.com",)
+    file, parse = "plugins.json", staticmethod(read_plugin_list)

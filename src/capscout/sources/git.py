@@ -1,0 +1,117 @@
+"""Fetches a `git:` id, which names a folder of a repository on any host.
+
+An address from a lock file or a listing is untrusted. It may lead to a private host only if the
+user has named that host: in the settings, in an approved install, or as the project's remote.
+"""
+
+import os
+import re
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from capscout.core.candidate import Candidate
+from capscout.core.errors import CapscoutError, ErrorKind, SourceFailure
+from capscout.core.protocols.http import Http
+from capscout.core.protocols.inspection import Fetched
+from capscout.core.values.identity import GitPlace
+from capscout.files.files import read_bytes
+from capscout.files.row_file import RowFile
+from capscout.files.threads import run_blocking
+from capscout.harnesses.paths import project_folders
+from capscout.http.addresses import is_private
+from capscout.settings import Settings
+from capscout.sources.git_copies import GitCopies, GitCopy
+
+_HOST = re.compile(r"(?:\w+://)?(?:[^/@]*@)?(\[[\w:.]+\]|\w[\w.-]*)(?:(:\d+)?(?:/|$)|:)", re.ASCII)
+
+
+async def fetch(candidate: Candidate, settings: Settings, http: Http) -> Fetched:
+    place, typed = GitPlace.parse(candidate.id), candidate.fetch_options.address
+    if not place or place.address.startswith("."):
+        raise SourceFailure(f"{candidate.id} is not a git address", kind=ErrorKind.INVALID)
+    address = typed.address if typed else _with_credentials(place, settings)
+    host = host_of(address)
+    trusted = bool(typed) or host == "" or await run_blocking(_is_known, host, settings)
+    ref = candidate.pin.value if candidate.pin else candidate.distribution.ref
+    copies = GitCopies(GitPlace(address, ref=ref), settings, http.deadline, trusted=trusted)
+    if http.offline and host != "":
+        copy = None if candidate.fetch_options.newest else await run_blocking(copies.cached)
+        if not copy:
+            raise SourceFailure("offline, and no copy of it will do", kind=ErrorKind.OFFLINE)
+    elif trusted or (host and not await is_private(re.sub(r":\d+$", "", host).strip("[]"))):
+        copy = await run_blocking(copies.fetch)
+    else:
+        raise SourceFailure(
+            f"{place.shown} is on a private host that you have not named; if you trust it, add"
+            f' hosts = ["{host}"] to [sources.git] in {settings.file or "your settings"}',
+            kind=ErrorKind.AUTH,
+        )
+    return await copy.fetch_folder(place.path)
+
+
+async def latest_copy(
+    place: GitPlace, settings: Settings, http: Http
+) -> tuple[GitCopy, str | None]:
+    """Fetch a configured repository in half the time left, or return its last copy and a note."""
+    halfway = (time.monotonic() + http.deadline) / 2
+    try:
+        if http.offline and host_of(place.address) != "":
+            raise SourceFailure("offline", kind=ErrorKind.OFFLINE)
+        fresh = await run_blocking(GitCopies(place, settings, halfway).fetch)
+        return fresh._replace(git=fresh.git._replace(deadline=http.deadline)), None
+    except SourceFailure as failure:
+        copies = GitCopies(place, settings, http.deadline)
+        if copy := await run_blocking(copies.cached):
+            return copy, f"{place.shown} as of {copies.fetched_on()} ({failure})"
+        if failure.kind not in (ErrorKind.TIMEOUT, ErrorKind.OFFLINE):
+            raise
+        raise SourceFailure(f"{failure}; `capscout sync` copies it", kind=failure.kind) from None
+
+
+def host_of(address: str) -> str | None:
+    """Return the host with any port: "" for a path on this machine, and None if it is unclear."""
+    if address.lower().startswith(("file://", "/")) or os.path.isabs(address):
+        return ""
+    found = _HOST.match(address)
+    return (found[1] + (found[2] or "")).lower() if found else None
+
+
+def remember_host(source: str, settings: Settings) -> None:
+    """Record the host of a source that a person has approved."""
+    place = GitPlace.parse(source) if source.startswith("git:") else None
+    host = place and host_of(place.address)
+    if host and host not in _hosts_file(settings).rows():
+        with _hosts_file(settings).editing() as hosts:
+            hosts.append(host)
+
+
+def _hosts_file(settings: Settings) -> RowFile:
+    return RowFile(settings.data_dir / "git-hosts.json", "hosts")
+
+
+def _configured_addresses(settings: Settings) -> list[str]:
+    tables = map(settings.source, ("repos", "marketplaces"))
+    return [url for table in tables for url in table.strings("url") + table.strings("urls")]
+
+
+def _with_credentials(place: GitPlace, settings: Settings) -> str:
+    """Return the address as the settings have it, which may include a password."""
+    configured = filter(None, map(GitPlace.parse, _configured_addresses(settings)))
+    return next((each.address for each in configured if each.shown == place.shown), place.shown)
+
+
+def _is_known(host: str | None, settings: Settings) -> bool:
+    known = filter(None, map(host_of, _named_by_user(settings)))
+    return host is not None and any(each in (host, host.rpartition(":")[0]) for each in known)
+
+
+def _named_by_user(settings: Settings) -> Iterator[str]:
+    yield from settings.source("git").strings("hosts")
+    yield from _configured_addresses(settings)
+    with suppress(CapscoutError):
+        yield from map(str, _hosts_file(settings).rows())
+    with suppress(OSError, CapscoutError):
+        config = read_bytes(Path(project_folders(settings)[-1], ".git", "config"))
+        yield from re.findall(r"(?m)^\[remote .*\n\s*url = (.+)", config.decode(errors="replace"))

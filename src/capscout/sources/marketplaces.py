@@ -1,0 +1,201 @@
+"""The `marketplaces` source, which searches the plugins in Claude plugin marketplaces.
+
+A marketplace is a `.claude-plugin/marketplace.json`, in a repository or on a site. Each plugin
+gets the id of the git folder or npm package that holds its files.
+"""
+
+import posixpath
+import re
+from functools import partial
+from typing import Any
+
+from attrs import evolve, frozen
+
+from capscout.core.candidate import Candidate, Kind, Pin, PinKind, with_ref
+from capscout.core.errors import ErrorKind, FormatError, SourceFailure
+from capscout.core.locations import Distribution
+from capscout.core.source import Query, SourceResult
+from capscout.core.values.identity import GitHubFolder, GitPlace
+from capscout.core.values.jsonable import from_jsonable
+from capscout.files.formats.documents import read_json
+from capscout.files.formats.filetree import MAX_FILE_BYTES, inner_path
+from capscout.files.formats.front_matter import items_of, table_of, text_of
+from capscout.files.formats.links import FULL_SHA, first_web_address, inside, npm_name
+from capscout.files.formats.records import Record, read_candidates, records_in, table
+from capscout.files.formats.versions import exact_version
+from capscout.files.threads import run_blocking
+from capscout.sources import listings
+from capscout.sources.git import latest_copy
+from capscout.sources.github.client import GitHub
+
+OFFICIAL = ("anthropics/claude-plugins-official",)
+_FOLDER = ".claude-plugin"
+_FILE = f"{_FOLDER}/marketplace.json"
+_NAME = re.compile(r"\w[\w.-]*")  # Both names end up in `plugin@marketplace`, on a command line.
+# An entry may define these itself. They are scanned, and go into the pinned settings.
+_INLINE_KEYS = (
+    *("strict", "skills", "commands", "agents"),
+    *("hooks", "mcpServers", "lspServers", "outputStyles"),
+)
+_GIT_SOURCES = ("github", "url", "git-subdir")
+
+
+class MarketplacesSource(listings.RepositoryListingSource):
+    name = "marketplaces"
+    defaults = OFFICIAL
+
+    async def search_offline(self, query: Query) -> SourceResult | None:
+        places = [
+            p for p in self.own_places() if listings.git_place(p) and not listings.github_place(p)
+        ]
+        return await self.search_places(query, places) if places else None
+
+    async def search_repository(self, query: Query, place: str) -> SourceResult:
+        home: GitHubFolder | GitPlace | None = None
+        if folder := listings.github_place(place):
+            is_file = folder.path.lower().endswith(".json")
+            parent = posixpath.dirname(folder.path) if is_file else folder.path
+            home = folder._replace(path=parent.removesuffix(_FOLDER).rstrip("/"))
+            path = folder.path if is_file else posixpath.join(home.path, _FILE)
+            body, note = await GitHub(self.settings, query.http).cached_file(home, path)
+        elif repository := listings.git_place(place):
+            copy, note = await latest_copy(repository, self.settings, query.http)
+            home = repository._replace(ref=copy.commit)
+            path = posixpath.join(home.path, _FILE)
+            entries = [entry for entry in await run_blocking(copy.entries) if entry.path == path]
+            if not entries or entries[0].size > MAX_FILE_BYTES:
+                message = f"{home.shown} has no {_FILE} that can be read"
+                raise SourceFailure(message, kind=ErrorKind.NOT_FOUND)
+            [body] = await copy.read(entries)
+        else:
+            url = listings.web_place(place, "owner/repo, a GitHub URL or a marketplace.json's URL")
+            response = await listings.get_listing(query.http, url, _FILE)
+            body, note = response.body, response.note
+        found = await self.shortlist(
+            query, (place, home), body, partial(read_marketplace, home=home)
+        )
+        return evolve(found, note=note)
+
+
+@frozen(kw_only=True)
+class _MarketplaceEntry:
+    name: str
+    source: Any
+    description: str | None = None
+    displayName: str | None = None
+    category: str | None = None
+    homepage: Any = None
+    license: Any = None
+    version: Any = None
+    tags: Any = None
+    keywords: Any = None
+    skills: Any = None
+
+
+@frozen(kw_only=True)
+class _PluginLocation:
+    source: str
+    repo: str | None = None
+    url: str | None = None
+    path: str | None = None
+    ref: str | None = None
+    sha: str | None = None
+    package: str | None = None
+    version: str | None = None
+    registry: str | None = None
+
+
+def read_marketplace(data: bytes, home: GitHubFolder | GitPlace | None) -> SourceResult:
+    """Return its plugins. `home` is the repository folder that holds it, if there is one."""
+    document = read_json(data)
+    records = records_in(document, "plugins")
+    marketplace = _checked_name(text_of(document.get("name")), "marketplace")
+    root = text_of(table_of(document.get("metadata")).get("pluginroot"))
+
+    def read(record: Record) -> Candidate:
+        plugin = from_jsonable(record, _MarketplaceEntry)
+        own = {key: record[key] for key in _INLINE_KEYS if key in record}
+        skills = [posixpath.basename(path.rstrip("/")) for path in items_of(plugin.skills)]
+        listed = Candidate(
+            id=f"{_checked_name(plugin.name, 'plugin')}@{marketplace}",
+            kind=Kind.PLUGIN,
+            name=plugin.name,
+            description=plugin.description,
+            body="\n".join(filter(None, [plugin.displayName, *skills])),
+            tags=items_of([plugin.tags, plugin.keywords]),
+            category=plugin.category,
+            url=first_web_address([plugin.homepage]),
+            license=text_of(plugin.license) or None,
+            version=text_of(plugin.version) or None,
+            distribution=Distribution(
+                plugin=plugin.name, marketplace=marketplace, plugin_entry=own
+            ),
+        )
+        if not isinstance(plugin.source, str):
+            return _at_source(listed, from_jsonable(table(plugin.source), _PluginLocation))
+        if "://" in plugin.source:
+            return _at_source(listed, _PluginLocation(source="url", url=plugin.source))
+        path = plugin.source if plugin.source.startswith(".") else f"{root}/{plugin.source}"
+        if home:
+            return _in_folder(listed, _inside(home, path))
+        return _unreadable(listed, "a folder of a marketplace that is not in a repository")
+
+    return read_candidates(records, read)
+
+
+def _checked_name(name: str, what: str) -> str:
+    if not _NAME.fullmatch(name):
+        raise FormatError(f"a {what} needs a name of letters, digits and hyphens, not {name!r:.60}")
+    return name
+
+
+def _at_source(listed: Candidate, source: _PluginLocation) -> Candidate:
+    """Give the candidate the id, and the pin or ref, of the place that holds its files."""
+    if source.source == "npm" and not source.registry:
+        return _in_package(listed, npm_name(source.package or ""), source.version)
+    if source.source not in _GIT_SOURCES:
+        where = "another npm registry" if source.source == "npm" else f"a {source.source} source"
+        return _unreadable(listed, where)
+    address = source.repo or source.url
+    if not address:
+        raise FormatError("its source names no repository")
+    repository = (
+        GitHubFolder.from_url(address) or GitPlace.parse(address) or GitHubFolder.parse(address)
+    )
+    # A listing may not name what is on this machine.
+    if not repository or re.match(r"(?i)(?:git[:+])*(?:file:|/(?!/)|\.)", address):
+        return _unreadable(listed, "a place that is no git address on a network")
+    commit = source.sha and source.sha.lower()
+    if commit and not FULL_SHA.fullmatch(commit):
+        raise FormatError(f"its sha {source.sha!r:.60} is not a full commit")
+    folder = repository._replace(ref=commit or source.ref or repository.ref)
+    return _in_folder(listed, _inside(folder, source.path or ""))
+
+
+def _inside(folder: GitHubFolder | GitPlace, path: str) -> GitHubFolder | GitPlace:
+    if isinstance(folder, GitHubFolder):
+        return inside(folder, path)
+    if (inner := inner_path(f"{folder.path}/{path}".lstrip("/"))) is None:
+        raise FormatError(f"its path {path!r:.80} leads out of its repository")
+    return folder._replace(path=inner)
+
+
+def _in_folder(listed: Candidate, folder: GitHubFolder | GitPlace) -> Candidate:
+    page = folder.url if isinstance(folder, GitHubFolder) else listed.url
+    listed = evolve(listed, id=folder.id, url=page)
+    if folder.ref and FULL_SHA.fullmatch(folder.ref):
+        return evolve(listed, pin=Pin(PinKind.COMMIT, folder.ref))
+    return with_ref(listed, folder.ref)
+
+
+def _in_package(listed: Candidate, name: str, version: str | None) -> Candidate:
+    listed = evolve(listed, id=f"npm:{name}", npm_name=name)
+    if version and (exact := exact_version(version)):
+        return evolve(listed, version=str(exact), pin=Pin(PinKind.VERSION, str(exact)))
+    return with_ref(evolve(listed, version=None), version or None)
+
+
+def _unreadable(listed: Candidate, where: str) -> Candidate:
+    # A home page on GitHub would be inspected in place of what the plugin really installs.
+    url = None if GitHubFolder.from_url(listed.url) else listed.url
+    return evolve(listed, url=url, notes=[f"its files are in {where}, which capscout cannot read"])

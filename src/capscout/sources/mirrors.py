@@ -1,0 +1,36 @@
+"""Tells a skill's real folder from the copies that its repository keeps for docs or as samples."""
+
+from collections.abc import Mapping
+
+_MIRROR_FOLDERS = frozenset(
+    {"docs", "doc", "site", "website", "public", "static", "dist", "build", "vendor"}
+    | {"examples", "example", "samples", "templates", "test", "tests", "fixtures"}
+)
+
+
+def originals(namesakes: Mapping[str, object]) -> list[str]:
+    """Return the folders that are not mirrors, given the content of each skill of one name.
+
+    A mirror lies in a worse place than another folder, or has the same content as one.
+    """
+    ranked = sorted(namesakes, key=lambda f: (_rank(f), not f.startswith("skills/"), f))
+    distinct: dict[object, str] = {}
+    for folder in ranked:
+        if _rank(folder) == _rank(ranked[0]):
+            distinct.setdefault(namesakes[folder], folder)
+    return list(distinct.values())
+
+
+def without_mirrors(shas: Mapping[str, str]) -> list[str]:
+    """Return the paths of SKILL.md files, less those that copy one in a better place exactly."""
+    best: dict[str, tuple[bool, bool]] = {}
+    ranks = {path: _rank(path.rpartition("/")[0]) for path in shas}
+    for path, rank in ranks.items():
+        best[shas[path] or path] = min(rank, best.get(shas[path] or path, rank))
+    return [path for path, rank in ranks.items() if rank == best[shas[path] or path]]
+
+
+def _rank(folder: str) -> tuple[bool, bool]:
+    """Return a key by which real folders sort before hidden ones, and both before samples."""
+    above = folder.lower().split("/")[:-1]
+    return not _MIRROR_FOLDERS.isdisjoint(above), any(part.startswith(".") for part in above)

@@ -1,0 +1,306 @@
+"""The `repos` source, which searches every skill in repositories that are named in advance.
+
+A repository is read from a git copy. One on GitHub that `capscout sync` has not copied is read
+through the API instead, with one call for its tree and the raw host for the files that changed.
+"""
+
+import asyncio
+import hashlib
+import math
+import posixpath
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property, partial
+
+from attrs import evolve
+
+from capscout.core.candidate import Pin, PinKind, with_ref
+from capscout.core.errors import ErrorKind, FormatError, SettingsError, SourceError, SourceFailure
+from capscout.core.protocols.http import FRESH_SECONDS, Http
+from capscout.core.source import Query, SourceResult
+from capscout.core.values.identity import GitHubFolder, GitPlace, id_within
+from capscout.core.values.text import counted
+from capscout.files.cache import DiskCache
+from capscout.files.formats.skill import read_skill, skill_files
+from capscout.files.threads import run_blocking
+from capscout.index import StoredListing
+from capscout.settings import Settings
+from capscout.sources import listings
+from capscout.sources.git import host_of, latest_copy
+from capscout.sources.git_copies import GitCopies, GitCopy
+from capscout.sources.github.client import GitHub, clone_place
+from capscout.sources.github.skills import MAX_SKILL_BYTES, with_facts
+from capscout.sources.mirrors import without_mirrors
+from capscout.sources.trees import TreeEntry
+
+OFFICIAL = ("anthropics/skills", "openai/plugins")
+# These are too many for GitHub's hourly calls, so they are searched only once they are synced.
+_SYNCED_ONLY = (
+    "anthropics/knowledge-work-plugins",
+    "aws/agent-toolkit-for-aws",
+    "cloudflare/skills",
+    "getsentry/skills",
+    "huggingface/skills",
+    "vercel-labs/agent-skills",
+)
+MAX_DOWNLOADS = 200  # This is for one search. The next one goes on from there.
+# Without a token, the default repositories must not use up the calls of every search.
+_OFFICIAL_MAX_AGE_SECONDS = 86_400
+_FACTS_SECONDS = 3.0
+_COPY_SECONDS = 600
+_READ_AHEAD = 100
+
+
+class ReposSource(listings.RepositoryListingSource):
+    name = "repos"
+    defaults = OFFICIAL
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self._collections: dict[str, _Collection] = {}
+
+    def own_places(self) -> list[str]:
+        api_url = listings.own_api_url(self.table)
+        return [place for place in super().own_places() if place != api_url]
+
+    def places(self) -> list[str]:
+        return [*super().places(), *filter(self._is_copied, self._synced_only())]
+
+    def _synced_only(self) -> list[str]:
+        places = super().places()
+        is_wanted = self.uses_github_com() and set(OFFICIAL) <= set(places)
+        return [place for place in _SYNCED_ONLY if is_wanted and place not in places]
+
+    def _collection(self, place: str) -> "_Collection":
+        if place not in self._collections:
+            self._collections[place] = _Collection(place, self.settings)
+        return self._collections[place]
+
+    def _is_copied(self, place: str) -> bool:
+        with suppress(SettingsError):
+            collection = self._collection(place)
+            return collection.is_local or bool(collection.copies(math.inf).cached())
+        return False
+
+    async def search_repository(self, query: Query, place: str) -> SourceResult:
+        collection = self._collection(place)
+        if not (folder := collection.on_github):
+            copy, note = await latest_copy(collection.place, self.settings, query.http)
+            return evolve(await collection.search_copy(query, copy), note=note)
+        copies = collection.copies(query.deadline)
+        if synced := await run_blocking(copies.cached):
+            note = f"{folder.full_name} as of {copies.fetched_on()}"
+            return evolve(await collection.search_copy(query, synced), note=note)
+        own_api = self.table if listings.own_api_url(self.table) else None
+        github = GitHub(self.settings, query.http, own_api)
+        token = await github.token()
+        is_frugal = self.is_official(place) and not token
+        max_age = _OFFICIAL_MAX_AGE_SECONDS if is_frugal else FRESH_SECONDS
+        found = await collection.search_api(query, github, folder, max_age)
+        if is_frugal or not found.candidates or (github.budget.live_searches and not token):
+            return found
+        with suppress(SourceFailure, TimeoutError):  # An inspection asks for the stars again.
+            async with asyncio.timeout(
+                min(_FACTS_SECONDS, (query.deadline - time.monotonic()) / 5)
+            ):
+                repository = await github.repository(folder, FRESH_SECONDS)
+            return evolve(found, candidates=[with_facts(c, repository) for c in found.candidates])
+        return found
+
+    async def search_offline(self, query: Query) -> SourceResult | None:
+        copied = list(filter(self._is_copied, self.places()))
+        return await self.search_places(query, copied) if copied else None
+
+    async def list_all(self) -> SourceResult:
+        """Return the skills of every repository that is copied or local, without a request."""
+
+        def list_one(place: str) -> SourceResult:
+            try:
+                return self._collection(place).list_all()
+            except SourceFailure as failure:
+                return SourceResult(errors=[failure.as_error(listings.printable_url(place))])
+
+        copied = filter(self._is_copied, self.places())
+        return await run_blocking(lambda: listings.joined(list(map(list_one, copied))))
+
+    async def sync(self, http: Http, progress: Callable[[int, int | None], None]) -> str:
+        places = [*super().places(), *self._synced_only()]
+        skills, failures = 0, []
+        for done, place in enumerate(places):
+            progress(done, len(places))
+            try:
+                skills += await self._collection(place).sync(http.deadline)
+            except (SourceFailure, SettingsError) as failure:
+                failures.append(f"{listings.printable_url(place)}: {failure}")
+        progress(len(places), len(places))
+        copied = counted(len(places) - len(failures), "repository", "repositories")
+        summary = f"{counted(skills, 'skill')} in {copied}"
+        if failures:
+            raise SourceFailure(f"{summary}; not copied: {'; '.join(failures)}")
+        return summary
+
+
+class _Collection:
+    """The skills in one folder of a repository. One index serves its git copy and GitHub's API."""
+
+    def __init__(self, named: str, settings: Settings) -> None:
+        self.on_github = folder = listings.github_place(named)
+        place = clone_place(folder, settings) if folder else listings.git_place(named, any_url=True)
+        if not place:
+            shown = listings.printable_url(named)
+            raise SettingsError(f"{shown!r} is not owner/repo or a git address")
+        self.place: GitPlace = place
+        self.is_local = host_of(place.address) == ""
+        self._settings = settings
+        self._root_id = (folder or place)._replace(path="").id
+        name = f"repos {self._root_id} {place.path} {place.ref}"
+        self._index = StoredListing(settings.cache_dir, name)
+        self._downloads = DiskCache(settings.cache_dir, "repos", version=2)  # The key is the sha.
+
+    def copies(self, deadline: float) -> GitCopies:
+        return GitCopies(
+            self.place, self._settings, min(deadline, time.monotonic() + _COPY_SECONDS)
+        )
+
+    async def sync(self, deadline: float) -> int:
+        """Copy and index the repository, and return the number of its skills."""
+        copy = await run_blocking(self.copies(deadline).fetch)
+        files = _CopiedFiles(copy, self.place.path)
+        await self._index.prepare(files.shas, partial(self._load, files.read), edition=copy.commit)
+        return len(await run_blocking(files.shas))
+
+    async def search_copy(self, query: Query, copy: GitCopy) -> SourceResult:
+        files = _CopiedFiles(copy, self.place.path)
+        load = partial(self._load, files.read)
+        found = await self._index.shortlist(query, files.shas, load, edition=copy.commit)
+        return await run_blocking(_pinned, found, copy)
+
+    def list_all(self) -> SourceResult:
+        copies = self.copies(math.inf)
+        if not (copy := copies.fetch() if self.is_local else copies.cached()):
+            return SourceResult()
+        files = _CopiedFiles(copy, self.place.path)
+        return _pinned(listings.joined([self._load(files.read, p) for p in files.shas()]), copy)
+
+    async def search_api(
+        self, query: Query, github: GitHub, folder: GitHubFolder, max_age: float
+    ) -> SourceResult:
+        tree = await github.tree(folder, max_age)
+        paths = [path for path in tree.skill_paths() if "node_modules" not in path.split("/")]
+        entries = _skill_entries(tree.entries, _within(folder.path, paths))
+        cached = await run_blocking(
+            lambda: {p: self._downloads.read(entries[p].sha) for p in entries}
+        )
+        contents = {path: content for path, content in cached.items() if content is not None}
+        missing = [path for path in entries if path not in contents]
+        errors = await self._download(query, github, folder, missing, contents)
+        shas = await run_blocking(lambda: {path: _blob_sha(contents[path]) for path in contents})
+        found = await self._index.shortlist(query, shas, partial(self._load, contents.__getitem__))
+        return listings.joined(
+            [found, SourceResult(errors=errors, note=tree.note)],
+            f"GitHub lists only a part of {folder.full_name}" if tree.truncated else None,
+            None if entries else f"{folder.id.removeprefix('github:')} has no SKILL.md",
+        )
+
+    async def _download(
+        self,
+        query: Query,
+        github: GitHub,
+        folder: GitHubFolder,
+        paths: Sequence[str],
+        contents: dict[str, bytes],
+    ) -> list[SourceError]:
+        """Add files to `contents` within half of the time left, the likeliest paths first."""
+        failures: dict[str, SourceFailure] = {}
+
+        async def download(path: str) -> None:
+            try:
+                content = await github.file(folder, path, MAX_SKILL_BYTES)
+                if content.lstrip()[:9].lower().startswith((b"<!doctype", b"<html")):
+                    raise SourceFailure("an HTML page came in place of the file")
+            except SourceFailure as failure:
+                failures[path] = failure
+            else:
+                contents[path] = content
+                # For some minutes after a push, the content may be older than the tree's sha.
+                await run_blocking(self._downloads.write, _blob_sha(content), content)
+
+        words = [word.lower() for word in query.keywords]
+        ranked = sorted(paths, key=lambda path: -len([w for w in words if w in path.lower()]))
+        with suppress(TimeoutError):
+            async with asyncio.timeout((query.deadline - time.monotonic()) / 2):
+                await asyncio.gather(*map(download, ranked[:MAX_DOWNLOADS]))
+        lasting = (ErrorKind.NOT_FOUND, ErrorKind.INVALID)
+        bad = [path for path in paths if path in failures and failures[path].kind in lasting]
+        errors = [self._file_error(path, failures[path]) for path in bad]
+        if later := [path for path in paths if path not in contents and path not in bad]:
+            causes = (failures[path] for path in later if path in failures)
+            cause = next(causes, SourceFailure("the next search reads on", kind=ErrorKind.TIMEOUT))
+            message = f"{counted(len(later), 'skill')} of {folder.full_name} not read yet: {cause}"
+            errors.append(evolve(cause.as_error(), error=message))
+        return errors
+
+    def _load(self, read: Callable[[str], bytes], path: str) -> SourceResult:
+        skill_id = id_within(self._root_id, posixpath.dirname(path))
+        name = posixpath.basename(skill_id.removesuffix(".git"))
+        try:
+            skill = read_skill(read(path), id=skill_id, folder_name=name)
+        except FormatError as error:
+            return SourceResult(errors=[self._file_error(path, error)])
+        page = self.on_github and self.on_github._replace(path=posixpath.dirname(path))
+        return SourceResult(
+            [with_ref(evolve(skill, url=page.url if page else None), self.place.ref)]
+        )
+
+    def _file_error(self, path: str, cause: Exception) -> SourceError:
+        where = id_within(self._root_id, path).removeprefix("github:")
+        return SourceError(kind=ErrorKind.FILE, error=str(cause), path=where)
+
+
+class _CopiedFiles:
+    """The SKILL.md files in a folder of a git copy, which are listed only if the index asks."""
+
+    def __init__(self, copy: GitCopy, folder: str) -> None:
+        self._copy, self._folder = copy, folder
+        self._contents: dict[str, bytes] = {}
+
+    @cached_property
+    def _entries(self) -> Mapping[str, TreeEntry]:
+        files = [entry for entry in self._copy.entries() if entry.is_file]
+        return _skill_entries(files, skill_files(_within(self._folder, (e.path for e in files))))
+
+    def shas(self) -> dict[str, str]:
+        return {path: entry.sha for path, entry in self._entries.items()}
+
+    def read(self, path: str) -> bytes:
+        """Return a file. The index asks in the order of paths, so the next ones are read too."""
+        if self._entries[path].size > MAX_SKILL_BYTES:
+            raise FormatError(f"over the limit of {MAX_SKILL_BYTES:,} bytes")
+        if path not in self._contents:
+            rest = [
+                e for e in self._entries.values() if e.path >= path and e.size <= MAX_SKILL_BYTES
+            ]
+            contents = self._copy.blobs(rest[:_READ_AHEAD])
+            self._contents = {e.path: content for e, content in zip(rest, contents, strict=False)}
+        return self._contents[path]
+
+
+def _within(folder: str, paths: Iterable[str]) -> list[str]:
+    return [path for path in paths if not folder or path.startswith(f"{folder}/")]
+
+
+def _skill_entries(entries: Iterable[TreeEntry], paths: Iterable[str]) -> dict[str, TreeEntry]:
+    """Return the entries at these paths in sorted order, without the mirrors among them."""
+    by_path = {entry.path: entry for entry in entries}
+    originals = without_mirrors({path: by_path[path].sha for path in sorted(paths)})
+    return {path: by_path[path] for path in originals}
+
+
+def _blob_sha(content: bytes) -> str:
+    return hashlib.sha1(b"blob %d\0%b" % (len(content), content)).hexdigest()
+
+
+def _pinned(found: SourceResult, copy: GitCopy) -> SourceResult:
+    pin, date = Pin(PinKind.COMMIT, copy.commit), copy.date() if found.candidates else None
+    return evolve(found, candidates=[evolve(c, pin=pin, updated_at=date) for c in found.candidates])

@@ -1,1 +1,0 @@
-from tests.servers.git import git_host, ssh_port  # noqa: F401
