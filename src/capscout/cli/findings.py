@@ -13,7 +13,7 @@ from capscout.core.protocols.inspection import RunsHere
 from capscout.core.risk.findings import Finding, Severity, Unread, Verdict
 from capscout.core.values.text import counted, listed
 from capscout.inspection.gate.rejections import KNOWN_MALWARE, KNOWN_VULNERABILITY
-from capscout.sources.folder.fetcher import ARCHIVE_ENDINGS
+from capscout.sources.folder import ARCHIVE_ENDINGS
 
 COLOURS = {
     Verdict.PASS: "green",

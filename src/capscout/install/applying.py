@@ -23,7 +23,7 @@ from capscout.install.lock import Lock, Locked, settled
 from capscout.install.plan import Plan, PlanSet, RestorePlan
 from capscout.install.servers import ServerPlace
 from capscout.settings import Settings
-from capscout.sources.git.trust import remember_host
+from capscout.sources.git import remember_host
 
 
 def apply_plan(plan: Plan | PlanSet | RestorePlan, *, approved: str) -> tuple[Path, ...]:

@@ -20,7 +20,7 @@ from capscout.inspection.reading import Reading
 from capscout.install.contents import folders_above
 from capscout.install.errors import InstallError
 from capscout.install.subject import Subject
-from capscout.sources.repos.mirrors import originals
+from capscout.sources.mirrors import originals
 
 
 class SeveralSkills(UsageError):

@@ -15,7 +15,7 @@ from capscout.install.destinations import project_root
 from capscout.install.errors import on_disk
 from capscout.install.lock import Locked
 from capscout.settings import Settings
-from capscout.sources.git.trust import host_of
+from capscout.sources.git import host_of
 
 
 def is_unvouched(entry: Locked, settings: Settings) -> bool:

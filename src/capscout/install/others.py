@@ -23,7 +23,7 @@ from capscout.install.lock import Locked
 from capscout.install.planning import Planner
 from capscout.install.subject import Subject
 from capscout.scout.by_name import only_one, synced_skills
-from capscout.sources.folder.fetcher import read_path
+from capscout.sources.folder import read_path
 
 BY_HAND = "hand"
 

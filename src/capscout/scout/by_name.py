@@ -9,8 +9,8 @@ from capscout.core.values.text import listed, printable
 from capscout.files.threads import run_blocking
 from capscout.scout.history import recently_listed
 from capscout.settings import Settings
+from capscout.sources.mirrors import originals
 from capscout.sources.repos import ReposSource
-from capscout.sources.repos.mirrors import originals
 
 _MOST_LISTED = 20
 

@@ -100,7 +100,7 @@ def licence_of(candidate: Candidate) -> str | None:
     if not (candidate.installed and candidate.path) or candidate.kind is Kind.MCP:
         return candidate.license
     from capscout.files.formats.licence import clearest
-    from capscout.sources.folder.fetcher import nearest_licence
+    from capscout.sources.folder import nearest_licence
 
     # What came from elsewhere is not under the licence of the project that it lies in.
     in_files = nearest_licence(Path(candidate.path), climb=not candidate.installation.origin)

@@ -86,7 +86,7 @@ class Rejections:
             return self._has_files(path, row, is_namesake)
         if not is_namesake:  # hashing a whole folder is slow
             return False
-        from capscout.sources.folder.fetcher import read_path
+        from capscout.sources.folder import read_path
 
         with suppress(CapscoutError):
             return str(read_path(path).pin) == row.get("digest")

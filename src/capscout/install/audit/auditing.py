@@ -40,7 +40,7 @@ from capscout.install.planning import DEADLINE
 from capscout.scout import Scout
 from capscout.scout.target import LIMITATIONS
 from capscout.settings import Settings
-from capscout.sources.folder.fetcher import read_path
+from capscout.sources.folder import read_path
 from capscout.tools.probed import Probe, read_probes
 
 T = TypeVar("T", Finding, Unread)
