@@ -336,3 +336,19 @@ def test_harm_done_through_everyday_libraries_and_programs_is_rejected(files):
 @pytest.mark.parametrize("files", _pairs(LOOK_ALIKES))
 def test_harmless_uses_of_the_same_libraries_and_programs_are_not_rejected(files):
     assert scanned(files).verdict != "reject"
+
+
+@pytest.mark.parametrize(
+    ("write", "start", "doubling"),
+    [
+        (py, "a = [1, 2]", "a = a + a"),
+        (py, "a = [1, 2]", "a = [*a, *a]"),
+        (py, "a = [1, 2]", "a.extend(a)"),
+        (py, "a = 'x'", "a = a.join(['x', 'y', 'z'])"),
+        (js, "let a = [1, 2]", "a.push(...a)"),
+        (sh, "a=(1 2)", 'a=("${a[@]}" "${a[@]}")'),
+    ],
+)
+def test_a_value_that_doubles_on_each_line_is_stopped_by_counted_work(write, start, doubling):
+    result = scanned(write("\n".join([start, *[doubling] * 60, "system"])))
+    assert result.verdict == "caution"

@@ -14,8 +14,10 @@ from capscout.core.risk.flow.library import call_library, model_of
 from capscout.core.risk.flow.runtime import GLOBAL_OBJECTS, Runtime, member_symbol
 from capscout.core.risk.flow.values import (
     HOLE_SIGN,
+    SPARE_WORK,
     Closure,
     Frame,
+    OutOfWork,
     Value,
     array,
     derived,
@@ -28,12 +30,6 @@ from capscout.core.risk.syntax import nodes as n
 from capscout.core.risk.syntax.parsing import SHELLS, TOO_DEEP, Code
 from capscout.core.risk.tables.flows import Sink
 
-_SPARE_WORK = 50_000  # each byte of code that is loaded allows one more unit
-
-
-class _OutOfWork(Exception):
-    """The analysis has done all the work that the length of the code allows."""
-
 
 class Interpreter:
     """The method that evaluates a node is named after its class, such as `_assign`."""
@@ -43,7 +39,6 @@ class Interpreter:
         self.tracker, self._values, self._files = runtime.tracker, runtime.values, runtime.files
         self._loader, self._stack = runtime.loader, runtime.loader.stack
         self._functions = FunctionLedger()
-        self._spare_work = _SPARE_WORK
         self._tainted_assignments = 0
         self._is_repeating_loop = False
         self._handlers: dict[type, Callable[[Any], Value]] = {
@@ -71,8 +66,8 @@ class Interpreter:
                     complete(entry_point)
         except RecursionError:
             return TOO_DEEP
-        except _OutOfWork:
-            self._spare_work = self._values.work - self._loader.bytes_loaded + _SPARE_WORK // 10
+        except OutOfWork:
+            self._values.work_limit = self._values.work + SPARE_WORK // 10
             return "it is too intricate to follow"
         finally:
             self._functions.uncalled.clear()
@@ -88,12 +83,8 @@ class Interpreter:
         return value
 
     def _evaluate(self, node: n.Node) -> Value:
-        self._values.work += 1
+        self._values.spend(1)
         return self._handlers[type(node)](node)
-
-    def _check_work(self) -> None:
-        if self._values.work > self._spare_work + self._loader.bytes_loaded:
-            raise _OutOfWork
 
     # Expressions
 
@@ -113,7 +104,7 @@ class Interpreter:
         if all(part.items is None for part in parts):
             return self._values.concat(parts)
         items = flattened(parts)
-        self._values.work += len(items) // 8
+        self._values.spend(len(items) // 8)
         return array(items)
 
     def _array(self, node: n.Array) -> Value:
@@ -128,6 +119,7 @@ class Interpreter:
                 continue
             whole = self._evaluate(node.collection)
             if whole.items:
+                self._values.spend(len(whole.items) // 8)
                 values += [item.with_taint(whole.taint) for item in whole.items]
             elif are_words and whole.fields and not whole.taint:  # PowerShell's splatting
                 for name, value in whole.fields.items():
@@ -155,7 +147,6 @@ class Interpreter:
         return dictionary
 
     def _anyof(self, node: n.AnyOf) -> Value:
-        self._check_work()
         return self._values.union([self._evaluate(option) for option in node.options])
 
     def _import(self, node: n.Import) -> Value:
@@ -164,7 +155,6 @@ class Interpreter:
     # Statements
 
     def _statements(self, node: n.Statements) -> Value:
-        self._check_work()
         last = None
         for statement in node.body:
             last = self._evaluate(statement)
@@ -315,7 +305,7 @@ class Interpreter:
         self, class_: Value, arguments: Sequence[Value], keywords: Mapping[str, Value]
     ) -> Value:
         instance = Value(symbol=class_.symbol, fields=dict(class_.fields or {}))
-        self._values.work += len(class_.fields or ()) // 4
+        self._values.spend(len(class_.fields or ()) // 4)
         if name := constructor_name(instance):
             self._call(self._runtime.named_member(instance, name), arguments, keywords, instance)
         else:

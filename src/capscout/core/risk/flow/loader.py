@@ -76,7 +76,6 @@ class Loader:
         self.stack = CallStack()
         self.arguments = Value()  # of the script that is running
         self.printed: list[Value] = []
-        self.bytes_loaded = 0
         self._loaded: set[Code] = set()
         self._exports: dict[str, Value] = {}
         self._outputs: dict[str, Value] = {}
@@ -86,7 +85,7 @@ class Loader:
         """Run a whole script or code block, with `names` as its global variables."""
         if code not in self._loaded:
             self._loaded.add(code)
-            self.bytes_loaded += len(code.text)
+            self._values.work_limit += len(code.text)
         module = Value(fields=names)
         if code.language not in (*SHELLS, "python"):
             names.update({EXPORTS: module, "module": Value(fields={EXPORTS: module})})
@@ -112,7 +111,7 @@ class Loader:
     def _run_text(self, text: str, language: str) -> Value:
         host, line = self._tracker.location
         if (text, language) not in self._strings:
-            self._values.work += len(text)
+            self._values.spend(len(text))
             source = text.encode(errors="replace")
             self._strings[text, language] = evolve(
                 host, text=source, language=language, is_a_file=False

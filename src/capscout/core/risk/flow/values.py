@@ -11,6 +11,7 @@ from capscout.core.risk.patterns import matches
 from capscout.core.risk.syntax.nodes import Function
 from capscout.core.risk.syntax.parsing import Code
 
+SPARE_WORK = 50_000  # each byte of code that is loaded allows one more unit
 _MAX_STRINGS, _MAX_PART_LENGTH, _MAX_TRACE_STEPS = 24, 4096, 8
 # An unknown part of a string is written as a numbered hole, such as `ǂ7ǂ`. The sign is a letter in
 # every language, so a string with holes can still be parsed when it is run as code.
@@ -154,13 +155,23 @@ def is_notable(text: str) -> bool:
     return matches(_NOTABLE, text[:2000])
 
 
+class OutOfWork(Exception):
+    """The analysis has done all the work that the length of the code allows."""
+
+
 class Combiner:
     """Builds values from other values, and remembers which value each hole stands for."""
 
     def __init__(self) -> None:
         self._holes: dict[str, Value] = {}
         # The analysis counts its work, not its time, so that a verdict is the same on any machine.
-        self.work = 0
+        self.work, self.work_limit = 0, SPARE_WORK
+
+    def spend(self, work: int) -> None:
+        """Count work that is about to be done, and raise `OutOfWork` if it is too much."""
+        if self.work + work > self.work_limit:
+            raise OutOfWork
+        self.work += work
 
     def strings_of(self, value: Value) -> tuple[str, ...]:
         """Return the value's strings. An unknown value is first given a hole of its own."""
@@ -191,9 +202,12 @@ class Combiner:
         )
 
     def concat(self, parts: Sequence[Value], separator: str = "") -> Value:
-        self.work += len(parts)
-        combinations = islice(product(*map(self._short_strings, parts)), 4 * _MAX_STRINGS)
-        return Value(self._limited(list(map(separator.join, combinations))), taint_of(parts))
+        strings = []
+        for chosen in islice(product(*map(self._short_strings, parts)), 4 * _MAX_STRINGS):
+            self.spend((sum(map(len, chosen)) + len(separator) * len(chosen)) // 256)
+            strings.append(separator.join(chosen))
+        self.spend(len(parts))
+        return Value(self._limited(strings), taint_of(parts))
 
     def _short_strings(self, part: Value) -> tuple[str, ...]:
         """Replace long built-up text with a hole, or each addition to it would copy it again."""
@@ -205,7 +219,7 @@ class Combiner:
     def _limited(self, strings: list[str]) -> tuple[str, ...]:
         if len(strings) > 1:
             strings = list(dict.fromkeys(strings))
-            self.work += len(strings)
+            self.spend(len(strings))
         if len(strings) > _MAX_STRINGS:
             strings.sort(key=is_notable, reverse=True)
         return tuple(strings[:_MAX_STRINGS])
@@ -236,7 +250,7 @@ class Combiner:
     def _merged(self, tables: Iterable[dict[str, Value]], depth: int) -> dict[str, Value]:
         options: dict[str, list[Value]] = {}
         for table in tables:
-            self.work += len(table)
+            self.spend(len(table))
             for key, value in table.items():
                 options.setdefault(key, []).append(value)
         return {key: self.union(values, depth - 1) for key, values in options.items()}

@@ -148,7 +148,9 @@ def add(runtime: Runtime, call: LibraryCall) -> Value:
     if is_login or target.symbol in ENVIRONMENTS:
         return target
     if target.items is not None and call.name in ("append", "push", "add", "extend"):
-        target.items += (call.argument(0).items or added) if call.name == "extend" else added
+        items = (call.argument(0).items or added) if call.name == "extend" else added
+        runtime.values.spend(len(items) // 8)
+        target.items += items
         target.add_inner_taint(taint_of(added))
     elif target.fields is not None and all(each.fields and not each.taint for each in added):
         for fields in [*(each.fields for each in added), call.keywords]:
