@@ -25,6 +25,7 @@ def test_it_starts_the_users_own_hook_and_server_and_never_a_projects(tmp_path):
     shown = cli("doctor").stdout
     assert ("ok hook: answers" in shown, "ok server: answers" in shown) == (True, True)
     assert not (tmp_path / "ran").exists()
+    write("~/.claude.json", {})
     write("~/.claude/settings.json", str(hook).replace("touch", "/gone/capscout").replace("'", '"'))
     assert "no answer" in checks("hook")[0]["says"]
 
@@ -84,11 +85,13 @@ def test_it_says_why_a_harness_does_not_load_a_skill():
 def test_it_knows_a_folder_that_gemini_distrusts_and_a_setup_that_lacks_a_part():
     agreed("setup", "gemini-cli", "--apply")
     write("~/.gemini/trustedFolders.json", {"/": "TRUST_FOLDER", str(Path.cwd()): "DO_NOT_TRUST"})
+    write(".gemini/settings.json", {"mcp": {"excluded": ["capscout"]}})
     Path("~/.gemini/policies/capscout.toml").expanduser().unlink()
     says = {
         each["topic"]: each["says"] for each in cli_json("doctor", "--json")["checks"]["gemini-cli"]
     }
     assert ("do not trust" in says["hook"], "approval" in says["setup"]) == (True, True)
+    assert "switched off" in says["server"]
 
 
 def test_it_knows_copilots_switches_and_that_an_untrusted_project_has_none():

@@ -177,6 +177,12 @@ async def test_the_first_version_of_the_plugin_list_is_read_and_a_lost_folder_re
     assert "lost@m has no folder" in faults(found)[tmp_path / "gone"]
 
 
+async def test_a_settings_file_that_is_no_object_is_reported():
+    skill("~/.claude/skills/one")
+    file = write("~/.claude/settings.json", [])
+    assert faults(await listed()) == {file: "not a JSON object"}
+
+
 async def test_a_search_sees_an_edit():
     skill("~/.claude/skills/one", "Brews espresso coffee.")
     assert (await best("brew espresso coffee")).candidate.name == "one"

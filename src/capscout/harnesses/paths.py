@@ -25,7 +25,7 @@ def user_path(place: str, settings: Settings) -> str:
         name, _, default = variable.partition(":-")
         place = (settings.env.get(name, "").strip() or user_path(default, settings)) + rest
     if place == "~" or place.startswith("~/"):
-        place = f"{settings.home}{place[1:]}"
+        return os.path.normpath(f"{settings.home}{place[1:]}")
     return os.path.normpath(os.path.join(settings.cwd, place))
 
 

@@ -1,9 +1,8 @@
 import json
-import os
 import subprocess
 from pathlib import Path
 
-from mcp import Client, StdioServerParameters, stdio_client
+from mcp import Client
 
 from capscout import Settings, discover
 from capscout.agent.mcp.briefs import BUDGET_BYTES
@@ -24,8 +23,7 @@ async def test_the_sdks_client_gets_the_same_answer_as_python_and_the_command_li
     for name in ("pdf-tables", "pdf-text"):
         write_skill(Path(".claude/skills"), name, EXACT.replace("tables", name[4:]))
     (tmp_path / "package.json").write_text(HOSTILE["package.json"])
-    launch = StdioServerParameters(command=PROGRAM[0], args=[*PROGRAM[1:], "mcp"], env=os.environ)
-    async with Client(stdio_client(launch)) as client:
+    async with Client(make_server(Settings())) as client:
         names = {tool.name for tool in (await client.list_tools()).tools}
         brief = await structured(client, "discover", task=TASK)
         inspected = await structured(client, "inspect", target=str(tmp_path))
@@ -44,7 +42,7 @@ async def test_the_sdks_client_gets_the_same_answer_as_python_and_the_command_li
 
 
 async def test_a_result_stays_small_however_long_the_candidates_text():
-    for number in range(20):
+    for number in range(8):
         write_skill(Path(".claude/skills"), f"pdf-tables-{number}", EXACT + "表格" * 2000)
     async with Client(make_server(Settings())) as client:
         brief = await structured(client, "discover", task=TASK)

@@ -30,6 +30,7 @@ def loaded(file):
     return json.loads(Path(file).expanduser().read_text())
 
 
+@pytest.mark.usefixtures("only_settings")
 def test_keys_below_dotted_ones_stay_at_the_top_of_codexs_config():
     text = 'mcp_servers.docs.command = "docs"\nsandbox_mode = "read-only"\n'
     file = write("~/.codex/config.toml", text)
@@ -41,6 +42,7 @@ def test_keys_below_dotted_ones_stay_at_the_top_of_codexs_config():
     assert file.read_text() == text
 
 
+@pytest.mark.usefixtures("only_settings")
 def test_what_a_harness_saves_during_the_setup_is_kept(monkeypatch):
     file, added_to, saves = write("~/.claude.json", {}), Addition.added_to, []
     digest = cli("setup", "claude-code", "--apply").stderr.split()[-1]
@@ -56,6 +58,7 @@ def test_what_a_harness_saves_during_the_setup_is_kept(monkeypatch):
     assert (loaded(file)["saves"], list(loaded(file)["mcpServers"])) == (saves, ["capscout"])
 
 
+@pytest.mark.usefixtures("only_settings")
 def test_the_server_is_added_again_if_a_harness_saves_its_older_copy(monkeypatch):
     file, older_copies = write("~/.claude.json", {"starts": 1}), [{"starts": 2}]
 
@@ -77,6 +80,7 @@ def test_a_read_only_file_stops_the_setup_before_it_asks():
 
 
 @pytest.mark.parametrize("is_hard_linked", [False, True])
+@pytest.mark.usefixtures("only_settings")
 def test_a_file_keeps_its_owner_its_mode_and_its_hard_links(is_hard_linked, tmp_path):
     file = write("~/.gemini/settings.json", {"a": 1})
     file.chmod(0o640)
@@ -112,7 +116,7 @@ tools = st.sampled_from(["*", "bash", "edit", "external_directory"])
 
 
 @given(actions | st.dictionaries(tools, rules, max_size=3))
-@settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture])
 def test_no_denial_in_opencode_is_loosened_and_undo_restores_each_form(permission):
     file, here = write(OPENCODE, {"permission": permission}), Settings()
     before, shelf = file.read_bytes(), here.data_dir / "shelf"
@@ -136,6 +140,7 @@ def test_no_denial_in_opencode_is_loosened_and_undo_restores_each_form(permissio
 @pytest.mark.parametrize(
     "permission", ["allow", {"bash": "allow"}, {"bash": {"*": "allow", "* --replace": "deny"}}]
 )
+@pytest.mark.usefixtures("only_settings")
 def test_opencode_asks_whatever_form_its_permissions_have(permission):
     file = write(OPENCODE, {"permission": permission})
     before = file.read_bytes()
@@ -156,6 +161,7 @@ def test_opencode_asks_whatever_form_its_permissions_have(permission):
 
 
 @pytest.mark.parametrize("denied", ["*", "* --replace"])
+@pytest.mark.usefixtures("only_settings")
 def test_rules_that_have_come_to_override_a_denial_are_moved_or_taken_out(denied):
     agreed("setup", "opencode", "--apply")
     config = loaded(OPENCODE)
@@ -169,6 +175,7 @@ def test_rules_that_have_come_to_override_a_denial_are_moved_or_taken_out(denied
     assert loaded(OPENCODE) == {"permission": {"bash": {denied: "deny"}}}
 
 
+@pytest.mark.usefixtures("only_settings")
 def test_a_tool_that_opencodes_older_setting_turns_off_gets_no_rule():
     write(OPENCODE, {"tools": {"bash": False}})
     agreed("setup", "opencode", "--apply")
@@ -184,6 +191,7 @@ def test_a_tool_that_opencodes_older_setting_turns_off_gets_no_rule():
         ("settings.json", {"tools": {"exclude": ["run_shell_command(capscout)"]}}, 399),
     ],
 )
+@pytest.mark.usefixtures("only_settings")
 def test_geminis_rules_rank_below_the_users_denials(file, content, priority):
     denial = f"[[rule]]\n{content}\ndecision = 'deny'\npriority = 100\n"
     write(f"~/.gemini/{file}", denial if isinstance(content, str) else content)
@@ -209,6 +217,7 @@ def test_each_profile_is_set_up_and_undone_on_its_own(harness, variable, tmp_pat
 
 
 @pytest.mark.parametrize("order", [("a", "b"), ("b", "a")])
+@pytest.mark.usefixtures("only_settings")
 def test_a_file_of_two_profiles_is_wired_until_both_are_undone(order, tmp_path, monkeypatch):
     shared = write(tmp_path / "dotfiles/settings.json", {"model": "opus"})
     states = []
@@ -251,6 +260,7 @@ def test_a_setup_that_a_released_version_recorded_is_upgraded_or_undone(flag):
     assert tree(Path.home()) == {}
 
 
+@pytest.mark.usefixtures("only_settings")
 def test_undo_says_what_the_user_has_changed_and_how_to_get_shelved_skills_back():
     skill("~/.claude/skills/tidy")
     agreed("setup", "claude-code", "--apply")

@@ -55,6 +55,12 @@ async def test_claude_codes_servers_for_this_project_come_first_and_others_not_a
     assert "shadowed by the local server" in user.notes[0]
 
 
+async def test_a_projects_server_that_claude_codes_settings_reject_is_off():
+    write(".mcp.json", {"mcpServers": {"db": POSTGRES, "rejected": {"command": "x"}}})
+    write(".claude/settings.local.json", {"disabledMcpjsonServers": ["rejected"]})
+    assert [each.name for each in (await listed()).candidates if each.off] == ["rejected"]
+
+
 async def test_one_server_set_up_alike_in_two_harnesses_is_one():
     write(".mcp.json", {"mcpServers": {"db": POSTGRES}})
     write("~/.cursor/mcp.json", {"mcpServers": {"db": POSTGRES}})

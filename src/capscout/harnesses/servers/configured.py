@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, get_args
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from capscout.core.errors import ErrorKind, FormatError, SourceError
 from capscout.files.files import MAX_FILE_BYTES
@@ -26,8 +26,7 @@ _PLUGIN_FOLDER_VARIABLES = ("CLAUDE_PLUGIN_ROOT", "PLUGIN_ROOT", "extensionPath"
 ServerScope = Literal["local", "project", "user", "plugin"]
 
 
-@frozen(kw_only=True)
-class ConfiguredServer:
+class ConfiguredServer(NamedTuple):
     id: str
     name: str
     scope: ServerScope
@@ -75,7 +74,7 @@ def configured_servers(settings: Settings) -> ConfiguredServers:
                 ids.add(server.id)
                 first = enabled.get((server.name, server.launch), server)
                 harnesses = tuple(dict.fromkeys(first.harnesses + server.harnesses))
-                enabled[server.name, server.launch] = evolve(first, harnesses=harnesses)
+                enabled[server.name, server.launch] = first._replace(harnesses=harnesses)
     return ConfiguredServers(list(enabled.values()), configs.errors, switched_off)
 
 
@@ -145,7 +144,7 @@ def _servers_in(
                 configs.errors.append(fault)
             continue
         if is_off or (section.harness.name, name) in disabled:
-            server = evolve(server, off="switched off in the harness's settings")
+            server = server._replace(off="switched off in the harness's settings")
         yield server
 
 

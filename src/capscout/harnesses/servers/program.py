@@ -18,19 +18,16 @@ from attrs import evolve
 from capscout.harnesses.servers.launch import Launch
 
 _NAME = r"[A-Za-z][\w.-]{0,80}"
-_PACKAGE = re.compile(
-    rf"((?:@[\w.-]{{1,60}}/)?{_NAME})(?:\[[\w,-]*\])?(?:(?:@|[=>~]=)[\w.^~*+-]+)?"
-)
-_IMAGE = re.compile(rf"(?:[\w.-]+(?::\d+)?/){{0,4}}({_NAME})(?::[\w.-]+)?(?:@sha256:\w+)?")
-_SCRIPT = re.compile(r"(?!-|\w+://)[^=?]*\.(?:[cm]?[jt]s|py|rb|sh|jar)")
-_PROGRAM = re.compile(_NAME)
+_PACKAGE = rf"((?:@[\w.-]{{1,60}}/)?{_NAME})(?:\[[\w,-]*\])?(?:(?:@|[=>~]=)[\w.^~*+-]+)?"
+_IMAGE = rf"(?:[\w.-]+(?::\d+)?/){{0,4}}({_NAME})(?::[\w.-]+)?(?:@sha256:\w+)?"
+_SCRIPT = r"(?!-|\w+://)[^=?]*\.(?:[cm]?[jt]s|py|rb|sh|jar)"
 _LONGEST_OPERAND = 400
 
 
 class _Runner(NamedTuple):
     """A program that runs another. At an option that it does not list, the search gives up."""
 
-    operand: re.Pattern[str] | None  # What it takes besides a script.
+    operand: str | None  # A pattern for what it takes besides a script.
     switches: str = ""  # Its subcommands, and its options that take no value.
     valued: str = ""  # Its options that take the next word as their value.
 
@@ -74,16 +71,15 @@ def program_of(launch: Launch) -> ServerProgram:
         return ServerProgram(domain=_domain(launch.url or ""))
     words = _command_line(launch.command, launch.args)
     command = re.sub(r"(?i)\.(?:exe|cmd|bat)$", "", _parts(words[0])[-1]) if words else ""
-    if not _PROGRAM.fullmatch(command):
+    if not re.fullmatch(_NAME, command):
         return ServerProgram()
     runs = _what_runs(command, words[1:])
     if runs in _PROXIES:
         urls = [word for word in words if word.startswith(("http://", "https://"))]
         return ServerProgram(command, domain=_domain(urls[0]) if urls else None)
     fetches = command in ("npx", "bunx", "pnpx") or "dlx" in words[1:2]
-    return ServerProgram(
-        command, runs, fetches and bool(runs) and not any(map(_is_script, words[1:4]))
-    )
+    is_npm = fetches and bool(runs) and not any(map(_is_script, words[1:4]))
+    return ServerProgram(command, runs, is_npm)
 
 
 def shell_commands(launch: Launch) -> list[Launch]:
@@ -125,7 +121,7 @@ def _what_runs(command: str, args: Sequence[str]) -> str | None:
         elif _is_script(word):
             return _script_name(word)
         elif word not in runner.switches.split() and not re.match(r"--[\w-]+=", word):
-            found = runner.operand and runner.operand.fullmatch(word)
+            found = re.fullmatch(runner.operand, word) if runner.operand else None
             if not found or runner is _DOCKER or not _runner(found[1]):
                 return found[1] if found else None
             runner = _runner(found[1])  # As in `npx tsx server.ts`.
@@ -137,14 +133,14 @@ def _runner(command: str) -> _Runner | None:
 
 
 def _is_script(word: str) -> bool:
-    return bool(_SCRIPT.fullmatch(word))
+    return bool(re.fullmatch(_SCRIPT, word))
 
 
 def _script_name(path: str) -> str | None:
     """Return `weather` for both `weather.py` and `weather/dist/index.js`."""
     parts = _parts(path.rpartition(".")[0])[-4:]
     distinctive = [part for part in parts if part.lower() not in _PLAIN_FOLDERS]
-    return distinctive[-1] if distinctive and _PROGRAM.fullmatch(distinctive[-1]) else None
+    return distinctive[-1] if distinctive and re.fullmatch(_NAME, distinctive[-1]) else None
 
 
 def _parts(path: str) -> list[str]:
