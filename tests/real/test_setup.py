@@ -1,5 +1,6 @@
-"""What `capscout setup` wires into each real harness works there, and the doctor says so truly."""
+"""What `capscout setup` adds to each real harness works there, as the doctor and `usage` say."""
 
+import json
 import re
 import sys
 from contextlib import contextmanager
@@ -30,6 +31,12 @@ REFUSALS = {
     "gemini-cli": "denied by policy",
     "github-copilot": "unable to ask user",
 }
+SKILL_CALLS = {
+    "claude-code": ("Skill", {"skill": "notes"}),
+    "gemini-cli": ("activate_skill", {"name": "notes"}),
+    "github-copilot": ("skill", {"skill": "notes"}),
+    "opencode": ("skill", {"name": "notes"}),
+}
 # Codex does not otherwise wait for a server.
 OPTIONS = {
     "codex": [f"-cmcp_servers.capscout.{v}" for v in ("required=true", "startup_timeout_sec=120")]
@@ -41,16 +48,26 @@ def hook_file(sandbox):
     return Path(user_path(place, Settings(home=sandbox.home, env={})))
 
 
+def replace_server(sandbox, program):
+    for file in harness_named(sandbox.harness).mcp_files:
+        config = file.path(Settings(home=sandbox.home, env={}))
+        if file.scope == "user" and config.exists():
+            config.write_text(config.read_text().replace(f'"{CAPSCOUT}"', f'"{program}"'))
+
+
 @contextmanager
-def wired(sandbox):
-    """Set capscout up, with two skills on the shelf.
+def wired(sandbox, server=False):
+    """Set capscout up, with three skills on the shelf. The server is slow, so few tests start it.
 
     Within the block the hook's time limits are longer, so that a busy machine changes nothing.
     """
     sandbox.skill(f"{sandbox.program.skills}/{SKILL}", DESCRIPTION)
     sandbox.skill(f"{sandbox.program.skills}/{UNRELATED}", "Compose jazz chords.")
+    sandbox.skill(f"{sandbox.program.skills}/recipes", "Bake bread.")
     sandbox.approved("setup", sandbox.harness, "--apply")
-    sandbox.capscout("shelve", SKILL, UNRELATED)
+    sandbox.capscout("shelve", SKILL, UNRELATED, "recipes")
+    if not server:
+        replace_server(sandbox, "/bin/false")
     file = hook_file(sandbox)
     text = re.sub(r'(timeout(?:Sec)?"?: )5', r"\g<1>125", written := file.read_text())
     text = text.replace(" || true", " --timeout 120 || true")
@@ -76,11 +93,17 @@ def test_a_setup_works_from_end_to_end_and_is_undone(sandbox, harness):
     original = {place: sandbox.path(place).read_text() for place in program.files}
     hasty = ("A=1 capscout install x", "timeout 9 capscout install x") if harness != "codex" else ()
     guarded = (*GUARDED, *hasty, *([f'"{CAPSCOUT}" install x'] if harness == "gemini-cli" else []))
-    with wired(sandbox):
+    notes, recipes = sandbox.skill(f"{program.skills}/notes"), sandbox.shelf / "recipes/SKILL.md"
+    with wired(sandbox, server=True):
         trust = trust_hooks(sandbox) if harness == "codex" else ""
         checks = sandbox.doctor()
         run = sandbox.converse(
             PROMPT,
+            SKILL_CALLS.get(harness) or program.read(str(notes)),
+            # OpenCode asks before any shell command that names the shelf.
+            program.read(str(recipes))
+            if harness == "opencode"
+            else program.shell(f"cat {recipes}"),
             program.read(f"{shelved}/SKILL.md"),
             program.write(f"{shelved}/new.md"),
             program.shell("timeout 25 capscout list"),
@@ -91,7 +114,7 @@ def test_a_setup_works_from_end_to_end_and_is_undone(sandbox, harness):
     assert {"hook", "server"} <= checks.keys()
     assert [check for check in checks.values() if not check["ok"]] == []
     assert (DESCRIPTION in run.first_request, run.first_request.count(UNRELATED)) == (True, 1)
-    read, _, listed, discovered, *refusals = run.results
+    _, _, read, _, listed, discovered, *refusals = run.results
     assert ("The steps." in read, (shelved / "new.md").exists()) == (True, False)
     assert SKILL in listed
     # The server finds this shelf only if CAPSCOUT_HOME reaches it.
@@ -100,6 +123,15 @@ def test_a_setup_works_from_end_to_end_and_is_undone(sandbox, harness):
         assert f"permission requested: bash ({GUARDED[0]})" in re.sub(r"\x1b.*?m", "", run.output)
     else:
         assert [REFUSALS[harness] in each for each in refusals] == [True] * len(guarded)
+
+    # A slow run also prints its progress.
+    usage = json.loads(sandbox.capscout("usage", "--json").splitlines()[-1])
+    rows = {(row["kind"], row["name"]): row for row in usage["installed"]}
+    skills = [rows["skill", name] for name in ("notes", "recipes", SKILL, UNRELATED)]
+    counts = [(row["uses"], row["offered"], row["taken"]) for row in skills]
+    assert counts == [(1, 0, 0), (1, 0, 0), (1, 1, 1), (0, 0, 0)]
+    assert (rows["mcp", "capscout"]["uses"], usage["skipped"]) == (1, {"lines": 0, "files": 0})
+    assert usage["on_record"][harness]["conversations"] == 1
 
     if trust:
         sandbox.write(CODEX_CONFIG, sandbox.path(CODEX_CONFIG).read_text().replace(trust, ""))
@@ -196,8 +228,7 @@ def test_a_token_reaches_the_server_and_an_unset_one_stays_empty(sandbox, harnes
     sandbox.approved("setup", harness, "--apply")
     spy = sandbox.write("spy", f"#!/bin/sh\nenv > {sandbox.root}/seen\nexec capscout mcp\n")
     spy.chmod(0o700)
-    config = harness_named(harness).mcp_files[-1].path(Settings(home=sandbox.home, env={}))
-    config.write_text(config.read_text().replace(f'"{CAPSCOUT}"', f'"{spy}"'))
+    replace_server(sandbox, spy)
     sandbox.converse(PROMPT, options=OPTIONS.get(harness, ()))
     seen = (sandbox.root / "seen").read_text()
     assert re.findall(r"(?m)^G\w+_TOKEN=.+", seen) == ["GITHUB_TOKEN=dummy"]

@@ -190,6 +190,7 @@ class Harness(NamedTuple):
     skill_switches: tuple[Switch, ...] = ()  # The first that names a skill decides.
     agent_switches: tuple[Switch, ...] = ()
     disabled_servers: tuple[str, ...] = ()  # The dotted settings that list servers that are off.
+    disabled_project_servers: tuple[str, ...] = ()  # Those that apply only to a project's file.
 
     hook: Hook | None = None
     ask_rules: AskRules | None = None

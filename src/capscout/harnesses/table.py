@@ -116,7 +116,8 @@ HARNESSES = (
             Switch(("skillOverrides",), "states"),
         ),
         agent_switches=(Switch(("permissions", "deny"), "denials"),),
-        disabled_servers=("disabledMcpServers", "disabledMcpjsonServers"),
+        disabled_servers=("disabledMcpServers",),
+        disabled_project_servers=("disabledMcpjsonServers",),
         listing=SkillListing(
             longest_description=1536,
             own_skills=6_300,

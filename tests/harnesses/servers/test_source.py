@@ -57,7 +57,8 @@ async def test_claude_codes_servers_for_this_project_come_first_and_others_not_a
 
 async def test_a_projects_server_that_claude_codes_settings_reject_is_off():
     write(".mcp.json", {"mcpServers": {"db": POSTGRES, "rejected": {"command": "x"}}})
-    write(".claude/settings.local.json", {"disabledMcpjsonServers": ["rejected"]})
+    write(".claude/settings.local.json", {"disabledMcpjsonServers": ["rejected", "own"]})
+    write("~/.claude.json", {"mcpServers": {"own": {"command": "y"}}})
     assert [each.name for each in (await listed()).candidates if each.off] == ["rejected"]
 
 

@@ -62,12 +62,12 @@ def configured_servers(settings: Settings) -> ConfiguredServers:
     """Read every config file. A server that several harnesses set up alike is listed once."""
     configs = ConfigFiles(settings)
     sections = [*_harness_sections(configs), *_plugin_sections(configs)]
+    switches = ConfigFiles(settings)  # The `skills` source reports faults in the settings.
     sections.sort(key=lambda section: get_args(ServerScope).index(section.scope))
-    disabled = _disabled_names(sections, settings)
     enabled: dict[tuple[str, Launch], ConfiguredServer] = {}
     ids, switched_off = set(), []
     for section in sections:
-        for server in _servers_in(section, disabled, configs):
+        for server in _servers_in(section, _disabled_names(section, sections, switches), configs):
             if server.off:
                 switched_off.append(server)
             elif server.id not in ids:
@@ -109,19 +109,18 @@ def _plugin_sections(configs: ConfigFiles) -> Iterator[_Section]:
             yield _Section(table, "mcpServers", path, plugin.harness, "plugin", project, plugin)
 
 
-def _disabled_names(sections: Sequence[_Section], settings: Settings) -> set[tuple[str, str]]:
-    """Return the harness and the name of each server that a list in the settings switches off."""
-    disabled, configs = set(), ConfigFiles(settings)
-    for harness in HARNESSES:
-        for keys in (setting.split(".") for setting in harness.disabled_servers):
-            lists = [look_up(each.table, keys) for each in sections if each.harness is harness]
-            lists += [names for names, _ in configs.values(harness.settings_files, *keys)]
-            disabled |= {(harness.name, str(name)) for names in lists for name in as_items(names)}
-    return disabled
+def _disabled_names(section: _Section, sections: list[_Section], configs: ConfigFiles) -> set[str]:
+    """Return the names that a list in any of the harness's files switches off in this section."""
+    harness, lists = section.harness, []
+    for_projects = harness.disabled_project_servers if section.scope == "project" else ()
+    for keys in (setting.split(".") for setting in harness.disabled_servers + for_projects):
+        lists += [look_up(each.table, keys) for each in sections if each.harness is harness]
+        lists += [names for names, _ in configs.values(harness.settings_files, *keys)]
+    return {str(name) for names in lists for name in as_items(names)}
 
 
 def _servers_in(
-    section: _Section, disabled: set[tuple[str, str]], configs: ConfigFiles
+    section: _Section, disabled: set[str], configs: ConfigFiles
 ) -> Iterator[ConfiguredServer]:
     """Yield a section's servers, and add its faults to the errors of `configs`."""
     key, entries = section.key, section.table.get(section.key) or {}
@@ -143,7 +142,7 @@ def _servers_in(
                 fault = SourceError(kind=ErrorKind.RECORD, error=cause, path=section.path)
                 configs.errors.append(fault)
             continue
-        if is_off or (section.harness.name, name) in disabled:
+        if is_off or name in disabled:
             server = server._replace(off="switched off in the harness's settings")
         yield server
 
