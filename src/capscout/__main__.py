@@ -1,20 +1,22 @@
-"""The program."""
+"""The entry point of the `capscout` command."""
 
 import gc
 import os
 import sys
 
-# Start-up makes many objects and little garbage, so looking for it is time lost.
+# Start-up creates many objects and little garbage, so frequent collections would only slow it.
 _OBJECTS_PER_COLLECTION = 200_000
 
 
 def run() -> None:
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
     if sys.argv[1:2] == ["hook"] and {"-h", "--help"}.isdisjoint(sys.argv):
+        # The hook runs on every prompt, so it skips click. It is offline, so asyncio can skip ssl.
+        sys.modules.setdefault("ssl", None)  # type: ignore[arg-type]
         from capscout.agent import hook
 
         hook.run(sys.argv[2:])
-        os._exit(0)  # a prompt is waiting
+        os._exit(0)  # The prompt is waiting, so the interpreter is not shut down cleanly.
     from capscout import cli
 
     cli.run()

@@ -1,17 +1,21 @@
-"""Settings: built in code, or read from the user's one TOML file and the environment."""
+"""capscout's settings, which are built in code or read from the user's TOML file."""
 
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from attrs import Factory, evolve, field, frozen
 
 from capscout.core.candidate import strings
 from capscout.core.errors import FormatError, SettingsError
 from capscout.core.search.request import FOUNDATIONAL_AGENTS
-from capscout.files.files import cause_of, read_bytes
+from capscout.files.formats.documents import read_toml
 from capscout.files.private import protect_existing_folder
+from capscout.files.safe_io import cause_of, read_bytes
+
+if TYPE_CHECKING:
+    from platformdirs import PlatformDirs
 
 T = TypeVar("T")
 PathLike = str | os.PathLike[str]
@@ -49,22 +53,22 @@ def _paths(paths: Iterable[PathLike] | PathLike) -> tuple[Path, ...]:
     return tuple(map(_path, [paths] if isinstance(paths, str | os.PathLike) else paths))
 
 
-def _platform_folder(purpose: str) -> Path:
+def _platform_folders() -> "PlatformDirs":
     from platformdirs import PlatformDirs
 
-    folder: Path = getattr(PlatformDirs("capscout", appauthor=False), f"user_{purpose}_path")
-    return folder
+    return PlatformDirs("capscout", appauthor=False)
 
 
 def _data_dir(settings: "Settings") -> Path:
-    return Path(settings.env.get("CAPSCOUT_HOME") or _platform_folder("data"))
+    return Path(settings.env.get("CAPSCOUT_HOME") or _platform_folders().user_data_path)
 
 
 def _cache_dir(settings: "Settings") -> Path:
-    return Path(settings.env.get("CAPSCOUT_CACHE") or _platform_folder("cache"))
+    return Path(settings.env.get("CAPSCOUT_CACHE") or _platform_folders().user_cache_path)
 
 
 def _checked(value: Any, expected: type, place: str) -> Any:
+    """Return the value if it has the expected type. One string is accepted as a list."""
     if expected is list and isinstance(value, str | os.PathLike):
         value = [value]
     if expected is list and isinstance(value, list | tuple):
@@ -75,13 +79,13 @@ def _checked(value: Any, expected: type, place: str) -> Any:
     raise SettingsError(f"{place} must be {_TYPE_NAMES.get(expected, expected.__name__)}")
 
 
-@frozen
+@frozen(eq=False, repr=False)
 class SourceSettings:
     """One `[sources.NAME]` table. A value of the wrong type is a SettingsError."""
 
-    place: str
-    table: Mapping[str, Any] = field(repr=False)
-    base: Path
+    place: str  # the file and the table, for messages
+    table: Mapping[str, Any]
+    base: Path  # Relative paths start here.
 
     def get(self, key: str, expected: type[T]) -> T | None:
         if self.table.get(key) is None:
@@ -117,8 +121,8 @@ class Settings:
     foundational: tuple[str, ...] = field(default=FOUNDATIONAL_AGENTS, converter=strings)
     sources: Mapping[str, Mapping[str, Any]] = field(factory=dict, hash=False, repr=False)
     policy: Mapping[str, Any] = field(factory=dict, hash=False)  # the keys of a policy file
-    policy_files: tuple[Path, ...] = field(default=(), converter=_paths)  # each forbids more
-    # None is accepted.json in the data folder.
+    policy_files: tuple[Path, ...] = field(default=(), converter=_paths)  # These add to `policy`.
+    # With None, accepted findings are in accepted.json in the data folder.
     accepted_file: Path | None = field(default=None, converter=_path_or_none)
     env: Mapping[str, str] = field(factory=lambda: dict(os.environ), hash=False, repr=False)
     store: str | None = field(default=None, repr=False)  # it may hold a password
@@ -141,26 +145,27 @@ class Settings:
 
         Nothing is read from the working folder, because a cloned repository is untrusted.
         """
-        path = _path(
-            file or os.environ.get("CAPSCOUT_CONFIG") or _platform_folder("config") / "config.toml"
-        )
+        named = file or os.environ.get("CAPSCOUT_CONFIG")
+        path = _path(named or _platform_folders().user_config_path / "config.toml")
         values = _read_file(path) if file or os.path.lexists(path) else {}
         roots = [path.parent / os.path.expanduser(root) for root in values.pop("roots", ())]
         if model := values.get("model"):
             values["model"] = path.parent / os.path.expanduser(model)
-        return cls(file=path, roots=roots, **values)._with_earlier_data()
+        return cls(file=path, roots=roots, **values)._with_migrated_data()
 
-    def _with_earlier_data(self) -> Self:
-        """Merge in what an earlier release, which kept all its data there, left with a plugin."""
+    def _with_migrated_data(self) -> Self:
+        """Merge in the data that an earlier release kept in a harness's plugin folder."""
         if not self._uses_platform_folder:
             return self
         folders = [self._plugin_dir] if self._plugin_dir else []
         # A terminal has no CLAUDE_PLUGIN_DATA, but must find those skills and records too.
         for variable, default in _PLUGIN_HOMES.items():
             data = Path(self.env.get(variable) or self.home / default, "plugins", "data")
-            folders += [*data.glob("*capscout*"), *(f.parent for f in data.glob("*/shelf.json"))]
+            if os.path.isdir(data):
+                folders += data.glob("*capscout*")
+                folders += (shelf.parent for shelf in data.glob("*/shelf.json"))
         for folder in dict.fromkeys(folders):
-            from capscout.files.merging import merge_once
+            from capscout.files.migration import merge_once
 
             # In a read-only sandbox, a plugin's data is read where it is.
             if not merge_once(folder, self.data_dir) and folder == self._plugin_dir:
@@ -169,7 +174,10 @@ class Settings:
 
     @property
     def _uses_platform_folder(self) -> bool:
-        return not self.env.get("CAPSCOUT_HOME") and self.data_dir == _platform_folder("data")
+        return (
+            not self.env.get("CAPSCOUT_HOME")
+            and self.data_dir == _platform_folders().user_data_path
+        )
 
     @property
     def _plugin_dir(self) -> Path | None:
@@ -179,7 +187,7 @@ class Settings:
 
     @property
     def reports_dir(self) -> Path:
-        """Where reports are saved. All else is in the data folder, which a terminal sees too."""
+        """The folder of saved reports, which alone may be in a plugin's own folder."""
         return (self._plugin_dir or self.data_dir) / "discovers"
 
     @property
@@ -202,15 +210,9 @@ class Settings:
 
 
 def _read_file(path: Path) -> dict[str, Any]:
-    import tomllib
-
     try:
-        values = tomllib.loads(read_bytes(path).decode("utf-8-sig"))
-    except UnicodeDecodeError:
-        raise SettingsError(f"{path}: not UTF-8 text; save it as UTF-8") from None
-    except RecursionError:
-        raise SettingsError(f"{path}: nested too deeply") from None
-    except (OSError, FormatError, tomllib.TOMLDecodeError) as error:
+        values = read_toml(read_bytes(path))
+    except (OSError, FormatError) as error:
         raise SettingsError(f"{path}: {cause_of(error)}") from None
     for key, value in values.items():
         if key not in _FILE_KEYS:

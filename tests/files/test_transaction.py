@@ -7,14 +7,15 @@ from pathlib import Path
 import pytest
 
 from capscout.files import transaction
+from capscout.files.changes import Edit, Move, Patch, file_maker
 from capscout.files.row_file import StoreError
-from capscout.files.transaction import Edit, Move, Patch, commit, file_of, guarded, settle
+from capscout.files.transaction import commit, commit_lock, recover_interrupted
 from tests.inspection.world import tree, write
 from tests.install.killing import stopped_at_each_write
 
 
 def change(anchor, changes):
-    with guarded(anchor, changes):
+    with commit_lock(anchor, changes):
         commit(anchor, changes)
 
 
@@ -79,11 +80,13 @@ def test_an_edited_file_keeps_its_mode_owner_and_links(tmp_path):
 def test_a_read_only_file_stops_the_whole_change(tmp_path):
     (write(tmp_path, {"settings": "a"}) / "settings").chmod(0o400)
     with pytest.raises(StoreError, match="read-only"):
-        change(tmp_path, {tmp_path / "new": file_of(b"x"), tmp_path / "settings": appending(b"!")})
+        change(
+            tmp_path, {tmp_path / "new": file_maker(b"x"), tmp_path / "settings": appending(b"!")}
+        )
     assert os.listdir(tmp_path) == ["settings"]
 
 
-@pytest.mark.parametrize("make", [file_of(b"theirs"), None])
+@pytest.mark.parametrize("make", [file_maker(b"theirs"), None])
 def test_a_patch_never_passes_through_a_link(tmp_path, make):
     write(tmp_path, {"skill/a": "a", "notes/guide": "mine"})
     (tmp_path / "skill/references").symlink_to("../notes")
@@ -96,7 +99,9 @@ def test_a_patch_turns_files_and_folders_into_each_other(tmp_path):
     skill = write(tmp_path / "skill", {"file": "1", "folder/a": "2", "gone/deep/b": "3"})
     (skill / "empty").mkdir()
     removed = dict.fromkeys(["file", "folder/a", "gone/deep/b"])
-    change(tmp_path, {skill: Patch(removed | {"file/a": file_of(b"4"), "folder": file_of(b"5")})})
+    change(
+        tmp_path, {skill: Patch(removed | {"file/a": file_maker(b"4"), "folder": file_maker(b"5")})}
+    )
     assert tree(skill) == {"file/a": "4", "folder": "5"}
     assert sorted(os.listdir(skill)) == ["empty", "file", "folder"]
 
@@ -122,7 +127,7 @@ def test_every_kind_of_change_is_whole_or_undone_after_a_kill(tmp_path, elsewher
         changes = {
             home / "one": appending(b"!"),
             home / "two": appending(b"!"),
-            home / "skill": Patch({"a": file_of(b"new"), "b": None, "d/e": file_of(b"new")}),
+            home / "skill": Patch({"a": file_maker(b"new"), "b": None, "d/e": file_maker(b"new")}),
             far / "moved": Move(home / "moved", {"link": "./c"}),
             home / "moved": partial(os.symlink, "twin"),
         }
@@ -146,7 +151,7 @@ def test_every_kind_of_change_is_whole_or_undone_after_a_kill(tmp_path, elsewher
         was_swapped = (folders[0] / "one").read_text() == "4!"
         if is_edited_after:
             (folders[0] / "one").write_text("edited")
-        settle(folders[0])
+        recover_interrupted(folders[0])
         if is_edited_after:
             assert state(*folders) == (new if was_swapped else old) | {(0, "one"): "edited"}
         else:

@@ -8,7 +8,7 @@ from capscout.core.candidate import Candidate, Judgement, Needs, Pin
 from capscout.core.errors import SourceError, SourceFailure
 from capscout.core.locations import Installation, Provenance
 from capscout.core.source import SourceResult
-from capscout.files.locks import locked
+from capscout.files.folders import locked
 from capscout.index import Listing, StoredListing, item_index
 from tests.index.pool import TASK, Items, candidate, ids, made_up, query
 

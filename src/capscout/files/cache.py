@@ -17,8 +17,8 @@ from typing import Any
 
 from cachetools import LRUCache
 
-from capscout.files.files import write_atomically
 from capscout.files.private import make_private_folder
+from capscout.files.safe_io import write_atomically
 
 _UNUSED_SECONDS = 30 * 24 * 3600
 _MEMORY_BYTES = 64 * 1024 * 1024

@@ -1,4 +1,7 @@
-"""The changes that a transaction can make at a path."""
+"""The kinds of change that `transaction.commit` can make at a path.
+
+A change is an `Edit`, a `Move`, a `Patch`, a function that creates the path, or None to delete it.
+"""
 
 import os
 import shutil
@@ -10,11 +13,11 @@ from pathlib import Path
 
 from attrs import field, frozen
 
+from capscout.files.folders import copy_owner, copy_tree, is_folder
 from capscout.files.row_file import StoreError
-from capscout.files.trees import copy_owner, copy_tree, is_folder
 
 # Creates a file, link or folder at the path that it is given. None removes what is there.
-Make = Callable[[Path], object] | None
+Maker = Callable[[Path], object] | None
 
 
 @frozen
@@ -45,19 +48,19 @@ class Patch:
     """Writes and removes paths inside a folder, and leaves all else in it alone.
 
     Missing folders are created, and those that the patch empties are removed. No link is followed.
-    If `unchanged` is given, a folder that holds nothing but those files and these is swapped in
-    one step, so that even a kill never leaves it half patched.
+    `unchanged` may list the folder's other files. If it holds no more than those and `files`, the
+    whole folder is swapped in one step, so that even a kill never leaves it half patched.
     """
 
-    files: Mapping[str, Make]
+    files: Mapping[str, Maker]
     unchanged: Collection[str] | None = None
 
-    def expand(self, folder: Path) -> dict[Path, Make]:
+    def expand(self, folder: Path) -> dict[Path, Maker]:
         """Return the fewest paths to replace, so that a new or emptied folder takes one rename."""
         written = {folder / name: make for name, make in self.files.items() if make}
         removed = {folder / name for name, make in self.files.items() if not make}
         needed = {parent for path in written for parent in path.parents}
-        parents = {parent for path in removed for parent in _descent(folder, path)[:-1]}
+        parents = {parent for path in removed for parent in _paths_down_to(folder, path)[:-1]}
         for parent in sorted(parents - needed, reverse=True):
             if is_folder(parent) and removed.issuperset(parent.iterdir()):
                 removed.add(parent)
@@ -68,36 +71,35 @@ class Patch:
                 raise StoreError(f"{root} is a folder, so no file can be written there")
             trees.setdefault(root, {})[path.relative_to(root)] = make
         roots = sorted({_root_of_change(folder, path, removed) for path in removed} - trees.keys())
-        made: dict[Path, Make] = {root: partial(_make_tree, tree) for root, tree in trees.items()}
+        made: dict[Path, Maker] = {root: partial(_make_tree, tree) for root, tree in trees.items()}
         # Removals go first: a name may differ from a new one only in its letter case.
-        steps: dict[Path, Make] = dict.fromkeys(roots) | made
+        steps: dict[Path, Maker] = dict.fromkeys(roots) | made
         if len(steps) > 1 and self.unchanged is not None and self._lists_all_of(folder):
-            return {folder: partial(self._make_successor, folder)}
+            return {folder: partial(self._make_patched_copy, folder)}
         return steps
 
     def _lists_all_of(self, folder: Path) -> bool:
         files = {folder / name for name in (*self.files, *(self.unchanged or ()))}
-        folders = {parent for path in files for parent in _descent(folder, path)[:-1]}
+        folders = {parent for path in files for parent in _paths_down_to(folder, path)[:-1]}
         listed = files | folders
         return all(listed.issuperset(each.iterdir()) for each in folders if is_folder(each))
 
-    def _make_successor(self, folder: Path, new: Path) -> None:
-        files = {Path(name): partial(_link, folder / name) for name in self.unchanged or ()}
+    def _make_patched_copy(self, folder: Path, new: Path) -> None:
+        files = {Path(name): partial(_link_or_copy, folder / name) for name in self.unchanged or ()}
         written = {Path(name): make for name, make in self.files.items() if make}
         _make_tree({**files, **written}, new)
-        for name in sorted(
-            {up for path in (*files, *written) for up in path.parents}, reverse=True
-        ):
+        subfolders = {parent for path in (*files, *written) for parent in path.parents}
+        for name in sorted(subfolders, reverse=True):
             if os.path.realpath(folder / name) == str(folder / name) and is_folder(folder / name):
                 with suppress(PermissionError):
                     copy_owner(folder / name, new / name)
                 shutil.copystat(folder / name, new / name)
 
 
-Change = Make | Edit | Move | Patch
+Change = Maker | Edit | Move | Patch
 
 
-def file_of(
+def file_maker(
     content: bytes, *, executable: bool | None = None, like: Path | None = None, mode: int = 0o777
 ) -> Callable[[Path], None]:
     """Return a function that creates a file, with no permission that `mode` lacks.
@@ -112,7 +114,7 @@ def file_of(
                 with suppress(PermissionError):
                     copy_owner(like, path)
                 shutil.copystat(like, path)  # with its extended attributes
-                path.chmod(mode & _with_run_bits(stat.S_IMODE(like.stat().st_mode), executable))
+                path.chmod(mode & _with_execute_bits(stat.S_IMODE(like.stat().st_mode), executable))
                 os.utime(path)
             file.write(content)
             file.flush()
@@ -127,20 +129,20 @@ def check_writable(path: Path) -> None:
         raise StoreError(f"{path} is read-only, so it was left as it is")
 
 
-def _with_run_bits(mode: int, executable: bool | None) -> int:
+def _with_execute_bits(mode: int, executable: bool | None) -> int:
     if executable is None or executable == bool(mode & stat.S_IXUSR):
         return mode
     return mode | (mode & 0o444) >> 2 if executable else mode & ~0o111
 
 
-def _descent(folder: Path, path: Path) -> list[Path]:
+def _paths_down_to(folder: Path, path: Path) -> list[Path]:
     """Return every path from `folder` down to `path`, both included."""
     return [*reversed(path.parents), path][len(folder.parents) :]
 
 
 def _root_of_change(folder: Path, path: Path, removed: set[Path]) -> Path:
     """Return the highest folder above `path` that is missing or removed, or else `path`."""
-    for parent in _descent(folder, path)[:-1]:
+    for parent in _paths_down_to(folder, path)[:-1]:
         if parent in removed or not os.path.lexists(parent):
             return parent
         if not is_folder(parent):
@@ -148,7 +150,7 @@ def _root_of_change(folder: Path, path: Path, removed: set[Path]) -> Path:
     return path
 
 
-def _link(source: Path, target: Path) -> None:
+def _link_or_copy(source: Path, target: Path) -> None:
     try:
         target.hardlink_to(source)
     except OSError:  # Some file systems have no hard links.

@@ -1,75 +1,20 @@
-"""Read an untrusted file within a limit, and write a file whole or not at all."""
-
-import os
-import stat
+# ruff: noqa
+# fmt: off
 import time
 from contextlib import suppress
 from pathlib import Path
 
-from capscout.core.errors import FormatError
-
-MAX_FILE_BYTES = 5 * 1024 * 1024
-
-
-def read_bytes(path: str | Path, limit: int = MAX_FILE_BYTES) -> bytes:
-    """Return a regular file's bytes. Raises OSError, or FormatError if it is too big or odd."""
-    status = os.stat(path)
-    if not stat.S_ISREG(status.st_mode):
-        raise FormatError("not a regular file")
-    if status.st_size > limit:
-        raise FormatError(f"{status.st_size:,} bytes is over the limit of {limit:,}")
-    with open(path, "rb") as file:
-        return file.read()
+from capscout.files.safe_io import MAX_FILE_BYTES as MAX_FILE_BYTES  # FORWARD
+from capscout.files.safe_io import cause_of as cause_of  # FORWARD
+from capscout.files.safe_io import file_stamp as edition_of  # FORWARD
+from capscout.files.safe_io import read_bytes as read_bytes  # FORWARD
+from capscout.files.safe_io import resolve_parents as real_place  # FORWARD
+from capscout.files.safe_io import write_atomically as write_atomically  # FORWARD
+__all__ = ["MAX_FILE_BYTES", "cause_of", "edition_of", "read_bytes", "real_place", "write_atomically"]  # FORWARD
 
 
-def write_atomically(path: Path, content: bytes, *, durable: bool = False) -> None:
-    """Replace the file in one step. With `durable`, the write also outlasts a power cut."""
-    path = path.resolve()  # a link, as into a dotfiles folder, stays a link
-    path.parent.mkdir(parents=True, exist_ok=True)
-    staged = path.with_name(f".{os.urandom(8).hex()}.tmp")
-    try:
-        with open(staged, "xb") as file:
-            file.write(content)
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
-        if path.exists():
-            staged.chmod(stat.S_IMODE(path.stat().st_mode))
-        staged.replace(path)
-    finally:
-        staged.unlink(missing_ok=True)
-    if durable and os.name == "posix":
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
-
-
-def delete_old_files(folder: Path, seconds: float, pattern: str = "*") -> None:
-    """Delete the matching files that have not changed for this long, as far as that is possible."""
-    for path in folder.glob(pattern):
+def delete_old_files(folder: Path, seconds: float) -> None:
+    for path in folder.glob("*"):
         with suppress(OSError):
             if time.time() - path.stat().st_mtime > seconds:
                 path.unlink()
-
-
-def real_place(path: Path) -> str:
-    """Return the path with every link resolved, except a link at the path itself."""
-    return os.path.join(os.path.realpath(path.parent), path.name)
-
-
-def edition_of(path: str | Path) -> str | None:
-    """Return a stamp that changes whenever the file does, or None if there is no file."""
-    try:
-        status = os.stat(path)
-    except FileNotFoundError:
-        return None
-    except OSError as error:
-        return cause_of(error)
-    return f"{status.st_ino}-{status.st_size}-{status.st_mtime_ns}-{status.st_ctime_ns}"
-
-
-def cause_of(error: Exception) -> str:
-    """Return why a file could not be used, without the path that an OSError repeats."""
-    return (error.strerror if isinstance(error, OSError) else None) or str(error)

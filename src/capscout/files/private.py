@@ -1,4 +1,4 @@
-"""Keeps the data and cache folders, which hold tasks and private skills, to their owner."""
+"""Keeps other users out of the data and cache folders, which hold tasks and private skills."""
 
 import os
 import stat
@@ -8,7 +8,7 @@ from pathlib import Path
 
 _OTHER_USERS = stat.S_IRWXG | stat.S_IRWXO
 # What capscout keeps in the two folders, under names that nobody else is likely to use.
-_OUR_NAMES = (
+_DISTINCTIVE_NAMES = (
     "discovers",
     "shelf",
     "outcomes.json*",
@@ -28,15 +28,8 @@ _OUR_NAMES = (
 )
 # What it also keeps there, under names that prove nothing in a folder that has other uses.
 _COMMON_NAMES = (
-    *(
-        "capscout.lock*",
-        "setup.json*",
-        "merged.json*",
-        "config.toml",
-        ".capscout*",
-        ".*.tmp",
-        ".DS_Store",
-    ),
+    *("capscout.lock*", "setup.json*", "merged.json*", "config.toml"),
+    *(".capscout*", ".*.tmp", ".DS_Store"),
     *("git", "hook", "http", "index", "models", "repos", "stacks", "store", "vectors"),
 )
 
@@ -66,7 +59,7 @@ def protect_existing_folder(folder: Path, *, never: tuple[Path, ...] = ()) -> No
             _restrict(folder.resolve())
             return
         for name in names:
-            if _matches(name, _OUR_NAMES):
+            if _matches(name, _DISTINCTIVE_NAMES):
                 _restrict(folder / name)
 
 
@@ -83,7 +76,7 @@ def _is_shared_with_group(mode: int) -> bool:
 def _is_ours(folder: Path, names: list[str]) -> bool:
     if folder.name == "capscout" and ".git" not in names:
         return True
-    return all(_matches(name, _OUR_NAMES + _COMMON_NAMES) for name in names)
+    return all(_matches(name, _DISTINCTIVE_NAMES + _COMMON_NAMES) for name in names)
 
 
 def _matches(name: str, patterns: tuple[str, ...]) -> bool:

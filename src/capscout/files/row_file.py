@@ -1,32 +1,33 @@
-"""A versioned JSON file that holds one list of rows, shared between processes."""
+"""Reads and edits the JSON files in which capscout stores its data, such as the catalogue.
+
+Each file is an object with a `version` and one list of rows. Processes may share it. A file that
+is damaged, or is from a newer release, is never overwritten.
+"""
 
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, NoReturn
-
-from attrs import frozen
+from typing import Any, NamedTuple, NoReturn
 
 from capscout.core.errors import CapscoutError, FormatError
-from capscout.files.files import (
+from capscout.files.formats.documents import read_text
+from capscout.files.private import make_private_folder
+from capscout.files.safe_io import (
     cause_of,
-    delete_old_files,
-    edition_of,
+    delete_abandoned_writes,
+    file_stamp,
     read_bytes,
     write_atomically,
 )
-from capscout.files.private import make_private_folder
 
 VERSION = 1
 LOCK_SECONDS = 30
-_LEFTOVER_SECONDS = 600
-_LEFT_BY_A_KILLED_WRITER = f".{'[0-9a-f]' * 16}.tmp"
 
 Row = dict[str, Any]
 
-# NaN is no JSON: dsh-skill-scout would take a file that has one for empty, and overwrite it.
+# NaN is not JSON. dsh-skill-scout would treat a file that has one as empty, and overwrite it.
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
@@ -35,47 +36,39 @@ class StoreError(CapscoutError):
 
 
 def timestamp(moment: datetime | None = None) -> str:
-    """This moment, or now, as JavaScript writes it."""
+    """Return the moment, or the present one, in the ISO format that JavaScript writes."""
     in_utc = moment.astimezone(UTC) if moment else datetime.now(UTC)
     return in_utc.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not a number")
+
+
 def _strict_json(content: bytes) -> Any:
-    """No comments, which a write would lose."""
-
-    def no_constant(name: str) -> NoReturn:
-        raise ValueError(f"{name} is not a number")
-
-    try:
-        return json.loads(content, parse_constant=no_constant)
-    except UnicodeDecodeError:
-        raise FormatError("not UTF-8 text") from None
-    except RecursionError:
-        raise FormatError("nested too deeply") from None
-    except ValueError as error:
-        raise FormatError(f"not valid JSON: {error}") from None
+    """Parse JSON without allowing comments, because an edit would lose them."""
+    return json.loads(read_text(content), parse_constant=_refuse_constant)
 
 
-@frozen
-class RowFile:
+class RowFile(NamedTuple):
     path: Path
-    key: str  # of the list
-    dated: bool = False  # whether it says when it was last `updated`
+    key: str  # the key of the list of rows
+    dated: bool = False  # whether the file has an `updated` timestamp
     parse: Callable[[bytes], Any] = _strict_json
     max_bytes: int = 256 * 1024 * 1024
-    newest: int = VERSION  # every version up to this one is read
+    newest: int = VERSION  # Every version up to this one is read.
 
     def edition(self) -> str | None:
-        return edition_of(self.path)
+        return file_stamp(self.path)
 
     def rows(self) -> list[Any]:
-        """Needs no lock, since the file is only ever replaced whole."""
+        """Return the rows. This needs no lock, because the file is only ever replaced whole."""
         rows: list[Any] = self._read()[self.key]
         return rows
 
     @contextmanager
     def editing(self) -> Iterator[list[Any]]:
-        """The rows, to change in place. They are on disk when the block has ended."""
+        """Lock the file and yield its rows to change in place. They are saved as the block ends."""
         from filelock import FileLock, Timeout
 
         try:
@@ -86,8 +79,8 @@ class RowFile:
                 yield document[self.key]
                 if self.dated:
                     document["updated"] = timestamp()
-                write_atomically(path, self._written(document), durable=True)
-                delete_old_files(path.parent, _LEFTOVER_SECONDS, _LEFT_BY_A_KILLED_WRITER)
+                write_atomically(path, self._serialised(document), durable=True)
+                delete_abandoned_writes(path.parent)
         except Timeout:
             raise StoreError(
                 f"{self.path}: another process has held its lock for {LOCK_SECONDS} s; try again"
@@ -106,6 +99,10 @@ class RowFile:
             document = self.parse(content)
         except FormatError as error:
             raise self._damaged(str(error)) from None
+        except RecursionError:
+            raise self._damaged("nested too deeply") from None
+        except ValueError as error:
+            raise self._damaged(f"not valid JSON: {error}") from None
         if not isinstance(document, dict):
             raise self._damaged("not a JSON object")
         version = document.setdefault("version", VERSION)
@@ -125,8 +122,8 @@ class RowFile:
             f"{self.path}: damaged ({cause}). It was left untouched; repair it or move it away"
         )
 
-    def _written(self, document: Row) -> bytes:
-        """One row a line: it diffs well, and Python's fast encoder cannot indent."""
+    def _serialised(self, document: Row) -> bytes:
+        """Write one row a line, which diffs well. Python's fast encoder cannot indent."""
         try:
             head = _encode({key: value for key, value in document.items() if key != self.key})
             rows = ",\n".join(map(_encode, document[self.key]))
@@ -140,7 +137,7 @@ class RowFile:
 
 
 def objects(rows: list[Any]) -> list[Row]:
-    """A file edited by hand can hold anything in a row's place."""
+    """Return the rows that are JSON objects. A file edited by hand may hold other values."""
     return [row for row in rows if isinstance(row, dict)]
 
 

@@ -1,4 +1,9 @@
-"""Rows, whose keys are in camelCase, as values. A value keeps its row, unknown fields and all."""
+"""Converts the rows of a stored JSON file, such as the catalogue, to attrs values with cattrs.
+
+People and another program edit these files, so this is more lenient than `core.values.jsonable`.
+Keys are in camelCase, and a bad optional field is reported and treated as missing. Each value
+keeps its original row, so that unknown fields survive a rewrite.
+"""
 
 import re
 from collections.abc import Callable, Iterable
@@ -15,7 +20,7 @@ from capscout.core.candidate import Pin, PinKind, aware
 from capscout.core.errors import FormatError
 
 T = TypeVar("T")
-S = TypeVar("S", bound="Stored")
+S = TypeVar("S", bound="StoredRow")
 
 OutOfTen = NewType("OutOfTen", float)
 
@@ -27,18 +32,18 @@ _PIN_FORMS = {
 
 
 @attrs.frozen(kw_only=True)
-class Stored:
-    """A row that is of use as long as its `_NEEDED` fields can be read."""
+class StoredRow:
+    """The base class of values read from a row. A row is usable if its `_NEEDED` fields are."""
 
     _NEEDED: ClassVar[set[str]]
 
     row: Any = attrs.field(factory=dict, hash=False, repr=False)
-    problems: tuple[str, ...] = ()  # a line on each other field that cannot, and counts as unknown
+    problems: tuple[str, ...] = ()  # a message on each optional field that could not be read
 
 
 @attrs.frozen
-class Contents(Generic[T]):
-    """What a file holds, and a line on each row or field that makes no sense. Those stay in it."""
+class RowsRead(Generic[T]):
+    """A file's usable rows, with a message on each row or field that could not be read."""
 
     items: tuple[T, ...] = ()
     problems: tuple[str, ...] = ()
@@ -49,7 +54,7 @@ def camel_case(name: str) -> str:
 
 
 def from_row(row: object, cls: type[S]) -> S:
-    """Raises FormatError. A null counts as a field left out."""
+    """Convert one row, in which a null counts as a missing field. Raises FormatError."""
     if not isinstance(row, dict):
         raise FormatError(f"expected an object, got {row!r:.60}")
     try:
@@ -58,14 +63,15 @@ def from_row(row: object, cls: type[S]) -> S:
         lines = cattrs.transform_error(error, format_exception=_cause)
     causes = {camel_case(at): cause for cause, _, at in (x.rpartition(" @ $.") for x in lines)}
     problems = tuple(f"{at}: {cause}" for at, cause in causes.items())
-    odd = {re.split(r"\W", at)[0] for at in causes}
-    if odd & cls._NEEDED:
+    unreadable = {re.split(r"\W", at)[0] for at in causes}
+    if unreadable & cls._NEEDED:
         raise FormatError("; ".join(problems))
-    rest = {key: value for key, value in row.items() if key not in odd}
+    rest = {key: value for key, value in row.items() if key not in unreadable}
     return attrs.evolve(_converter().structure(rest, cls), row=row, problems=problems)
 
 
-def from_rows(rows: Iterable[object], read: Callable[[object], T]) -> Contents[T]:
+def from_rows(rows: Iterable[object], read: Callable[[object], T]) -> RowsRead[T]:
+    """Convert each row with `read`, and collect the problems instead of raising them."""
     items, problems = [], []
     for place, row in enumerate(rows, start=1):
         try:
@@ -76,12 +82,12 @@ def from_rows(rows: Iterable[object], read: Callable[[object], T]) -> Contents[T
         if lines:
             named = f" ({row['id']!s:.80})" if isinstance(row, dict) and row.get("id") else ""
             problems.append(f"row {place}{named}: {'; '.join(lines)}")
-    return Contents(tuple(items), tuple(problems))
+    return RowsRead(tuple(items), tuple(problems))
 
 
 @cache
 def _converter() -> cattrs.Converter:
-    """Unlike the core's, it generates code: a catalogue has thousands of rows."""
+    """Return a converter that generates code, because a catalogue has thousands of rows."""
     converter = cattrs.Converter(prefer_attrib_converters=True)
     converter.register_structure_hook_factory(attrs.has, lambda cls: _reader(cls, converter))
     converter.register_structure_hook_factory(
@@ -118,7 +124,7 @@ def _reader(cls: type, converter: cattrs.Converter) -> Callable[[Any, Any], Any]
 
 
 def _one_or_many(cls: Any, converter: cattrs.Converter) -> Callable[[Any, Any], Any]:
-    """cattrs would take bare text for a list of its letters."""
+    """Return a hook that reads a list or a single item. cattrs would split text into letters."""
     each = cls.__args__[0]
     read = converter.get_structure_hook(each)
     return lambda given, _: tuple(
@@ -127,7 +133,7 @@ def _one_or_many(cls: Any, converter: cattrs.Converter) -> Callable[[Any, Any], 
 
 
 def _pin(given: object, _: object) -> Pin:
-    """`{kind, value}` as in a report, or the value alone."""
+    """Read a pin from `{kind, value}`, as a report has it, or from the value alone."""
     if isinstance(given, dict):
         pin = Pin(given.get("kind", ""), _text(given.get("value"), str))
         if pin.kind is PinKind.VERSION and re.fullmatch(r"\w[\w.+-]*", pin.value, re.ASCII):
@@ -143,7 +149,7 @@ def _pin(given: object, _: object) -> Pin:
 
 
 def _text(value: object, _: object) -> str:
-    """People number their ids."""
+    """Read text, or a whole number, which people often use as an id."""
     if type(value) not in (str, int):
         raise TypeError(f"expected text, got {value!r:.60}")
     return str(value)
@@ -175,3 +181,7 @@ def _out_of_ten(value: object, _: object) -> float:
 
 def _cause(error: BaseException, _: type | None) -> str:
     return "a value is needed" if isinstance(error, KeyError) else str(error)
+
+
+Contents = RowsRead  # FORWARD
+Stored = StoredRow  # FORWARD

@@ -1,8 +1,11 @@
-"""Changing several files and folders: all of them, or none.
+"""Changes several of the user's files and folders so that all of the changes happen, or none.
 
-New content is staged beside its destination and then swapped in, one step at a time. A journal
-in the anchor folder lists the steps, so the next command can undo those of a killed process. If
-someone has edited a result in the meantime, it finishes the steps instead, and the edit stays.
+New content is staged in a folder beside its destination, and then swapped in, one step at a time.
+A journal lists the steps, so that the next command can undo those of a killed process. If someone
+has since edited a result, it finishes the steps instead, and the edit is kept.
+
+The journal is in the "anchor" folder, which is the project or the data folder. A step's "place"
+is the path that it changes, and its "slot" is the staging folder with the other version of it.
 """
 
 import ctypes
@@ -21,14 +24,11 @@ from pathlib import Path
 from attrs import frozen
 
 from capscout.core.values.text import printable
-from capscout.files.changes import Change, Edit, Make, Move, Patch, check_writable, file_of
-from capscout.files.files import read_bytes, real_place, write_atomically
-from capscout.files.locks import locked
+from capscout.files.changes import Change, Edit, Maker, Move, Patch, check_writable, file_maker
+from capscout.files.folders import copy_tree, delete_tree, is_folder, locked, walk_tree
 from capscout.files.private import make_private_folder
 from capscout.files.row_file import StoreError
-from capscout.files.trees import copy_tree, discard, is_folder, within
-
-__all__ = ["Change", "Edit", "Make", "Move", "Patch", "commit", "file_of", "guarded", "settle"]
+from capscout.files.safe_io import read_bytes, resolve_parents, write_atomically
 
 VERSION = 2
 _JOURNAL, _STAGES, _STEPS = ".capscout-journal", "places.json", "steps.json"
@@ -40,7 +40,7 @@ _log = logging.getLogger(__name__)
 
 
 @contextmanager
-def guarded(anchor: Path, places: Iterable[Path] = ()) -> Iterator[None]:
+def commit_lock(anchor: Path, places: Iterable[Path] = ()) -> Iterator[None]:
     """Lock the anchor and the folders that hold these places, and recover from any kill."""
     interrupted = [stage for stage in _Journal(anchor).stages() if stage.parent.is_dir()]
     folders = {anchor, *(place.parent for place in (*places, *interrupted))}
@@ -53,24 +53,25 @@ def guarded(anchor: Path, places: Iterable[Path] = ()) -> Iterator[None]:
         yield
 
 
-def settle(anchor: Path) -> None:
-    """Undo or finish what a killed process left half done."""
+def recover_interrupted(anchor: Path) -> None:
+    """Undo or finish the transaction of a killed process, if there is one."""
     if os.path.lexists(anchor / _JOURNAL):
-        with guarded(anchor):
+        with commit_lock(anchor):
             pass
 
 
 def commit(anchor: Path, changes: Mapping[Path, Change]) -> None:
-    """Make the changes in order, within `guarded`. If it raises, they are undone."""
+    """Maker the changes in order, within `commit_lock`. If it raises, they are undone."""
     journal = _Journal(anchor)
     try:
         stager = _Stager(journal.begin(changes))
         steps = [step for item in changes.items() for step in stager.steps_for(*item)]
         journal.record(steps)
         for number, step in enumerate(steps):
-            attempts = _EDIT_ATTEMPTS if step.place in stager.edits else 1
+            attempts_left = _EDIT_ATTEMPTS if step.place in stager.edits else 1
             while not steps[number].apply():
-                if not (attempts := attempts - 1):
+                attempts_left -= 1
+                if not attempts_left:
                     raise StoreError(f"another program is changing {step.place}; try again")
                 steps[number] = stager.edit(step.place, stager.edits[step.place])
                 journal.record(steps)
@@ -91,35 +92,35 @@ class _Swap:
 
     place: Path
     slot: Path
-    old: str | None  # signatures, where None stands for nothing
+    old: str | None  # the `_signature` of each version, or None if it is no file at all
     new: str | None
 
     def apply(self) -> bool:
-        staged, displaced = self._held()
+        staged, displaced = self._in_slot()
         if self._is_applied(staged, displaced):
             return True
-        if not self._holds(self.old):
+        if not self._place_has(self.old):
             return False
         _put(staged or self.slot / "nothing", self.place, self.slot / "old")
-        if _signature(self._held()[1]) in (self.old, None):
+        if _signature(self._in_slot()[1]) in (self.old, None):
             return True
         self.revert()  # another program wrote between the check and the swap
         return False
 
     def revert(self) -> bool:
-        staged, displaced = self._held()
+        staged, displaced = self._in_slot()
         if not (displaced or self._is_applied(staged, displaced)):
             return True
-        if is_free := self._holds(self.new):
+        if is_free := self._place_has(self.new):
             _put(displaced or self.slot / "nothing", self.place, self.slot / "undone")
         return is_free
 
-    def is_edited(self, ours: Collection[str | None]) -> bool:
-        """Whether it was applied, and its place now holds something other than one of `ours`."""
-        return self._is_applied(*self._held()) and _signature(self.place) not in ours
+    def is_edited(self, written: Collection[str | None]) -> bool:
+        """Return whether it was applied, and its place has a signature that no step wrote."""
+        return self._is_applied(*self._in_slot()) and _signature(self.place) not in written
 
-    def _held(self) -> tuple[Path | None, Path | None]:
-        """Return the new thing and the old thing, each only if it is in the slot."""
+    def _in_slot(self) -> tuple[Path | None, Path | None]:
+        """Return the paths of the new and the old version, or None for one not in the slot."""
         held = self.slot.iterdir() if self.slot.is_dir() else ()
         found = {_signature(path) == self.new: path for path in held}
         return found.get(True), found.get(False)
@@ -127,7 +128,7 @@ class _Swap:
     def _is_applied(self, staged: Path | None, displaced: Path | None) -> bool:
         return staged is None if self.new else displaced is not None
 
-    def _holds(self, signature: str | None) -> bool:
+    def _place_has(self, signature: str | None) -> bool:
         return _is_reachable(self.place) and _signature(self.place) in (signature, None)
 
 
@@ -140,8 +141,8 @@ class _Rename(_Swap):
     def revert(self) -> bool:
         return _inode(self.place) != self.new or self._rename(self.place, self.slot)
 
-    def is_edited(self, ours: Collection[str | None]) -> bool:
-        return _inode(self.place) == self.new and _signature(self.slot) not in ours
+    def is_edited(self, written: Collection[str | None]) -> bool:
+        return _inode(self.place) == self.new and _signature(self.slot) not in written
 
     def _rename(self, source: Path, target: Path) -> bool:
         if _inode(source) == self.new and _is_reachable(target) and not os.path.lexists(target):
@@ -158,11 +159,11 @@ class _Overwrite(_Swap):
     def revert(self) -> bool:
         return self._write("old") or not (self.slot / "started").exists()
 
-    def is_edited(self, ours: Collection[str | None]) -> bool:
-        return (self.slot / "started").exists() and not self._is_ours()
+    def is_edited(self, written: Collection[str | None]) -> bool:
+        return (self.slot / "started").exists() and not self._holds_our_content()
 
     def _write(self, version: str) -> bool:
-        if not self._is_ours():
+        if not self._holds_our_content():
             return False
         content = (self.slot / version).read_bytes()
         if content != self.place.read_bytes():
@@ -173,8 +174,8 @@ class _Overwrite(_Swap):
                 os.fsync(file.fileno())
         return True
 
-    def _is_ours(self) -> bool:
-        """Whether the file holds either version, or the start of one written over the other."""
+    def _holds_our_content(self) -> bool:
+        """Return whether the file holds either version, or one partly written over the other."""
         if not (self.place.is_file() and self.slot.is_dir()):
             return False
         now, old, new = (p.read_bytes() for p in (self.place, self.slot / "old", self.slot / "new"))
@@ -208,7 +209,7 @@ class _Stager:
                 self.edits[place] = change
                 return [self.edit(place, change)]
             case Move():
-                return self._move(Path(real_place(change.source)), place, change.links)
+                return self._move(Path(resolve_parents(change.source)), place, change.links)
             case Patch():
                 return [self._swap(*each, beside=place) for each in change.expand(place).items()]
         return [self._swap(place, change, beside=place)]
@@ -221,9 +222,9 @@ class _Stager:
             return _Swap(slot / "unchanged", slot, None, None)
         check_writable(place)
         if new is not None:
-            file_of(new, like=place)(slot / "new")
+            file_maker(new, like=place)(slot / "new")
             if old is not None and _links_and_owner(place) != _links_and_owner(slot / "new"):
-                file_of(old)(slot / "old")
+                file_maker(old)(slot / "old")
                 return _Overwrite(place, slot, None, None)
         return _Swap(place, slot, signature, _signature(slot / "new"))
 
@@ -251,7 +252,7 @@ class _Stager:
         self._vacated.add(source)
         return steps
 
-    def _swap(self, place: Path, make: Make, *, beside: Path) -> _Swap:
+    def _swap(self, place: Path, make: Maker, *, beside: Path) -> _Swap:
         slot, old = self._new_slot(beside), None if place in self._vacated else _signature(place)
         if make:
             make(slot / "new")
@@ -275,16 +276,16 @@ class _Journal:
         """Note where content will be staged, and return the name of those folders."""
         self._folder.mkdir()
         places = [_place_of(*item) for item in changes.items()]
-        places += [Path(real_place(c.source)) for c in changes.values() if isinstance(c, Move)]
+        places += [Path(resolve_parents(c.source)) for c in changes.values() if isinstance(c, Move)]
         name = f".capscout-{os.urandom(4).hex()}"
-        stages = sorted({self._stored(place.parent / name) for place in places})
+        stages = sorted({self._relative(place.parent / name) for place in places})
         self._write(_STAGES, {"version": VERSION, "made_in": _inode(self._folder), "at": stages})
         return name
 
     def record(self, steps: Sequence[_Swap]) -> None:
         kinds = {kind: name for name, kind in _KINDS.items()}
         rows = [
-            [kinds[type(s)], self._stored(s.place), self._stored(s.slot), s.old, s.new]
+            [kinds[type(s)], self._relative(s.place), self._relative(s.slot), s.old, s.new]
             for s in steps
         ]
         self._write(_STEPS, rows)
@@ -293,16 +294,17 @@ class _Journal:
         (self._folder / _STEPS).unlink(missing_ok=True)
 
     def stages(self) -> list[Path]:
+        """Return the staging folders of an unfinished transaction, if there is one."""
         try:
             head = json.loads(read_bytes(self._folder / _STAGES))
-            if head["version"] != VERSION and head["made_in"] == _inode(self._folder):
+            # A journal that came with a cloned project could swap in a stranger's files.
+            if head["made_in"] != _inode(self._folder):
+                raise ValueError
+            if head["version"] != VERSION:
                 raise StoreError(
                     f"{self._folder} is from another release of capscout, which was interrupted;"
                     " run `capscout audit` with that release, so that it undoes its change"
                 )
-            # One that came with a cloned project could swap in a stranger's files.
-            if head["made_in"] != _inode(self._folder):
-                raise ValueError
             stages = [self._anchor / stage for stage in head["at"]]
             if not all(stage.name.startswith(".capscout-") for stage in stages):
                 raise ValueError
@@ -319,27 +321,30 @@ class _Journal:
         stages, outcome = self.stages(), None
         if stages and (self._folder / _STEPS).exists():
             rows = json.loads((self._folder / _STEPS).read_bytes())
-            at = self._anchor
-            outcome = _resolve([_KINDS[k](at / p, at / s, old, new) for k, p, s, old, new in rows])
+            steps = [
+                _KINDS[kind](self._anchor / place, self._anchor / slot, old, new)
+                for kind, place, slot, old, new in rows
+            ]
+            outcome = _revert_or_finish(steps)
             self.mark_done()
         for folder in (*stages, self._folder):
-            discard(folder)
+            delete_tree(folder)
         return outcome
 
-    def _stored(self, path: Path) -> str:
-        """Paths inside the anchor are relative, so that a project can be moved after a kill."""
+    def _relative(self, path: Path) -> str:
+        """Return the path relative to the anchor, so that a project can be moved after a kill."""
         return str(path.relative_to(self._anchor) if path.is_relative_to(self._anchor) else path)
 
     def _write(self, name: str, value: object) -> None:
         write_atomically(self._folder / name, json.dumps(value).encode(), durable=True)
 
 
-def _resolve(steps: Sequence[_Swap]) -> str:
+def _revert_or_finish(steps: Sequence[_Swap]) -> str:
     """Revert the steps, or finish them if reverting would lose an edit."""
-    ours = {None, *(step.new for step in steps)}
-    if edited := next((step.place for step in steps if step.is_edited(ours)), None):
+    written = {None, *(step.new for step in steps)}
+    if edited := next((step.place for step in steps if step.is_edited(written)), None):
         outcome = f"its changes have been completed, because {edited} was edited afterwards"
-        skipped = [step for step in steps if not (step.is_edited(ours) or step.apply())]
+        skipped = [step for step in steps if not (step.is_edited(written) or step.apply())]
     else:
         outcome, skipped = _UNDONE, [step for step in reversed(steps) if not step.revert()]
     names = ", ".join(str(step.place) for step in skipped)
@@ -347,20 +352,23 @@ def _resolve(steps: Sequence[_Swap]) -> str:
 
 
 def _place_of(path: Path, change: Change) -> Path:
-    return Path(os.path.realpath(path) if isinstance(change, Edit) else real_place(path))
+    return Path(os.path.realpath(path) if isinstance(change, Edit) else resolve_parents(path))
 
 
 def _is_reachable(place: Path) -> bool:
-    """Whether its folder is still there, and no link has taken the place of one above it."""
-    return place.parent.is_dir() and real_place(place) == str(place)
+    """Return whether its folder still exists, and no folder above it has become a link."""
+    return place.parent.is_dir() and resolve_parents(place) == str(place)
 
 
-def _put(thing: Path, place: Path, aside: Path) -> None:
-    """Move `thing` to `place`. Either may be missing, and a link is moved, never followed."""
-    if os.path.lexists(place) and not (os.path.lexists(thing) and _exchanged(thing, place)):
+def _put(source: Path, place: Path, aside: Path) -> None:
+    """Move `source` to `place`, and keep what was there at `source` or `aside`.
+
+    Either path may be missing. A link is moved, and never followed.
+    """
+    if os.path.lexists(place) and not (os.path.lexists(source) and _exchanged(source, place)):
         place.rename(aside)
-    if os.path.lexists(thing) and not os.path.lexists(place):
-        thing.rename(place)
+    if os.path.lexists(source) and not os.path.lexists(place):
+        source.rename(place)
 
 
 def _exchanged(one: Path, other: Path) -> bool:
@@ -380,20 +388,31 @@ def _links_and_owner(path: Path) -> tuple[int, int, int]:
 
 
 def _signature(path: Path | None) -> str | None:
-    """Return a text that survives a rename and not an edit, or None if nothing is there."""
+    """Return a hash that an edit changes and a rename does not, or None if nothing is there."""
     if path is None or not os.path.lexists(path):
         return None
     digest = hashlib.sha256(str(_inode(path)).encode())
     with suppress(OSError):  # what cannot be read is known by its inode alone
         if is_folder(path):
-            for inner in within(path):
+            for inner in walk_tree(path):
                 status, name = inner.lstat(), inner.relative_to(path)
                 if "__pycache__" not in name.parts:
-                    is_leaf = not stat.S_ISDIR(status.st_mode)
-                    digest.update(
-                        ascii((name, is_leaf and (status.st_size, status.st_mtime_ns))).encode()
-                    )
+                    stamp = not is_folder(inner) and (status.st_size, status.st_mtime_ns)
+                    digest.update(ascii((name, stamp)).encode())
         elif stat.S_ISREG(path.lstat().st_mode):
             with open(path, "rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()
+
+
+from capscout.files.changes import Change as Change  # noqa: E402  # FORWARD
+from capscout.files.changes import Edit as Edit  # noqa: E402  # FORWARD
+
+Make = Maker  # FORWARD
+from capscout.files.changes import Move as Move  # noqa: E402, F811  # FORWARD
+from capscout.files.changes import Patch as Patch  # noqa: E402, F811  # FORWARD
+
+file_of = file_maker  # FORWARD
+guarded = commit_lock  # FORWARD
+settle = recover_interrupted  # FORWARD
+__all__ = ["Change", "Edit", "Move", "Patch"]  # FORWARD

@@ -25,9 +25,9 @@ from capscout.core.relevance.text import terms
 from capscout.core.source import SourceResult
 from capscout.core.values.jsonable import to_jsonable
 from capscout.files.cache import DiskCache
-from capscout.files.files import cause_of, edition_of
-from capscout.files.locks import locked
+from capscout.files.folders import locked
 from capscout.files.row_file import StoreError
+from capscout.files.safe_io import cause_of, file_stamp
 from capscout.files.threads import checkpoint
 from capscout.index.listing import IndexUpdate, check_deadline
 from capscout.index.records import from_record, record_layout, to_record
@@ -224,7 +224,7 @@ class ItemIndex:
 
 
 def _stamps_of(files: Iterable[Path]) -> dict[Path, str | None]:
-    return {file: edition_of(file) for file in files}
+    return {file: file_stamp(file) for file in files}
 
 
 def _checksums_of(files: Iterable[Path]) -> dict[str, int]:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from capscout.core.errors import FormatError
 from capscout.core.risk.findings import ScanResult
 from capscout.files.formats.archive import read_archive
-from capscout.files.formats.filetree import MAX_FILES, MIB, FileTree, digest_of
+from capscout.files.formats.filetree import MAX_FILES, MIB, FileTree, content_digest
 
 
 def zipped(*entries):
@@ -109,5 +109,5 @@ def test_every_name_ends_up_plain_or_unread(name):
 
 
 def test_a_digest_tells_names_from_contents():
-    assert digest_of({"a": b"bc"}) != digest_of({"ab": b"c"})
-    assert digest_of({"a": b"1", "b": b"2"}) == digest_of({"b": b"2", "a": b"1"})
+    assert content_digest({"a": b"bc"}) != content_digest({"ab": b"c"})
+    assert content_digest({"a": b"1", "b": b"2"}) == content_digest({"b": b"2", "a": b"1"})

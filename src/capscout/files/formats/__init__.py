@@ -1,1 +1,1 @@
-"""Parsers for the file formats that capscout reads. They take bytes and return values."""
+"""Parsers that take a file's bytes and return values. None of them touches the disk."""

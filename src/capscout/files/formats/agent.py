@@ -9,14 +9,14 @@ from capscout.core.candidate import Candidate, Kind
 from capscout.core.errors import FormatError
 from capscout.files.formats.documents import read_json
 from capscout.files.formats.front_matter import (
-    Page,
+    MarkdownFile,
     items_of,
-    read_page,
-    table_of,
+    normalised_keys,
+    read_markdown,
+    read_toml_as_markdown,
     text_of,
-    toml_page,
 )
-from capscout.files.formats.manifest import describe, tool_names
+from capscout.files.formats.skill import autonoetic_agent, build_candidate, tool_names
 
 _CARD_KEYS = ("url", "supportedinterfaces", "protocolversion", "capabilities", "defaultinputmodes")
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*+---|\xff\xfe-|\xfe\xff\0-")
@@ -28,8 +28,12 @@ def read_agent(data: bytes, *, id: str, file_name: str) -> Candidate:
     """Parse an agent's file. Raises FormatError, and puts lesser faults in `notes`."""
     if file_name.lower().endswith(".json"):
         return read_card(data, id=id)
-    page = toml_page(data, _INSTRUCTIONS) if file_name.endswith(".toml") else read_page(data)
-    return _agent_of(page, id=id, name=_stem(file_name))
+    markdown = (
+        read_toml_as_markdown(data, _INSTRUCTIONS)
+        if file_name.endswith(".toml")
+        else read_markdown(data)
+    )
+    return _agent_of(markdown, id=id, name=_stem(file_name))
 
 
 def find_agent(data: bytes, *, id: str, path: str, expected: bool) -> Candidate | None:
@@ -47,15 +51,17 @@ def find_agent(data: bytes, *, id: str, path: str, expected: bool) -> Candidate 
     if file_name == "skill.md":
         name = PurePath(path).parent.name
         if expected:
-            return _agent_of(read_page(data), id=id, name=name)
+            return _agent_of(read_markdown(data), id=id, name=name)
         mentioned = b"autonoetic" in data
-        return autonoetic_agent(read_page(data), id=id, default_name=name) if mentioned else None
+        return (
+            autonoetic_agent(read_markdown(data), id=id, default_name=name) if mentioned else None
+        )
     if not _HEADER.match(data) and (not expected or _stem(file_name) in _NOT_AGENTS):
         return None
-    page = read_page(data)
-    keys = (page.fields or {}).keys()
+    markdown = read_markdown(data)
+    keys = (markdown.fields or {}).keys()
     if expected or ("description" in keys and keys & {"name", "tools", "mode"}):
-        return _agent_of(page, id=id, name=_stem(PurePath(path).name))
+        return _agent_of(markdown, id=id, name=_stem(PurePath(path).name))
     return None
 
 
@@ -65,7 +71,7 @@ def is_card_name(file_name: str) -> bool:
 
 def _is_a_card(data: bytes) -> bool:
     """Return whether JSON is an A2A card. A package's `skills` are paths, and not objects."""
-    card = table_of(read_json(data))
+    card = normalised_keys(read_json(data))
     skills = card.get("skills", [])
     described = isinstance(skills, list) and all(isinstance(skill, dict) for skill in skills)
     return described and "name" in card and not card.keys().isdisjoint(_CARD_KEYS)
@@ -75,9 +81,13 @@ def _stem(file_name: str) -> str:
     return (file_name.rpartition(".")[0] or file_name).removesuffix(".agent")
 
 
-def _agent_of(page: Page, *, id: str, name: str) -> Candidate:
-    return autonoetic_agent(page, id=id, default_name=name) or describe(
-        page, id=id, kind=Kind.AGENT, default_name=name, capabilities=_tools(page.fields or {})
+def _agent_of(markdown: MarkdownFile, *, id: str, name: str) -> Candidate:
+    return autonoetic_agent(markdown, id=id, default_name=name) or build_candidate(
+        markdown,
+        id=id,
+        kind=Kind.AGENT,
+        default_name=name,
+        capabilities=_tools(markdown.fields or {}),
     )
 
 
@@ -94,42 +104,14 @@ def _tools(fields: Mapping[str, Any]) -> tuple[str, ...]:
     return (*(name for name in allowed if name not in denied), *(f"!{name}" for name in denied))
 
 
-def autonoetic_agent(page: Page, *, id: str, default_name: str) -> Candidate | None:
-    """Return the agent if the page is an autonoetic manifest, and otherwise None."""
-    fields = page.fields or {}
-    manifest = table_of(table_of(fields.get("metadata")).get("autonoetic"))
-    if not manifest and table_of(fields.get("runtime")).get("engine") == "autonoetic":
-        manifest = dict(fields)
-    if not manifest:
-        return None
-    agent = table_of(manifest.get("agent"))
-    named = {
-        "name": agent.get("id") or fields.get("name") or agent.get("name"),
-        "description": fields.get("description") or agent.get("description"),
-        "version": fields.get("version") if "metadata" in fields else None,
-    }
-    declared = manifest.get("capabilities")
-    types = [
-        table_of(capability).get("type") if isinstance(capability, dict) else capability
-        for capability in (declared if isinstance(declared, list) else ())
-    ]
-    return describe(
-        page._replace(fields={**fields, **named}),
-        id=id,
-        kind=Kind.AGENT,
-        default_name=default_name,
-        capabilities=items_of(types),
-    )
-
-
 def read_card(data: bytes, *, id: str) -> Candidate:
     """Parse an A2A card. Its capabilities are its skills' ids and names, and its features."""
-    card = table_of(read_json(data))
+    card = normalised_keys(read_json(data))
     name = text_of(card.get("name"))
     if not name:
         raise FormatError("not an agent card: it has no name")
     listed = card.get("skills")
-    skills = [table_of(skill) for skill in listed] if isinstance(listed, list) else []
+    skills = [normalised_keys(skill) for skill in listed] if isinstance(listed, list) else []
     features = card.get("capabilities")
     switches = features.items() if isinstance(features, dict) else ()
     named = (text_of(skill.get(key)) for skill in skills for key in ("id", "name"))

@@ -1,6 +1,7 @@
-"""JSON with comments, YAML and TOML, within limits.
+"""Parses JSON, YAML and TOML, within limits on size and nesting.
 
-No error quotes the document, which may hold a secret. Each parser is imported at its first use.
+Every function raises FormatError, whose message never quotes the document, since that may hold a
+secret. Each parser is imported at its first use.
 """
 
 import json
@@ -15,10 +16,8 @@ MAX_YAML_VALUES = 200_000
 MAX_ALIASED_CHARACTERS = 1_000_000
 
 _TOO_DEEP = f"nested more than {MAX_NESTING} levels deep"
-_LONE_SURROGATE = re.compile(
-    r"(\\\\|\\u(?i:d[89ab]\w\w)\\u(?i:d[c-f]\w\w))|\\u(?i:d[89a-f][0-9a-f]{2})"
-)
-_DESCRIPTION = re.compile(r"(?m)^([ -]*+description: ++)([^\s\"'\[{|>&*#].*)$")
+_LONE_SURROGATE = r"(\\\\|\\u(?i:d[89ab]\w\w)\\u(?i:d[c-f]\w\w))|\\u(?i:d[89a-f][0-9a-f]{2})"
+_DESCRIPTION = r"(?m)^([ -]*+description: ++)([^\s\"'\[{|>&*#].*)$"
 _TOML_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\."""
 
 # YAML 1.1 would also make `no` a boolean, `12:30` a number and `2025-01-01` a date.
@@ -45,12 +44,12 @@ def read_text(data: bytes) -> str:
 
 
 def read_json(data: bytes) -> Any:
-    """Comments and trailing commas are allowed."""
+    """Parse JSON, in which comments and trailing commas are allowed."""
     import pyjson5
 
     # A script that shortens a text can cut an emoji in half, which should spoil only that.
     if re.search(r"\\u[dD]", text := read_text(data)):
-        text = _LONE_SURROGATE.sub(lambda escape: escape[1] or r"\ufffd", text)
+        text = re.sub(_LONE_SURROGATE, lambda escape: escape[1] or r"\ufffd", text)
     try:
         return pyjson5.decode(text, maxdepth=MAX_NESTING)
     except pyjson5.Json5NestingTooDeep:
@@ -59,8 +58,10 @@ def read_json(data: bytes) -> Any:
         raise FormatError("not valid JSON: it ends too early") from None
     except (pyjson5.Json5Exception, ValueError) as error:
         near = re.search(r"near (\d+)", str(error.args[0]))
-        line = text.count("\n", 0, max(int(near[1]) - 1, 0)) + 1 if near else None
-        raise FormatError(f"not valid JSON{f' at line {line}' if line else ''}") from None
+        if not near:
+            raise FormatError("not valid JSON") from None
+        line = text.count("\n", 0, max(int(near[1]) - 1, 0)) + 1
+        raise FormatError(f"not valid JSON at line {line}") from None
 
 
 def read_toml(data: bytes) -> dict[str, Any]:
@@ -80,19 +81,22 @@ def read_toml(data: bytes) -> dict[str, Any]:
 
 
 def read_yaml(data: bytes, *, numbers: bool = True) -> Any:
-    """Dates, and words such as `no`, stay text. A description may hold an unquoted colon."""
+    """Parse a YAML file as `parse_yaml` does, but allow an unquoted colon in a description."""
     text = read_text(data)
     try:
         return parse_yaml(text, numbers=numbers)
     except OverLimit:
         raise
     except FormatError:
-        quoted = _DESCRIPTION.sub(lambda line: line[1] + json.dumps(line[2].rstrip()), text)
+        quoted = re.sub(_DESCRIPTION, lambda line: line[1] + json.dumps(line[2].rstrip()), text)
         return parse_yaml(quoted, numbers=numbers)
 
 
 def parse_yaml(text: str, *, numbers: bool = True) -> Any:
-    """Without `numbers` they too stay as written, so that version 1.10 is not 1.1."""
+    """Parse YAML, in which dates and words such as `no` stay text.
+
+    With `numbers=False`, numbers stay text too, so that version 1.10 does not become 1.1.
+    """
     import yaml
 
     loader = _yaml_loader(numbers)
@@ -126,13 +130,13 @@ def _yaml_loader(numbers: bool) -> Any:
 
 
 def _could_pass_a_limit(text: str) -> bool:
-    """Few headers could: an alias needs an anchor, and each level needs one of these signs."""
+    """Rule out most documents cheaply. An alias needs `&` and `*`, and each level a symbol."""
     levels = 2 * text.count("[") + sum(map(text.count, "{:-?"))
     return levels > MAX_NESTING or len(text) > MAX_YAML_VALUES // 2 or ("&" in text and "*" in text)
 
 
 def _check_yaml_limits(parser: Any) -> None:
-    """Go over the events before any value is built: the C loader has no limits of its own."""
+    """Check the parser's events before any value is built, since the C loader has no limits."""
     import yaml
 
     anchored: dict[str | None, tuple[int, int]] = {}  # the size and height of what each names
@@ -156,7 +160,8 @@ def _check_yaml_limits(parser: Any) -> None:
         anchored[anchor] = (size, height)
         unclosed[-1][1] += size
         unclosed[-1][2] = max(unclosed[-1][2], height + 1)
-        values += not isinstance(event, yaml.CollectionEndEvent)
+        if not isinstance(event, yaml.CollectionEndEvent):
+            values += 1
         if len(unclosed) - 1 + height > MAX_NESTING:
             raise OverLimit(_TOO_DEEP)
         if aliased > MAX_ALIASED_CHARACTERS:

@@ -1,8 +1,8 @@
-"""Changing one value in a settings file, while the rest stays as its owner wrote it.
+"""Changes one value in a JSON or TOML settings file, and leaves the rest as it was written.
 
-Bytes go in and come out; a missing file is `b""`. A byte-order mark, the line endings and the
-comments are kept. Every function raises FormatError for a file that does not parse. An edit is
-returned only if it parses to the old document plus the change, and is refused otherwise.
+The functions take and return bytes, where a missing file is `b""`. A byte-order mark, the line
+endings and the comments are kept. They raise FormatError for a file that does not parse, and for
+an edit that would not parse to the old document plus the change.
 """
 
 import json
@@ -19,7 +19,7 @@ from tomlkit.exceptions import TOMLKitError
 from capscout.core.errors import FormatError
 from capscout.files.formats.documents import read_json, read_text, read_toml
 
-# A number is a place in a list, where the list's length means a new last item.
+# A number is an index in a list, where the list's length means a new last item.
 Keys = Sequence[str | int]
 
 _LONGEST_LINE = 100
@@ -32,7 +32,7 @@ _TOKEN = re.compile(
 
 def value_at(data: bytes, keys: Keys, *, toml: bool = False) -> Any:
     """Return the value at these keys, or None if there is none."""
-    return _inside(_read(data, toml), keys)
+    return _lookup(_read(data, toml), keys)
 
 
 def set_value(
@@ -42,31 +42,31 @@ def set_value(
 
     In JSON, a new key goes in front of the key `before`, and otherwise last.
     """
-    document = there = _read(data, toml)
+    document = existing = _read(data, toml)
     depth = 0
-    while depth < len(keys) and _holds(there, keys[depth]):
-        there, depth = there[keys[depth]], depth + 1
+    while depth < len(keys) and _has_key(existing, keys[depth]):
+        existing, depth = existing[keys[depth]], depth + 1
     if depth == len(keys):
-        if _same(there, value):
+        if _same(existing, value):
             return data
-    elif there is not None or not depth:
+    elif existing is not None or not depth:
         expected = dict if isinstance(keys[depth], str) else list
-        if not isinstance(there, expected):
+        if not isinstance(existing, expected):
             place = ".".join(map(str, keys[:depth])) or "the file"
             raise FormatError(f"{place} is not a {'table' if expected is dict else 'list'}")
         depth += 1
     for key in reversed(keys[depth:]):
         value = {key: value} if isinstance(key, str) else [value]
     keys, text = keys[:depth], read_text(data)
-    _put(_inside(document, keys[:-1]), keys[-1], value)
+    _put(_lookup(document, keys[:-1]), keys[-1], value)
     edits = _set_in_toml(text, keys, value) if toml else [_set_in_json(text, keys, value, before)]
-    return _first_faithful(edits, document, data, toml)
+    return _first_correct(edits, document, data, toml)
 
 
 def remove_value(data: bytes, keys: Keys, *, toml: bool = False, prune: bool = False) -> bytes:
     """Remove a value. With `prune`, the tables and lists that it leaves empty go too."""
     document = _read(data, toml)
-    if not _holds(parent := _inside(document, keys[:-1]), keys[-1]):
+    if not _has_key(parent := _lookup(document, keys[:-1]), keys[-1]):
         return data
     del parent[keys[-1]]
     if prune and len(keys) > 1 and not parent:
@@ -74,12 +74,12 @@ def remove_value(data: bytes, keys: Keys, *, toml: bool = False, prune: bool = F
     edited = (_remove_in_toml if toml else _remove_in_json)(read_text(data), keys)
     # A TOML table with no header of its own exists only while it has a key.
     while toml and not parent and (keys := keys[:-1]):
-        if _inside(read_toml(edited.encode()), keys) is None:
-            del (parent := _inside(document, keys[:-1]))[keys[-1]]
-    return _first_faithful([edited], document, data, toml)
+        if _lookup(read_toml(edited.encode()), keys) is None:
+            del (parent := _lookup(document, keys[:-1]))[keys[-1]]
+    return _first_correct([edited], document, data, toml)
 
 
-def _first_faithful(edits: Iterable[str], expected: Any, original: bytes, toml: bool) -> bytes:
+def _first_correct(edits: Iterable[str], expected: Any, original: bytes, toml: bool) -> bytes:
     """Return the first edit that parses to the expected document, encoded like the original."""
     for text in edits:
         if original.count(b"\r\n") == original.count(b"\n") > 0:
@@ -103,15 +103,15 @@ def _read(data: bytes, toml: bool) -> Any:
     return read_json(data) if next(_tokens(read_text(data), 0), None) else {}
 
 
-def _holds(value: Any, key: str | int) -> bool:
+def _has_key(value: Any, key: str | int) -> bool:
     if isinstance(key, str):
         return isinstance(value, dict) and key in value
     return isinstance(value, list) and key < len(value)
 
 
-def _inside(value: Any, keys: Keys) -> Any:
+def _lookup(value: Any, keys: Keys) -> Any:
     for key in keys:
-        if not _holds(value, key):
+        if not _has_key(value, key):
             return None
         value = value[key]
     return value
@@ -131,16 +131,16 @@ def _set_in_toml(text: str, keys: Keys, value: Any) -> Iterator[str]:
     """
     with suppress(TOMLKitError, ValueError):
         document = tomlkit.parse(text)
-        _put(_inside(document, keys[:-1]), keys[-1], _laid_out(value))
+        _put(_lookup(document, keys[:-1]), keys[-1], _with_wrapped_lists(value))
         yield tomlkit.dumps(document)
     if isinstance(value, dict) and all(isinstance(key, str) for key in keys):
         rest = remove_value(text.encode(), keys, toml=True).decode()
         for key in reversed(keys):
             value = {key: value}
-        yield f"{rest}\n{tomlkit.dumps(_laid_out(value))}"
+        yield f"{rest}\n{tomlkit.dumps(_with_wrapped_lists(value))}"
 
 
-def _laid_out(value: Any) -> Any:
+def _with_wrapped_lists(value: Any) -> Any:
     """Give each list item its own line, in a table where one list would make a long line."""
     if not isinstance(value, dict):
         return value
@@ -151,7 +151,7 @@ def _laid_out(value: Any) -> Any:
         array.extend(value[key])
     is_long = any(len(each.as_string()) > _LONGEST_LINE for each in arrays.values())
     return {
-        key: arrays[key].multiline(True) if is_long and key in arrays else _laid_out(each)
+        key: arrays[key].multiline(True) if is_long and key in arrays else _with_wrapped_lists(each)
         for key, each in value.items()
     }
 
@@ -161,7 +161,7 @@ def _remove_in_toml(text: str, keys: Keys) -> str:
         document = tomlkit.parse(text)
     except TOMLKitError:
         return text  # The caller refuses an edit that did not happen.
-    parent = _inside(document, keys[:-1])
+    parent = _lookup(document, keys[:-1])
     # tomlkit counts the comments above the next table as part of this one.
     written = getattr(parent[keys[-1]], "as_string", str)()
     comments = re.search(r"(?m)(?:^[ \t]*(?:#.*)?\r?\n)*\Z", written)
@@ -175,6 +175,8 @@ def _remove_in_toml(text: str, keys: Keys) -> str:
 
 
 class _Member(NamedTuple):
+    """The offsets of one key and value in a JSON object, or of one item in a list."""
+
     key: str | int
     start: int
     value_start: int
@@ -184,11 +186,11 @@ class _Member(NamedTuple):
 
 class _Container(NamedTuple):
     start: int
-    end: int  # of the closing bracket's place
+    end: int  # the offset of the closing bracket
     members: list[_Member]
 
     def member(self, key: str | int) -> _Member | None:
-        """Of a key that is written twice, the last counts."""
+        """Return the member with this key, or the last one if the key is repeated."""
         return next((member for member in reversed(self.members) if member.key == key), None)
 
 
@@ -217,14 +219,15 @@ def _container(text: str, keys: Keys, start: int = 0) -> _Container:
 
 
 def _end_of_value(text: str, start: int) -> int:
-    """Plain JSON is skipped quickly, so that an edit fits between two of a harness's own saves."""
+    """Return the offset just after the value that begins at `start`."""
+    # Plain JSON is skipped quickly, so that an edit fits between two of a harness's own saves.
     if text[start] in "{[":
         with suppress(ValueError):
             return json.JSONDecoder().raw_decode(text, start)[1]
     depth, tokens = 0, _tokens(text, start)
     while True:
         token = next(tokens)
-        depth += (token[0] in ("{", "[")) - (token[0] in ("}", "]"))
+        depth += {"{": 1, "[": 1, "}": -1, "]": -1}.get(token[0], 0)
         if not depth:
             return token.end()
 

@@ -1,4 +1,7 @@
-"""A stranger's named files, gathered so that every path is plain and stays inside its folder."""
+"""Collects a candidate's files in memory, and checks that no path could lead out of its folder.
+
+Archives, repositories and local folders are all read through `FileTree`, under the same limits.
+"""
 
 import hashlib
 import posixpath
@@ -19,7 +22,7 @@ MAX_TOTAL_BYTES = 96 * MIB
 MAX_PATH_LENGTH = 1024
 TOO_BIG = f"over the limit of {MAX_FILE_BYTES // MIB} MiB for one file"
 
-_FAULTS = {
+_RULES = {
     "path-escape": (Severity.CRITICAL, "Unpacking this would write outside the package's folder."),
     "path-duplicate": (
         Severity.WARNING,
@@ -32,8 +35,8 @@ _FAULTS = {
 }
 
 
-def digest_of(files: Mapping[str, bytes]) -> Pin:
-    """Over names and contents alone, so that it is the same on every system."""
+def content_digest(files: Mapping[str, bytes]) -> Pin:
+    """Return a pin that hashes only names and contents, so that it is the same on any system."""
     whole = hashlib.sha256()
     for path in sorted(files):
         whole.update(hashlib.sha256(path.encode("utf-8", "surrogatepass")).digest())
@@ -49,8 +52,8 @@ def line_end_variants(content: bytes) -> tuple[bytes, ...]:
     return plain, plain.replace(b"\n", b"\r\n")
 
 
-def inner_path(name: str) -> str | None:
-    """`name` as a relative POSIX path; None if any system could take it to lead elsewhere."""
+def safe_relative_path(name: str) -> str | None:
+    """Return `name` as a relative POSIX path, or None if on some system it would lead outside."""
     name = name.replace("\\", "/")
     parts = [part for part in name.split("/") if part not in ("", ".")]
     # Windows drops a name's trailing spaces, and takes `C:` anywhere in a join as a new start.
@@ -59,7 +62,7 @@ def inner_path(name: str) -> str | None:
 
 
 class FileTree:
-    """Takes files and links one by one. Each ends up in `files` or in `unread`."""
+    """Takes files and links one by one, and records each that it cannot include as unread."""
 
     def __init__(self, *, strip: int = 0) -> None:
         self.files: dict[str, bytes] = {}
@@ -70,7 +73,7 @@ class FileTree:
         self._findings: list[Finding] = []
 
     def add(self, name: str, content: bytes, *, executable: bool = False) -> None:
-        if not (path := self._admit(name)):
+        if not (path := self._checked_path(name)):
             return
         if self.files.get(path, content) != content:
             self._report("path-duplicate", path)
@@ -78,14 +81,16 @@ class FileTree:
         self._place(path, content, executable)
 
     def link(self, name: str, target: str) -> None:
-        if path := self._admit(name):
+        if path := self._checked_path(name):
             self._links[path] = target
 
     def skip(self, name: str, reason: str, *, code: bool = True) -> None:
-        if path := self._admit(name):
+        """Record a file that was not read. `code` says whether it could be run."""
+        if path := self._checked_path(name):
             self._unread.append(Unread(path=path, reason=reason, code=code))
 
     def fetched(self) -> Fetched:
+        """Return the files, with the findings on their paths."""
         self._follow_links()
         self._report_collisions()
         return Fetched(
@@ -95,10 +100,10 @@ class FileTree:
             findings=tuple(dict.fromkeys(self._findings)),
         )
 
-    def _admit(self, name: str) -> str | None:
+    def _checked_path(self, name: str) -> str | None:
         if len(name) > MAX_PATH_LENGTH:
             raise FormatError(f"a file's path is over the limit of {MAX_PATH_LENGTH:,} characters")
-        path = inner_path(name)
+        path = safe_relative_path(name)
         if path is None:
             self._report("path-escape", name)
             self._unread.append(Unread(path=name, reason="its path leads out of the folder"))
@@ -111,18 +116,24 @@ class FileTree:
         (self._executable.add if executable else self._executable.discard)(path)
 
     def _follow_links(self) -> None:
-        """A link to a file becomes a copy of it, so that nobody has to write a stranger's link."""
+        """Turn each link to a file into a copy, so that an install never writes an unsafe link."""
         room = MAX_TOTAL_BYTES - sum(map(len, self.files.values()))
         for path, target in sorted(self._links.items()):
-            goal = inner_path(posixpath.normpath(posixpath.join(posixpath.dirname(path), target)))
+            resolved = safe_relative_path(
+                posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
+            )
             shown = shorten(printable(target), 100)
             if path in self.files:
                 self._report("path-duplicate", path)
-            if goal is None:
+            if resolved is None:
                 self._unread.append(Unread(path=path, reason=f"a link leading out, to {shown}"))
-            elif goal in self.files and path not in self.files and len(self.files[goal]) <= room:
-                room -= len(self.files[goal])
-                self._place(path, self.files[goal], goal in self._executable)
+            elif (
+                resolved in self.files
+                and path not in self.files
+                and len(self.files[resolved]) <= room
+            ):
+                room -= len(self.files[resolved])
+                self._place(path, self.files[resolved], resolved in self._executable)
             else:
                 self._unread.append(Unread(path=path, reason=f"a link to {shown}, not followed"))
         self._links.clear()
@@ -136,8 +147,12 @@ class FileTree:
                 self._report("path-collision", path, before)
 
     def _report(self, rule: str, path: str, excerpt: str | None = None) -> None:
-        severity, why = _FAULTS[rule]
+        severity, why = _RULES[rule]
         shown = shorten(printable(excerpt or path), 120)
         self._findings.append(
             Finding(rule=rule, severity=severity, path=path, line=None, excerpt=shown, why=why)
         )
+
+
+digest_of = content_digest  # FORWARD
+inner_path = safe_relative_path  # FORWARD

@@ -14,7 +14,7 @@ _MAX_REPAIRED_KEYS = 200
 _OPENING_CHARACTERS = 50_000
 
 _OPENING = re.compile(
-    r"(?P<remarks>(?:\s*+(?:<!--(?s:.{0,5000}?)-->|(?://|#).*+))*+)"
+    r"(?P<comments>(?:\s*+(?:<!--(?s:.{0,5000}?)-->|(?://|#).*+))*+)"
     r"\s*+---[ \t]*\n"
 )
 _COMMENT_ABOVE = (
@@ -28,20 +28,22 @@ _WORD = re.compile(r"(?:[^\s(]|\([^()]*+\)?)++")
 _CLOSERS = {"[": "]", "{": "}", '"': '"', "'": "'"}
 
 
-class Page(NamedTuple):
-    fields: Mapping[str, Any] | None  # None with no header; keys are as `table_of` gives them
+class MarkdownFile(NamedTuple):
+    """A Markdown file, split into its front matter and its body."""
+
+    fields: Mapping[str, Any] | None  # with normalised keys, or None if there is no front matter
     body: str
-    notes: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()  # the mistakes that were tolerated
 
 
-def read_page(data: bytes) -> Page:
+def read_markdown(data: bytes) -> MarkdownFile:
     """Split a Markdown file into its front matter and body. Raises FormatError."""
     text = read_text(data).replace("\r\n", "\n").replace("\r", "\n")
     if "\0" in text:
         raise FormatError("not UTF-8 text; save it as UTF-8")
     opening = _OPENING.match(text)
-    if not opening or (opening["remarks"] and not _KEY.match(text, opening.end())):
-        return Page(None, text.strip())
+    if not opening or (opening["comments"] and not _KEY.match(text, opening.end())):
+        return MarkdownFile(None, text.strip())
     closing = _CLOSING.search(text, opening.end())
     if not closing:
         raise FormatError("the front matter never ends; close it with a line of ---")
@@ -50,14 +52,14 @@ def read_page(data: bytes) -> Page:
     # The blank lines make an error's line number the file's.
     header = "\n" * opening[0].count("\n") + text[opening.end() : closing.start()]
     fields, notes = _read_header(header)
-    notes += (_COMMENT_ABOVE,) if opening["remarks"] else ()
-    return Page(table_of(fields), text[closing.end() :].strip(), notes)
+    notes += (_COMMENT_ABOVE,) if opening["comments"] else ()
+    return MarkdownFile(normalised_keys(fields), text[closing.end() :].strip(), notes)
 
 
-def toml_page(data: bytes, body_key: str) -> Page:
-    """Parse a TOML command or agent as a page, whose body is the text under `body_key`."""
+def read_toml_as_markdown(data: bytes, body_key: str) -> MarkdownFile:
+    """Parse a TOML command or agent as if it were Markdown, with `body_key` as its body."""
     fields = read_toml(data)
-    return Page(table_of(fields), text_of(fields.get(body_key)))
+    return MarkdownFile(normalised_keys(fields), text_of(fields.get(body_key)))
 
 
 def _read_header(header: str) -> tuple[Any, tuple[str, ...]]:
@@ -99,7 +101,7 @@ def _prose(value: str, error: FormatError) -> str:
     return text[1:-1] if text[:1] in ("'", '"') and text[-1] == closer else text
 
 
-def table_of(value: Any) -> dict[str, Any]:
+def normalised_keys(value: Any) -> dict[str, Any]:
     """Return a mapping with normalised keys, so `allowed-tools` becomes `allowedtools`."""
     if not isinstance(value, dict):
         return {}
@@ -140,3 +142,7 @@ def first_paragraph(body: str) -> str:
         elif line.startswith("#") and not fenced:
             heading = heading or line.strip("# ")
     return shorten(" ".join(lines) or heading, 1024)
+
+
+read_page = read_markdown  # FORWARD
+table_of = normalised_keys  # FORWARD

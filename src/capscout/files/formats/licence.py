@@ -1,4 +1,4 @@
-"""Identify the licence in a file, by comparing it with the texts that `identify` keeps."""
+"""Identifies a package's licence, by comparing its licence file with the texts in `identify`."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,10 +10,10 @@ from packaging.licenses import InvalidLicenseExpression, canonicalize_license_ex
 _LICENCE_FILE = re.compile(r"(?:un)?licen[cs]e(?:[.-][\w.-]*)?|copying(?:\.\w+)?", re.IGNORECASE)
 _HOLDER = re.compile(r"(?m)^[^\w\n]*(?:copyright (?:\(c\)|©|\d|\[)|©|all rights reserved\.?$).*")
 _DECLARED = re.compile(r"(?:spdx license identifier |the )?(.+?)(?: licen[cs]e)?")
-_LONGEST = 100_000
-_LEAST_PHRASES = 50
-_OWN_WORDS = 25  # a title, and the names that a text leaves room for
-_LIMITING = frozenset({"not", "no", "non", "only", "except", "unless", "prohibited"})
+_MAX_LENGTH = 100_000
+_MIN_SHARED_PHRASES = 50
+_MAX_ADDED_WORDS = 25  # A copy may add this many words, for a title and the holders' names.
+_RESTRICTING_WORDS = frozenset({"not", "no", "non", "only", "except", "unless", "prohibited"})
 
 
 def is_licence_file(path: str) -> bool:
@@ -22,12 +22,11 @@ def is_licence_file(path: str) -> bool:
 
 def licence_file_for(folder: str, paths: Iterable[str]) -> str | None:
     """Return the repository's licence file that is nearest to `folder`: in it, or above it."""
-    split = (path.rpartition("/") for path in paths)
-    above = [
-        "".join(parts)
-        for parts in split
-        if is_licence_file(parts[2]) and f"{folder}/".startswith(parts[0] + parts[1])
-    ]
+    above = []
+    for path in paths:
+        parent, slash, name = path.rpartition("/")
+        if is_licence_file(name) and f"{folder}/".startswith(parent + slash):
+            above.append(path)
     return min(above, key=lambda path: (-path.count("/"), path), default=None)
 
 
@@ -36,8 +35,8 @@ def licence_in(files: Mapping[str, bytes]) -> str:
     path = min(filter(is_licence_file, files), default=None)
     if path is None:
         return ""
-    words = _words(files[path][:_LONGEST].decode("utf-8-sig", "replace"))
-    return _named_by(words) or _text_of(words) or f"see {path}"
+    words = _words(files[path][:_MAX_LENGTH].decode("utf-8-sig", "replace"))
+    return _licence_named(words) or _licence_quoted(words) or f"see {path}"
 
 
 def spdx_of(stated: str | None) -> str | None:
@@ -45,34 +44,36 @@ def spdx_of(stated: str | None) -> str | None:
     try:
         return canonicalize_license_expression(stated[:300]) if stated else None
     except InvalidLicenseExpression:
-        return _named_by([w for w in _words(stated or "") if w not in ("license", "version")])
+        return _licence_named([w for w in _words(stated or "") if w not in ("license", "version")])
 
 
-def clearest(*stated: str | None) -> str | None:
+def best_licence(*stated: str | None) -> str | None:
     """Return the first that is a known licence, or else the first that says anything."""
     return next(filter(None, (*map(spdx_of, stated), *stated)), None)
 
 
-def _named_by(words: Sequence[str]) -> str | None:
+def _licence_named(words: Sequence[str]) -> str | None:
     """Return the licence of a file that says no more than its name, such as "MIT License"."""
     declared = _DECLARED.fullmatch(" ".join(words[:12]))
     names = (name for name, _ in LICENSES if declared and _words(name) == declared[1].split())
     return next(names, None)
 
 
-def _text_of(words: Sequence[str]) -> str | None:
+def _licence_quoted(words: Sequence[str]) -> str | None:
     """Return the closest licence. `identify.license_id` misses Apache's without its appendix."""
     phrases = _phrases(words)
     own = set(phrases)
-    name, known = max(_known(), key=lambda row: len(own & row[1]) / len(own | row[1]))
+    name, known = max(_known_licences(), key=lambda row: len(own & row[1]) / len(own | row[1]))
     quoted = {at + step for at, each in enumerate(phrases) if each in known for step in range(3)}
     added = [word for at, word in enumerate(words) if at not in quoted]
-    is_plain = len(added) <= _OWN_WORDS + len(words) // 200 and _LIMITING.isdisjoint(added)
-    return name if is_plain and len(own & known) >= _LEAST_PHRASES else None
+    is_plain = len(added) <= _MAX_ADDED_WORDS + len(words) // 200 and _RESTRICTING_WORDS.isdisjoint(
+        added
+    )
+    return name if is_plain and len(own & known) >= _MIN_SHARED_PHRASES else None
 
 
 @cache
-def _known() -> list[tuple[str, set[tuple[str, ...]]]]:
+def _known_licences() -> list[tuple[str, set[tuple[str, ...]]]]:
     return [(name, set(_phrases(_words(text)))) for name, text in LICENSES]
 
 
@@ -82,3 +83,6 @@ def _words(text: str) -> list[str]:
 
 def _phrases(words: Sequence[str]) -> list[tuple[str, ...]]:
     return list(zip(words, words[1:], words[2:], strict=False))
+
+
+clearest = best_licence  # FORWARD

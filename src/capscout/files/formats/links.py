@@ -31,6 +31,7 @@ def first_web_address(links: Iterable[object]) -> str | None:
 
 
 def npm_name(name: str) -> str:
+    """Return the name unchanged. Raises FormatError if npm would not allow it."""
     if not NPM_NAME.fullmatch(name):
         raise FormatError(f"{name!r:.80} is not the name of an npm package")
     return name
@@ -44,14 +45,18 @@ def github_folder(url: str | None) -> GitHubFolder | None:
 
 
 def folder_named(name: str) -> GitHubFolder:
+    """Parse `owner/repo/path`. Raises FormatError."""
     if not (folder := GitHubFolder.parse(name)):
         raise FormatError(f"{name!r:.80} is not a place in a repository")
     return folder
 
 
-def inside(folder: GitHubFolder, path: str) -> GitHubFolder:
+def subfolder(folder: GitHubFolder, path: str) -> GitHubFolder:
     """Return the folder at `path` below `folder`. Raises FormatError if it leads outside."""
     found = GitHubFolder.parse(f"{folder.id}/{path}", folder.ref)
     if not found:
         raise FormatError(f"the path {path!r:.80} leads out of its repository")
     return found
+
+
+inside = subfolder  # FORWARD

@@ -1,4 +1,4 @@
-"""Find the other skills that a skill needs, in its front matter and in its relative paths."""
+"""Finds the other skills that a skill needs, from its front matter and its `../` paths."""
 
 import posixpath
 import re
@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from capscout.core.errors import FormatError
-from capscout.files.formats.front_matter import items_of, read_page, table_of
+from capscout.files.formats.front_matter import items_of, normalised_keys, read_markdown
 
 # The specification has no such field, so these are the keys that publishers use.
 _SKILL_KEYS = ("depends", "dependson", "requiresskills", "requiredskills")
@@ -44,23 +44,26 @@ def skills_mentioned_by(files: Mapping[str, bytes]) -> list[str]:
 def _declared(files: Mapping[str, bytes]) -> Iterator[NeededSkill]:
     fields: Mapping[str, object] = {}
     with suppress(FormatError):
-        page = next((files[path] for path in files if path.lower() == "skill.md"), b"")
-        fields = read_page(page).fields or {}
-    metadata = table_of(fields.get("metadata"))
-    for table in (fields, metadata, table_of(metadata.get("openclaw"))):
+        markdown = next((files[path] for path in files if path.lower() == "skill.md"), b"")
+        fields = read_markdown(markdown).fields or {}
+    metadata = normalised_keys(fields.get("metadata"))
+    for table in (fields, metadata, normalised_keys(metadata.get("openclaw"))):
         for key in (*_SKILL_KEYS, *_AMBIGUOUS_KEYS):
             value, is_certain = table.get(key), key in _SKILL_KEYS
             if isinstance(value, dict):
-                value, is_certain = table_of(value).get("skills"), True
+                value, is_certain = normalised_keys(value).get("skills"), True
             for name in filter(_NAME.fullmatch, items_of(value, spaced=is_certain)):
                 yield NeededSkill(name, is_link=False, is_certain=is_certain)
 
 
 def _linked(files: Mapping[str, bytes], *, related: bool) -> Iterator[NeededSkill]:
+    """Yield the siblings that paths lead to: those under "See also", or else all the others."""
     for path, content in files.items():
         if b"../" not in content or b"\0" in content:
             continue
-        lines = _marked(content) if path.lower().endswith(".md") else [(content, False)]
+        lines = (
+            _lines_with_see_also(content) if path.lower().endswith(".md") else [(content, False)]
+        )
         text = b"\n".join(line for line, is_related in lines if is_related == related)
         for written in set(_UPWARD_PATH.findall(text)):
             target = posixpath.normpath(posixpath.join(posixpath.dirname(path), written.decode()))
@@ -69,7 +72,7 @@ def _linked(files: Mapping[str, bytes], *, related: bool) -> Iterator[NeededSkil
                 yield NeededSkill(name, is_link=True, is_certain=inner.lower() == "skill.md")
 
 
-def _marked(markdown: bytes) -> Iterator[tuple[bytes, bool]]:
+def _lines_with_see_also(markdown: bytes) -> Iterator[tuple[bytes, bool]]:
     """Yield each line, and whether it stands under a heading or a label such as "See also"."""
     section_level, is_labelled = 0, False
     for line in markdown.splitlines():

@@ -1,7 +1,6 @@
-"""What a package's manifests and licence file say about it."""
+"""Reads a package's name, licence, dependencies and commands from its manifests."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from attrs import frozen
@@ -9,7 +8,13 @@ from attrs import frozen
 from capscout.core.candidate import Kind, Needs
 from capscout.core.errors import FormatError
 from capscout.core.values.text import shorten
-from capscout.files.formats.documents import read_json, read_text, read_toml
+from capscout.files.formats.dependency_names import (
+    go_modules,
+    pyproject_requirements,
+    python_names,
+    requirements_names,
+)
+from capscout.files.formats.documents import read_json, read_toml
 from capscout.files.formats.licence import licence_in
 from capscout.files.formats.records import Record, table
 
@@ -22,6 +27,7 @@ _ADDON_BUILDERS = frozenset(
     | {"prebuild-install", "cmake-js", "nan", "bindings"}
 )
 _MCP_LIBRARIES = ("mcp", "fastmcp", "rmcp")
+_KINDS_BY_KEY = {"dsh": Kind.PLUGIN, "mcpName": Kind.MCP}
 SYSTEMS = {"linux": "linux", "darwin": "macos", "win32": "windows"}
 
 
@@ -37,14 +43,14 @@ class Package:
     native: bool = False
     needs: Needs = Needs()  # noqa: RUF009
     npm_program: bool = False  # it has a command for `npx` to start
-    python_program: str = ""  # the first of its commands
-    registry_name: str = ""  # by which the MCP registry lists it
-    for_dsh: bool = False
-    faults: tuple[str, ...] = ()
+    python_program: str = ""  # the first command that it installs
+    registry_name: str = ""  # its name in the MCP registry
+    for_dsh: bool = False  # it is a plugin for the dsh harness
+    faults: tuple[str, ...] = ()  # a message on each manifest that could not be read
 
 
 def read_package(files: Mapping[str, bytes], *, unread: Iterable[str] = ()) -> Package:
-    """From the manifests at the top, and those beside a skill's scripts."""
+    """Combine the manifests in the top folder and in `scripts/`. The first to state a fact wins."""
     parts, faults = [], []
     for path, read in _MANIFESTS.items():
         try:
@@ -52,7 +58,7 @@ def read_package(files: Mapping[str, bytes], *, unread: Iterable[str] = ()) -> P
         except FormatError as error:
             faults.append(f"{path} could not be read: {error}")
     names = sorted({name for part in parts for name in part.dependencies or ()})
-    serves = "server.json" in files or any(
+    is_server = "server.json" in files or any(
         name in _MCP_LIBRARIES or "modelcontextprotocol/" in name for name in names
     )
 
@@ -65,7 +71,7 @@ def read_package(files: Mapping[str, bytes], *, unread: Iterable[str] = ()) -> P
         **{field: first(field) for field in ("name", "description", "needs", "registry_name")},
         **{field: first(field) for field in ("npm_program", "python_program", "for_dsh")},
         license=first("license") or licence_in(files),
-        kind=first("kind") or (Kind.MCP if serves else None),
+        kind=first("kind") or (Kind.MCP if is_server else None),
         dependencies=None if faults else tuple(names),
         native=first("native")
         or not _ADDON_BUILDERS.isdisjoint(names)
@@ -81,7 +87,7 @@ def _npm(data: bytes) -> Package:
         name=_text(manifest.get("name")),
         description=_text(manifest.get("description")),
         license=_licence(manifest.get("license") or manifest.get("licenses")),
-        kind=Kind.PLUGIN if "dsh" in manifest else Kind.MCP if "mcpName" in manifest else None,
+        kind=next((kind for key, kind in _KINDS_BY_KEY.items() if key in manifest), None),
         dependencies=(
             *table(manifest.get("dependencies")),
             *table(manifest.get("optionalDependencies")),
@@ -97,7 +103,7 @@ def _npm(data: bytes) -> Package:
 
 
 def _systems(stated: object) -> list[str]:
-    """npm's `os` lists the systems allowed or, each after a `!`, those that are not."""
+    """Return the systems that npm's `os` field allows. A `!` before a name forbids that one."""
     names = _texts(stated)
     if allowed := [name for name in names if name != "any" and not name.startswith("!")]:
         return [SYSTEMS.get(name, name) for name in allowed]
@@ -117,35 +123,18 @@ def _plugin(data: bytes) -> Package:
 
 def _pyproject(data: bytes) -> Package:
     manifest = read_toml(data)
-    project, poetry = (
-        table(manifest.get("project")),
-        table(table(manifest.get("tool")).get("poetry")),
-    )
-    stated = {**poetry, **project}
-    required = [*_texts(project.get("dependencies")), *table(poetry.get("dependencies"))]
+    stated = {**table(table(manifest.get("tool")).get("poetry")), **table(manifest.get("project"))}
     return Package(
         name=_text(stated.get("name")),
         description=_text(stated.get("description")),
         license=_licence(stated.get("license")),
-        dependencies=tuple(name for name in python_names(required) if name != "python"),
+        dependencies=tuple(python_names(pyproject_requirements(manifest, optional=False))),
         python_program=next(iter(table(stated.get("scripts"))), ""),
     )
 
 
-def normalised_name(name: str) -> str:
-    """Return a package's name as PEP 503 compares it. `packaging.utils` is slow to import."""
-    return re.sub(r"[-_.]+", "-", name).lower()
-
-
 def _requirements(data: bytes) -> Package:
-    return Package(dependencies=tuple(python_names(read_text(data).splitlines())))
-
-
-def python_names(requirements: Iterable[str]) -> Iterator[str]:
-    """Yield the normalised name, or the address, of each of these requirement lines."""
-    for line in requirements:
-        if found := re.match(r"\s*+(?:-e\s++)?(\w[\w+]*+://\S+|\w[\w.-]*)", line):
-            yield found[1] if "://" in found[1] else normalised_name(found[1])
+    return Package(dependencies=tuple(requirements_names(data)))
 
 
 def _cargo(data: bytes) -> Package:
@@ -154,13 +143,6 @@ def _cargo(data: bytes) -> Package:
         license=_licence(table(manifest.get("package")).get("license")),
         dependencies=tuple(table(manifest.get("dependencies"))),
     )
-
-
-def go_modules(data: bytes) -> tuple[str, ...]:
-    """Return the modules that a go.mod file requires directly."""
-    lines = (line.removeprefix("require").split() for line in read_text(data).splitlines())
-    direct = (words for words in lines if len(words) == 2 and re.match(r"v\d", words[1]))
-    return tuple(name for name, _ in direct if name != "retract")
 
 
 def _licence(value: object) -> str:
@@ -190,7 +172,10 @@ _MANIFESTS: Mapping[str, Callable[[bytes], Package]] = {
     "pyproject.toml": _pyproject,
     "requirements.txt": _requirements,
     "Cargo.toml": _cargo,
-    "go.mod": lambda data: Package(dependencies=go_modules(data)),
+    "go.mod": lambda data: Package(dependencies=tuple(go_modules(data))),
     "scripts/package.json": lambda data: Package(dependencies=_npm(data).dependencies),
     "scripts/requirements.txt": _requirements,
 }
+
+
+from capscout.files.formats.dependency_names import normalised_name as normalised_name  # noqa: E402  # FORWARD

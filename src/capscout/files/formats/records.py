@@ -1,4 +1,4 @@
-"""Reads the records of a service's response.
+"""Reads values out of parsed JSON whose shape cannot be trusted, such as a service's response.
 
 A bad record is skipped and reported, but a response whose shape has changed fails as a whole.
 """
@@ -51,7 +51,7 @@ def read_each(records: Iterable[object], read: Callable[[Record], T]) -> tuple[l
     return values, faults
 
 
-def lost(faults: Sequence[str]) -> list[SourceError]:
+def record_errors(faults: Sequence[str]) -> list[SourceError]:
     """Return one error for all the bad records, so that they cannot flood a report."""
     if not faults:
         return []
@@ -61,9 +61,10 @@ def lost(faults: Sequence[str]) -> list[SourceError]:
 
 
 def read_candidates(records: Sequence[Any], read: Callable[[Record], Candidate]) -> SourceResult:
+    """Return the candidates that could be read, with one error for all the other records."""
     candidates, faults = read_each(records, read)
     require_some(candidates, faults)
-    return SourceResult(candidates, errors=lost(faults))
+    return SourceResult(candidates, errors=record_errors(faults))
 
 
 def require_some(values: Sequence[object], faults: Sequence[str]) -> None:
@@ -73,12 +74,13 @@ def require_some(values: Sequence[object], faults: Sequence[str]) -> None:
 
 
 def required(record: Record, key: str) -> str:
+    """Return the text under `key`. Raises FormatError if there is none."""
     if value := text(record.get(key)):
         return value
     raise FormatError(f"`{key}` is missing or is not text")
 
 
-# An optional field of the wrong type is as unknown as a missing one.
+# Each of these returns the value if it has the right type, and otherwise an empty value or None.
 def table(value: object) -> Record:
     return value if isinstance(value, dict) else {}
 
@@ -103,3 +105,6 @@ def moment(value: object) -> datetime | None:
     with suppress(ValueError):
         return aware(value) if isinstance(value, str) else None
     return None
+
+
+lost = record_errors  # FORWARD

@@ -1,22 +1,36 @@
-"""A SKILL.md, or a slash command."""
+"""Parses a SKILL.md or a slash command into a candidate. Agents share most of their fields."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from attrs import evolve
 
-from capscout.core.candidate import Candidate, Kind
+from capscout.core.candidate import Candidate, Kind, Needs
+from capscout.core.errors import FormatError
 from capscout.core.locations import Installation
-from capscout.files.formats.agent import autonoetic_agent
-from capscout.files.formats.front_matter import read_page, text_of, toml_page
-from capscout.files.formats.manifest import describe
-from capscout.files.formats.other_locks import provenance_in
+from capscout.core.relevance.text.fields import WHEN_TO_USE
+from capscout.files.formats.front_matter import (
+    MarkdownFile,
+    first_paragraph,
+    items_of,
+    normalised_keys,
+    read_markdown,
+    read_toml_as_markdown,
+    text_of,
+)
+from capscout.files.formats.provenance import provenance_in
 
+_SYSTEMS = {"darwin": "macos", "mac": "macos", "osx": "macos", "win32": "windows", "win": "windows"}
+# Older skills have OpenClaw's metadata under its earlier names.
+_OPENCLAW_KEYS = ("openclaw", "clawdbot", "clawdis")
+_TAG_KEYS = ("tags", "keywords", "triggers")
+_NEEDS_KEYS = ("platforms", "hooks", "compatibility")
 # The Agent Skills specification's limit, which some harnesses enforce.
 _LONGEST_DESCRIPTION = 1024
 
 
 def skill_files(paths: Iterable[str]) -> list[str]:
-    """Each skill's own file. One that lies inside another skill is an example, not a skill."""
+    """Return the SKILL.md paths, except those inside another skill, which are examples."""
     found = {
         tuple(path.split("/")[:-1]): path
         for path in sorted(paths, reverse=True)
@@ -30,27 +44,133 @@ def skill_files(paths: Iterable[str]) -> list[str]:
 
 
 def read_skill(data: bytes, *, id: str, folder_name: str) -> Candidate:
-    """An autonoetic manifest gives an agent. Raises FormatError; lesser faults are `notes`."""
-    page = read_page(data)
-    if agent := autonoetic_agent(page, id=id, default_name=folder_name):
+    """Parse a SKILL.md, which is an agent if it is an autonoetic manifest.
+
+    Raises FormatError, and puts lesser faults in the candidate's `notes`.
+    """
+    markdown = read_markdown(data)
+    if agent := autonoetic_agent(markdown, id=id, default_name=folder_name):
         return agent
     notes = []
-    if page.fields is not None:
-        if not text_of(page.fields.get("name")):
+    if markdown.fields is not None:
+        if not text_of(markdown.fields.get("name")):
             notes.append("it has no name, so it takes its folder's")
-        if len(text_of(page.fields.get("description"))) > _LONGEST_DESCRIPTION:
+        if len(text_of(markdown.fields.get("description"))) > _LONGEST_DESCRIPTION:
             notes.append(f"its description is over {_LONGEST_DESCRIPTION:,} characters")
-    skill = describe(page, id=id, kind=Kind.SKILL, default_name=folder_name, notes=notes)
-    if not (claim := provenance_in(page.fields)):
+    skill = build_candidate(markdown, id=id, kind=Kind.SKILL, default_name=folder_name, notes=notes)
+    if not (claim := provenance_in(markdown.fields)):
         return skill
     claimed = Installation(origin=claim.origin, origin_is_claimed=True, provenance=claim)
     return evolve(skill, installation=claimed)
 
 
 def read_command(data: bytes, *, id: str, file_name: str) -> Candidate:
-    """It is called by its file's name, and needs no front matter."""
+    """Parse a slash command, which is named after its file and needs no front matter."""
     name, _, suffix = file_name.rpartition(".")
-    page = toml_page(data, "prompt") if suffix.lower() == "toml" else read_page(data)
-    fields = {**(page.fields or {}), "name": None}
-    command = describe(page._replace(fields=fields), id=id, kind=Kind.SKILL, default_name=name)
-    return evolve(command, notes=page.notes, installation=Installation(is_command=True))
+    markdown = (
+        read_toml_as_markdown(data, "prompt") if suffix.lower() == "toml" else read_markdown(data)
+    )
+    fields = {**(markdown.fields or {}), "name": None}
+    command = build_candidate(
+        markdown._replace(fields=fields), id=id, kind=Kind.SKILL, default_name=name
+    )
+    return evolve(command, notes=markdown.notes, installation=Installation(is_command=True))
+
+
+def autonoetic_agent(markdown: MarkdownFile, *, id: str, default_name: str) -> Candidate | None:
+    """Return the agent if the file is an autonoetic manifest, and otherwise None."""
+    fields = markdown.fields or {}
+    manifest = normalised_keys(normalised_keys(fields.get("metadata")).get("autonoetic"))
+    if not manifest and normalised_keys(fields.get("runtime")).get("engine") == "autonoetic":
+        manifest = dict(fields)
+    if not manifest:
+        return None
+    agent = normalised_keys(manifest.get("agent"))
+    named = {
+        "name": agent.get("id") or fields.get("name") or agent.get("name"),
+        "description": fields.get("description") or agent.get("description"),
+        "version": fields.get("version") if "metadata" in fields else None,
+    }
+    declared = manifest.get("capabilities")
+    types = [
+        normalised_keys(capability).get("type") if isinstance(capability, dict) else capability
+        for capability in (declared if isinstance(declared, list) else ())
+    ]
+    return build_candidate(
+        markdown._replace(fields={**fields, **named}),
+        id=id,
+        kind=Kind.AGENT,
+        default_name=default_name,
+        capabilities=items_of(types),
+    )
+
+
+def build_candidate(
+    markdown: MarkdownFile,
+    *,
+    id: str,
+    kind: Kind,
+    default_name: str,
+    capabilities: Iterable[str] | None = None,
+    notes: Iterable[str] = (),
+) -> Candidate:
+    """Build a candidate from the front matter that skills and agents have in common."""
+    fields = markdown.fields or {}
+    metadata = normalised_keys(fields.get("metadata"))
+    name = " ".join(text_of(fields.get("name")).split())
+    description = text_of(fields.get("description"))
+    if not (name or description or markdown.body):
+        raise FormatError("the file is empty")
+    if not (name or default_name):
+        raise FormatError("it has no name; add `name:` to its front matter")
+
+    warnings = [*markdown.notes, *notes]
+    if markdown.fields is None:
+        warnings.append("it has no front matter, so its first paragraph describes it")
+    elif not description:
+        warnings.append("it has no description, so its first paragraph describes it")
+    hermes = normalised_keys(metadata.get("hermes"))
+    tables = (fields, metadata, hermes)
+    tags = [table[key] for table in tables for key in _TAG_KEYS if key in table]
+    scope = " ".join(text_of(fields.get("whentouse")).split())
+    return Candidate(
+        id=id,
+        kind=kind,
+        name=name or default_name,
+        description=description or first_paragraph(markdown.body),
+        body="\n\n".join(filter(None, [scope and WHEN_TO_USE + scope, markdown.body])),
+        tags=items_of(tags),
+        license=text_of(fields.get("license") or metadata.get("license")) or None,
+        version=text_of(fields.get("version") or metadata.get("version")) or None,
+        capabilities=capabilities,
+        needs=_needs(fields, metadata),
+        person_only=text_of(fields.get("disablemodelinvocation")).lower() in ("true", "yes"),
+        notes=warnings,
+    )
+
+
+def _needs(fields: Mapping[str, Any], metadata: Mapping[str, Any]) -> Needs | None:
+    """Return the platforms, programs, variables and tools that the front matter requires."""
+    if not metadata and fields.keys().isdisjoint(_NEEDS_KEYS):
+        return None
+    openclaw = normalised_keys(
+        next((metadata[key] for key in _OPENCLAW_KEYS if key in metadata), None)
+    )
+    requires = normalised_keys(openclaw.get("requires") or metadata.get("requires"))
+    hermes = normalised_keys(metadata.get("hermes"))
+    systems = items_of([fields.get("platforms"), openclaw.get("os")], spaced=True)
+    tools = items_of(hermes.get("requirestools"), spaced=True)
+    needs = Needs(
+        systems=dict.fromkeys(_SYSTEMS.get(name.lower(), name.lower()) for name in systems),
+        programs=items_of(requires.get("bins"), spaced=True),
+        variables=items_of(requires.get("env"), spaced=True),
+        tools=tool_names(tools),
+        hooks=bool(fields.get("hooks") or metadata.get("hooks")),
+        remark=text_of(fields.get("compatibility")) or None,
+    )
+    return None if needs == Needs() else needs
+
+
+def tool_names(rules: Iterable[str]) -> tuple[str, ...]:
+    """Return the tools that permission rules name, such as `Bash` for `Bash(git add:*)`."""
+    return tuple(dict.fromkeys(filter(None, (rule.partition("(")[0] for rule in rules))))

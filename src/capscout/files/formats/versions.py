@@ -1,4 +1,4 @@
-"""Version ranges as npm writes them, and the choice of one version to pin."""
+"""Parses version ranges as npm writes them, and chooses the version to pin."""
 
 from collections.abc import Container, Iterable
 

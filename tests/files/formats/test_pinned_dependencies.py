@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from capscout.files.formats.dependencies import read_dependencies
+from capscout.files.formats.pinned_dependencies import read_dependencies
 
 LEFT_PAD = [("npm", "left-pad", "1.3.0")]
 SCOPED = [("npm", "@acme/ui", "2.0.0-rc.1")]

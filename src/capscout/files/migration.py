@@ -1,4 +1,7 @@
-"""Merging the data that an earlier release kept in a plugin's folder into the data folder."""
+"""Merges into the data folder what an earlier release layout in a harness's plugin folder.
+
+That release kept all its data under `CLAUDE_PLUGIN_DATA`, where a terminal could not find it.
+"""
 
 import json
 import logging
@@ -8,29 +11,30 @@ from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from capscout.files.changes import Change, Edit, Move
 from capscout.files.row_file import RowFile, StoreError, objects
-from capscout.files.transaction import Change, Edit, Move, commit, guarded
+from capscout.files.transaction import commit, commit_lock
 
 _NEWEST_VERSION = 2
 _log = logging.getLogger(__name__)
 
 
-class _Stored(NamedTuple):
+class _Layout(NamedTuple):
     key: str  # This is the key of the file's list of rows.
     identity: tuple[str, ...] = ()  # With none, only equal rows are the same.
 
 
 _FILES = {
-    "skill-scout-queue.json": _Stored("tasks", ("id",)),
-    "skill-catalogue.json": _Stored("entries", ("id",)),
-    "outcomes.json": _Stored("outcomes"),
-    "accepted.json": _Stored("accepted"),
-    "rejected.json": _Stored("rejected"),
-    "mcp-tools.json": _Stored("servers", ("server",)),
-    "git-hosts.json": _Stored("hosts"),
-    "setup.json": _Stored("made"),
-    "capscout.lock": _Stored("installed", ("name", "kind", "harness")),
-    "shelf.json": _Stored("shelved"),
+    "skill-scout-queue.json": _Layout("tasks", ("id",)),
+    "skill-catalogue.json": _Layout("entries", ("id",)),
+    "outcomes.json": _Layout("outcomes"),
+    "accepted.json": _Layout("accepted"),
+    "rejected.json": _Layout("rejected"),
+    "mcp-tools.json": _Layout("servers", ("server",)),
+    "git-hosts.json": _Layout("hosts"),
+    "setup.json": _Layout("made"),
+    "capscout.lock": _Layout("installed", ("name", "kind", "harness")),
+    "shelf.json": _Layout("shelved"),
 }
 
 
@@ -38,8 +42,8 @@ def merge_once(old: Path, new: Path) -> bool:
     """Copy each stored file's rows from `old` to `new`, and move the shelved skills there.
 
     The old files stay as they are, and a record in `new` keeps them from being merged twice. Where
-    both folders have a row for one thing, that of `new` stands. If the merge fails, this logs
-    a warning and returns False.
+    both folders have a row with the same identity, the one in `new` wins. If the merge fails, this
+    logs a warning and returns False.
     """
     try:
         _merge(old, new)
@@ -53,27 +57,27 @@ def _merge(old: Path, new: Path) -> None:
     record = RowFile(new / "merged.json", "merged")
     if old.resolve() == new.resolve() or not (_unmerged(old, record) or _shelved(old)):
         return
-    with guarded(new):
+    with commit_lock(new):
         folders = _free_names(_shelved(old), new / "shelf")
         changes: dict[Path, Change] = {
             new / "shelf" / name: Move(old / "shelf" / was) for was, name in folders.items()
         }
         merged = []
         for path in _unmerged(old, record):
-            stored = _FILES[path.name]
+            layout = _FILES[path.name]
             try:
-                RowFile(new / path.name, stored.key, newest=_NEWEST_VERSION).rows()
-                rows = RowFile(path, stored.key, newest=_NEWEST_VERSION).rows()
+                RowFile(new / path.name, layout.key, newest=_NEWEST_VERSION).rows()
+                rows = RowFile(path, layout.key, newest=_NEWEST_VERSION).rows()
             except StoreError as error:
                 _log.warning("capscout: %s", error)
                 continue
-            if stored.key == "shelved":
+            if layout.key == "shelved":
                 moved = (row for row in objects(rows) if row.get("folder") in folders)
                 rows = [row | {"folder": folders[row["folder"]]} for row in moved]
             version = json.loads(path.read_bytes()).get("version", 1)
-            changes[new / path.name] = Edit(partial(_with_rows, stored, rows, version))
+            changes[new / path.name] = Edit(partial(_with_rows, layout, rows, version))
             merged.append(str(path))
-        changes[record.path] = Edit(partial(_with_rows, _Stored(record.key), merged, 1))
+        changes[record.path] = Edit(partial(_with_rows, _Layout(record.key), merged, 1))
         commit(new, changes)
 
 
@@ -100,13 +104,13 @@ def _free_names(names: list[str], shelf: Path) -> dict[str, str]:
     return free
 
 
-def _with_rows(stored: _Stored, rows: list[Any], version: int, content: bytes | None) -> bytes:
+def _with_rows(layout: _Layout, rows: list[Any], version: int, content: bytes | None) -> bytes:
     def identity(row: Any) -> str:
-        has_identity = stored.identity and isinstance(row, dict)
-        return repr([row.get(key) for key in stored.identity] if has_identity else row)
+        has_identity = layout.identity and isinstance(row, dict)
+        return repr([row.get(key) for key in layout.identity] if has_identity else row)
 
-    document: dict[str, Any] = json.loads(content) if content else {"version": 1, stored.key: []}
-    known = set(map(identity, document[stored.key]))
-    document[stored.key] += [row for row in rows if identity(row) not in known]
+    document: dict[str, Any] = json.loads(content) if content else {"version": 1, layout.key: []}
+    known = set(map(identity, document[layout.key]))
+    document[layout.key] += [row for row in rows if identity(row) not in known]
     document["version"] = max(version, document.get("version", 1))
     return f"{json.dumps(document, indent=2)}\n".encode()

@@ -4,15 +4,15 @@ from pathlib import Path
 import pytest
 
 from capscout.core.errors import FormatError
-from capscout.files.formats.front_matter import read_page
-from capscout.files.formats.other_locks import provenance_in, read_other_lock, user_locks
+from capscout.files.formats.front_matter import read_markdown
+from capscout.files.formats.provenance import provenance_in, read_skills_lock, user_locks
 
 GITHUB = {"source": "acme/skills", "sourceType": "github"}
 IN_FOLDER = {"skillPath": "skills/pdf/SKILL.md"}
 
 
 def read(record, name="pdf"):
-    return read_other_lock(json.dumps({"version": 1, "skills": {name: record}}).encode())
+    return read_skills_lock(json.dumps({"version": 1, "skills": {name: record}}).encode())
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,7 @@ def test_an_entry_is_under_the_name_of_its_folder(key, folder):
 )
 def test_a_bad_entry_is_named_and_sinks_no_other(bad):
     data = json.dumps({"version": 3, "skills": {"bad": bad, "pdf": GITHUB}}, indent=2)
-    found, (fault,) = read_other_lock(b"\xef\xbb\xbf" + data.replace("\n", "\r\n").encode())
+    found, (fault,) = read_skills_lock(b"\xef\xbb\xbf" + data.replace("\n", "\r\n").encode())
     assert (list(found), fault[:6]) == (["pdf"], "'bad':")
 
 
@@ -90,7 +90,7 @@ def test_a_bad_entry_is_named_and_sinks_no_other(bad):
 )
 def test_a_file_that_cannot_be_read_says_why(data, cause):
     with pytest.raises(FormatError, match=cause):
-        read_other_lock(data)
+        read_skills_lock(data)
 
 
 @pytest.mark.parametrize(
@@ -104,8 +104,9 @@ def test_a_file_that_cannot_be_read_says_why(data, cause):
 )
 def test_ghs_metadata_names_the_source_and_what_to_follow(lines, told):
     lines = ["github-path: skills/pdf", "github-repo: https://github.com/acme/skills", *lines]
-    page = "\n    ".join(["---\nname: pdf\nmetadata:", *lines]) + "\n---\nText"
-    assert provenance_in(read_page(page.encode()).fields)[:4] == ("gh skill", *told)
+    text = "\n    ".join(["---\nname: pdf\nmetadata:", *lines]) + "\n---\nText"
+    found = provenance_in(read_markdown(text.encode()).fields)
+    assert (found.installer, found.source, found.folder, found.ref) == ("gh skill", *told)
 
 
 @pytest.mark.parametrize("fields", [None, {"metadata": "x"}, {"metadata": {"github-repo": "a"}}])
