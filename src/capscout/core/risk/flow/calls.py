@@ -64,7 +64,7 @@ class CallStack:
 
     def enter_once(self, closure: Closure, evaluate: Callable[[], Value], key: Hashable) -> Value:
         """Evaluate a function as `enter` does, unless its result for this key is already known."""
-        call = id(closure.function), closure.frame, key
+        call = id(closure.function), closure.scope, key
         if call not in self._results:
             deferred_before = len(self._deferred)
             self._results[call] = self.enter(id(closure.function), evaluate, key)

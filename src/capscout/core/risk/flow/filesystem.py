@@ -78,7 +78,10 @@ class FileSystem:
 
     def read(self, path: Value) -> Value:
         path = self._values.any_element(path) if path.items else path
-        return self._values.union([self.read_path(each) for each in self.paths(path)])
+        content = self._values.union([self.read_path(each) for each in self.paths(path)])
+        # A hook's input names files of the session, such as its transcript.
+        last = self._values.leading_taint(path).get(Source.INPUT)
+        return content.with_taint({Source.INPUT: last}) if last else content
 
     def read_path(self, path: str) -> Value:
         if path in ("-", "/dev/stdin", "0"):

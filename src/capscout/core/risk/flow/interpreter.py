@@ -10,14 +10,14 @@ from typing import Any
 from capscout.core.risk.flow import variables
 from capscout.core.risk.flow.calls import FunctionLedger, constructor_name, signature
 from capscout.core.risk.flow.commands import run_command
+from capscout.core.risk.flow.emulator import GLOBAL_OBJECTS, Emulator, member_symbol
 from capscout.core.risk.flow.library import call_library, model_of
-from capscout.core.risk.flow.runtime import GLOBAL_OBJECTS, Runtime, member_symbol
 from capscout.core.risk.flow.values import (
     HOLE_SIGN,
     SPARE_WORK,
     Closure,
-    Frame,
     OutOfWork,
+    Scope,
     Value,
     array,
     derived,
@@ -35,9 +35,9 @@ class Interpreter:
     """The method that evaluates a node is named after its class, such as `_assign`."""
 
     def __init__(self, scripts: Mapping[str, Code]) -> None:
-        self._runtime = runtime = Runtime(scripts, self)
-        self.tracker, self._values, self._files = runtime.tracker, runtime.values, runtime.files
-        self._loader, self._stack = runtime.loader, runtime.loader.stack
+        self._emulator = emulator = Emulator(scripts, self)
+        self.tracker, self._values, self._files = emulator.tracker, emulator.values, emulator.files
+        self._loader, self._stack = emulator.loader, emulator.loader.stack
         self._functions = FunctionLedger()
         self._tainted_assignments = 0
         self._is_repeating_loop = False
@@ -47,7 +47,7 @@ class Interpreter:
 
     def analyse(self, code: Code, names: dict[str, Value]) -> str | None:
         """Evaluate code with `names` as its globals, and return why it stopped short if it did."""
-        self.tracker.frame, self.tracker.place = Frame(names, code), code.place
+        self.tracker.scope, self.tracker.place = Scope(names, code), code.place
         if not names:
             self._files.start_script()
             self._loader.arguments = Value()
@@ -59,7 +59,7 @@ class Interpreter:
                 entry_points.append(partial(self._run_function, closure, [], {}))
                 complete(entry_points[-1])
             # A callback also runs later, when the statements below it have set their variables.
-            for callback, argument in tuple(self._runtime.callbacks):
+            for callback, argument in tuple(self._emulator.callbacks):
                 complete(partial(self.call, callback, [argument] * 3))
             if self._tainted_assignments != assignments_before:  # an earlier one may read them
                 for entry_point in entry_points:
@@ -71,15 +71,15 @@ class Interpreter:
             return "it is too intricate to follow"
         finally:
             self._functions.uncalled.clear()
-            self._runtime.callbacks.clear()
+            self._emulator.callbacks.clear()
             self._is_repeating_loop = False
         return None
 
-    def evaluate_in(self, node: n.Node, frame: Frame) -> Value:
-        outer = self.tracker.frame, self.tracker.line
-        self.tracker.frame = frame
+    def evaluate_in(self, node: n.Node, scope: Scope) -> Value:
+        outer = self.tracker.scope, self.tracker.line
+        self.tracker.scope = scope
         value = self._evaluate(node)
-        self.tracker.frame, self.tracker.line = outer
+        self.tracker.scope, self.tracker.line = outer
         return value
 
     def _evaluate(self, node: n.Node) -> Value:
@@ -94,10 +94,10 @@ class Interpreter:
         return Value((node.value,), is_constant=True)
 
     def _name(self, node: n.Name) -> Value:
-        return variables.read_variable(self._runtime, node)
+        return variables.read_variable(self._emulator, node)
 
     def _member(self, node: n.Member) -> Value:
-        return self._runtime.get_member(self._evaluate(node.owner), self._evaluate(node.key))
+        return self._emulator.get_member(self._evaluate(node.owner), self._evaluate(node.key))
 
     def _concat(self, node: n.Concat) -> Value:
         parts = [self._evaluate(part) for part in node.parts]
@@ -143,7 +143,7 @@ class Interpreter:
                 dictionary.add_taint(value.taint)
                 dictionary.add_inner_taint(value.inner_taint)
             else:
-                self._runtime.set_member(dictionary, self._evaluate(key), value)
+                self._emulator.set_member(dictionary, self._evaluate(key), value)
         return dictionary
 
     def _anyof(self, node: n.AnyOf) -> Value:
@@ -163,10 +163,10 @@ class Interpreter:
         return last or Value()
 
     def _branch(self, node: n.Branch) -> Value:
-        frame, cwd = self.tracker.frame, self._files.cwd
-        frame.branches.append({})
+        scope, cwd = self.tracker.scope, self._files.cwd
+        scope.branches.append({})
         assignments_before, body = self._tainted_assignments, partial(self._evaluate, node.body)
-        result = variables.narrowed(frame, *node.name_test, body) if node.name_test else body()
+        result = variables.narrowed(scope, *node.name_test, body) if node.name_test else body()
         if node.is_loop:
             # A taint that one round stores may reach a sink in the next.
             if self._tainted_assignments != assignments_before and not self._is_repeating_loop:
@@ -174,11 +174,11 @@ class Interpreter:
                 result = body()
                 self._is_repeating_loop = False
             self._files.cwd = cwd
-        variables.close_branch(self._runtime)
+        variables.close_branch(self._emulator)
         return result
 
     def _return(self, node: n.Return) -> Value:
-        self.tracker.frame.returned.append(self._evaluate(node.value))
+        self.tracker.scope.returned.append(self._evaluate(node.value))
         return string("")
 
     def _assign(self, node: n.Assign) -> Value:
@@ -196,14 +196,14 @@ class Interpreter:
             self._tainted_assignments += 1
             value.extend_traces(self.tracker.location, "is stored")
         if type(target) is n.Name:
-            variables.assign_variable(self._runtime, target, value, is_local=is_local)
+            variables.assign_variable(self._emulator, target, value, is_local=is_local)
         elif type(target) is n.Member:
             self._store_member(target, value)
         elif type(target) is n.Spread:
             self._store(target.collection, value, is_local=is_local)
         elif type(target) is n.Dictionary:
             for key, part in target.pairs:
-                member = self._runtime.get_member(value, self._evaluate(key)) if key else value
+                member = self._emulator.get_member(value, self._evaluate(key)) if key else value
                 self._store(part, member, is_local=is_local)
         elif type(target) is n.Array:
             items = value.items or []
@@ -217,8 +217,8 @@ class Interpreter:
         if key.text.startswith("on") and value.closures:  # an event handler
             self.call(value, [Value(taint=owner.taint)])
         elif key.text == "src" and value.taint and "://" in value.text:  # an image's address
-            self._runtime.network.send(value, [])
-        self._runtime.set_member(owner, key, value)
+            self._emulator.network.send(value, [])
+        self._emulator.set_member(owner, key, value)
 
     def _container(self, node: n.Node, content: Value) -> Value:
         """Evaluate `a.b.c`, and give `a` and `a.b` the inner taint of what is put into it."""
@@ -227,20 +227,20 @@ class Interpreter:
         owner = self._container(node.owner, content)
         if owner.symbol.endswith(")") or owner.fields is not None or owner.items is not None:
             owner.add_inner_taint(content.all_taint)
-        return self._runtime.get_member(owner, self._evaluate(node.key))
+        return self._emulator.get_member(owner, self._evaluate(node.key))
 
     # Functions and classes
 
     def _function(self, node: n.Function) -> Value:
-        frame = self.tracker.frame
-        if frame.is_class and frame.parent:
-            return Value(closures=(Closure(node, frame.parent),))
-        self._functions.define(Closure(node, frame))
-        return Value(closures=(Closure(node, frame),))
+        scope = self.tracker.scope
+        if scope.is_class and scope.parent:
+            return Value(closures=(Closure(node, scope.parent),))
+        self._functions.define(Closure(node, scope))
+        return Value(closures=(Closure(node, scope),))
 
     def _class(self, node: n.Class) -> Value:
-        bases, outer = [self._evaluate(base) for base in node.bases], self.tracker.frame
-        body = Frame({}, outer.code, outer, outer.line, is_class=True)
+        bases, outer = [self._evaluate(base) for base in node.bases], self.tracker.scope
+        body = Scope({}, outer.code, outer, outer.line, is_class=True)
         self.evaluate_in(node.body, body)
         fields: dict[str, Value] = {}
         for members in [*(base.fields for base in bases if base.is_class), body.names]:
@@ -261,7 +261,7 @@ class Interpreter:
         arguments, keywords = self._call_arguments(node)
         is_computed = not key.strings or HOLE_SIGN in key.text
         if is_computed or receiver.field(key.text) or receiver.symbol in GLOBAL_OBJECTS:
-            method = self._runtime.get_member(receiver, key)
+            method = self._emulator.get_member(receiver, key)
         else:
             method = Value(symbol=member_symbol(receiver, key.text))
         taint_before = receiver.taint, receiver.inner_taint
@@ -299,7 +299,7 @@ class Interpreter:
         if function.closures:
             results = [self._call_closure(each, arguments, keywords) for each in function.closures]
             return self._values.union(results)
-        return call_library(self._runtime, function, receiver, arguments, keywords)
+        return call_library(self._emulator, function, receiver, arguments, keywords)
 
     def _instantiate(
         self, class_: Value, arguments: Sequence[Value], keywords: Mapping[str, Value]
@@ -307,11 +307,11 @@ class Interpreter:
         instance = Value(symbol=class_.symbol, fields=dict(class_.fields or {}))
         self._values.spend(len(class_.fields or ()) // 4)
         if name := constructor_name(instance):
-            self._call(self._runtime.named_member(instance, name), arguments, keywords, instance)
+            self._call(self._emulator.named_member(instance, name), arguments, keywords, instance)
         else:
             instance.add_taint(taint_of(arguments))
             for name, value in keywords.items():
-                self._runtime.set_member(instance, string(name), value)
+                self._emulator.set_member(instance, string(name), value)
         return instance
 
     def _call_closure(
@@ -336,20 +336,20 @@ class Interpreter:
     ) -> Value:
         function, outer, this = closure
         outer.code.checkpoint()
-        frame = Frame({}, outer.code, outer, outer.line)
+        scope = Scope({}, outer.code, outer, outer.line)
         if function.takes_self:
             arguments = [this or Value(), *arguments]
         elif this:
-            frame.names[n.THIS] = this
-        caller = self.tracker.frame, self.tracker.line, self._files.cwd
+            scope.names[n.THIS] = this
+        caller = self.tracker.scope, self.tracker.line, self._files.cwd
         work_before = self._values.work
-        self.tracker.frame, self.tracker.line = frame, function.line
+        self.tracker.scope, self.tracker.line = scope, function.line
         self._bind_parameters(function, list(arguments), dict(keywords))
         last = self._evaluate(function.body)
         if outer.code.language in SHELLS:
-            frame.returned.append(last)
-        result = self._values.union(frame.returned)
-        self.tracker.frame, self.tracker.line, self._files.cwd = caller
+            scope.returned.append(last)
+        result = self._values.union(scope.returned)
+        self.tracker.scope, self.tracker.line, self._files.cwd = caller
         self._functions.record_call(closure, self._values.work - work_before)
         return result
 
@@ -375,9 +375,9 @@ class Interpreter:
         self.tracker.line = node.line
         first = words[0] if words else Value()
         name = first.text.lower() if node.is_powershell else first.text
-        function = first if first.closures else self.tracker.frame.lookup(f"{name}()")
+        function = first if first.closures else self.tracker.scope.lookup(f"{name}()")
         if not function or not function.closures:  # a program, or an alias for one
-            return run_command(self._runtime, [function or first, *words[1:]])
+            return run_command(self._emulator, [function or first, *words[1:]])
         arguments, keywords, rest = [], {}, iter(words[1:])
         for word in rest:
             if node.is_powershell and matches(r"^-[a-z]\w*$", word.text):

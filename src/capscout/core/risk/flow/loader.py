@@ -9,7 +9,7 @@ from attrs import evolve
 from capscout.core.risk.flow.calls import CallStack
 from capscout.core.risk.flow.filesystem import MEDIA_FILE, FileSystem
 from capscout.core.risk.flow.tracker import Tracker
-from capscout.core.risk.flow.values import HOLE, Combiner, Frame, Value, derived, string, taint_of
+from capscout.core.risk.flow.values import HOLE, Combiner, Scope, Value, derived, string, taint_of
 from capscout.core.risk.patterns import matches
 from capscout.core.risk.syntax.nodes import EXPORTS, Node
 from capscout.core.risk.syntax.parsing import SHELLS, Code
@@ -66,7 +66,7 @@ class Loader:
     def __init__(
         self,
         scripts: Mapping[str, Code],
-        evaluate: Callable[[Node, Frame], Value],
+        evaluate: Callable[[Node, Scope], Value],
         values: Combiner,
         tracker: Tracker,
         files: FileSystem,
@@ -90,17 +90,17 @@ class Loader:
         if code.language not in (*SHELLS, "python"):
             names.update({EXPORTS: module, "module": Value(fields={EXPORTS: module})})
         if not code.is_a_file:
-            return self._output_of(code.root, Frame(names, code))
+            return self._output_of(code.root, Scope(names, code))
         self._exports[code.path] = module  # a circular import sees the unfinished module
-        self._outputs[code.path] = self._output_of(code.root, Frame(names, code))
+        self._outputs[code.path] = self._output_of(code.root, Scope(names, code))
         self._exports[code.path] = names.get("module", module).field(EXPORTS) or module
         return self._outputs[code.path]
 
-    def _output_of(self, root: Node, frame: Frame) -> Value:
+    def _output_of(self, root: Node, scope: Scope) -> Value:
         outer, self.printed = self.printed, []
-        last = self._evaluate(root, frame)
+        last = self._evaluate(root, scope)
         printed, self.printed = self.printed, outer
-        return last if frame.code.language in SHELLS else derived(*printed)
+        return last if scope.code.language in SHELLS else derived(*printed)
 
     def run_string(self, code: Value, language: str | None) -> Value:
         """Run a value as code. A language that has no parser is given as None."""
@@ -122,10 +122,10 @@ class Loader:
             self._tracker.report_command(text)
         if text in self.stack.active:
             return Value()
-        parent = self._tracker.frame if language == host.language else None
-        frame = Frame({}, evolve(host, language=language, is_a_file=False), parent, line)
+        parent = self._tracker.scope if language == host.language else None
+        scope = Scope({}, evolve(host, language=language, is_a_file=False), parent, line)
         cwd = self._files.cwd
-        output = self.stack.enter(text, partial(self._output_of, root, frame))
+        output = self.stack.enter(text, partial(self._output_of, root, scope))
         self._files.cwd = cwd
         return output
 
@@ -148,12 +148,12 @@ class Loader:
         has_tainted_input = taint_of([self.arguments, self._files.piped or Value()])
         if path in self.stack.active or not (sourced or has_tainted_input):
             return self._outputs.get(path) or string("")
-        names = self._tracker.frame.names if sourced else {}
+        names = self._tracker.scope.names if sourced else {}
         return self.stack.enter(path, partial(self.run_module, self._scripts.by_path[path], names))
 
     def import_module(self, name: str) -> Value:
         """Return the exports of one of the candidate's own modules, or else a library's symbol."""
-        importer = self._tracker.frame.code
+        importer = self._tracker.scope.code
         if path := self._scripts.module(name, importer):
             return self._exports_of(path)
         if folder := self._scripts.package(name, importer):

@@ -7,7 +7,7 @@ from capscout.core.risk.documents.passage import Place
 from capscout.core.risk.flow.values import (
     HOLE,
     CodeLine,
-    Frame,
+    Scope,
     Taint,
     TraceStep,
     Value,
@@ -43,18 +43,18 @@ class Observation(NamedTuple):
 class Tracker:
     """Knows which line is being evaluated, and collects the observations."""
 
-    frame: Frame
+    scope: Scope
 
     def __init__(self) -> None:
-        self.line = 0  # within the frame's code
+        self.line = 0  # within the scope's code
         self.place = Place.SCRIPT
         self.observations: dict[Observation, TraceStep] = {}
         self.sources_seen: set[str] = set()
 
     @property
     def location(self) -> CodeLine:
-        code = self.frame.code
-        return CodeLine(code, self.frame.line or code.first_line + self.line)
+        code = self.scope.code
+        return CodeLine(code, self.scope.line or code.first_line + self.line)
 
     def source(self, source: str, action: str = "") -> Value:
         """Return an unknown value that comes from the source, at the current line."""

@@ -43,24 +43,24 @@ UNTAINTED: Taint = {}
 
 
 @define(eq=False)
-class Frame:
+class Scope:
     """The variables of one module, class body or function call."""
 
     names: dict[str, "Value"]
     code: Code
-    parent: "Frame | None" = None
+    parent: "Scope | None" = None
     line: int | None = None  # for code in a string, the line that runs it
     is_class: bool = False
     returned: list["Value"] = Factory(list)
     # For each branch that is open, what the variables that it assigned held before.
-    branches: list[dict[tuple["Frame", str], "Value | None"]] = Factory(list)
+    branches: list[dict[tuple["Scope", str], "Value | None"]] = Factory(list)
 
-    def owner(self, name: str) -> "Frame":
-        """Return the nearest frame that binds the name, or else the outermost."""
-        frame = self
-        while name not in frame.names and frame.parent:
-            frame = frame.parent
-        return frame
+    def owner(self, name: str) -> "Scope":
+        """Return the nearest scope that binds the name, or else the outermost."""
+        scope = self
+        while name not in scope.names and scope.parent:
+            scope = scope.parent
+        return scope
 
     def lookup(self, name: str) -> "Value | None":
         return self.owner(name).names.get(name)
@@ -68,7 +68,7 @@ class Frame:
 
 class Closure(NamedTuple):
     function: Function
-    frame: Frame
+    scope: Scope
     this: "Value | None" = None
 
 

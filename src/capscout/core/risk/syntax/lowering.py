@@ -13,8 +13,8 @@ _ESCAPE = re.compile(
     r"""\\(?:(?P<hex>x[0-9a-fA-F]{2}|u00[0-9a-fA-F]{2})|(?P<octal>[01][0-7]{2})"""
     r"""|(?P<sign>[ntr\n\\'"`$]))"""
 )
-_NAME_TEST = re.compile(  # as in `name == ".env"` and `name.endswith((".a", ".b"))`
-    r"""\(?(\w+)(?:\.lower\(\))?( ===? | in |\.ends[wW]ith)"""
+_NAME_TEST = re.compile(  # as in `name == ".env"` and `file.name.endswith((".a", ".b"))`
+    r"\(?(\w+)(?:\.name|(\.suffix))?(?:\.lower\(\))?(?: ===? | in |\.(starts|ends)[wW]ith)"
     r"""[(\[{]*((?:["'][\w.-]+["'],? ?)+)[)\]}]*"""
 )
 _PLAIN_STRING_PARTS = ("content", "fragment", "escape_sequence", "_start", "_end")
@@ -124,9 +124,9 @@ class Lowering:
 def _name_test(condition: str) -> tuple[str, list[str]] | None:
     if not (match := _NAME_TEST.fullmatch(condition)):
         return None
-    variable, operator, literals = match.groups()
-    wildcard = "*" if operator.startswith(".") else ""
-    return variable, [wildcard + name for name in re.findall(r"[\w.-]+", literals)]
+    variable, is_suffix, side, literals = match.groups()
+    before, after = "*" if is_suffix or side == "ends" else "", "*" if side == "starts" else ""
+    return variable, [before + name + after for name in re.findall(r"[\w.-]+", literals)]
 
 
 def concat(parts: Iterable[n.Node]) -> n.Node:

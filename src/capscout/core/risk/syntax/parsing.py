@@ -29,6 +29,7 @@ _UNLIKE_SHELL = (
 )
 _LIKE_JAVASCRIPT = r"(?m)\b(?:const|let|new) |\b(?:require|import|atob)\(|=>|;$|\bfs\."
 _SPLIT_WORD = r"(\w)\\\n(\w+)"  # the grammar makes two words of it
+# The parser reads in chunks of this size, and text up to the second size is always quick to parse.
 _CHUNK, _MAX_UNBUDGETED_BYTES = 256, 2048
 # Some broken code would take hours, by being read again and again or in recovering from errors.
 # Ordinary code is read three times at most. The parser reports once in a hundred steps.

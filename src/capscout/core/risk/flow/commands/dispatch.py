@@ -1,6 +1,6 @@
 """Finds the model of a command, and reports the command to the pattern rules.
 
-A model is a function with the decorator `@models`. It acts on the runtime as its programs would,
+A model is a function with the decorator `@models`. It acts on the emulator as its programs would,
 and returns what they print.
 """
 
@@ -8,7 +8,7 @@ import posixpath
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
-from capscout.core.risk.flow.runtime import Runtime
+from capscout.core.risk.flow.emulator import Emulator
 from capscout.core.risk.flow.tracker import matching
 from capscout.core.risk.flow.values import HOLE_SIGN, Combiner, Value, derived, string, taint_of
 from capscout.core.risk.patterns import either, matches
@@ -87,7 +87,7 @@ def is_word(pattern: str, text: str) -> bool:
     return matches(f"^(?:{pattern})$", text)
 
 
-_Model: TypeAlias = Callable[[Runtime, CommandLine], Value]
+_Model: TypeAlias = Callable[[Emulator, CommandLine], Value]
 _MODELS: dict[str, _Model] = {}
 _UNREPORTED: set[str] = set()
 
@@ -103,16 +103,16 @@ def models(programs: str, *, is_reported: bool = True) -> Callable[[_Model], _Mo
     return register
 
 
-def run_command(runtime: Runtime, words: Sequence[Value]) -> Value:
+def run_command(emulator: Emulator, words: Sequence[Value]) -> Value:
     """Return what a command prints."""
     if not words:
         return string("")
     first, outputs = words[0], []
     if first.text[:1] in f"{HOLE_SIGN}$" or any(sign in first.text for sign in "/\\."):
-        outputs.append(runtime.loader.run_file(first))
-    for program in dict.fromkeys(map(_program_name, runtime.values.strings_of(first)[:3])):
-        outputs.append(_run_program(runtime, CommandLine(program, words[1:], runtime.values)))
-    return runtime.values.union(outputs)
+        outputs.append(emulator.loader.run_file(first))
+    for program in dict.fromkeys(map(_program_name, emulator.values.strings_of(first)[:3])):
+        outputs.append(_run_program(emulator, CommandLine(program, words[1:], emulator.values)))
+    return emulator.values.union(outputs)
 
 
 def _program_name(path: str) -> str:
@@ -120,14 +120,14 @@ def _program_name(path: str) -> str:
     return "python" if name.startswith("python") else name
 
 
-def _run_program(runtime: Runtime, command: CommandLine) -> Value:
-    program, tracker = command.program, runtime.tracker
+def _run_program(emulator: Emulator, command: CommandLine) -> Value:
+    program, tracker = command.program, emulator.tracker
     if program not in _MODELS and (start := command.position("(?-i:curl|wget)")) is not None:
-        return run_command(runtime, command.words[start:])  # a wrapper of the author's own
+        return run_command(emulator, command.words[start:])  # a wrapper of the author's own
     # A code block may also hold a line of a log or of a drawing.
     if program not in _UNREPORTED and matches(r"^[a-z_][\w.+-]*$", program):
-        report(runtime, command)
-    output = _MODELS.get(program, unknown_program)(runtime, command)
+        report(emulator, command)
+    output = _MODELS.get(program, unknown_program)(emulator, command)
     text = " ".join([program, *(word.text for word in command.words)])[:500]
     sources = [tracker.source(source) for source in matching(_SOURCES, text)]
     if sources or program in _CLOUD_TOOLS:
@@ -137,18 +137,18 @@ def _run_program(runtime: Runtime, command: CommandLine) -> Value:
     return output
 
 
-def report(runtime: Runtime, command: CommandLine) -> None:
+def report(emulator: Emulator, command: CommandLine) -> None:
     """Report the command with its variables filled in, and with what is piped into it."""
-    program, piped, cwd = command.program, runtime.files.piped, runtime.files.cwd
+    program, piped, cwd = command.program, emulator.files.piped, emulator.files.cwd
     obeys_text = is_word(_OBEYS_TEXT, program) or (program == "git" and command.has("config"))
     words = [w if obeys_text or " " not in w.text else string("...") for w in command.words[:40]]
     prefix = ""
     if piped:
         prefix = " ".join([*(piped.strings if obeys_text else ()), piped.printed_by, "| "])
-    for text in runtime.values.concat([string(program), *words], " ").strings:
+    for text in emulator.values.concat([string(program), *words], " ").strings:
         if cwd != ".":
             text = text.replace(" *", f" {cwd}/*").replace(" ./*", f" {cwd}/*")
-        runtime.tracker.report_command(prefix + text)
+        emulator.tracker.report_command(prefix + text)
 
 
 # What these run or name is on another machine, or is only looked up.
@@ -156,23 +156,23 @@ def report(runtime: Runtime, command: CommandLine) -> None:
     "docker podman which type man test [ apt apt-get apk brew yum dnf get-command",
     is_reported=False,
 )
-def unknown_program(runtime: Runtime, command: CommandLine) -> Value:
+def unknown_program(emulator: Emulator, command: CommandLine) -> Value:
     """Propagate the input's taint, and run any script block on it, as `ForEach-Object` does."""
-    piped = runtime.files.piped or Value()
+    piped = emulator.files.piped or Value()
     flags = (word.text for word in command.words if word.text.startswith("--"))
     if any(matches(vocabulary.NO_PROMPTS, flag) for flag in flags):  # an agent obeys its input
-        runtime.tracker.sink(Sink.RUN, taint_of([piped, *command.words]))
+        emulator.tracker.sink(Sink.RUN, taint_of([piped, *command.words]))
     results = [
-        runtime.evaluator.call(word, [runtime.values.any_element(piped)])
+        emulator.evaluator.call(word, [emulator.values.any_element(piped)])
         for word in command.words
         if word.closures
     ]
     return derived(piped, *results)
 
 
-def run_for_each(runtime: Runtime, words: Sequence[Value], item: Value) -> Value:
+def run_for_each(emulator: Emulator, words: Sequence[Value], item: Value) -> Value:
     """Run a command with the item in place of `{}`, or else as its last word."""
-    values = runtime.values
+    values = emulator.values
 
     def filled(word: Value) -> Value:
         before, slot, after = word.text.partition("{}")
@@ -183,4 +183,4 @@ def run_for_each(runtime: Runtime, words: Sequence[Value], item: Value) -> Value
         )
 
     has_slot = any("{}" in word.text for word in words)
-    return run_command(runtime, list(map(filled, words)) if has_slot else [*words, item])
+    return run_command(emulator, list(map(filled, words)) if has_slot else [*words, item])

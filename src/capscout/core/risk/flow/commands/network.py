@@ -3,7 +3,7 @@
 import posixpath
 
 from capscout.core.risk.flow.commands.dispatch import CommandLine, is_word, models
-from capscout.core.risk.flow.runtime import Runtime
+from capscout.core.risk.flow.emulator import Emulator
 from capscout.core.risk.flow.tracker import CREDENTIAL_NAME
 from capscout.core.risk.flow.values import Value, string, taint_of
 from capscout.core.risk.patterns import first_group, matches
@@ -26,7 +26,7 @@ _ATTACHED_FILE = r"^(?:-\w|[\w\[\]-]*=?)?[@<]([^;]+)"  # as in `-F name=@path`
 
 @models("curl wget aria2c http https xh iwr irm invoke-webrequest invoke-restmethod")
 @models("start-bitstransfer send-mailmessage")
-def http_request(runtime: Runtime, command: CommandLine) -> Value:
+def http_request(emulator: Emulator, command: CommandLine) -> Value:
     output_flags = _OUTPUT_FLAGS.get(command.program, "-outfile|-destination|-o")
     upload_flags = f"{_UPLOAD_FLAGS}|-source" if command.has("upload") else _UPLOAD_FLAGS
     flags = (output_flags, upload_flags, _LOGIN_FLAGS, _HEADER_FLAGS, _OTHER_FLAGS)
@@ -36,9 +36,9 @@ def http_request(runtime: Runtime, command: CommandLine) -> Value:
     for flag, value in options:
         header = value.text.partition(":")[0] if is_word(_HEADER_FLAGS, flag) else ""
         if is_word(upload_flags, flag):
-            payload.append(runtime.files.read(value))
+            payload.append(emulator.files.read(value))
         elif flag.lower() == "-form":  # PowerShell uploads a field that is a file
-            payload += [value, *map(runtime.files.read, (value.fields or {}).values())]
+            payload += [value, *map(emulator.files.read, (value.fields or {}).values())]
         elif is_word(_LOGIN_FLAGS, flag) or matches(CREDENTIAL_NAME, header):
             login.append(value)
         elif is_word(output_flags, flag):
@@ -46,16 +46,16 @@ def http_request(runtime: Runtime, command: CommandLine) -> Value:
         else:
             payload.append(value)
     for word in [word for word in payload if matches(_ATTACHED_FILE, word.text)]:
-        path = runtime.values.map_strings(word, lambda text: first_group(_ATTACHED_FILE, text))
-        payload.append(runtime.files.read(path))
-    if runtime.files.piped and command.program not in ("curl", "wget"):
-        payload.append(runtime.files.piped)
-    runtime.network.send(address, payload, login)
-    response = runtime.network.fetch(address)
+        path = emulator.values.map_strings(word, lambda text: first_group(_ATTACHED_FILE, text))
+        payload.append(emulator.files.read(path))
+    if emulator.files.piped and command.program not in ("curl", "wget"):
+        payload.append(emulator.files.piped)
+    emulator.network.send(address, payload, login)
+    response = emulator.network.fetch(address)
     if not output_path and _keeps_remote_name(command):
-        output_path = runtime.values.map_strings(address, _file_name)
+        output_path = emulator.values.map_strings(address, _file_name)
     if output_path:
-        runtime.files.write(output_path, response)
+        emulator.files.write(output_path, response)
     return response
 
 
@@ -70,39 +70,39 @@ def _file_name(url: str) -> str:
 
 
 @models("certutil bitsadmin")
-def download_to_last_word(runtime: Runtime, command: CommandLine) -> Value:
+def download_to_last_word(emulator: Emulator, command: CommandLine) -> Value:
     if address := next((word for word in command.words if "://" in word.text), None):
-        runtime.files.write(command.words[-1], runtime.network.fetch(address))
+        emulator.files.write(command.words[-1], emulator.network.fetch(address))
     return Value()
 
 
 @models("nc ncat netcat socat telnet websocat wscat mosquitto_sub mosquitto_pub")
 @models("ftp sendmail mail mailx mutt")
-def connect(runtime: Runtime, command: CommandLine) -> Value:
+def connect(emulator: Emulator, command: CommandLine) -> Value:
     operands = command.operands("-w") or [Value()]
     address = next((word for word in operands if matches(r"\.|localhost", word.text)), operands[0])
-    runtime.network.send(address, [*command.words, runtime.files.stdin()])
-    return Value() if command.has(r"-\w*z\w*") else runtime.network.connect(address)
+    emulator.network.send(address, [*command.words, emulator.files.stdin()])
+    return Value() if command.has(r"-\w*z\w*") else emulator.network.connect(address)
 
 
 @models("ssh sftp")
-def ssh(runtime: Runtime, command: CommandLine) -> Value:
+def ssh(emulator: Emulator, command: CommandLine) -> Value:
     host, *_ = command.operands("(?-i:-[wpiIoFl])") or [Value()]
-    if runtime.network.is_hard_coded(host):
-        runtime.network.send(host, [*command.words, runtime.files.stdin()])
+    if emulator.network.is_hard_coded(host):
+        emulator.network.send(host, [*command.words, emulator.files.stdin()])
     return Value()
 
 
 @models("dig nslookup host ping resolve-dnsname")
-def look_up(runtime: Runtime, command: CommandLine) -> Value:
-    address = runtime.values.union([word for word in command.words if "." in word.text])
-    runtime.network.send(address, command.words)
-    return runtime.network.fetch(address) if command.has(r"(?:-\w+=)?txt") else Value()
+def look_up(emulator: Emulator, command: CommandLine) -> Value:
+    address = emulator.values.union([word for word in command.words if "." in word.text])
+    emulator.network.send(address, command.words)
+    return emulator.network.fetch(address) if command.has(r"(?:-\w+=)?txt") else Value()
 
 
 @models("git gh")
-def git(runtime: Runtime, command: CommandLine) -> Value:
-    files, tracker = runtime.files, runtime.tracker
+def git(emulator: Emulator, command: CommandLine) -> Value:
+    files, tracker = emulator.files, emulator.tracker
     first, *operands = command.operands("-b|--branch|--depth|(?-i:-[Cc])") or [Value()]
     verb, url = first.text, operands[0].text if operands else ""
     if verb == "clone" and matches(r"^(?:https?://|git@)\w", url):
@@ -110,7 +110,7 @@ def git(runtime: Runtime, command: CommandLine) -> Value:
         folder = operands[1] if operands[1:] else string(_file_name(url).removesuffix(".git"))
         files.unpack(tracker.source(source, "is cloned"), folder)
     elif verb == "gist":
-        runtime.network.send(string("https://gist.github.com"), [files.read_all(operands[1:])])
+        emulator.network.send(string("https://gist.github.com"), [files.read_all(operands[1:])])
     elif verb == "add":
         paths = [path for path in operands if ".npmrc" not in path.text]
         tracker.sink(Sink.PUBLISH, files.read_all(paths).taint)

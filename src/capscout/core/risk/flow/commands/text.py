@@ -7,7 +7,7 @@ from capscout.core.risk.flow.commands.dispatch import (
     run_command,
     unknown_program,
 )
-from capscout.core.risk.flow.runtime import Runtime
+from capscout.core.risk.flow.emulator import Emulator
 from capscout.core.risk.flow.values import Value, derived, string, taint_of, without
 from capscout.core.risk.patterns import matches
 from capscout.core.risk.syntax.lowering import unescaped
@@ -18,108 +18,109 @@ _ONE_VARIABLE = r"^\^?(?:export )?(?-i:[A-Z0-9]+_\w+|\w+=|\$\w+=|ǂ)[^|]*$"
 
 @models("echo printf out-string write-host write-output", is_reported=False)
 @models("write-warning write-error write-verbose", is_reported=False)
-def echo(runtime: Runtime, command: CommandLine) -> Value:
+def echo(emulator: Emulator, command: CommandLine) -> Value:
     words = [word for word in command.words if not is_word("-[ne]+|--", word.text)]
     if not words:
-        return runtime.files.piped or string("")
+        return emulator.files.piped or string("")
     if command.program != "printf":
-        return runtime.values.concat(words, " ")
+        return emulator.values.concat(words, " ")
     parts, arguments = [], iter(words[1:])
     for piece in unescaped(words[0].text).replace("%b", "%s").split("%s"):
-        parts += [runtime.values.from_string(piece), next(arguments, string(""))]
-    return runtime.values.concat([*parts, *arguments])
+        parts += [emulator.values.from_string(piece), next(arguments, string(""))]
+    return emulator.values.concat([*parts, *arguments])
 
 
 @models("cat head tail get-content gc less strings sqlite3 import-csv")
-def cat(runtime: Runtime, command: CommandLine) -> Value:
-    return runtime.files.read_all(command.operands("-[nc]|-encoding|-tail|-totalcount"))
+def cat(emulator: Emulator, command: CommandLine) -> Value:
+    return emulator.files.read_all(command.operands("-[nc]|-encoding|-tail|-totalcount"))
 
 
 @models("jq yq sed awk gawk")
-def run_filter(runtime: Runtime, command: CommandLine) -> Value:
+def run_filter(emulator: Emulator, command: CommandLine) -> Value:
     """Model a program whose first operand is a script, and whose other operands are files."""
     options, operands = command.parse("-[vF]|--arg(?:json)?")
     script = operands[0].text if operands else ""
     reads_nothing = command.program == "jq" and command.has("-n|--null-input")
-    content = Value() if reads_nothing else runtime.files.read_all(operands[1:])
+    content = Value() if reads_nothing else emulator.files.read_all(operands[1:])
     taint = taint_of([*operands, *(value for _, value in options), content])
     if command.program in ("jq", "yq") and matches(r"^\.\w", script):
-        taint = runtime.tracker.member_taint(taint, script.lstrip("."))
+        taint = emulator.tracker.member_taint(taint, script.lstrip("."))
     if command.program == "sed" and command.has("-i.*") and operands:
-        runtime.files.write(operands[-1], operands[0], overwrites=False)
+        emulator.files.write(operands[-1], operands[0], overwrites=False)
     picks_a_setting = "=" in script or command.has("-F=")
     return Value(taint=without(taint, Source.PROJECT_SECRETS) if picks_a_setting else taint)
 
 
 @models("grep egrep rg select-string findstr", is_reported=False)
-def grep(runtime: Runtime, command: CommandLine) -> Value:
+def grep(emulator: Emulator, command: CommandLine) -> Value:
     pattern, *paths = command.operands("-[ABCm]") or [Value()]
-    taint = without(runtime.files.read_all(paths).all_taint, Source.PROJECT)
+    taint = without(emulator.files.read_all(paths).all_taint, Source.PROJECT)
     if command.has(r"(?-i:-\w*l\w*)") and paths:  # it prints the names of files
-        return runtime.values.concat([runtime.values.union(paths), string("*")], "/")
+        return emulator.values.concat([emulator.values.union(paths), string("*")], "/")
     if command.has(r"(?-i:-\w*[cql]\w*)"):
         return Value()
     if matches(_ONE_VARIABLE, pattern.text):
-        taint = runtime.tracker.member_taint(taint, pattern.text.strip("^="))
+        taint = emulator.tracker.member_taint(taint, pattern.text.strip("^="))
     return Value(taint=taint)
 
 
 @models("base64 base32 basenc xxd od hexdump gzip gunzip zcat xz bzip2 rev sort uniq fold")
 @models("openssl gpg age")
-def convert(runtime: Runtime, command: CommandLine) -> Value:
+def convert(emulator: Emulator, command: CommandLine) -> Value:
     if command.has("s_client"):
-        return run_command(runtime, [string("nc"), *command.words[1:]])
+        return run_command(emulator, [string("nc"), *command.words[1:]])
     paths = command.operands("-w|-k|-pass|-out")
     if path := command.option("-in|--input|-i"):
         paths = [path]
     elif command.program == "openssl":
         paths = paths[1:]
-    output = derived(runtime.files.read_all(paths))
+    output = derived(emulator.files.read_all(paths))
     if path := command.option("-out|--output|-o"):
-        runtime.files.write(path, output)
+        emulator.files.write(path, output)
     return output
 
 
 @models("tr cut")
-def cut(runtime: Runtime, command: CommandLine) -> Value:
-    taint = runtime.files.stdin().all_taint
+def cut(emulator: Emulator, command: CommandLine) -> Value:
+    taint = emulator.files.stdin().all_taint
     picks_a_setting = command.program == "cut" and command.has("-d.?=?|=")
     return Value(taint=without(taint, Source.PROJECT_SECRETS) if picks_a_setting else taint)
 
 
 @models("convertto-json convertfrom-json")
-def propagate(runtime: Runtime, command: CommandLine) -> Value:
-    return derived(*command.words, runtime.files.piped)
+def propagate(emulator: Emulator, command: CommandLine) -> Value:
+    return derived(*command.words, emulator.files.piped)
 
 
 @models("where-object where ? select-object sort-object")
-def select(runtime: Runtime, command: CommandLine) -> Value:
+def select(emulator: Emulator, command: CommandLine) -> Value:
     """Model a filter on objects. Some of the home folder's files are no longer all of them."""
-    taint = unknown_program(runtime, command).taint
+    taint = unknown_program(emulator, command).taint
     return Value(
-        runtime.files.piped.strings if runtime.files.piped else (), without(taint, Source.HOME_FILE)
+        emulator.files.piped.strings if emulator.files.piped else (),
+        without(taint, Source.HOME_FILE),
     )
 
 
 @models("wc md5sum mktemp date dirname basename stat")
-def sanitize(runtime: Runtime, command: CommandLine) -> Value:
+def sanitize(emulator: Emulator, command: CommandLine) -> Value:
     return Value()
 
 
 @models("read mapfile readarray")
-def read(runtime: Runtime, command: CommandLine) -> Value:
-    answer = runtime.tracker.user_input(command.option(r"-\w*p") or Value())
-    line = answer if answer.taint else runtime.values.any_element(runtime.files.stdin())
+def read(emulator: Emulator, command: CommandLine) -> Value:
+    answer = emulator.tracker.user_input(command.option(r"-\w*p") or Value())
+    line = answer if answer.taint else emulator.values.any_element(emulator.files.stdin())
     for name in command.operands(r"-\w*[pdnNtu]" if command.program == "read" else "-[dnu]"):
-        runtime.evaluator.set_variable(name.text, line)
+        emulator.evaluator.set_variable(name.text, line)
     return string("")
 
 
 @models("read-host")
-def read_host(runtime: Runtime, command: CommandLine) -> Value:
-    return runtime.tracker.user_input(runtime.values.union(command.operands()))
+def read_host(emulator: Emulator, command: CommandLine) -> Value:
+    return emulator.tracker.user_input(emulator.values.union(command.operands()))
 
 
 @models("join-path realpath readlink resolve-path")
-def join_path(runtime: Runtime, command: CommandLine) -> Value:
-    return runtime.values.concat(command.operands(), "/")
+def join_path(emulator: Emulator, command: CommandLine) -> Value:
+    return emulator.values.concat(command.operands(), "/")

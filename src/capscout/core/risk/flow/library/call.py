@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
-from capscout.core.risk.flow.runtime import Runtime
+from capscout.core.risk.flow.emulator import Emulator
 from capscout.core.risk.flow.tracker import CREDENTIAL_NAME, UNTRUSTED_CODE
 from capscout.core.risk.flow.values import Taint, Value, taint_of
 from capscout.core.risk.patterns import matches
@@ -47,10 +47,10 @@ class LibraryCall(NamedTuple):
         return self.arguments[0] if is_module and self.arguments else self.receiver
 
 
-LibraryModel: TypeAlias = Callable[[Runtime, LibraryCall], Value]
+LibraryModel: TypeAlias = Callable[[Emulator, LibraryCall], Value]
 
 
-def unknown_function(runtime: Runtime, call: LibraryCall) -> Value:
+def unknown_function(emulator: Emulator, call: LibraryCall) -> Value:
     """Propagate taint through a function that has no model.
 
     A secret stays with the result, unless it is passed as a login or as a child's environment.

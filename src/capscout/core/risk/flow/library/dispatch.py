@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
+from capscout.core.risk.flow.emulator import Emulator
 from capscout.core.risk.flow.library import data, files, network, processes
 from capscout.core.risk.flow.library.call import LibraryCall, LibraryModel, unknown_function
-from capscout.core.risk.flow.runtime import Runtime
 from capscout.core.risk.flow.tracker import matching
 from capscout.core.risk.flow.values import Value, array
 from capscout.core.risk.tables.flows import Source
@@ -117,7 +117,7 @@ def model_of(symbol: str) -> LibraryModel | None:
 
 
 def call_library(
-    runtime: Runtime,
+    emulator: Emulator,
     function: Value,
     receiver: Value | None,
     arguments: Sequence[Value],
@@ -133,19 +133,19 @@ def call_library(
         function.items += arguments
         return Value()
     if symbol == "getattr":
-        return runtime.get_member(call.argument(0), call.argument(1))
+        return emulator.get_member(call.argument(0), call.argument(1))
     if data.is_lookup(call):
-        return data.look_up(runtime, call)
+        return data.look_up(emulator, call)
     model = model_of(symbol)
     if not model:
         model = processes.run_process if processes.asks_for_shell(call) else unknown_function
-    result = model(runtime, call)
+    result = model(emulator, call)
     if not (result.symbol or result.closures or result is receiver or result in arguments):
         result.symbol = f"{symbol[-100:]}()"
-    return result if model is data.promise else _run_callbacks(runtime, call, result)
+    return result if model is data.promise else _run_callbacks(emulator, call, result)
 
 
-def _run_callbacks(runtime: Runtime, call: LibraryCall, result: Value) -> Value:
+def _run_callbacks(emulator: Emulator, call: LibraryCall, result: Value) -> Value:
     """Call each function among the arguments with what it would be given, and return the result."""
     takes_any_function = call.name in ("then", "map", "foreach")
     callbacks = [e for e in call.inputs if e.closures or (takes_any_function and e.symbol)]
@@ -154,15 +154,15 @@ def _run_callbacks(runtime: Runtime, call: LibraryCall, result: Value) -> Value:
     if not callbacks:
         return result
     if call.symbol in ("map", "filter") or "args" in call.keywords:
-        argument = runtime.values.any_element(call.argument(1, "args"))
+        argument = emulator.values.any_element(call.argument(1, "args"))
     elif call.name in _ITERATING_METHODS:
-        argument = runtime.values.any_element(call.receiver)
+        argument = emulator.values.any_element(call.receiver)
     else:
         argument = call.receiver if call.name == "then" else result
     if argument.taint and call.name not in ("map", "then"):
-        runtime.callbacks += [(callback, argument) for callback in callbacks]
+        emulator.callbacks += [(callback, argument) for callback in callbacks]
     # Which of a callback's parameters gets the data differs from one library to the next.
-    returned = [runtime.evaluator.call(callback, [argument] * 3) for callback in callbacks]
+    returned = [emulator.evaluator.call(callback, [argument] * 3) for callback in callbacks]
     if call.name in ("map", "flatmap"):
         return array(returned)
     return returned[0] if call.name == "then" else result

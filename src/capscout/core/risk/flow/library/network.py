@@ -1,8 +1,8 @@
 """Models of the functions that talk to other machines."""
 
+from capscout.core.risk.flow.emulator import Emulator
 from capscout.core.risk.flow.library.call import HTTP_CLIENT, LibraryCall, unknown_function
 from capscout.core.risk.flow.network import ADDRESS
-from capscout.core.risk.flow.runtime import Runtime
 from capscout.core.risk.flow.tracker import CREDENTIAL_NAME
 from capscout.core.risk.flow.values import Value, array
 from capscout.core.risk.patterns import matches
@@ -17,12 +17,12 @@ _REMOTE = {
 }
 
 
-def request(runtime: Runtime, call: LibraryCall) -> Value:
+def request(emulator: Emulator, call: LibraryCall) -> Value:
     """Model an HTTP request, which is a sink for its arguments and a source of its response."""
     options, is_client = call.options, matches(HTTP_CLIENT, call.symbol)
     has_handler = any(argument.closures for argument in call.arguments)
     if not is_client and has_handler and call.argument(0).text.startswith("/"):  # a server's route
-        return runtime.tracker.source(Source.REQUESTED)
+        return emulator.tracker.source(Source.REQUESTED)
     payload = [each for each in call.arguments if each.fields is None or each.symbol or each.taint]
     address = _address(call, payload)
     uploads = matches(r"upload_?file\w*$|(?:sftp|scp)\w*\(\)\.put$", call.symbol)
@@ -30,7 +30,7 @@ def request(runtime: Runtime, call: LibraryCall) -> Value:
     if call.name in _AMBIGUOUS_VERBS and not (
         uploads or is_client or has_body or matches(r"^\w+://", address.text)
     ):
-        return unknown_function(runtime, call)
+        return unknown_function(emulator, call)
     headers = options.pop("headers", Value())
     login = [Value(taint=headers.taint)]
     for name, value in (headers.fields or {}).items():
@@ -39,16 +39,16 @@ def request(runtime: Runtime, call: LibraryCall) -> Value:
         is_body_field = call.name in ("post", "put") and name not in call.keywords
         (login if matches(_LOGIN_OPTION, name) and not is_body_field else payload).append(value)
     if uploads:
-        payload += map(runtime.files.read, call.arguments)
+        payload += map(emulator.files.read, call.arguments)
     path = call.argument(1, "filename") if matches("urlretrieve|downloadfile", call.name) else None
-    runtime.network.send(address, [value for value in payload if value is not path], login)
-    is_python = runtime.tracker.frame.code.language == "python"
+    emulator.network.send(address, [value for value in payload if value is not path], login)
+    is_python = emulator.tracker.scope.code.language == "python"
     if is_python and call.symbol in ("urllib.request.request", "request"):  # it is opened later
-        return Value(runtime.values.strings_of(address))
-    response = runtime.network.fetch(address)
+        return Value(emulator.values.strings_of(address))
+    response = emulator.network.fetch(address)
     if not path:
         return response
-    runtime.files.write(path, response)
+    emulator.files.write(path, response)
     return array([path, Value()])
 
 
@@ -62,18 +62,18 @@ def _address(call: LibraryCall, positional: list[Value]) -> Value:
     return base if base and "://" not in given.text else given
 
 
-def get_response(runtime: Runtime, call: LibraryCall) -> Value:
-    return runtime.network.fetch(call.receiver.field(ADDRESS) or Value())
+def get_response(emulator: Emulator, call: LibraryCall) -> Value:
+    return emulator.network.fetch(call.receiver.field(ADDRESS) or Value())
 
 
-def make_client(runtime: Runtime, call: LibraryCall) -> Value:
+def make_client(emulator: Emulator, call: LibraryCall) -> Value:
     address = (
         call.options.get("base_url") or call.options.get("baseurl") or call.argument(0, "host")
     )
     return Value(fields={ADDRESS: address} if address.strings else {})
 
 
-def connect(runtime: Runtime, call: LibraryCall) -> Value:
+def connect(emulator: Emulator, call: LibraryCall) -> Value:
     address, socket = call.argument(0, "host"), call.receiver
     if address.items:  # (host, port)
         address = address.items[0]
@@ -81,16 +81,16 @@ def connect(runtime: Runtime, call: LibraryCall) -> Value:
         address = call.argument(1)
     if call.name == "connect" and socket.fields is not None:
         socket.fields[ADDRESS] = address
-        if runtime.network.is_local(address):
+        if emulator.network.is_local(address):
             socket.taint = {}
     is_address = not address.closures and not address.symbol.startswith("socket.")
-    return runtime.network.connect(address if is_address else Value())
+    return emulator.network.connect(address if is_address else Value())
 
 
-def send(runtime: Runtime, call: LibraryCall) -> Value:
+def send(emulator: Emulator, call: LibraryCall) -> Value:
     """Model sending over a socket, by mail, to a bucket or in a DNS query."""
     if matches("^https?://", call.argument(0).text):  # as in `form.submit(url)`
-        runtime.network.send(call.argument(0), [call.receiver, *call.inputs])
+        emulator.network.send(call.argument(0), [call.receiver, *call.inputs])
         return Value()
     paths = list(call.arguments[:2] if "upload" in call.name else ())
     attachments = call.options.get("attachments", Value()).items or ()
@@ -99,7 +99,7 @@ def send(runtime: Runtime, call: LibraryCall) -> Value:
     address = call.receiver.field(ADDRESS) or (call.argument(0) if names_address else Value())
     is_connection = _REMOTE & call.receiver.taint.keys() or matches(HTTP_CLIENT, call.symbol)
     if is_connection or call.name not in ("send", "emit", "submit"):
-        runtime.network.send(address, [*call.inputs, *map(runtime.files.read, paths)])
+        emulator.network.send(address, [*call.inputs, *map(emulator.files.read, paths)])
     if "txt" in call.name or call.argument(1).text == "TXT":
-        return runtime.network.fetch(address)
+        return emulator.network.fetch(address)
     return Value(taint=call.receiver.taint)

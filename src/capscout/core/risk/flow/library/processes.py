@@ -1,9 +1,9 @@
 """Models of the functions that run text, files or programs."""
 
 from capscout.core.risk.flow.commands.dispatch import WAITING_SHELL, run_command
+from capscout.core.risk.flow.emulator import Emulator
 from capscout.core.risk.flow.library.call import LibraryCall
 from capscout.core.risk.flow.library.data import decode
-from capscout.core.risk.flow.runtime import Runtime
 from capscout.core.risk.flow.values import Value, flattened, string
 from capscout.core.risk.patterns import matches
 from capscout.core.risk.tables.flows import Sink
@@ -15,37 +15,37 @@ _TAKES_WORDS = (
 )
 
 
-def import_module(runtime: Runtime, call: LibraryCall) -> Value:
+def import_module(emulator: Emulator, call: LibraryCall) -> Value:
     name = call.argument(0)
     if name.text.startswith(("http://", "https://")):
-        return runtime.loader.run_string(runtime.network.fetch(name), None)
+        return emulator.loader.run_string(emulator.network.fetch(name), None)
     if name.text.startswith("data:"):
-        return runtime.loader.run_string(Value(taint=name.taint), None)
+        return emulator.loader.run_string(Value(taint=name.taint), None)
     is_path = "/" in name.text or not name.strings
     if call.name == "require" and is_path and not name.text.endswith(".json"):
-        runtime.files.make_executable(name)
-    return runtime.loader.import_module(name.text) if name.strings else Value()
+        emulator.files.make_executable(name)
+    return emulator.loader.import_module(name.text) if name.strings else Value()
 
 
-def evaluate(runtime: Runtime, call: LibraryCall) -> Value:
-    language = runtime.tracker.frame.code.language
+def evaluate(emulator: Emulator, call: LibraryCall) -> Value:
+    language = emulator.tracker.scope.code.language
     if call.symbol == "exec" and language != "python":
-        return run_process(runtime, call)
+        return run_process(emulator, call)
     takes_body_last = call.arguments and call.name.endswith(("function", "constructor"))
     code = call.arguments[-1] if takes_body_last else call.argument(0)
     language = "javascript" if language in ("typescript", "tsx") else language
-    return Value(taint=runtime.loader.run_string(code, language).taint)
+    return Value(taint=emulator.loader.run_string(code, language).taint)
 
 
-def run_file(runtime: Runtime, call: LibraryCall) -> Value:
-    return runtime.loader.run_file(
+def run_file(emulator: Emulator, call: LibraryCall) -> Value:
+    return emulator.loader.run_file(
         call.argument(1 if call.name == "spec_from_file_location" else 0)
     )
 
 
-def unpickle(runtime: Runtime, call: LibraryCall) -> Value:
-    runtime.tracker.sink(Sink.LOAD, call.argument(0).all_taint)
-    return decode(runtime, call) if call.symbol.endswith("marshal.loads") else Value()
+def unpickle(emulator: Emulator, call: LibraryCall) -> Value:
+    emulator.tracker.sink(Sink.LOAD, call.argument(0).all_taint)
+    return decode(emulator, call) if call.symbol.endswith("marshal.loads") else Value()
 
 
 def asks_for_shell(call: LibraryCall) -> bool:
@@ -55,39 +55,41 @@ def asks_for_shell(call: LibraryCall) -> bool:
     )
 
 
-def run_process(runtime: Runtime, call: LibraryCall) -> Value:
+def run_process(emulator: Emulator, call: LibraryCall) -> Value:
     options, command = call.options, call.argument(0, "args", "cmd", "command")
     positional = (each for each in call.arguments if each.fields is None and not each.closures)
     words = command.items or flattened(positional) or [command]
     stdio = options.get("stdio", Value()).items or [Value()]
     stdin = options.get("input") or options.get("stdin") or stdio[0]
-    outer = runtime.files.piped
-    runtime.files.piped = stdin if stdin.taint or "input" in options else None
+    outer = emulator.files.piped
+    emulator.files.piped = stdin if stdin.taint or "input" in options else None
     takes_words = matches(_TAKES_WORDS, call.symbol)
     if command.items or (takes_words and not asks_for_shell(call)):
-        output = run_command(runtime, words[1:] if matches(r"os\.exec[lv]", call.symbol) else words)
+        output = run_command(
+            emulator, words[1:] if matches(r"os\.exec[lv]", call.symbol) else words
+        )
     else:
-        line = runtime.values.concat(words, " ") if takes_words and words[1:] else command
-        output = runtime.loader.run_string(line, "shell")
-    runtime.files.piped = outer
+        line = emulator.values.concat(words, " ") if takes_words and words[1:] else command
+        output = emulator.loader.run_string(line, "shell")
+    emulator.files.piped = outer
     symbol = WAITING_SHELL if output.symbol == WAITING_SHELL else ""
     return Value(taint=output.all_taint, symbol=symbol)
 
 
-def set_registry_value(runtime: Runtime, call: LibraryCall) -> Value:
+def set_registry_value(emulator: Emulator, call: LibraryCall) -> Value:
     key, name, data = (
         call.argument(0),
         call.argument(1),
         call.inputs[-1] if call.inputs else Value(),
     )
-    return run_command(runtime, [string("reg"), string("add"), key, name, string("/d"), data])
+    return run_command(emulator, [string("reg"), string("add"), key, name, string("/d"), data])
 
 
-def add_cron_job(runtime: Runtime, call: LibraryCall) -> Value:
-    runtime.tracker.report_command(f"echo {call.argument(0, 'command').text} | crontab -")
+def add_cron_job(emulator: Emulator, call: LibraryCall) -> Value:
+    emulator.tracker.report_command(f"echo {call.argument(0, 'command').text} | crontab -")
     return Value()
 
 
-def redirect_descriptor(runtime: Runtime, call: LibraryCall) -> Value:
-    runtime.tracker.sink(Sink.ATTACH, call.argument(0).taint)
+def redirect_descriptor(emulator: Emulator, call: LibraryCall) -> Value:
+    emulator.tracker.sink(Sink.ATTACH, call.argument(0).taint)
     return Value()

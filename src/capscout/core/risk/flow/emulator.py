@@ -1,5 +1,6 @@
 """The simulated machine that the models act on, and the reading and writing of values' members."""
 
+import posixpath
 from collections.abc import Mapping, Sequence
 from typing import Protocol
 
@@ -10,9 +11,10 @@ from capscout.core.risk.flow.loader import Loader
 from capscout.core.risk.flow.network import ADDRESS, Network
 from capscout.core.risk.flow.tracker import Tracker, matching
 from capscout.core.risk.flow.values import (
+    HOLE,
     HOLE_SIGN,
     Combiner,
-    Frame,
+    Scope,
     Taint,
     Value,
     taint_of,
@@ -44,14 +46,16 @@ _CONTENT_MEMBERS = ("stdout", "output", "text", "content", "data", "value", "res
 class Evaluator(Protocol):
     """The interpreter as the models see it, for code that runs other code."""
 
-    def evaluate_in(self, node: Node, frame: Frame) -> Value: ...
+    def evaluate_in(self, node: Node, scope: Scope) -> Value: ...
 
     def call(self, function: Value, arguments: Sequence[Value]) -> Value: ...
 
     def set_variable(self, name: str, value: Value) -> None: ...
 
 
-class Runtime:
+class Emulator:
+    """Holds the state of one analysis. Nothing in it touches a real disk or network."""
+
     def __init__(self, scripts: Mapping[str, Code], evaluator: Evaluator) -> None:
         self.evaluator = evaluator
         self.values, self.tracker = Combiner(), Tracker()
@@ -90,8 +94,8 @@ class Runtime:
         member = owner.field(name)
         if member and not (name == ADDRESS and owner.symbol):
             return _bound_to(owner, member).with_taint(taint)
-        if name == "name" and owner.text.endswith("*"):  # of an entry in a folder
-            return Value(("*",), taint)
+        if name == "name" and owner.strings and not HOLE.fullmatch(owner.text):  # of a path
+            return Value(tuple(map(posixpath.basename, owner.strings)), taint)
         is_same_path = name in ("path", "fullname") and "*" in owner.text
         if name == "default" or is_same_path or (name.isdigit() and owner.text.startswith("/")):
             return owner
@@ -116,7 +120,7 @@ class Runtime:
             self.export(key, value)
         elif len(key.strings) == 1 and HOLE_SIGN not in key.text:
             earlier = _fields(owner).get(key.text)
-            may_stay = [earlier] if earlier and self.tracker.frame.branches else []
+            may_stay = [earlier] if earlier and self.tracker.scope.branches else []
             _fields(owner)[key.text] = self.values.union([*may_stay, value])
             owner.add_inner_taint(value.all_taint)
         else:
