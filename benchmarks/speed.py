@@ -1,6 +1,6 @@
-"""Speed and scale, each as a ratio to its baseline in the same run.
+"""Measures speed and scale, each as a ratio to its baseline in the same run.
 
-Run `python -m benchmarks.speed` on a quiet machine; `--million` adds a few minutes.
+Run `python -m benchmarks.speed` on a quiet machine; `--million` measures the largest size.
 """
 
 import argparse
@@ -31,7 +31,7 @@ from capscout.index import StoredListing
 from capscout.sources import MemorySource
 
 SKILLS, SHORT_TASKS = datasets.SETS["everyday"]
-BIG, MILLION = 100_000, 1_000_000
+BIG = 100_000
 HOOK_SKILLS = 150
 ROUNDS = 5
 PROCESS_ROUNDS = 11
@@ -44,7 +44,7 @@ def short_tasks() -> list[str]:
 
 
 def recombined(number: int) -> Candidate:
-    """Half of one real skill's name and description, and half of another's."""
+    """Return a made-up skill, with half of one real skill's text and half of another's."""
     one, other = random.Random(number).choices(datasets.corpus(SKILLS), k=2)
     start, end = one.description.split(), other.description.split()
     return Candidate(
@@ -55,14 +55,14 @@ def recombined(number: int) -> Candidate:
 
 
 class OnDisk:
-    """A source that keeps a million made-up candidates in the cache, as a big registry's does."""
+    """A source that keeps many made-up candidates in the cache, as a big registry's does."""
 
     name, stage, tier = "million", "local", 1
 
-    def __init__(self, cache_dir: Path) -> None:
+    def __init__(self, cache_dir: Path, size: int) -> None:
         self.listing = StoredListing(cache_dir, self.name)
         self.items = (
-            lambda: dict.fromkeys(map(str, range(MILLION)), "1"),
+            lambda: dict.fromkeys(map(str, range(size)), "1"),
             lambda key: recombined(int(key)),
         )
 
@@ -81,14 +81,14 @@ def peak_megabytes() -> float:
     return peak / 1e6 if sys.platform == "darwin" else peak * 1024 / 1e6
 
 
-def apart(work: Callable[..., Any], *args: object) -> Any:
-    """In a new process, so that no cache is warm and the peak memory is its own."""
+def in_new_process(work: Callable[..., Any], *args: object) -> Any:
+    """Run `work` in a new process, so that no cache is warm and the peak memory is its own."""
     with ProcessPoolExecutor(1, get_context("spawn")) as process:
         return process.submit(work, *args).result()
 
 
 def bm25s_search(candidates: list[Candidate]) -> Callable[[str], object]:
-    """Stemmed, over names and descriptions."""
+    """Index the stemmed names and descriptions with bm25s, and return its search function."""
     import bm25s
     from Stemmer import Stemmer
 
@@ -115,7 +115,7 @@ async def discover_seconds(source: object, tasks: list[str]) -> list[float]:
 
 
 def warm_searches() -> list[float]:
-    """Medians for bm25s, for the real skills and for the big pool, taken in turns.
+    """Return the median seconds for bm25s, the real skills and the big pool, taken in turns.
 
     Each task is asked once, after one other has made the index.
     """
@@ -133,7 +133,7 @@ def warm_searches() -> list[float]:
 
 
 def new_processes(folder: Path) -> list[float]:
-    """Medians for the bare process, a warm search, a cold one and the hook, taken in turns."""
+    """Return the median seconds of the bare process, a warm search, a cold one and the hook."""
     for number, row in enumerate(datasets.rows(SKILLS)):
         file = folder / "skills" / f"skill-{number}" / "SKILL.md"
         file.parent.mkdir(parents=True)
@@ -150,9 +150,12 @@ def new_processes(folder: Path) -> list[float]:
     def hook(task: str) -> None:
         event = json.dumps({"prompt": task, "cwd": str(folder / "few")}).encode()
         at_home = env | {"HOME": str(folder / "few"), "CAPSCOUT_CACHE": str(folder / "few/cache")}
-        subprocess.run([search[0], "hook"], input=event, env=at_home, capture_output=True)
+        command = [search[0], "hook", "--timeout=60"]
+        replies.append(
+            subprocess.run(command, input=event, env=at_home, capture_output=True).stdout
+        )
 
-    samples = []
+    samples, replies = [], []
     hook("warm up the index")
     for task in short_tasks()[:PROCESS_ROUNDS]:
         command = [*search, "--root", folder / "skills", task]
@@ -162,11 +165,13 @@ def new_processes(folder: Path) -> list[float]:
         report = json.loads(run(command))
         if report["source_errors"] or not report["candidates"]:
             raise SystemExit(f"the command's search failed: {report['reason']}")
+    if not any(replies):
+        raise SystemExit("the hook named no skill for any task, so it may have failed")
     return [median(seconds) for seconds in zip(*samples, strict=True)]
 
 
 def index_in_memory(size: int) -> tuple[float, float]:
-    """Up to the first report."""
+    """Return the seconds up to the first report, and the peak memory."""
     candidates = list(map(recombined, range(size)))
     seconds = timed(
         lambda: asyncio.run(discover_seconds(MemorySource(candidates), short_tasks()[:1]))
@@ -179,13 +184,13 @@ def index_with_bm25s(size: int) -> tuple[float, float]:
     return timed(bm25s_search, list(map(recombined, range(size)))), peak_megabytes()
 
 
-def index_on_disk(cache_dir: Path) -> tuple[float, float]:
-    source = OnDisk(cache_dir)
+def index_on_disk(cache_dir: Path, size: int) -> tuple[float, float]:
+    source = OnDisk(cache_dir, size)
     return timed(asyncio.run, source.listing.prepare(*source.items, edition="1")), peak_megabytes()
 
 
-def search_on_disk(cache_dir: Path) -> tuple[float, float, float]:
-    first, *later = asyncio.run(discover_seconds(OnDisk(cache_dir), short_tasks()))
+def search_on_disk(cache_dir: Path, size: int) -> tuple[float, float, float]:
+    first, *later = asyncio.run(discover_seconds(OnDisk(cache_dir, size), short_tasks()))
     return first, median(later), peak_megabytes()
 
 
@@ -198,41 +203,56 @@ def show(case: str, ours: float, baseline: str, theirs: float, most: float) -> N
     )
 
 
-def show_million(folder: Path) -> None:
-    seconds, peak = apart(index_on_disk, folder)
-    size = sum(path.stat().st_size for path in folder.rglob("*")) / 1e6
-    print(f"1,000,000 on disk, indexing: {seconds:.0f} s, peak {peak:.0f} MB, {size:.0f} MB stored")
-    first, later, peak = apart(search_on_disk, folder)
+def show_million(folder: Path, size: int) -> None:
+    seconds, peak = in_new_process(index_on_disk, folder, size)
+    stored = sum(path.stat().st_size for path in folder.rglob("*")) / 1e6
     print(
-        f"1,000,000 on disk, a new process: first search {first:.2f} s,"
+        f"{size:,} on disk, indexing: {seconds:.0f} s, peak {peak:.0f} MB, {stored:.0f} MB stored"
+    )
+    first, later, peak = in_new_process(search_on_disk, folder, size)
+    print(
+        f"{size:,} on disk, a new process: first search {first:.2f} s,"
         f" later ones {later * 1000:.0f} ms, peak {peak:.0f} MB"
     )
-    seconds, peak = apart(index_in_memory, MILLION)
-    print(f"1,000,000 in a MemorySource, to the first report: {seconds:.0f} s, peak {peak:.0f} MB")
+    seconds, peak = in_new_process(index_in_memory, size)
+    print(f"{size:,} in a MemorySource, to the first report: {seconds:.0f} s, peak {peak:.0f} MB")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--million", action="store_true", help="also index 1,000,000 candidates")
-    million = parser.parse_args().million
-
-    bm25s, small, big = apart(warm_searches)
+def show_targets() -> None:
+    bm25s, small, big = in_new_process(warm_searches)
     show("warm discover(), 1,167 skills", small, "a bm25s query", bm25s, 25)
     show("warm discover(), 100,000", big, "ours at 1,167", small, 3)
     with tempfile.TemporaryDirectory() as folder:
         bare, warm, cold, hook = new_processes(Path(folder))
     show("new process, index warm", warm, "importing asyncio, attrs, pluggy", bare, 2.5)
-    show("new process, hook, 150 skills", hook, "the same", bare, 2)
+    show("new process, hook, 150 skills", hook, "the same", bare, 1.8)
     show("new process, nothing cached", cold, "the warm one", warm, 4)
-    (ours, peak), (theirs, their_peak) = apart(index_in_memory, BIG), apart(index_with_bm25s, BIG)
+    (ours, peak), (theirs, their_peak) = (
+        in_new_process(index_in_memory, BIG),
+        in_new_process(index_with_bm25s, BIG),
+    )
     show("indexing 100,000", ours, "bm25s", theirs, 1)
     print(
         f"{'indexing 100,000, peak memory':<34}{peak:>9.0f} MB (bm25s: {their_peak:.0f} MB);"
         f" under 500: {'met' if peak < 500 else 'MISSED'}"
     )
-    if million:
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--million",
+        nargs="?",
+        type=int,
+        const=1_000_000,
+        metavar="SIZE",
+        help="instead, index and search 1,000,000 candidates, or SIZE",
+    )
+    if size := parser.parse_args().million:
         with tempfile.TemporaryDirectory() as folder:
-            show_million(Path(folder))
+            show_million(Path(folder), size)
+    else:
+        show_targets()
 
 
 if __name__ == "__main__":

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 from capscout.core.errors import CapscoutError, FormatError
-from capscout.files.formats.documents import read_text
 from capscout.files.private import make_private_folder
 from capscout.files.safe_io import (
     cause_of,
@@ -47,7 +46,7 @@ def _refuse_constant(name: str) -> NoReturn:
 
 def _strict_json(content: bytes) -> Any:
     """Parse JSON without allowing comments, because an edit would lose them."""
-    return json.loads(read_text(content), parse_constant=_refuse_constant)
+    return json.loads(content, parse_constant=_refuse_constant)
 
 
 class RowFile(NamedTuple):
@@ -99,6 +98,8 @@ class RowFile(NamedTuple):
             document = self.parse(content)
         except FormatError as error:
             raise self._damaged(str(error)) from None
+        except UnicodeDecodeError:
+            raise self._damaged("not UTF-8 text") from None
         except RecursionError:
             raise self._damaged("nested too deeply") from None
         except ValueError as error:
