@@ -92,6 +92,13 @@ async def test_a_wait_past_the_deadline_fails_at_once_and_says_when(http, server
     assert "try again in 60 minutes" in str(failure)
 
 
+async def test_an_error_on_the_last_allowed_call_is_not_a_rate_limit(http, server):
+    headers = {"x-ratelimit-remaining": 0, "x-ratelimit-reset": int(time.time()) + 3600}
+    server.fail(Reply(b"", 404, headers))
+    failure = await failure_of(http.get(server.url))
+    assert (failure.kind, failure.retry_after) == ("not-found", None)
+
+
 async def test_a_hang_ends_at_the_deadline(client, server):
     server.fail("hang")
     failure = await failure_of(client.until(time.monotonic() + 0.2).get(server.url))

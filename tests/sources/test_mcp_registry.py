@@ -58,6 +58,14 @@ async def test_a_search_by_name_reads_further_pages(registry):
     assert result.candidates[0].name == "widget-zzz"
 
 
+async def test_the_first_page_counts_when_the_second_fails(registry):
+    fill(registry, 120)
+    registry.refused_cursors.add("org.filler/widget-0099:1.0.0")
+    result = await search(source_for(registry), "widget that counts sheep", keywords=("widget",))
+    assert result.candidates
+    assert [error.is_outage for error in result.errors] == [True]
+
+
 async def test_a_copy_is_searched_by_description_with_no_request(registry):
     fill(registry, 150)
     steps = []

@@ -37,7 +37,7 @@ class ResponseCache:
         """Return a request's key. It includes the token, so that users never share a response."""
         token = options.get("token")
         request = {**options, "url": url, "token": token and token.secret, "meter": None}
-        return json.dumps(request, sort_keys=True, default=dict)
+        return json.dumps(request, sort_keys=True, default=lambda table: sorted(table.items()))
 
     async def get(
         self, url: str, options: RequestOptions, deadline: float, max_age: float

@@ -79,11 +79,11 @@ class HttpResponse:
         for secret in secrets:
             reason = reason.replace(secret, "…")
         reason = printable(shorten(redact_text(reason), 200))
-        wait = _stated_wait(self.headers)
+        is_spent = status in (403, 429) and self.headers.get("X-RateLimit-Remaining") == "0"
+        wait = _stated_wait(self.headers, is_spent)
         if status == 403 and wait is None and "rate limit" in reason.lower():
             wait = _DEFAULT_WAIT_SECONDS
-        is_spent = self.headers.get("X-RateLimit-Remaining") == "0"
-        if status == 429 or (status == 403 and (is_spent or wait is not None)):
+        if status == 429 or is_spent or (status == 403 and wait is not None):
             kind = ErrorKind.RATE_LIMIT
             message = f"rate limit reached at {url.host_port_subcomponent}"
         else:
@@ -112,7 +112,7 @@ def _between_objects(parsed: object) -> object:
     return parsed
 
 
-def _stated_wait(headers: Mapping[str, str]) -> float | None:
+def _stated_wait(headers: Mapping[str, str], is_spent: bool) -> float | None:
     """Return the seconds that the headers say to wait. `Retry-After` may be seconds or a date."""
     retry_after = headers.get("Retry-After", "")
     with suppress(ValueError):
@@ -120,7 +120,7 @@ def _stated_wait(headers: Mapping[str, str]) -> float | None:
     with suppress(ValueError, OverflowError):
         return _bounded(aware(parsedate_to_datetime(retry_after)).timestamp() - time.time())
     with suppress(ValueError):
-        if headers.get("X-RateLimit-Remaining") == "0":
+        if is_spent:
             return _bounded(float(headers.get("X-RateLimit-Reset", "")) - time.time())
     return None
 

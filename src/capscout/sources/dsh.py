@@ -97,12 +97,12 @@ def _read_plugin(record: Record) -> Candidate:
         description = " ".join(text_of(description[language]) for language in sorted(description))
     if isinstance(category, dict):
         category = category.get("title") or category.get("id")
-    listed = (
+    found = (
         _folder_candidate(folder) if folder else Candidate(id=f"npm:{package}", name=str(package))
     )
     return evolve(
-        listed,
-        name=plugin.name or listed.name,
+        found,
+        name=plugin.name or found.name,
         kind=_kind_named_by(plugin.type or ""),
         description=description,
         category=category,
@@ -129,8 +129,8 @@ def read_harness_list(data: bytes) -> SourceResult:
         elif line.lstrip().startswith(("- ", "* ", "+ ")):
             bullet = _BULLET.match(line)
             if bullet and (folder := GitHubFolder.from_url(bullet[2])):
-                listed = _read_bullet(folder, bullet[1], bullet[3])
-                candidates.append(evolve(listed, kind=kind, category=heading or None))
+                found = _read_bullet(folder, bullet[1], bullet[3])
+                candidates.append(evolve(found, kind=kind, category=heading or None))
             elif not (bullet and bullet[2].startswith("#")):  # This is the table of contents.
                 left_out += 1
     if not candidates and not heading:
@@ -140,11 +140,11 @@ def read_harness_list(data: bytes) -> SourceResult:
 
 
 def _read_bullet(folder: GitHubFolder, label: str, rest: str) -> Candidate:
-    listed, stars = _folder_candidate(folder), _STARS.search(rest)
+    found, stars = _folder_candidate(folder), _STARS.search(rest)
     return evolve(
-        listed,
+        found,
         # A folder is often called just `plugin`, and then the label has the name.
-        name=(folder.path and label.rpartition("/")[2].strip()) or listed.name,
+        name=(folder.path and label.rpartition("/")[2].strip()) or found.name,
         description=_STARS.sub("", rest).strip().lstrip("—–-: "),
         stars=int(stars[1].replace(",", "")) if stars else None,
     )

@@ -53,7 +53,7 @@ class ListingSource(ABC):
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.table = settings.source(self.name)
-        self._parsed: LRUCache[Hashable, tuple[object, Any, Listing]] = LRUCache(_CACHED_LISTINGS)
+        self._parsed: LRUCache[Hashable, tuple[bytes, Any, Listing]] = LRUCache(_CACHED_LISTINGS)
 
     def places(self) -> Sequence[str]:
         return configured_places(self.table) or self.defaults
@@ -94,10 +94,11 @@ class ListingSource(ABC):
         try:
             return await self.search_place(query, place)
         except SourceFailure as failure:
-            github = self.settings.source("github")
-            is_github = place in (github.url(), github.url(key="raw_url"))
             defaults = list(filter(github_place, self.defaults))
-            if not (failure.kind is ErrorKind.NOT_FOUND and is_github and defaults):
+            if failure.kind is not ErrorKind.NOT_FOUND or not defaults:
+                raise
+            github = self.settings.source("github")
+            if place not in (github.url(), github.url(key="raw_url")):
                 raise
         return joined([await self.search_place(query, default) for default in defaults])
 

@@ -45,9 +45,8 @@ class MarketplacesSource(listings.RepositoryListingSource):
     defaults = OFFICIAL
 
     async def search_offline(self, query: Query) -> SourceResult | None:
-        places = [
-            p for p in self.own_places() if listings.git_place(p) and not listings.github_place(p)
-        ]
+        in_git = filter(listings.git_place, self.own_places())
+        places = [place for place in in_git if not listings.github_place(place)]
         return await self.search_places(query, places) if places else None
 
     async def search_repository(self, query: Query, place: str) -> SourceResult:
@@ -71,10 +70,8 @@ class MarketplacesSource(listings.RepositoryListingSource):
             url = listings.web_place(place, "owner/repo, a GitHub URL or a marketplace.json's URL")
             response = await listings.get_listing(query.http, url, _FILE)
             body, note = response.body, response.note
-        found = await self.shortlist(
-            query, (place, home), body, partial(read_marketplace, home=home)
-        )
-        return evolve(found, note=note)
+        parse = partial(read_marketplace, home=home)
+        return evolve(await self.shortlist(query, (place, home), body, parse), note=note)
 
 
 @frozen(kw_only=True)
@@ -106,39 +103,39 @@ class _PluginLocation:
 
 
 def read_marketplace(data: bytes, home: GitHubFolder | GitPlace | None) -> SourceResult:
-    """Return its plugins. `home` is the repository folder that holds it, if there is one."""
+    """Return a marketplace's plugins. `home` is the repository folder that holds it, if any."""
     document = read_json(data)
     records = records_in(document, "plugins")
     marketplace = _checked_name(text_of(document.get("name")), "marketplace")
     root = text_of(table_of(document.get("metadata")).get("pluginroot"))
 
     def read(record: Record) -> Candidate:
-        plugin = from_jsonable(record, _MarketplaceEntry)
-        own = {key: record[key] for key in _INLINE_KEYS if key in record}
-        skills = [posixpath.basename(path.rstrip("/")) for path in items_of(plugin.skills)]
-        listed = Candidate(
-            id=f"{_checked_name(plugin.name, 'plugin')}@{marketplace}",
+        entry = from_jsonable(record, _MarketplaceEntry)
+        inline = {key: record[key] for key in _INLINE_KEYS if key in record}
+        skills = [posixpath.basename(path.rstrip("/")) for path in items_of(entry.skills)]
+        plugin = Candidate(
+            id=f"{_checked_name(entry.name, 'plugin')}@{marketplace}",
             kind=Kind.PLUGIN,
-            name=plugin.name,
-            description=plugin.description,
-            body="\n".join(filter(None, [plugin.displayName, *skills])),
-            tags=items_of([plugin.tags, plugin.keywords]),
-            category=plugin.category,
-            url=first_web_address([plugin.homepage]),
-            license=text_of(plugin.license) or None,
-            version=text_of(plugin.version) or None,
+            name=entry.name,
+            description=entry.description,
+            body="\n".join(filter(None, [entry.displayName, *skills])),
+            tags=items_of([entry.tags, entry.keywords]),
+            category=entry.category,
+            url=first_web_address([entry.homepage]),
+            license=text_of(entry.license) or None,
+            version=text_of(entry.version) or None,
             distribution=Distribution(
-                plugin=plugin.name, marketplace=marketplace, plugin_entry=own
+                plugin=entry.name, marketplace=marketplace, plugin_entry=inline
             ),
         )
-        if not isinstance(plugin.source, str):
-            return _at_source(listed, from_jsonable(table(plugin.source), _PluginLocation))
-        if "://" in plugin.source:
-            return _at_source(listed, _PluginLocation(source="url", url=plugin.source))
-        path = plugin.source if plugin.source.startswith(".") else f"{root}/{plugin.source}"
+        if not isinstance(entry.source, str):
+            return _at_source(plugin, from_jsonable(table(entry.source), _PluginLocation))
+        if "://" in entry.source:
+            return _at_source(plugin, _PluginLocation(source="url", url=entry.source))
+        path = entry.source if entry.source.startswith(".") else f"{root}/{entry.source}"
         if home:
-            return _in_folder(listed, _inside(home, path))
-        return _unreadable(listed, "a folder of a marketplace that is not in a repository")
+            return _in_repository(plugin, home, path)
+        return _unreadable(plugin, "a folder of a marketplace that is not in a repository")
 
     return read_candidates(records, read)
 
@@ -149,13 +146,13 @@ def _checked_name(name: str, what: str) -> str:
     return name
 
 
-def _at_source(listed: Candidate, source: _PluginLocation) -> Candidate:
+def _at_source(plugin: Candidate, source: _PluginLocation) -> Candidate:
     """Give the candidate the id, and the pin or ref, of the place that holds its files."""
     if source.source == "npm" and not source.registry:
-        return _in_package(listed, npm_name(source.package or ""), source.version)
+        return _in_package(plugin, npm_name(source.package or ""), source.version)
     if source.source not in _GIT_SOURCES:
         where = "another npm registry" if source.source == "npm" else f"a {source.source} source"
-        return _unreadable(listed, where)
+        return _unreadable(plugin, where)
     address = source.repo or source.url
     if not address:
         raise FormatError("its source names no repository")
@@ -164,38 +161,35 @@ def _at_source(listed: Candidate, source: _PluginLocation) -> Candidate:
     )
     # A listing may not name what is on this machine.
     if not repository or re.match(r"(?i)(?:git[:+])*(?:file:|/(?!/)|\.)", address):
-        return _unreadable(listed, "a place that is no git address on a network")
+        return _unreadable(plugin, "a place that is not a git address on a network")
     commit = source.sha and source.sha.lower()
     if commit and not FULL_SHA.fullmatch(commit):
         raise FormatError(f"its sha {source.sha!r:.60} is not a full commit")
-    folder = repository._replace(ref=commit or source.ref or repository.ref)
-    return _in_folder(listed, _inside(folder, source.path or ""))
+    root = repository._replace(ref=commit or source.ref or repository.ref)
+    return _in_repository(plugin, root, source.path or "")
 
 
-def _inside(folder: GitHubFolder | GitPlace, path: str) -> GitHubFolder | GitPlace:
-    if isinstance(folder, GitHubFolder):
-        return inside(folder, path)
-    if (inner := inner_path(f"{folder.path}/{path}".lstrip("/"))) is None:
+def _in_repository(plugin: Candidate, root: GitHubFolder | GitPlace, path: str) -> Candidate:
+    if isinstance(root, GitHubFolder):
+        folder = inside(root, path)
+        plugin = evolve(plugin, id=folder.id, url=folder.url)
+    elif (inner := inner_path(f"{root.path}/{path}".lstrip("/"))) is not None:
+        plugin = evolve(plugin, id=root._replace(path=inner).id)
+    else:
         raise FormatError(f"its path {path!r:.80} leads out of its repository")
-    return folder._replace(path=inner)
+    if root.ref and FULL_SHA.fullmatch(root.ref):
+        return evolve(plugin, pin=Pin(PinKind.COMMIT, root.ref))
+    return with_ref(plugin, root.ref)
 
 
-def _in_folder(listed: Candidate, folder: GitHubFolder | GitPlace) -> Candidate:
-    page = folder.url if isinstance(folder, GitHubFolder) else listed.url
-    listed = evolve(listed, id=folder.id, url=page)
-    if folder.ref and FULL_SHA.fullmatch(folder.ref):
-        return evolve(listed, pin=Pin(PinKind.COMMIT, folder.ref))
-    return with_ref(listed, folder.ref)
-
-
-def _in_package(listed: Candidate, name: str, version: str | None) -> Candidate:
-    listed = evolve(listed, id=f"npm:{name}", npm_name=name)
+def _in_package(plugin: Candidate, name: str, version: str | None) -> Candidate:
+    plugin = evolve(plugin, id=f"npm:{name}", npm_name=name)
     if version and (exact := exact_version(version)):
-        return evolve(listed, version=str(exact), pin=Pin(PinKind.VERSION, str(exact)))
-    return with_ref(evolve(listed, version=None), version or None)
+        return evolve(plugin, version=str(exact), pin=Pin(PinKind.VERSION, str(exact)))
+    return with_ref(evolve(plugin, version=None), version or None)
 
 
-def _unreadable(listed: Candidate, where: str) -> Candidate:
+def _unreadable(plugin: Candidate, where: str) -> Candidate:
     # A home page on GitHub would be inspected in place of what the plugin really installs.
-    url = None if GitHubFolder.from_url(listed.url) else listed.url
-    return evolve(listed, url=url, notes=[f"its files are in {where}, which capscout cannot read"])
+    url = None if GitHubFolder.from_url(plugin.url) else plugin.url
+    return evolve(plugin, url=url, notes=[f"its files are in {where}, which capscout cannot read"])

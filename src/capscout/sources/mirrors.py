@@ -1,4 +1,7 @@
-"""Tells a skill's real folder from the copies that its repository keeps for docs or as samples."""
+"""Picks out a skill's real folder when its repository also has mirrors of it.
+
+A mirror is a copy that is kept for a documentation site, as a sample, or in a hidden folder.
+"""
 
 from collections.abc import Mapping
 
@@ -8,21 +11,21 @@ _MIRROR_FOLDERS = frozenset(
 )
 
 
-def originals(namesakes: Mapping[str, object]) -> list[str]:
-    """Return the folders that are not mirrors, given the content of each skill of one name.
+def originals(contents: Mapping[str, object]) -> list[str]:
+    """Return the folders that are not mirrors, given the contents of skills that share a name.
 
-    A mirror lies in a worse place than another folder, or has the same content as one.
+    A folder is a mirror if another has a likelier path, or has the same content and comes first.
     """
-    ranked = sorted(namesakes, key=lambda f: (_rank(f), not f.startswith("skills/"), f))
+    ranked = sorted(contents, key=lambda f: (_rank(f), not f.startswith("skills/"), f))
     distinct: dict[object, str] = {}
     for folder in ranked:
         if _rank(folder) == _rank(ranked[0]):
-            distinct.setdefault(namesakes[folder], folder)
+            distinct.setdefault(contents[folder], folder)
     return list(distinct.values())
 
 
 def without_mirrors(shas: Mapping[str, str]) -> list[str]:
-    """Return the paths of SKILL.md files, less those that copy one in a better place exactly."""
+    """Return the paths of SKILL.md files, without exact copies of one at a likelier path."""
     best: dict[str, tuple[bool, bool]] = {}
     ranks = {path: _rank(path.rpartition("/")[0]) for path in shas}
     for path, rank in ranks.items():

@@ -48,7 +48,9 @@ def repository_candidate(repository: Repository) -> Candidate:
 
 def with_facts(skill: Candidate, repository: Repository | None) -> Candidate:
     """Add the repository's stars, date and licence. A skill's own licence takes precedence."""
-    facts = repository.facts if repository else {}
+    if repository is None:
+        return skill
+    facts = repository.facts
     return evolve(skill, **{**facts, "license": skill.license or facts.get("license")})
 
 

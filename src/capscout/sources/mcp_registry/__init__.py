@@ -25,13 +25,13 @@ from capscout.files.private import make_private_folder
 from capscout.files.threads import run_blocking
 from capscout.index import Listing, StoredListing
 from capscout.settings import Settings
+from capscout.sources.listings import SHARE_AMONG_OTHERS, part_of_time, reading
 from capscout.sources.live_search import PAGE_SIZE, LiveSearch, get_json
 from capscout.sources.mcp_registry.server_json import next_cursor, read_entry
 from capscout.sources.mcp_registry.sync import RegistryCopy, UnusableCopy, update_copy
 
 _URL = "https://registry.modelcontextprotocol.io"
 _MIN_WORD_LENGTH = 3  # The registry refuses a shorter search.
-_MAX_LIVE_PAGES = 2
 
 
 class McpRegistrySource:
@@ -87,15 +87,19 @@ class McpRegistrySource:
         return self._copy, state.edition, note
 
     async def _find_by_name(self, search: LiveSearch) -> list[Candidate]:
+        url, http = f"{self._url}/v0.1/servers", search.query.http
+
         async def send(word: str) -> list[Any]:
             params = {"limit": str(PAGE_SIZE), "version": "latest", "search": word}
-            servers = []
-            for _ in range(_MAX_LIVE_PAGES):
-                page = await get_json(search.query.http, f"{self._url}/v0.1/servers", params=params)
-                servers += records_in(page, "servers")[:PAGE_SIZE]
-                if not (cursor := next_cursor(page)):
-                    break
-                params["cursor"] = cursor
+            page = await get_json(http, url, params=params)
+            servers = records_in(page, "servers")[:PAGE_SIZE]
+            try:
+                if cursor := next_cursor(page):
+                    async with reading(url, part_of_time(search.query, SHARE_AMONG_OTHERS)):
+                        page = await get_json(http, url, params={**params, "cursor": cursor})
+                    servers += records_in(page, "servers")[:PAGE_SIZE]
+            except SourceFailure as failure:  # The first page still counts.
+                search.errors.append(failure.as_error())
             return servers
 
         def read(record: Record) -> Candidate | None:

@@ -100,8 +100,7 @@ def read_entry(record: Record) -> ServerVersion:
         raise FormatError(f"{name!r:.80} is not a server's `namespace/name`")
     state = from_jsonable(table(table(record.get("_meta")).get(_OFFICIAL)), _ServerStatus)
     changed_at = state.updatedAt or state.publishedAt
-    # A deletion counts whatever else is wrong with its record.
-    candidate = None
+    candidate = None  # A deletion counts, whatever else is wrong with its record.
     if state.status != "deleted":
         candidate = read_server(
             document,
@@ -121,7 +120,7 @@ def read_server(
     remotes.sort(key=lambda remote: remote.type == "sse")
     npm = next((package for package in packages if package.registryType == "npm"), None)
     package = npm or next(iter(packages), None)
-    secrets = [
+    variables = [
         variable.name
         for variable in (package and package.environmentVariables) or ()
         if variable.isRequired and not (variable.default or variable.value)
@@ -137,7 +136,7 @@ def read_server(
         version=(npm and npm.version) or server.version,
         npm_name=npm_name(npm.identifier) if npm else None,
         endpoint=None if packages else first_web_address(remote.url for remote in remotes),
-        needs=Needs(variables=secrets) if secrets else None,
+        needs=Needs(variables=variables) if variables else None,
         updated_at=updated_at,
         deprecated=deprecated,
         distribution=Distribution(
@@ -161,6 +160,6 @@ def _page_of(server: _ServerJson) -> str | None:
     if folder := GitHubFolder.from_url(repository.url):
         subfolder = repository.subfolder
         return (inside(folder._replace(path=""), subfolder) if subfolder else folder).url
-    # A website on GitHub is no claim that the code is there.
+    # A website on GitHub does not mean that the code is there, so it must not be inspected.
     website = None if GitHubFolder.from_url(server.websiteUrl) else server.websiteUrl
     return first_web_address([repository.url, website])
