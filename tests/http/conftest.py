@@ -2,8 +2,14 @@ import time
 
 import pytest
 
-from capscout.http import HttpClient
+from capscout.http import HttpClient, transport
 from tests.servers.loopback import Server, json_reply
+
+
+@pytest.fixture(autouse=True)
+def quick_retries(monkeypatch):
+    monkeypatch.setattr(transport, "_BACKOFF_SECONDS", [0 for _ in transport._BACKOFF_SECONDS])
+    monkeypatch.setattr(transport, "_JITTER_SECONDS", 0.001)
 
 
 @pytest.fixture

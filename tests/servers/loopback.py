@@ -8,6 +8,7 @@ with GitHubServer() as github:
 
 import hashlib
 import json
+import socket
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -83,7 +84,7 @@ class Server:
         if tls:
             self._listener.socket = tls.wrap_socket(self._listener.socket, server_side=True)
         self.url = f"http{'s' if tls else ''}://127.0.0.1:{self._listener.server_port}"
-        threading.Thread(target=self._listener.serve_forever, args=(0.01,), daemon=True).start()
+        threading.Thread(target=self._listener.serve_forever, args=(0.05,), daemon=True).start()
 
     def __enter__(self):
         return self
@@ -93,6 +94,8 @@ class Server:
 
     def close(self):
         self._closing.set()
+        with suppress(OSError):  # This wakes the serving thread at once, where the system allows.
+            self._listener.socket.shutdown(socket.SHUT_RDWR)
         self._listener.shutdown()
         self._listener.server_close()
 

@@ -4,6 +4,7 @@ from contextlib import ExitStack
 import pytest
 
 from capscout.http import HttpClient
+from tests.http.conftest import quick_retries  # noqa: F401
 from tests.inspection.world import world  # noqa: F401
 from tests.servers.git import git_host, ssh_port  # noqa: F401
 from tests.servers.github import GitHubServer

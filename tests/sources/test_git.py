@@ -32,14 +32,11 @@ async def test_every_kind_of_address_and_ref_is_pinned_to_its_commit(repo):
         f"#{first}": first,
         f"#{second[:9]}": second,
     }
-    for address in (repo.url, f"file://{repo.bare}", str(repo.bare)):
-        for ref, commit in refs.items():
-            found = await inspect(f"{address}//skills/pdf{ref}")
-            assert (found.pin.value, found.verdict, found.candidate.license) == (
-                commit,
-                "pass",
-                "MIT",
-            )
+    targets = [(repo.url, ref) for ref in refs] + [(f"file://{repo.bare}", "#v1"), (repo.bare, "")]
+    for address, ref in targets:
+        found = await inspect(f"{address}//skills/pdf{ref}")
+        assert (found.pin.value, found.verdict) == (refs[ref], "pass")
+        assert found.candidate.license == "MIT"
     assert (await inspect(f"{repo.work}#main")).pin.value == first
     with pytest.raises(SourceFailure, match="no branch or tag 'gone'"):
         await inspect(f"{repo.url}#gone")

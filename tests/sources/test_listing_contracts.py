@@ -138,7 +138,7 @@ async def test_a_body_that_is_cut_off_is_asked_for_again(start):
 async def test_a_hang_is_a_timeout(start):
     source, server = start()
     server.fail("hang")
-    assert {error.kind for error in (await search(source, TASK, seconds=0.2)).errors} == {"timeout"}
+    assert {error.kind for error in (await search(source, TASK, seconds=0.1)).errors} == {"timeout"}
 
 
 @pytest.mark.parametrize("service", [_well_known, _ard_catalog, _repos])

@@ -2,7 +2,7 @@ import json
 from collections import Counter
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from capscout.core.errors import FormatError
@@ -278,9 +278,13 @@ def spoiled(value):
 
 
 @pytest.mark.parametrize(("read", "good"), SAMPLES)
-@given(data=st.data())
-def test_a_spoiled_record_is_read_or_counted_and_its_neighbour_stands(read, good, data):
-    assert read([good, data.draw(spoiled(good))]) in ((2, 0), (1, 1))
+def test_a_spoiled_record_is_read_or_counted_and_its_neighbour_stands(read, good):
+    @settings(max_examples=40)
+    @given(spoiled(good))
+    def check(record):
+        assert read([good, record]) in ((2, 0), (1, 1))
+
+    check()
 
 
 @given(

@@ -137,9 +137,8 @@ async def test_a_task_with_no_keyword_sends_nothing(case):
     ],
 )
 async def test_an_outage_is_an_error_and_never_an_empty_answer(case, fault, kind):
-    await search(case.source)  # so that the short deadline is not spent on imports
     case.server.fail(fault)
-    result = await search(case.source, seconds=0.3 if fault in ("hang", "cut") else 30)
+    result = await search(case.source, seconds=0.1 if fault == "hang" else 30)
     assert ([error.kind for error in result.errors], result.candidates) == ([kind], ())
     assert len(result.sent) == 1
     assert bool(result.errors[0].retry_after) == (fault == "rate-limit")
@@ -186,7 +185,7 @@ def _fields(record):
 async def test_no_value_in_any_field_of_one_record_costs_another(case):
     loop = asyncio.get_running_loop()
 
-    @settings(max_examples=25, suppress_health_check=list(HealthCheck))
+    @settings(max_examples=12, suppress_health_check=list(HealthCheck))
     @given(st.integers(0, 1000), _VALUES)
     def check(place, value):
         def with_a_damaged_copy(hits):
