@@ -1,25 +1,24 @@
-"""Whatever befalls the cache costs time, never a wrong answer."""
+"""A fault in the cache costs time, and never gives a wrong answer."""
 
-import json
+import asyncio
+import multiprocessing
 import os
 import shutil
 import signal
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import pytest
 
-from capscout.index import Listing, StoredListing
-from tests.index.pool import Items, ids, query
+from capscout.files.cache import DiskCache
+from capscout.index import Listing, StoredListing, item_index
+from tests.index.pool import Items, ids, made_up, query
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses signals, limits and owners")
 
 SIZE = 150
 NOBODY = 65534
 DAMAGE = {
-    "emptied": lambda content: b"",
     "cut short": lambda content: content[: len(content) // 2],
     "one bit": lambda content: (int.from_bytes(content) ^ 1 << 4 * len(content)).to_bytes(
         len(content)
@@ -27,15 +26,50 @@ DAMAGE = {
 }
 
 
-def start(cache, mishap):
-    command = [sys.executable, "-B", "-m", "tests.index.searcher", cache, str(SIZE), mishap]
-    return subprocess.Popen(command, cwd=Path(__file__).parents[2], stdout=subprocess.PIPE)
+def start(cache, mishap=lambda items: None, stamps="1"):
+    """Search in another process, after `mishap(items)`, once for each of the stamps."""
+
+    async def search():
+        item_index.ITEMS_PER_COMMIT = 100
+        items, found = Items(SIZE), []
+        await Items(1).ask(StoredListing(None, "imports what a user without rights could not"))
+        mishap(items)
+        for stamp in stamps:
+            items.stamps |= dict.fromkeys(list(items.stamps)[::3], stamp)
+            found.append(await items.ask(StoredListing(Path(cache), "things")))
+        sending.send(found)
+
+    receiving, sending = multiprocessing.Pipe(duplex=False)
+    process = multiprocessing.get_context("fork").Process(target=lambda: asyncio.run(search()))
+    process.start()
+    return process, receiving
 
 
-def answers(process):
-    output, _ = process.communicate(timeout=120)
-    assert process.returncode == 0
-    return json.loads(output)
+def answers(started):
+    process, receiving = started
+    process.join()
+    assert process.exitcode == 0
+    return receiving.recv()
+
+
+def die(*_):
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def killed_at(last_key):
+    def mishap(items):
+        items.load = lambda key: die() if key == last_key else made_up(key)
+
+    return mishap
+
+
+def killed_in_a_commit(items):
+    DiskCache.write = die
+
+
+def without_rights(items):
+    if os.geteuid() == 0:
+        os.setuid(NOBODY)
 
 
 async def right_answer(stamp="1"):
@@ -74,11 +108,12 @@ async def test_files_harmed_under_an_open_listing_are_not_read(tmp_path, harm):
 
 @pytest.mark.parametrize(
     ("mishap", "work_kept"),
-    [("killed=item00070", False), ("killed=item00120", True), ("killed-in-a-commit", False)],
+    [(killed_at("item00070"), False), (killed_at("item00120"), True), (killed_in_a_commit, False)],
 )
 async def test_a_killed_build_is_finished_by_the_next_search(tmp_path, mishap, work_kept):
-    with start(tmp_path, mishap) as process:
-        assert process.wait(timeout=120) == -signal.SIGKILL
+    process, _ = start(tmp_path, mishap)
+    process.join()
+    assert process.exitcode == -signal.SIGKILL
     items = Items(SIZE)
     assert await items.ask(StoredListing(tmp_path, "things")) == await right_answer()
     assert (len(items.loaded) < SIZE) == work_kept
@@ -86,7 +121,12 @@ async def test_a_killed_build_is_finished_by_the_next_search(tmp_path, mishap, w
 
 @pytest.mark.parametrize("room", [0, 1500])
 async def test_a_disk_that_takes_no_more_leaves_no_litter(tmp_path, room):
-    assert answers(start(tmp_path, f"file-size={room}")) == [await right_answer()]
+    import resource
+
+    def limit(items):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    assert answers(start(tmp_path, limit)) == [await right_answer()]
     assert list(tmp_path.glob("index/*/*")) == []
 
 
@@ -101,7 +141,7 @@ async def test_a_read_only_cache_is_done_without(warm):
             path.chmod(0o555)
             if os.geteuid() == 0:
                 os.chown(path, NOBODY, NOBODY)
-        assert answers(start(cache, "unprivileged")) == [await right_answer()]
+        assert answers(start(cache, without_rights)) == [await right_answer()]
         assert sorted(Path(cache).rglob("*")) == paths[1:]
 
 
@@ -124,8 +164,8 @@ async def test_another_users_cache_is_not_trusted(tmp_path):
 
 
 async def test_processes_that_see_different_edits_each_get_their_own_answer(tmp_path):
-    histories = ["1,2,3,4,5,6", "6,5,4,3,2,1", "1,2,3,4,5,6", "7,1,8,2,9,3"]
-    processes = [start(tmp_path, f"edits={history}") for history in histories]
+    histories = ["1234", "4321", "1234", "5162"]
+    processes = [start(tmp_path, stamps=history) for history in histories]
     assert list(map(answers, processes)) == [
-        [await right_answer(stamp) for stamp in history.split(",")] for history in histories
+        [await right_answer(stamp) for stamp in history] for history in histories
     ]

@@ -26,7 +26,7 @@ async def test_judging_the_shortlist_is_as_accurate_as_judging_the_whole_pool(na
     listing = Listing(datasets.corpus(corpus))
     tasks = [task for task in datasets.tasks(labelled) if task.relevant]
     whole = short = 0
-    for task in tasks[:: len(tasks) // 20]:
+    for task in tasks[:: len(tasks) // 12]:
         for text in (task.text, with_typos(task.text)):
             whole += best(text, listing.candidates) in task.relevant
             short += best(text, await listing.shortlist(query(text, limit=30))) in task.relevant

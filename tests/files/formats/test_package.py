@@ -21,7 +21,7 @@ def package(files):
         ("Cargo.toml", '[dependencies]\nserde = "1"', "serde"),
         (
             "go.mod",
-            "go 1.22\nrequire a/b v1.0.0\nrequire (\n c v2.0.0\n d v1 // indirect\n)",
+            "go 1.22\rrequire a/b v1.0.0\r\nrequire (\n c v2.0.0\n d v1 // indirect\n)",
             "a/b c",
         ),
     ],

@@ -61,13 +61,10 @@ def pyproject_requirements(document: Record, *, optional: bool = True) -> Iterat
 
 def go_modules(content: bytes, *, indirect: bool = False) -> dict[str, str]:
     """Return the version of each module that a go.mod file requires."""
-    required = re.sub(r"(?m)^(?:exclude|retract) (?:\([^)]*\)|.*)", "", read_text(content))
-    lines = re.findall(
-        r"(?m)^[ \t]*(?:require[ \t]+)?(\S+)[ \t]+v(\d\S*+)[ \t\r]*(//.*)?$", required
-    )
-    return {
-        name: version for name, version, remark in lines if indirect or "indirect" not in remark
-    }
+    lines = "\n".join(map(str.strip, read_text(content).splitlines()))
+    lines = re.sub(r"(?m)^(?:exclude|retract) (?:\([^)]*\)|.*)", "", lines)
+    found = re.findall(r"(?m)^(?:require[ \t]+)?(\S+)[ \t]+v(\d\S*+)[ \t]*(//.*)?$", lines)
+    return {name: version for name, version, note in found if indirect or "indirect" not in note}
 
 
 def _keys(document: object, *sections: str) -> Iterator[str]:
