@@ -8,11 +8,12 @@ from pathlib import Path
 import pytest
 
 from capscout import Scout, Settings, inspect, views
+from capscout.catalogue.catalogue import Catalogue
 from capscout.core.values.identity import identity_of
 from capscout.inspection.gate import Gate
-from capscout.inspection.policy import Judged, Policy
+from capscout.inspection.gate.policy import Policy
+from capscout.inspection.gate.subject import Subject
 from capscout.sources import Toolbox
-from capscout.store import Catalogue
 from tests.inspection.world import capscout, write
 from tests.install.steps import CLAUDE, approved, json_of
 from tests.making import CLEAN, EXACT, TASK, cli, discover, outside, popular
@@ -283,7 +284,7 @@ PERHAPS_THE_SAME = [
 
 
 def broken_rules(table, address):
-    thing = Judged([f"git:{address}//pdf"], None)
+    thing = Subject([f"git:{address}//pdf"], None)
     return [breach.rule for breach in Policy.of(table, "it").breaches(thing)]
 
 
@@ -299,5 +300,5 @@ def test_a_policy_knows_a_repository_by_every_spelling(written):
 
 @pytest.mark.parametrize("pattern", ["git:*", "git:http://*", "git:file://*"])
 def test_a_denial_of_a_protocol_spares_the_others(pattern):
-    thing = Judged(["github:acme/skills/pdf", "file:/srv/pdf"], None)
+    thing = Subject(["github:acme/skills/pdf", "file:/srv/pdf"], None)
     assert list(Policy.of({"deny": pattern}, "it").breaches(thing)) == []

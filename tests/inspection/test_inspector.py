@@ -134,9 +134,9 @@ async def test_a_folder_that_changed_since_its_pin_is_blocked(world, tmp_path):
 
 
 def test_the_seams_load_no_scanner_fetcher_or_http_library():
-    code = "import sys, capscout.scout.target; print(*sys.modules)"
+    code = "import sys, capscout.scout.runtime; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"aiohttp", "re2", "yaml", "capscout.inspection.fetching"} & set(loaded)
+    assert not {"aiohttp", "re2", "yaml", "capscout.inspection.fetch"} & set(loaded)
 
 
 async def test_a_scan_stops_when_nobody_waits_for_it(world, monkeypatch):
@@ -151,7 +151,7 @@ async def test_a_scan_stops_when_nobody_waits_for_it(world, monkeypatch):
             stopped.set()
             raise
 
-    monkeypatch.setattr("capscout.inspection.reading.scan", endless)
+    monkeypatch.setattr("capscout.inspection.results.scan", endless)
     source = giving(Fetched({"SKILL.md": PDF.encode()}))
     assert (await world.inspect("private", source, seconds=1)).blocked
     assert stopped.wait(3)

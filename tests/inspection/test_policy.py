@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from capscout import Scout, Settings
-from capscout.inspection.policy import Judged, Policy
+from capscout.inspection.gate.policy import Policy
+from capscout.inspection.gate.subject import Subject
 from tests.harnesses.machine import page
 from tests.inspection.world import HOSTILE, capscout, world, write  # noqa: F401
 from tests.install.steps import FILES, SKILL, approved, install, json_of, publish
@@ -25,20 +26,20 @@ def policy(text):
 @pytest.mark.parametrize(
     ("table", "thing", "broken"),
     [
-        ({"allow": "github:Acme/*"}, Judged(["github:acme/x/y"], None), []),
-        ({"allow": "github:acme/x"}, Judged(["github:acme/xy"], None), ["allow"]),
-        ({"allow": []}, Judged(["npm:a"], None), ["allow"]),
-        ({"allow": "npm:*"}, Judged(["file:a"], None, aliases=["npm:a"]), ["allow"]),
+        ({"allow": "github:Acme/*"}, Subject(["github:acme/x/y"], None), []),
+        ({"allow": "github:acme/x"}, Subject(["github:acme/xy"], None), ["allow"]),
+        ({"allow": []}, Subject(["npm:a"], None), ["allow"]),
+        ({"allow": "npm:*"}, Subject(["file:a"], None, aliases=["npm:a"]), ["allow"]),
         (
             {"allow": "*", "deny": "github:a/b"},
-            Judged(["git:git@github.com:A/b.git//c"], None),
+            Subject(["git:git@github.com:A/b.git//c"], None),
             ["deny"],
         ),
-        ({"licences": ["mit"]}, Judged(["npm:a"], "(GPL-3.0 AND ISC) OR MIT"), []),
-        ({"licences": ["MIT"]}, Judged(["npm:a"], "MIT AND (GPL-3.0 OR ISC)"), ["licences"]),
-        ({"licences": ["GPL-3.0-only", "Apache-2.0"]}, Judged(["npm:a"], "GPL-3.0"), []),
-        ({"licences": ["Apache-2.0"]}, Judged(["npm:a"], "Apache License 2.0"), []),
-        ({"licences": ["MIT"]}, Judged(["npm:a"], None), ["licences"]),
+        ({"licences": ["mit"]}, Subject(["npm:a"], "(GPL-3.0 AND ISC) OR MIT"), []),
+        ({"licences": ["MIT"]}, Subject(["npm:a"], "MIT AND (GPL-3.0 OR ISC)"), ["licences"]),
+        ({"licences": ["GPL-3.0-only", "Apache-2.0"]}, Subject(["npm:a"], "GPL-3.0"), []),
+        ({"licences": ["Apache-2.0"]}, Subject(["npm:a"], "Apache License 2.0"), []),
+        ({"licences": ["MIT"]}, Subject(["npm:a"], None), ["licences"]),
     ],
 )
 def test_what_each_key_forbids(table, thing, broken):

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from capscout import Scout, SourceFailure, UsageError, inspect
-from capscout.scout.target import candidate_named
+from capscout.scout.resolver import parse_target
 from tests.inspection.world import DOWNLOAD_AND_RUN, HOSTILE, PDF, capscout, conforms, write
 
 SHA = "a" * 40
@@ -28,7 +28,7 @@ SHA = "a" * 40
     ],
 )
 def test_each_form_of_target_is_understood(target, name, pin, ref):
-    candidate = candidate_named(target, Path.cwd())
+    candidate = parse_target(target, Path.cwd())
     assert (candidate.id, candidate.pin and candidate.pin.value) == (name, pin)
     assert candidate.distribution.ref == ref
 
@@ -36,13 +36,13 @@ def test_each_form_of_target_is_understood(target, name, pin, ref):
 @pytest.mark.parametrize("target", ["", "pdf", "ftp://example.com/a/b", "acme/x/../../y"])
 def test_what_is_no_target_is_misuse(target):
     with pytest.raises(UsageError, match="owner/repo"):
-        candidate_named(target, Path.cwd())
+        parse_target(target, Path.cwd())
 
 
 @given(st.lists(st.sampled_from([*"a/@:.~\0 \n", "npm:", "file:", "github:", SHA]), max_size=7))
 def test_any_text_is_a_candidate_or_misuse(pieces):
     try:
-        assert ":" in candidate_named("".join(pieces), Path("/nowhere")).id
+        assert ":" in parse_target("".join(pieces), Path("/nowhere")).id
     except UsageError as error:
         refusal = str(error)
         assert "owner/repo" in refusal

@@ -1,4 +1,4 @@
-"""Running a command in a process that is stopped at its nth change to the disk."""
+"""Runs a command or a function in a forked process that is stopped at its nth write."""
 
 import os
 import signal
@@ -24,7 +24,7 @@ def failed():
 
 
 def stopped_at_each_write(arguments, stop=killed, *, in_one_step=True):
-    """Yields after each run that was stopped, and ends with the first that was not."""
+    """Yield after each run that was stopped, and end with the first run that was not."""
     for number in count():
         if (child := os.fork()) == 0:
             _run(arguments, number, stop, in_one_step)
@@ -47,6 +47,7 @@ def _run(arguments, number, stop, in_one_step):
         return write
 
     try:
+        os.fsync = lambda descriptor: None  # It is slow, and only a power cut would notice.
         for name in WRITES:
             setattr(os, name, counted(getattr(os, name)))
         transaction._exchanged = counted(

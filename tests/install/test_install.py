@@ -207,8 +207,9 @@ async def test_python_makes_a_plan_and_applies_the_approved_one(tmp_path):
     write(tmp_path, {"SKILL.md": HOSTILE})
     with pytest.raises(InstallError, match="digest"):
         apply_plan(plan, approved="sha256:" + "0" * 64)
+    swapped = evolve(plan.payload, content={"SKILL.md": b"other"})
     with pytest.raises(InstallError, match="altered"):
-        apply_plan(evolve(plan, content={"SKILL.md": b"other"}), approved=plan.digest)
+        apply_plan(evolve(plan, payload=swapped), approved=plan.digest)
     assert apply_plan(plan, approved=plan.digest) == (SKILL.absolute(),)
     assert tree(SKILL)["SKILL.md"] == PDF
 

@@ -9,15 +9,15 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from tests.sources.test_registry_fetchers import publish as publish_on_site
 
 from capscout import Settings
-from capscout.install.contents import state_of
-from capscout.install.lock import read_lock
+from capscout.install.file_states import state_of
+from capscout.install.lock import Lock
 from tests.inspection.world import DOWNLOAD_AND_RUN, PDF, capscout, conforms, tree, write
 from tests.install.steps import FILES, LOCK, SKILL, approved, install, json_of, publish
 from tests.servers.github import skill_md
 from tests.servers.loopback import Server
-from tests.sources.test_registry_fetchers import publish as publish_on_site
 
 ENTRY = {
     "name": "pdf-forms",
@@ -157,9 +157,9 @@ JSON = st.recursive(
 )
 def test_every_entry_is_usable_or_a_fault(changed, other):
     lock(ENTRY | changed, other)
-    read = read_lock("project", Settings())
-    assert len(read.entries) + len(read.faults) == 2
-    assert all(place.parent.name in ("skills", "agents") for place in read.entries)
+    read = Lock("project", Settings())
+    assert len(read.installed) + len(read.faults) == 2
+    assert all(each.path.parent.name in ("skills", "agents") for each in read.installed)
 
 
 def test_remove_takes_what_was_written_and_keeps_the_users_work(world):

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from capscout import Settings
-from capscout.files.files import real_place
+from capscout.files.safe_io import resolve_parents
 from tests.inspection.world import DOWNLOAD_AND_RUN, capscout, write
 from tests.install.steps import CLAUDE, commit, json_of
 from tests.servers.github import skill_md
@@ -201,7 +201,7 @@ def test_the_life_of_a_skill_changes_only_what_each_plan_names(seed, tmp_path):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_take_over_changes_only_what_its_plan_names(seed, tmp_path):
-    machine, folder = Machine(seed, tmp_path), Path(real_place(Path(".agents/skills/tidy")))
+    machine, folder = Machine(seed, tmp_path), Path(resolve_parents(Path(".agents/skills/tidy")))
     shutil.copytree(machine.publish("tidy"), folder)
     files = sorted((p for p in folder.rglob("*") if p.is_file()), key=lambda p: str(p).lower())
     joined = b"".join(bytes(p.relative_to(folder)) + p.read_bytes() for p in files)

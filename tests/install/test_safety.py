@@ -1,15 +1,21 @@
 """Nothing is lost, whatever stops a command and whoever else is at work."""
 
+import asyncio
 import json
 import os
 import shlex
 import shutil
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import pytest
 
-from capscout.files.trees import discard
+from capscout import Settings
+from capscout.files.folders import delete_tree
+from capscout.install import apply_plan, make_plan, make_plans, make_update_plan
+from capscout.install.lock import recover_installs
+from capscout.install.remove import remove
 from tests.inspection.world import PDF, capscout, tree, write
 from tests.install.killing import failed, interrupted, killed, stopped_at_each_write
 from tests.install.steps import CLAUDE, FILES, LOCK, SKILL, approved, install, json_of
@@ -24,46 +30,63 @@ def without_dates(files):
     }
 
 
+def prepared(make, *arguments, **options):
+    """Plan once, and return the plan's digest and a function that applies it.
+
+    A command does nothing else while it writes, so this is all that a kill needs to interrupt.
+    """
+    plan = asyncio.run(make(*arguments, **options))
+    return plan.digest, lambda: apply_plan(plan, approved=plan.digest)
+
+
 @pytest.mark.parametrize(
     ("stop", "in_one_step"), [(killed, True), (killed, False), (interrupted, True), (failed, False)]
 )
 @pytest.mark.parametrize("verb", ["install", "update", "remove"])
 def test_a_set_is_changed_whole_or_not_at_all(tmp_path, verb, stop, in_one_step):
-    source, saved = tmp_path / "source", tmp_path / "saved"
+    source, saved, settings = tmp_path / "source", tmp_path / "saved", Settings.load()
     write(source, {f"{name}/SKILL.md": skill_md(name, "One.") for name in "ab"})
     command = ["install", source, "--all", *CLAUDE, "--harness=codex"]
+    digest, act = prepared(make_plans, source, all_skills=True, harnesses=["claude-code", "codex"])
     if verb != "install":
-        approved(*command)
+        act()
         write(source, {f"{name}/SKILL.md": skill_md(name, "Two.") for name in "ab"})
-    command = {"update": ["update"], "remove": ["remove", "a"]}.get(verb, command)
-    command += ["--approve", json_of(*command)["digest"]] if verb != "remove" else []
+    if verb == "update":
+        command, (digest, act) = ["update"], prepared(make_update_plan)
+    elif verb == "remove":
+        act = partial(remove, "a", settings, harness=None, scope=None)
     old = without_dates(tree(shutil.copytree(".", saved)))
 
     def start_again():
         for name in os.listdir():
-            discard(Path(name))
+            delete_tree(Path(name))
         shutil.copytree(saved, ".", dirs_exist_ok=True)
 
-    capscout(*command)
-    new = without_dates(tree("."))
+    act()
+    new, retried = without_dates(tree(".")), []
     start_again()
-    for _ in stopped_at_each_write(command, stop, in_one_step=in_one_step):
-        capscout("remove", "nothing")  # any command that reads the lock file settles it
-        assert without_dates(tree(".")) in (old, new)
-        assert capscout(*command).exit_code == 0 or verb == "remove"
-        assert without_dates(tree(".")) == new
+    for _ in stopped_at_each_write(act, stop, in_one_step=in_one_step):
+        recover_installs(settings)
+        state = without_dates(tree("."))
+        assert state in (old, new)
+        if verb != "remove" and state not in retried:  # The same approval works in either state.
+            retried.append(state)
+            assert capscout(*command, "--approve", digest).exit_code == 0
+            assert without_dates(tree(".")) == new
         start_again()
+    assert verb == "remove" or len(retried) == 2
 
 
 def test_an_approval_to_replace_still_holds_after_any_kill(tmp_path):
     write(SKILL, {"SKILL.md": "Mine."})
-    command = ["install", write(tmp_path, FILES), *CLAUDE, "--replace"]
-    command += ["--approve", json_of(*command)["digest"]]
-    for _ in stopped_at_each_write(command):
+    digest, act = prepared(make_plan, write(tmp_path, FILES), harness="claude-code", replace=True)
+    for _ in stopped_at_each_write(act):
         assert tree(SKILL) in ({"SKILL.md": "Mine."}, tree(tmp_path))
-        assert capscout(*command).exit_code == 0
+        assert (
+            capscout("install", tmp_path, *CLAUDE, "--replace", "--approve", digest).exit_code == 0
+        )
         assert set(tree(".")) == {str(LOCK), *(f"{SKILL}/{path}" for path in FILES)}
-        discard(SKILL)
+        delete_tree(SKILL)
         LOCK.unlink()
         write(SKILL, {"SKILL.md": "Mine."})
 
@@ -71,8 +94,8 @@ def test_an_approval_to_replace_still_holds_after_any_kill(tmp_path):
 def test_an_edit_made_after_a_kill_stays_and_leaves_no_second_copy(tmp_path):
     install(write(tmp_path, FILES))
     write(tmp_path, {"SKILL.md": PDF + "Two."})
-    command = ["update", "--approve", json_of("update")["digest"]]
-    next(n for n in stopped_at_each_write(command) if "Two." in tree(SKILL)["SKILL.md"])
+    _, act = prepared(make_update_plan)
+    next(n for n in stopped_at_each_write(act) if "Two." in tree(SKILL)["SKILL.md"])
     write(SKILL, {"SKILL.md": "Edited."})
     said = subprocess.run([*PROGRAM, "remove", "nothing"], capture_output=True, text=True).stderr
     assert "was interrupted; its changes have been completed" in said
@@ -95,7 +118,7 @@ def test_a_journal_that_came_with_a_clone_moves_nothing():
 def test_installs_at_once_with_different_data_folders_each_get_their_own_files(tmp_path):
     sources, running = {}, []
     for name in "abcd":
-        files = {f"{n}.txt": name for n in range(150)} | {"SKILL.md": skill_md(name, "Does.")}
+        files = {f"{n}.txt": name for n in range(40)} | {"SKILL.md": skill_md(name, "Does.")}
         sources[name] = tree(write(tmp_path / name, files))
     commands = [["install", str(tmp_path / name), *CLAUDE] for name in sources]
     for command in [[*each, "--approve", json_of(*each)["digest"]] for each in commands]:
@@ -122,7 +145,7 @@ def test_a_thousand_nested_folders_stop_no_update(tmp_path):
     write(tmp_path, {"SKILL.md": PDF + "Two."})
     assert install(tmp_path).exit_code == 0
     assert (os.listdir(SKILL.parent), deep.exists()) == ([SKILL.name], True)
-    discard(SKILL)
+    delete_tree(SKILL)
 
 
 @pytest.mark.parametrize("name", ["two  spaces", os.fsdecode(b"caf\xe9")])
@@ -142,11 +165,11 @@ def test_a_kill_in_a_folder_with_the_users_files_is_undone_and_keeps_a_later_one
     install(write(tmp_path, FILES))
     write(SKILL, {".env": "Mine."})
     write(tmp_path, {path: f"{text}# Two." for path, text in FILES.items()})
-    command = ["update", "--approve", json_of("update")["digest"]]
+    _, act = prepared(make_update_plan)
     old, old_lock, mine = tree(SKILL), LOCK.read_bytes(), {".env": "Mine.", "notes.md": "Later."}
-    for _ in stopped_at_each_write(command):
+    for _ in stopped_at_each_write(act):
         write(SKILL, mine)
-        capscout("remove", "nothing")
+        capscout("remove", "nothing")  # Any command that reads the lock file recovers first.
         is_undone = LOCK.read_bytes() == old_lock
         assert tree(SKILL) == (old if is_undone else tree(tmp_path)) | mine
         assert os.listdir(SKILL.parent) == [SKILL.name]

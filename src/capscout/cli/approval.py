@@ -7,15 +7,12 @@ import click
 from capscout.cli.output import is_interactive, print_json, print_line, say
 from capscout.install import InstallError, Plan, PlanSet, RestorePlan, apply_plan
 from capscout.install.plan import DIGEST_PROVES
-from capscout.scout.target import LIMITATIONS
+from capscout.scout.inspect import LIMITATIONS
 
 AnyPlan = Plan | PlanSet | RestorePlan
 
 approve_option = click.option(
     "--approve", metavar="DIGEST", help="Carry out the plan with this digest, and no other."
-)
-replace_option = click.option(
-    "--replace", is_flag=True, help="Plan to overwrite files that capscout did not write."
 )
 
 

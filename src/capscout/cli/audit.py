@@ -1,35 +1,31 @@
 """The `audit` command, which scans what is installed, and `accept`, which overrules findings."""
 
 from collections import Counter
-from collections.abc import Collection
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import Any
 
 import click
-from attrs import evolve
 
 from capscout.cli import findings, options
 from capscout.cli.output import print_json, print_line, say
 from capscout.core.candidate import Answer
-from capscout.core.errors import CapscoutError, UsageError
+from capscout.core.errors import UsageError
 from capscout.core.risk.findings import Finding, ScanResult, Severity, Verdict
 from capscout.core.values.text import counted, listed
 from capscout.harnesses import Scope
-from capscout.inspection.accepted import Overruling, accept, acceptable, accepted_file
+from capscout.inspection.accepted import Acceptance, accept, acceptable, accepted_file
 from capscout.inspection.advisories import osv_url
-from capscout.inspection.gate.rejections import remember
-from capscout.inspection.reading import with_entry
-from capscout.install.audit.auditing import Audit, Audited, audit, project_alone
-from capscout.install.audit.sarif import Scanned, sarif_log
-from capscout.install.audit.tool_lists import TOOL_CHANGED, update_offers
-from capscout.install.extracting import read_whole
-from capscout.install.planning import DEADLINE
-from capscout.install.subject import subject_named
+from capscout.inspection.results import with_marketplace_entry
+from capscout.inspection.sarif import SarifTarget, base_uri, sarif_log
+from capscout.install.audit import Audit, AuditEntry, audit
+from capscout.install.audit.tool_pins import TOOL_CHANGED, refresh_offered_tools
+from capscout.install.bundle import fetch_bundle
 from capscout.scout import Scout
-from capscout.scout.target import LIMITATIONS
-from capscout.settings import Settings
+from capscout.scout.api import run_sync
+from capscout.scout.inspect import LIMITATIONS
+from capscout.scout.resolver import resolve_for_install
 
 
 @click.command("audit")
@@ -39,11 +35,7 @@ from capscout.settings import Settings
 @options.scope_option
 @options.policy_option
 @click.option(
-    "--accept",
-    "names",
-    multiple=True,
-    metavar="NAME",
-    help="As `capscout accept NAME`, with no reason. Repeatable.",
+    "--accept", "names", multiple=True, metavar="NAME", help="Accept NAME's findings. Repeatable."
 )
 @click.option("--online", is_flag=True, help="Also ask OSV about pinned packages.")
 @options.accepted_option
@@ -54,128 +46,103 @@ def audit_command(
     as_sarif: bool,
     fail_on: str | None,
     scope: Scope | None,
-    policies: tuple[str, ...],
     names: tuple[str, ...],
     online: bool,
-    accepted: str | None,
-    roots: tuple[str, ...],
-    harness: str | None,
+    **overrides: Any,
 ) -> None:
-    """Scan everything that is installed, by whatever tool. Only --online makes a request.
+    """Scan everything that is installed, by any tool.
 
-    It exits 1 on what a policy forbids, and on a server whose tools have changed. With --scope
-    project nothing of this machine counts. This is triage, not a sandbox or a proof of safety.
+    It makes no request without --online. It exits 1 on anything that a policy forbids, and on a
+    server whose tools have changed. With --scope project, nothing else on this machine counts.
+    This is triage, not a sandbox or a proof of safety.
     """
     findings.check_formats(as_json, as_sarif)
-    settings = options.load_settings(
-        roots=roots, harness=harness, offline=not online, policies=policies, accepted=accepted
-    )
+    settings = options.load_settings(offline=not online, **overrides)
     if online and not osv_url(settings):
-        raise UsageError(
-            "--online asks OSV, which is switched off; see [sources.osv] in the settings"
-        )
-    result = look(settings, scope, online=online)
+        raise UsageError("--online asks OSV, which [sources.osv] in the settings switches off")
+    result = run_sync(audit(settings, scope, online=online))
     if names:
         if unknown := sorted(set(names) - result.acceptable.keys()):
             raise UsageError(f"nothing installed is named {listed(unknown)}")
         labels = {key: label for name in names for key, label in result.acceptable[name].items()}
-        accept(labels, Overruling(), settings)
-        update_offers(settings)
-        result = look(settings, scope, online=online)
+        accept(labels, Acceptance(), settings)
+        refresh_offered_tools(settings)
+        result = run_sync(audit(settings, scope, online=online))
     if as_json:
         print_json(result.to_dict())
     elif as_sarif:
-        scans = (_scanned(each, settings.cwd) for each in result.installed)
-        print_json(sarif_log(scans, result.errors))
+        print_json(
+            sarif_log((_for_sarif(e, settings.cwd) for e in result.installed), result.errors)
+        )
     else:
-        _print(result)
-    for error in result.errors:
-        say(f"warning: {error}")
-    # What could not be looked at is unread, which is a caution; and no policy is known to hold.
-    forbidden = any(each.forbidden for each in result.installed)
-    unchecked = result.errors and (settings.policy or settings.policy_files)
+        _print_audit(result)
+    for warning in (*result.warnings, *result.errors):
+        say(f"warning: {warning}")
+    # What could not be read counts as a caution, and might break a policy.
+    verdicts = [result.verdict, Verdict.CAUTION if result.errors else Verdict.PASS]
     if (
-        forbidden
-        or unchecked
-        or result.has_changed_tools
-        or findings.fails([result.verdict, *[None] * bool(result.errors)], fail_on)
+        findings.fails(verdicts, fail_on)
+        or (result.errors and (settings.policy or settings.policy_files))
+        or any(each.forbidden for each in result.installed)
+        or any(f.rule == TOOL_CHANGED for each in result.installed for f in each.findings)
     ):
         raise SystemExit(1)
 
 
-def look(
-    settings: Settings,
-    scope: Scope | None = None,
-    *,
-    only: Collection[str] | None = None,
-    online: bool = False,
-) -> Audit:
-    """Run an audit and remember what it rejects, which is then no longer offered."""
-    with TemporaryDirectory() as empty:
-        alone = scope == "project"
-        seen = project_alone(evolve(settings, roots=()), Path(empty)) if alone else settings
-        result = options.with_scout(
-            seen, partial(audit, scope=scope, only=only, online=settings if online else None)
-        )
-    try:
-        remember(result.scans, settings)
-    except CapscoutError as error:
-        say(f"warning: searches will not know these verdicts: {error}")
-    return result
+def _for_sarif(entry: AuditEntry, cwd: Path) -> SarifTarget:
+    """Return an entry's findings, with its breaches and other remarks as further findings."""
+    file, found = entry.path.name if entry.path.is_file() else "SKILL.md", list(entry.findings)
+
+    def add(rule: str, severity: Severity, why: str, excerpt: str) -> None:
+        finding = partial(Finding, path=file, line=None)
+        found.append(finding(rule=rule, severity=severity, why=why, excerpt=excerpt))
+
+    if entry.shadowed_by:
+        why = "Another of this name is loaded in its place."
+        add("shadowed", Severity.NOTE, why, entry.shadowed_by)
+    if entry.runs_here.answer is Answer.NO:
+        reasons = "; ".join(entry.runs_here.reasons)
+        add("cannot-run-here", Severity.NOTE, "It cannot run here.", reasons)
+    for breach in entry.forbidden:
+        add(f"policy-{breach.rule}", Severity.CRITICAL, "A policy forbids it.", breach.why)
+    properties = {key: getattr(entry, key) for key in ("name", "kind", "source", "license")}
+    return SarifTarget(base_uri(entry.path, cwd), found, entry.unread, properties)
 
 
-def _scanned(each: Audited, cwd: Path) -> Scanned:
-    stuck = "; ".join(each.runs_here.reasons) if each.runs_here.answer is Answer.NO else None
-    own, note = each.path.name if each.path.is_file() else "SKILL.md", Severity.NOTE
-    rows = [
-        ("shadowed", note, "Another of this name is loaded in its place.", each.shadowed_by),
-        ("cannot-run-here", note, "It cannot run here.", stuck),
-        *(
-            (f"policy-{b.rule}", Severity.CRITICAL, "A policy forbids it.", b.why)
-            for b in each.forbidden
-        ),
-    ]
-    remarks = [
-        Finding(rule=rule, severity=severity, path=own, line=None, excerpt=detail, why=why)
-        for rule, severity, why, detail in rows
-        if detail
-    ]
-    about = {"name": each.name, "kind": each.kind, "source": each.source, "license": each.license}
-    return Scanned(
-        findings.sarif_base(each.path, cwd), (*each.findings, *remarks), each.unread, about
-    )
-
-
-def _print(result: Audit) -> None:
-    for each in result.installed:
-        stuck = each.runs_here.answer is Answer.NO
-        remarks = [f"forbidden: {breach.why}" for breach in each.forbidden] + list(each.overruled)
-        remarks += [f"shadowed by {each.shadowed_by}"] if each.shadowed_by else []
-        remarks += each.unchecked
-        if each.verdict is Verdict.PASS and not stuck and not remarks:
-            continue
-        headline = f"{'forbidden' if each.forbidden else each.verdict}: {each.name} ({each.kind})"
-        colour = "red" if each.forbidden else findings.COLOURS[each.verdict]
-        print_line(f"{headline} at {each.path}", bold=True, fg=colour)
-        findings.print_findings(each.findings, each.unread)
-        for remark in remarks:
-            print_line(remark, indent=2)
-        if stuck:
-            findings.print_runs_here(each.runs_here)
-        if each.verdict is not Verdict.PASS:
-            rules = {f.rule for f in each.findings if f.severity is not Severity.NOTE}
-            findings.print_how_to_accept(
-                each.name, TOOL_CHANGED if rules == {TOOL_CHANGED} else None
-            )
-        print_line()
+def _print_audit(result: Audit) -> None:
+    for entry in result.installed:
+        _print_entry(entry)
     verdicts = Counter(each.verdict for each in result.installed)
     counts = [f"{verdicts[verdict]:,} {verdict}" for verdict in Verdict]
-    if forbidden := sum(bool(each.forbidden) for each in result.installed):
-        counts.append(f"{forbidden:,} forbidden")
-    if quiet := sum(each.accepted for each in result.installed):
-        counts.append(counted(quiet, "accepted finding"))
+    if forbidden := [each for each in result.installed if each.forbidden]:
+        counts.append(f"{len(forbidden):,} forbidden")
+    if accepted := sum(each.accepted for each in result.installed):
+        counts.append(counted(accepted, "accepted finding"))
     print_line(f"{len(result.installed):,} installed: {', '.join(counts)}")
     print_line(LIMITATIONS[0], dim=True)
+
+
+def _print_entry(entry: AuditEntry) -> None:
+    """Print an entry, unless there is nothing to say about it."""
+    cannot_run = entry.runs_here.answer is Answer.NO
+    remarks = [*(f"forbidden: {breach.why}" for breach in entry.forbidden), *entry.overruled]
+    remarks += [f"shadowed by {entry.shadowed_by}"] if entry.shadowed_by else []
+    remarks += entry.unchecked
+    if entry.verdict is Verdict.PASS and not (cannot_run or remarks):
+        return
+    label, colour = entry.verdict.value, findings.COLOURS[entry.verdict]
+    if entry.forbidden:
+        label, colour = "forbidden", "red"
+    print_line(f"{label}: {entry.name} ({entry.kind}) at {entry.path}", bold=True, fg=colour)
+    findings.print_findings(entry.findings, entry.unread)
+    for remark in remarks:
+        print_line(remark, indent=2)
+    if cannot_run:
+        findings.print_runs_here(entry.runs_here)
+    if entry.verdict is not Verdict.PASS:
+        rules = {f.rule for f in entry.findings if f.severity is not Severity.NOTE}
+        findings.print_how_to_accept(entry.name, TOOL_CHANGED if rules == {TOOL_CHANGED} else None)
+    print_line()
 
 
 @click.command("accept")
@@ -184,7 +151,7 @@ def _print(result: Audit) -> None:
     "--reason", required=True, metavar="TEXT", help="Why it is harmless. It is stored and shown."
 )
 @click.option("--rule", "rules", multiple=True, metavar="ID", help="Only this rule. Repeatable.")
-@click.option("--until", type=click.DateTime(["%Y-%m-%d"]), metavar="DATE", help="Valid until.")
+@click.option("--until", type=click.DateTime(["%Y-%m-%d"]), metavar="DATE", help="Its last day.")
 @click.option("--online", is_flag=True, help="Include the findings of `audit --online`.")
 @options.accepted_option
 @options.offline_option
@@ -194,8 +161,7 @@ def accept_command(
     rules: tuple[str, ...],
     until: datetime | None,
     online: bool,
-    accepted: str | None,
-    offline: bool,
+    **overrides: Any,
 ) -> None:
     """Accept TARGET's findings as harmless. Only a person may.
 
@@ -206,30 +172,25 @@ def accept_command(
         raise UsageError("--reason needs your own words on why the findings are harmless")
     if until and until.date() < datetime.now(UTC).date():
         raise UsageError(f"{until.date()} has passed")
-    settings = options.load_settings(offline=offline, accepted=accepted)
-    names = {each.name for each in options.with_scout(settings, Scout.installed).candidates}
-    if target in names:
-        labels = dict(look(settings, online=online).acceptable.get(target, {}))
-    else:
-        labels = options.with_scout(settings, lambda scout: _of_target(target, scout))
-    labels = {
-        k: line for k, line in labels.items() if not rules or line.rpartition(" ")[2] in rules
-    }
+    settings = options.load_settings(**overrides)
+    labels = options.with_scout(settings, partial(_acceptable, target, online))
+    labels = {k: text for k, text in labels.items() if not rules or text.split()[-1] in rules}
     if not labels:
         raise UsageError("it has no such finding that could be overruled")
-    word = Overruling(reason.strip(), until.date() if until else None)
-    accept(labels, word, settings)
-    for line in dict.fromkeys(labels.values()):
-        print_line(f"overruled: {line}")
-    print_line(f"{word}; kept in {accepted_file(settings)}")
-    if names:
-        update_offers(settings)
-        look(settings)
+    acceptance = Acceptance(reason.strip(), until.date() if until else None)
+    accept(labels, acceptance, settings)
+    for label in dict.fromkeys(labels.values()):
+        print_line(f"overruled: {label}")
+    print_line(f"{acceptance}; kept in {accepted_file(settings)}")
+    refresh_offered_tools(settings)
+    for warning in run_sync(audit(settings)).warnings:  # This lifts the remembered rejections.
+        say(f"warning: {warning}")
 
 
-async def _of_target(target: str, scout: Scout) -> dict[str, str]:
-    inspector = await scout.runtime.inspector(None, DEADLINE)
-    whole = await read_whole(await subject_named(target, scout), inspector)
-    candidate, result = whole.inspection.candidate, whole.inspection
-    files = with_entry(whole.fetched, candidate.distribution.plugin_entry).files
-    return acceptable(candidate.name, ScanResult(result.findings, result.unread), files)
+async def _acceptable(target: str, online: bool, scout: Scout) -> dict[str, str]:
+    if any(each.name == target for each in (await scout.installed()).candidates):
+        return (await audit(scout.settings, online=online)).acceptable.get(target, {})
+    whole = (await fetch_bundle(await resolve_for_install(target, scout.settings), scout)).whole
+    inspection, candidate = whole.inspection, whole.inspection.candidate
+    files = with_marketplace_entry(whole.fetched, candidate.distribution.plugin_entry).files
+    return acceptable(candidate.name, ScanResult(inspection.findings, inspection.unread), files)

@@ -1,8 +1,7 @@
 """The `inspect` and `show` commands, which read one candidate without installing it."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import quote
 
 import click
@@ -16,31 +15,12 @@ from capscout.core.values.jsonable import to_jsonable
 from capscout.core.values.text import listed
 from capscout.files.formats.skill import skill_files
 from capscout.harnesses.targets import pinned_target
-from capscout.inspection.reading import Reading
-from capscout.install.audit.sarif import Scanned, sarif_log
-from capscout.install.extracting import Bundle, read_whole
-from capscout.install.planning import DEADLINE
-from capscout.install.subject import subject_named
+from capscout.inspection.results import InspectedFiles
+from capscout.inspection.sarif import SarifTarget, base_uri, sarif_log
+from capscout.install.bundle import DEADLINE, fetch_bundle
 from capscout.scout import Scout
-from capscout.scout.target import LIMITATIONS, VERSION, InspectedTarget
-
-
-class _Failed(NamedTuple):
-    target: str
-    error: CapscoutError
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "version": VERSION,
-            "target": self.target,
-            "error": str(self.error),
-            "verdict": None,
-            "findings": [],
-            "unread": [],
-            "pin": None,
-            "runs_here": {"answer": "unknown", "reasons": ["its files were not read"]},
-            "limitations": LIMITATIONS,
-        }
+from capscout.scout.inspect import LIMITATIONS, VERSION, InspectedTarget
+from capscout.scout.resolver import parse_target, resolve_for_install
 
 
 @click.command("inspect")
@@ -52,35 +32,35 @@ class _Failed(NamedTuple):
 @options.harness_option
 @options.offline_option
 def inspect_command(
-    targets: tuple[str, ...],
-    as_json: bool,
-    as_sarif: bool,
-    fail_on: str | None,
-    accepted: str | None,
-    harness: str | None,
-    offline: bool,
+    targets: tuple[str, ...], as_json: bool, as_sarif: bool, fail_on: str | None, **overrides: Any
 ) -> None:
-    """Read and scan a skill, agent, server or plugin. Nothing is run.
+    """Scan a skill, agent, server or plugin for risks.
 
-    A TARGET is the name of an installed, synced or recently found thing, a path,
-    owner/repo[/path][@ref], any git address with [//folder][#ref], or npm:name[@version].
-    This is triage, not a sandbox or a proof of safety.
+    A TARGET is a path, owner/repo[/path][@ref], any git address with [//folder][#ref],
+    npm:name[@version], or the name of something installed, synced or recently found.
+    Nothing is run. This is triage, not a sandbox or a proof of safety.
     """
     findings.check_formats(as_json, as_sarif)
-    settings = options.load_settings(harness=harness, offline=offline, accepted=accepted)
+    settings = options.load_settings(**overrides)
+    read, errors, documents = list[InspectedTarget](), list[CapscoutError](), list[object]()
 
-    async def inspect_all(scout: Scout) -> list[InspectedTarget | _Failed]:
-        return [await _inspect(scout, target, doing) for target in targets]
+    async def inspect_all(scout: Scout) -> None:
+        for target in targets:
+            shown = GitPlace(target).shown  # This leaves out any password.
+            show_progress(f"reading {shown}")
+            try:
+                read.append(await scout.inspect(target))
+                documents.append(read[-1].to_dict())
+            except CapscoutError as error:
+                errors.append(error)
+                documents.append(_failure_as_json(shown, error))
 
-    with progress() as doing:
-        results = options.with_scout(settings, inspect_all)
-    read = [result for result in results if isinstance(result, InspectedTarget)]
-    errors = [result.error for result in results if isinstance(result, _Failed)]
+    with progress() as show_progress:
+        options.with_scout(settings, inspect_all)
     if as_json:
-        documents = [result.to_dict() for result in results]
         print_json(documents if len(documents) > 1 else documents[0])
     elif as_sarif:
-        print_json(sarif_log((_scanned(each, settings.cwd) for each in read), map(str, errors)))
+        print_json(sarif_log((_for_sarif(each, settings.cwd) for each in read), map(str, errors)))
     elif read:
         for result in read:
             _print_inspection(result)
@@ -91,24 +71,25 @@ def inspect_command(
         raise SystemExit(2 if any(isinstance(error, UsageError) for error in errors) else 1)
 
 
-async def _inspect(
-    scout: Scout, target: str, doing: Callable[[str], None]
-) -> InspectedTarget | _Failed:
-    doing(f"reading {GitPlace(target).shown}")
-    try:
-        return await scout.inspect(target)
-    except CapscoutError as error:
-        return _Failed(GitPlace(target).shown, error)
+def _failure_as_json(target: str, error: CapscoutError) -> dict[str, Any]:
+    return {
+        "version": VERSION,
+        "target": target,
+        "error": str(error),
+        "verdict": None,
+        "findings": [],
+        "unread": [],
+        "pin": None,
+        "runs_here": {"answer": "unknown", "reasons": ["its files were not read"]},
+        "limitations": LIMITATIONS,
+    }
 
 
-def _scanned(result: InspectedTarget, cwd: Path) -> Scanned:
+def _for_sarif(result: InspectedTarget, cwd: Path) -> SarifTarget:
     candidate = result.candidate
-    if candidate.path:
-        return Scanned(
-            findings.sarif_base(Path(candidate.path), cwd), result.findings, result.unread
-        )
-    base = quote(candidate.id.replace(":", "/"), safe="/@", errors="backslashreplace")
-    return Scanned(base, result.findings, result.unread)
+    remote = quote(candidate.id.replace(":", "/"), safe="/@", errors="backslashreplace")
+    base = base_uri(Path(candidate.path), cwd) if candidate.path else remote
+    return SarifTarget(base, result.findings, result.unread)
 
 
 def _print_inspection(result: InspectedTarget) -> None:
@@ -128,21 +109,21 @@ def _print_inspection(result: InspectedTarget) -> None:
 @click.command("show")
 @click.argument("name")
 @click.argument("paths", metavar="[FILE]...", nargs=-1)
-@click.option("--skill", metavar="NAME", help="Which one, where a target holds several.")
+@click.option("--skill", metavar="NAME", help="Which skill, where a target holds several.")
 @options.json_option
 @options.offline_option
 def show_command(
     name: str, paths: tuple[str, ...], skill: str | None, as_json: bool, offline: bool
 ) -> None:
-    """Print a skill's instructions, or the named files of it, whether it is installed or not.
+    """Print a skill's instructions, or other files of it.
 
     NAME is an installed name, or anything that `install` takes. Nothing is run or installed.
     """
-    with progress() as doing:
-        doing("reading it")
+    with progress() as show_progress:
+        show_progress("reading it")
         settings = options.load_settings(offline=offline)
-        reading = options.with_scout(settings, lambda scout: _read(scout, name, skill))
-    inspection, files = reading.inspection, reading.fetched.files
+        inspected = options.with_scout(settings, lambda scout: _read(scout, name, skill))
+    inspection, files = inspected.inspection, inspected.fetched.files
     if unknown := [path for path in paths if path not in files]:
         raise UsageError(f"it has no {listed(unknown)}; its files are {listed(files, 40)}")
     readme = [path for path in files if path.lower() == "readme.md" or len(files) == 1]
@@ -163,22 +144,19 @@ def show_command(
     for path, text in texts.items():
         print_line()
         print_line(f"{path}:", bold=True)
-        # The margin keeps a stranger's line from passing for one of capscout's.
+        # The margin keeps a line of the file from passing for one of capscout's.
         for line in (text or "(not text)").replace("\r\n", "\n").removesuffix("\n").split("\n"):
             escaped = (c if c.isprintable() or c == "\t" else ascii(c)[1:-1] for c in line)
             click.echo(f"  | {''.join(escaped)}".rstrip())
 
 
-async def _read(scout: Scout, name: str, skill: str | None) -> Reading:
-    runtime = scout.runtime
-    installed = await runtime.installed_at(name) if name.isprintable() and "/" not in name else None
-    subject = await subject_named(installed or name, scout)
-    inspector = await runtime.inspector(None, DEADLINE)
-    if installed:
-        return await inspector.read(subject.candidate)
-    bundle = Bundle(subject, await read_whole(subject, inspector))
-    [folder] = bundle.choose([skill] if skill else [], every=False)
-    return await bundle.read_folder(folder, inspector)
+async def _read(scout: Scout, name: str, skill: str | None) -> InspectedFiles:
+    inspector = await scout.runtime.inspector(None, DEADLINE)
+    if name.isprintable() and "/" not in name and (path := await scout.runtime.installed_at(name)):
+        return await inspector.read(parse_target(path, scout.settings.cwd))
+    bundle = await fetch_bundle(await resolve_for_install(name, scout.settings), scout)
+    [folder] = bundle.choose([skill] if skill else [])
+    return await bundle.inspect_folder(folder, inspector)
 
 
 def _text_of(content: bytes) -> str | None:

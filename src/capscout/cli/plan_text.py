@@ -15,30 +15,28 @@ from capscout.core.values.text import counted, listed, printable
 from capscout.harnesses.targets import pinned_target
 from capscout.install.plan import Plan, Update
 
-_MOST_FILES = 40
+_MAX_FILES = 40
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def print_plans(plans: Sequence[Plan]) -> None:
     """Print one plan in full, or several as a table with a row for each candidate."""
     if len(plans) == 1:
-        return _print_plan(plans[0])
-    candidates: dict[tuple[str, str], list[Plan]] = {}
+        _print_plan(plans[0])
+        return
+    groups: dict[tuple[str, str], list[Plan]] = {}
     for plan in plans:
-        candidates.setdefault((plan.name, plan.source), []).append(plan)
-    if candidates:
-        print_table(
-            ("name", "kind", "verdict", "files", "for", "from"), map(_row, candidates.values())
-        )
-        folders = dict.fromkeys(_home(plan) for plan in plans if plan.destination)
+        groups.setdefault((plan.name, plan.source), []).append(plan)
+    if groups:
+        print_table(("name", "kind", "verdict", "files", "for", "from"), map(_row, groups.values()))
+        folders = dict.fromkeys(_folder_of(plan) for plan in plans if plan.destination)
         print_line(f"into {listed(folders, 12)}" if folders else "")
         print_line()
-    for same in candidates.values():
+    for same in groups.values():
         _print_remarks(same)
-    return None
 
 
-def _home(plan: Plan) -> str:
+def _folder_of(plan: Plan) -> str:
     place = plan.destination.parent if plan.destination and not plan.config else plan.destination
     return str(place).removeprefix(f"{os.getcwd()}{os.sep}")
 
@@ -57,7 +55,7 @@ def _print_remarks(same: Sequence[Plan]) -> None:
     found = [f for f in plan.findings if _is_worth_showing(f)]
     unread = [file for file in plan.unread if file.code]
     lines = [
-        *(f"refused{_for(each, same)}: {each.refusal}" for each in same if each.refusal),
+        *(f"refused{_for_harness(each, same)}: {each.refusal}" for each in same if each.refusal),
         *(
             f"replaces {listed(lost, 4)} in {each.destination}"
             for each in same
@@ -77,7 +75,7 @@ def _print_remarks(same: Sequence[Plan]) -> None:
         findings.print_runs_here(plan.runs_here)
     _print_how_to_accept(plan)
     for each in same:
-        _print_wiring(each)
+        _print_registration(each)
     print_line()
 
 
@@ -86,19 +84,17 @@ def _is_worth_showing(finding: Finding) -> bool:
     return not is_note or bool(finding.overruled) or finding.rule == "maker-installer"
 
 
-def _for(plan: Plan, same: Sequence[Plan]) -> str:
+def _for_harness(plan: Plan, same: Sequence[Plan]) -> str:
     return "" if len({each.refusal for each in same}) == 1 else f" for {plan.harness}"
 
 
 def _print_plan(plan: Plan) -> None:
     print_line(f"{plan.name} ({plan.kind})", bold=True)
-    told = plan.to_dict()
-    for label in ("source", "folder", "url"):
-        if told[label]:
-            print_line(f"{label}: {told[label]}", indent=2)
-    print_line(f"pin: {plan.pin or 'none'}", indent=2)
-    if plan.destination:
-        print_line(f"destination: {plan.destination}", indent=2)
+    facts = {"source": plan.source, "folder": plan.folder, "url": plan.url}
+    facts |= {"pin": str(plan.pin or "none"), "destination": str(plan.destination or "")}
+    for label, value in facts.items():
+        if value:
+            print_line(f"{label}: {value}", indent=2)
     if plan.destination and not plan.config:
         _print_files(plan)
     print_line(
@@ -109,18 +105,18 @@ def _print_plan(plan: Plan) -> None:
         print_line(f"note: {note}", indent=2)
     findings.print_runs_here(plan.runs_here)
     _print_how_to_accept(plan)
-    _print_wiring(plan)
+    _print_registration(plan)
     print_line()
 
 
 def _print_how_to_accept(plan: Plan) -> None:
     if plan.verdict is Verdict.REJECT:
-        inner = id_within(plan.source, plan.to_dict()["folder"] or "")
+        inner = id_within(plan.source, plan.folder or "")
         is_whole = inner == plan.source or not inner.startswith("file:")
         findings.print_how_to_accept(pinned_target(inner, plan.pin if is_whole else None))
 
 
-def _print_wiring(plan: Plan) -> None:
+def _print_registration(plan: Plan) -> None:
     if plan.secrets:
         print_line(f"secrets, by name: {', '.join(plan.secrets)}", indent=2)
     if plan.command:
@@ -141,22 +137,22 @@ def _print_files(plan: Plan) -> None:
         {*plan.files, *changes},
         key=lambda p: (p not in changes, p in plan.files and not plan.files[p].executable, p),
     )
-    for path in paths[:_MOST_FILES]:
+    for path in paths[:_MAX_FILES]:
         runs = "executable" if path in plan.files and plan.files[path].executable else None
         marks = ", ".join(filter(None, [changes.get(path), runs]))
         print_line(path + (f" ({marks})" if marks else ""), indent=4)
-    if len(paths) > _MOST_FILES:
-        print_line(f"and {counted(len(paths) - _MOST_FILES, 'more file')}; see --json", indent=4)
+    if len(paths) > _MAX_FILES:
+        print_line(f"and {counted(len(paths) - _MAX_FILES, 'more file')}; see --json", indent=4)
     if plan.kept:
         print_line(f"kept as they are: {listed(plan.kept, 8)}", indent=2)
 
 
 def print_updates(updates: Sequence[Update], *, with_commands: bool) -> None:
     """Print each update's diff and new findings, once for all harnesses that share it."""
-    alike: dict[object, list[Update]] = {}
+    groups: dict[object, list[Update]] = {}
     for update in updates:
-        alike.setdefault((update.name, update.diff, update.refusal), []).append(update)
-    for same in alike.values():
+        groups.setdefault((update.name, update.diff, update.refusal), []).append(update)
+    for same in groups.values():
         update = same[0]
         before = update.pin or f"installed by {update.installer}"
         print_line(f"{update.name}: {before} -> {update.latest}", bold=True)

@@ -6,7 +6,6 @@ import sys
 
 import click
 
-from capscout.cli.audit import look
 from capscout.cli.findings import print_how_to_accept
 from capscout.cli.output import print_line, say, say_errors
 from capscout.core.errors import SourceFailure
@@ -14,7 +13,8 @@ from capscout.core.risk.findings import Severity, Verdict
 from capscout.core.values.addresses import redact_text
 from capscout.core.values.text import counted, listed
 from capscout.harnesses.servers.configured import ConfiguredServer, configured_servers
-from capscout.install.audit.tool_lists import TOOL_CHANGED, diff, update_offers
+from capscout.install.audit import audit
+from capscout.install.audit.tool_pins import TOOL_CHANGED, diff_tools, refresh_offered_tools
 from capscout.scout.api import run_sync
 from capscout.settings import Settings
 from capscout.tools.mcp_client import describe_server, require_sdk
@@ -66,6 +66,7 @@ def probe_servers(settings: Settings) -> bool:
 
 
 def _ask(server: ConfiguredServer) -> bool | None:
+    """Show what would be started, and return the person's answer, or None if there is no input."""
     launch = server.written
     say(f"{server.name}, set up in {server.path}")
     if server.scope == "project":
@@ -92,12 +93,12 @@ def _ask(server: ConfiguredServer) -> bool | None:
 
 def _report(servers: list[ConfiguredServer], settings: Settings) -> None:
     """Print each server's changes and findings, and record the verdict on it."""
-    results = update_offers(settings)
+    results = refresh_offered_tools(settings)
     probes = {probe.server: probe for probe in read_probes(settings).items}
     for server in servers:
         probe, result = probes[server.id], results[server.id]
         print_line(f"{server.name}: {counted(len(probe.tools), 'tool')}")
-        for line in diff(probe):
+        for line in diff_tools(probe):
             print_line(line, indent=2, fg={"+": "green", "-": "red"}.get(line[:1]))
         for finding in result.findings:
             if finding.severity is not Severity.NOTE and finding.rule != TOOL_CHANGED:
@@ -107,4 +108,5 @@ def _report(servers: list[ConfiguredServer], settings: Settings) -> None:
             say(f"{server.name} is rejected, so none of its tools is used; see `capscout audit`")
         if probe.changed:
             print_how_to_accept(server.name, TOOL_CHANGED)
-    look(settings, only={server.id for server in servers})
+    for warning in run_sync(audit(settings, only={server.id for server in servers})).warnings:
+        say(f"warning: {warning}")

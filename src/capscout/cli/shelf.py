@@ -6,7 +6,7 @@ from capscout.agent.setup.detection import is_set_up_anywhere
 from capscout.cli import options
 from capscout.cli.output import print_line, say
 from capscout.install import InstallError
-from capscout.install.lock import settled
+from capscout.install.lock import recover_installs
 from capscout.install.shelf.in_place import shelve_in_place, unshelve_in_place
 from capscout.install.shelf.moving import shelve, unshelve
 from capscout.scout import Scout
@@ -19,13 +19,13 @@ from capscout.settings import Settings
     "--in-place", is_flag=True, help="Move nothing; have Claude Code list only the skill's name."
 )
 def shelve_command(names: tuple[str, ...], in_place: bool) -> None:
-    """Take skills' descriptions out of the model's context.
+    """Take skills out of the model's context.
 
     capscout still offers the skills. Without --in-place they move to its data folder, which then
     holds the only copy.
     """
     settings = options.load_settings(offline=True)
-    settled(settings)
+    recover_installs(settings)
     skills = options.with_scout(settings, Scout.installed).candidates
     if in_place:
         for line in shelve_in_place(names, skills, settings):
@@ -56,11 +56,11 @@ def warn_unless_offered(settings: Settings) -> None:
 @click.argument("names", metavar="[NAME]...", nargs=-1)
 @click.option("--all", "everything", is_flag=True, help="Every skill that capscout has shelved.")
 def unshelve_command(names: tuple[str, ...], everything: bool) -> None:
-    """Put shelved skills back as they were, with their links."""
+    """Put shelved skills back, with their links."""
     if bool(names) == everything:
         raise click.UsageError("give either the names of skills or --all")
     settings = options.load_settings(offline=True)
-    settled(settings)
+    recover_installs(settings)
     skills = options.with_scout(settings, Scout.installed).candidates if names else ()
     moved = unshelve(names or None, skills, settings)
     for path in moved.paths:

@@ -1,1 +1,1 @@
-"""Reading a candidate before it is recommended: fetch, scan, and say what was learned."""
+"""Fetches and scans a candidate's files, and decides whether the candidate may be used."""

@@ -1,4 +1,8 @@
-"""The inspector that a search uses. The scanner is imported only at the first inspection."""
+"""The entry point for inspecting a candidate: fetch its files at a pin, and scan them.
+
+Every search creates an inspector, but most never use it. So the fetchers and the scanner are
+imported at the first inspection.
+"""
 
 import asyncio
 import time
@@ -9,18 +13,21 @@ from typing import TYPE_CHECKING, Any
 from capscout.core.candidate import Candidate
 from capscout.core.errors import ErrorKind, SourceFailure
 from capscout.core.protocols.http import Http
-from capscout.core.protocols.inspection import Fetched, Fetcher, Inspection, RunsHere
+from capscout.core.protocols.inspection import Fetcher, Inspection
 from capscout.core.source import Source
-from capscout.files.threads import run_blocking
 from capscout.inspection.runs_here import Machine
 from capscout.settings import Settings
 
 if TYPE_CHECKING:
-    from capscout.inspection.reading import Reading
+    from capscout.inspection.results import InspectedFiles
 
 
 class FileInspector:
-    """Fetches a candidate's files at a pin and scans them, within the deadline of `http`."""
+    """Inspects candidates for one search or command, within the deadline of `http`.
+
+    `fetchers` and `rules` come from plugins, and `own_fetchers` loads capscout's own fetchers.
+    `reviews` searches the web for what people say about a name.
+    """
 
     def __init__(
         self,
@@ -35,62 +42,38 @@ class FileInspector:
         reviews: Callable[[str], Awaitable[list[str]]] | None = None,
     ) -> None:
         self.settings = settings
+        self.http = http
         self.harness = harness
-        self._http = http
-        self._now = now
-        self._own_fetchers = own_fetchers
-        self._fetchers = tuple(fetchers)
+        self.now = now
+        self.own_fetchers = own_fetchers
+        self.fetchers = tuple(fetchers)
         self.rules = tuple(rules)
-        self._reviews = reviews
-        self._machine = Machine(settings.env, harness)
-
-    def runs_here(self, candidate: Candidate) -> RunsHere:
-        return self._machine.runs(candidate)
+        self.reviews = reviews
+        self.runs_here = Machine(settings.env, harness).runs
 
     async def inspect(self, candidate: Candidate, source: Source | None) -> Inspection:
+        """Return the inspection, which is marked as blocked if the files cannot be fetched."""
+        from capscout.inspection.results import inspect_blocked
+
         try:
             return (await self.read(candidate, source)).inspection
         except SourceFailure as failure:
-            from capscout.inspection.blocked import blocked
+            return await inspect_blocked(candidate, failure, self)
 
-            return await blocked(
-                candidate, failure, self.settings, self._http, self._reviews, self._now
-            )
+    async def read(self, candidate: Candidate, source: Source | None = None) -> "InspectedFiles":
+        """Return the inspection with its files. Raises SourceFailure if they cannot be fetched."""
+        from capscout.inspection.fetch import fetch
+        from capscout.inspection.results import inspect_files, inspect_hosted
 
-    async def read(self, candidate: Candidate, source: Source | None = None) -> "Reading":
-        """Return the inspection with its files. Raises SourceFailure if they cannot be had."""
         try:
-            async with asyncio.timeout(self._http.deadline - time.monotonic()):
-                return await self._read(candidate, source)
+            async with asyncio.timeout(self.http.deadline - time.monotonic()):
+                fetched = await fetch(candidate, source, self)
+                if fetched is None:
+                    return inspect_hosted(candidate, self)
+                return await inspect_files(candidate, fetched, self)
         except SourceFailure:
             raise
         except TimeoutError:
             raise SourceFailure("its files were not read in time", kind=ErrorKind.TIMEOUT) from None
-        except Exception as error:  # a plugin's fetcher or rule can fail in any way
+        except Exception as error:  # A plugin's fetcher or rule can fail in any way.
             raise SourceFailure(str(error) or type(error).__name__) from error
-
-    async def _read(self, candidate: Candidate, source: Source | None) -> "Reading":
-        from capscout.inspection.fetching import fetch
-        from capscout.inspection.reading import read_hosted
-
-        fetched = await fetch(candidate, source, self._fetchers, self._own_fetchers, self._http)
-        if fetched is None:
-            return read_hosted(candidate, self.harness, self._now)
-        return await self.examine(candidate, fetched)
-
-    async def examine(self, candidate: Candidate, fetched: Fetched) -> "Reading":
-        """Scan files that have already been fetched."""
-        from capscout.inspection.advisories import check_candidate
-        from capscout.inspection.reading import read_files
-
-        advisories = await check_candidate(candidate, fetched, self.settings, self._http)
-        return await run_blocking(
-            read_files,
-            candidate,
-            fetched,
-            self.rules,
-            self.harness,
-            self._now,
-            self.settings,
-            advisories,
-        )

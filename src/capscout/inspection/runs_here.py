@@ -1,4 +1,7 @@
-"""Whether a candidate can work on this machine and in this harness. Nothing of its own is run."""
+"""Checks a candidate's declared requirements against this machine and the harness in use.
+
+None of the candidate's own code is run.
+"""
 
 import os
 import re
@@ -27,7 +30,7 @@ _UNIVERSAL_TOOLS = frozenset(
 
 
 class Machine:
-    """What it looks up is kept, so one instance serves one search."""
+    """Answers whether candidates can run here. It caches its look-ups, so it serves one search."""
 
     def __init__(self, env: Mapping[str, str], harness: str | None) -> None:
         self._env = env
@@ -41,11 +44,10 @@ class Machine:
             *self._check_system(needs, candidate.kind),
             *self._check_runtimes(needs),
             *self._check_harness(needs, candidate),
-            *_check_hearsay(candidate),
+            *_check_claims(candidate),
         ]
-        answers = {answer for answer, _ in found}
-        worst = next((a for a in (Answer.NO, Answer.UNKNOWN) if a in answers), Answer.YES)
         found.sort(key=lambda item: item[0] != Answer.NO)
+        worst = found[0][0] if found else Answer.YES
         return RunsHere(worst, tuple(shorten(printable(reason), 300) for _, reason in found))
 
     def _check_system(self, needs: Needs, kind: Kind) -> _Reasons:
@@ -77,20 +79,20 @@ class Machine:
                 yield Answer.UNKNOWN, f"it needs {runtime}, and this is {name} {version}"
 
     def _check_harness(self, needs: Needs, candidate: Candidate) -> _Reasons:
-        harness, homes = self._harness, candidate.available_in
-        tools = [name for name in needs.tools if _plain(name) not in _UNIVERSAL_TOOLS]
+        harness, made_for = self._harness, candidate.available_in
+        tools = [name for name in needs.tools if _normalised(name) not in _UNIVERSAL_TOOLS]
         if harness is None:
             if wanted := [*tools, *(["hooks"] if needs.hooks else [])]:
                 yield Answer.UNKNOWN, f"it uses {listed(wanted)}, and the harness is not known"
             return
-        if homes and harness.name not in homes and candidate.kind not in _PORTABLE:
-            yield Answer.NO, f"it is for {listed(homes)}, not {harness.name}"
+        if made_for and harness.name not in made_for and candidate.kind not in _PORTABLE:
+            yield Answer.NO, f"it is for {listed(made_for)}, not {harness.name}"
         if needs.hooks and not harness.runs_hooks:
             yield Answer.NO, f"it uses hooks, which {harness.title} does not run"
-        own = set(map(_plain, tool_names(harness.name))) if tools else set()
+        own = set(map(_normalised, tool_names(harness.name))) if tools else set()
         # Authors also list the programs that a skill calls.
-        others = [name for name in tools if _plain(name) not in own and not self._find(name)]
-        if lacking := [name for name in others if own and not _may_be_added(name)]:
+        others = [name for name in tools if _normalised(name) not in own and not self._find(name)]
+        if lacking := [name for name in others if own and not _is_extension_tool(name)]:
             yield Answer.NO, f"it uses {listed(lacking)}, which {harness.title} lacks"
         if unsure := [name for name in others if name not in lacking]:
             yield Answer.UNKNOWN, f"it uses {listed(unsure)}, which {harness.title} may lack"
@@ -110,26 +112,27 @@ class Machine:
             import subprocess
 
             try:
-                said = subprocess.run(
+                output = subprocess.run(
                     [program, "--version"],
                     stdin=subprocess.DEVNULL,
                     capture_output=True,
-                    cwd=os.path.dirname(program),  # a version manager obeys files in this folder
+                    cwd=os.path.dirname(program),  # A version manager obeys the working folder.
                     env=self._env,
                     timeout=_VERSION_SECONDS,
                 ).stdout
             except (OSError, subprocess.SubprocessError):
-                said = b""
-            found = re.search(rb"\d+\.\d+\.\d+", said)
+                output = b""
+            found = re.search(rb"\d+\.\d+\.\d+", output)
             self._versions[program] = found[0].decode() if found else None
         return self._versions[program]
 
 
-def _check_hearsay(candidate: Candidate) -> _Reasons:
-    heard = candidate.judgement.runs_here if candidate.judgement else Answer.UNKNOWN
-    if heard == Answer.NO:
+def _check_claims(candidate: Candidate) -> _Reasons:
+    """Report what a hearing or the author has said, which capscout cannot verify."""
+    judged = candidate.judgement.runs_here if candidate.judgement else Answer.UNKNOWN
+    if judged == Answer.NO:
         yield Answer.NO, "its hearing found that it does not run here"
-    if heard != Answer.UNKNOWN:
+    if judged != Answer.UNKNOWN:
         return
     if candidate.needs and candidate.needs.remark:
         yield Answer.UNKNOWN, f"its author says: {candidate.needs.remark}"
@@ -137,10 +140,10 @@ def _check_hearsay(candidate: Candidate) -> _Reasons:
         yield Answer.UNKNOWN, "what it needs is not known"
 
 
-def _plain(tool: str) -> str:
+def _normalised(tool: str) -> str:
     return tool.lower().replace("_", "").replace("-", "")
 
 
-def _may_be_added(tool: str) -> bool:
-    """Whether it is named as the tools of MCP servers and extensions are."""
+def _is_extension_tool(tool: str) -> bool:
+    """Return whether the name looks like that of an MCP server's or an extension's tool."""
     return tool.lower().startswith("mcp") or any(mark in tool for mark in ("__", "/", ":", "*"))

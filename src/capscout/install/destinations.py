@@ -1,4 +1,8 @@
-"""Decide where skills, agents and lock files go. No stored path is ever used for that."""
+"""Decides where skills, agents, MCP servers and lock files are written.
+
+A destination follows from a harness, a scope and a plain name. It is never read from a lock file,
+because a cloned project's lock file is untrusted.
+"""
 
 import os
 import re
@@ -13,7 +17,7 @@ from capscout.install.errors import InstallError
 from capscout.settings import Settings
 
 SCOPES: tuple[Scope, ...] = ("project", "user")
-NAME = re.compile(r"[^\W_](?:[\w.-]{0,62}\w)?")
+PLAIN_NAME = re.compile(r"[^\W_](?:[\w.-]{0,62}\w)?")
 
 _ANY_HARNESS = Harness("", "an unnamed harness", skills=SHARED_SKILLS)
 
@@ -35,15 +39,15 @@ def harness_or_any(name: str | None) -> Harness:
     return harness_named(name) if name else _ANY_HARNESS
 
 
-def usual_scope(kind: Kind, harness: str | None) -> Scope:
+def default_scope(kind: Kind, harness: str | None) -> Scope:
     """Return the project's scope, unless the harness keeps this kind only for the user."""
     known = harness_or_any(harness)
     places = [file.place for file in known.mcp_files] if kind == Kind.MCP else _places(known, kind)
-    scopes = set(map(scope_of, places))
-    return "user" if scopes == {"user"} else "project"
+    return "user" if set(map(scope_of, places)) == {"user"} else "project"
 
 
 def folder_for(kind: Kind, harness_name: str | None, scope: Scope, settings: Settings) -> Path:
+    """Return the harness's folder for skills or for agents. Raises InstallError."""
     harness = harness_or_any(harness_name)
     find = harness.agent_folder if kind == Kind.AGENT else harness.skill_folder
     folder = find(scope, settings)
@@ -67,7 +71,7 @@ def folder_for(kind: Kind, harness_name: str | None, scope: Scope, settings: Set
 
 
 def server_file(harness_name: str | None, scope: Scope, settings: Settings) -> tuple[Path, McpFile]:
-    """Return the harness's file of servers. Of several, one that exists comes first."""
+    """Return the harness's config file for servers, preferring one that exists."""
     harness = harness_or_any(harness_name)
     files = [file for file in harness.mcp_files if file.scope == scope]
     if not files:

@@ -1,72 +1,68 @@
-"""Read and edit an MCP server's entry in a harness's file. It is locked like a single file."""
+"""Plans an MCP server or a plugin, which is a command or a config entry and not a set of files."""
 
-import json
 from collections.abc import Mapping
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from capscout.core.errors import FormatError
-from capscout.files.files import read_bytes
-from capscout.files.formats.editing import remove_value, set_value, value_at
+from attrs import evolve
+
+from capscout.core.candidate import Kind
+from capscout.files.formats.package import read_package
+from capscout.harnesses.registration import registration_for
 from capscout.harnesses.registration.servers import Registration
-from capscout.harnesses.servers.configured import MAX_STATE_BYTES
 from capscout.harnesses.servers.launch import read_launch
-from capscout.install.contents import FileState, state_of
+from capscout.inspection.results import InspectedFiles
+from capscout.install.destinations import harness_or_any
 from capscout.install.errors import InstallError
+from capscout.install.plan import Plan, with_refusal
+from capscout.scout.history import saved_candidate
+from capscout.settings import Settings
 
 
-def entry_bytes(entry: object) -> bytes:
-    return json.dumps(entry, sort_keys=True, indent=2, default=str).encode()
+def with_registration(
+    plan: Plan, inspected: InspectedFiles, settings: Settings
+) -> tuple[Plan, Registration]:
+    """Return the plan with the pinned command or config that adds the candidate to a harness."""
+    candidate, files = inspected.inspection.candidate, inspected.fetched.files
+    # The secrets and arguments of a server on npm are in its listing in the MCP registry.
+    name = read_package(files).registry_name
+    listing = saved_candidate(f"mcp:{name}", settings) if name else None
+    if listing and listing.npm_name == candidate.npm_name:
+        candidate = evolve(candidate, needs=listing.needs, distribution=listing.distribution)
+    registration = registration_for(candidate, files, plan.harness, plan.scope)
+    if plan.refusal or not (registration.command or registration.config):
+        cause = "; ".join(registration.lacks) or "follow its README"
+        refusal = f"capscout knows no pinned way to set up this {plan.kind}; {cause}"
+        return with_refusal(plan, refusal), registration
+    configs = harness_or_any(plan.harness).mcp_files if plan.kind == Kind.MCP else ()
+    return evolve(
+        plan,
+        command=registration.command,
+        config=registration.config,
+        config_file=next((f.path(settings) for f in configs if f.scope == plan.scope), None),
+        secrets=registration.secrets,
+        notes=tuple(dict.fromkeys([*plan.notes, *registration.notes])),
+    ), registration
 
 
-def repinned(locked: Mapping[str, Any], wiring: Registration) -> dict[str, Any]:
-    """Return the locked entry at the new pin. It must start the package that was just read."""
-    if not wiring.entry:
+def repinned(locked: Mapping[str, Any], registration: Registration) -> dict[str, Any]:
+    """Return a locked server's entry at the new pin, with its other arguments as they were.
+
+    A lock file is untrusted, so the entry must start the very package that was just scanned.
+    """
+    if not registration.entry:
         raise InstallError("its source is no longer a server")
-    if wiring.entry[1].keys().isdisjoint(("command", "args")):
-        if address_of(locked) != address_of(wiring.entry[1]) or "command" in locked:
+    _, new_entry = registration.entry
+    if new_entry.keys().isdisjoint(("command", "args")):
+        if "command" in locked or hosted_url(locked) != hosted_url(new_entry):
             raise InstallError("its locked entry is not that of a hosted server; install it again")
         return dict(locked)
-    fresh, old = (read_launch(dict(each)) for each in (wiring.entry[1], locked))
-    count = 2 if fresh.command == "npx" else 3  # the words that name the package
-    if (old.command, old.args[:1]) != (fresh.command, fresh.args[:1]) or old.url:
+    new, old = read_launch(dict(new_entry)), read_launch(dict(locked))
+    if (old.command, old.args[:1]) != (new.command, new.args[:1]) or old.url:
         raise InstallError("its locked entry starts something else; install it again")
-    words = [*fresh.args[:count], *old.args[count:]]
-    started = {"args": words} if "args" in locked else {"command": [fresh.command, *words]}
-    return {**locked, **started}
+    count = 2 if new.command == "npx" else 3  # These first arguments name the package.
+    args = [*new.args[:count], *old.args[count:]]
+    return {**locked, **({"args": args} if "args" in locked else {"command": [new.command, *args]})}
 
 
-def address_of(entry: Mapping[str, Any]) -> str | None:
-    return None if "command" in entry else read_launch(dict(entry)).url
-
-
-class ServerPlace(NamedTuple):
-    file: Path
-    key: str
-    name: str
-
-    def read(self) -> bytes:
-        try:
-            return read_bytes(self.file, MAX_STATE_BYTES) if self.file.exists() else b""
-        except FormatError as error:
-            raise InstallError(f"{self.file}: {error}") from None
-
-    def contents(self) -> dict[str, FileState]:
-        try:
-            entry = value_at(self.read(), (self.key, self.name), toml=self._is_toml)
-        except FormatError as error:
-            raise InstallError(f"{self.file}: {error}") from None
-        return {} if entry is None else {self.name: state_of(entry_bytes(entry), False)}
-
-    def edited(self, data: bytes, entry: Mapping[str, Any] | None) -> bytes:
-        keys = (self.key, self.name)
-        try:
-            if entry is None:
-                return remove_value(data, keys, toml=self._is_toml)
-            return set_value(data, keys, dict(entry), toml=self._is_toml)
-        except FormatError as error:
-            raise InstallError(f"{self.file}: {error}") from None
-
-    @property
-    def _is_toml(self) -> bool:
-        return self.file.suffix == ".toml"
+def hosted_url(server: Mapping[str, Any]) -> str | None:
+    return None if "command" in server else read_launch(dict(server)).url

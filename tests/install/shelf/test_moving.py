@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from capscout import Settings
-from capscout.files.trees import within
+from capscout.files.folders import walk_tree
 from capscout.harnesses.skills import Skills
-from capscout.install.lock import settled
+from capscout.install.lock import recover_installs
 from capscout.install.shelf.moving import shelve, unshelve
 from capscout.scout.api import run_sync
 from tests.harnesses.machine import link, plugin, skill
@@ -31,7 +31,7 @@ def state(folder):
             else path.is_dir() or (path.read_bytes(), path.stat().st_mtime_ns)
         )
 
-    return {path: (told(path), path.lstat().st_mode) for path in within(Path(folder))}
+    return {path: (told(path), path.lstat().st_mode) for path in walk_tree(Path(folder))}
 
 
 def offered(harness="claude-code"):
@@ -81,7 +81,7 @@ def test_no_kill_loses_a_skill_or_a_link(skills):
     back = partial(unshelve, None, (), settings)
 
     def recovered():
-        settled(settings)
+        recover_installs(settings)
         back()
         return state(Path.home())
 

@@ -1,135 +1,146 @@
-"""Ask OSV about a candidate's package and pinned dependencies, and report what it knows."""
+"""Checks a candidate's own package and its pinned dependencies for known malware and flaws.
+
+This module lists the packages and turns advisories into findings. `privacy` decides which names
+may be sent, and `osv` asks the OSV database about them.
+"""
 
 import asyncio
+import re
 import time
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from functools import partial
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 
 from attrs import frozen
 
 from capscout.core.candidate import Candidate, origin_of
-from capscout.core.errors import SourceFailure
+from capscout.core.errors import FormatError, SourceFailure
 from capscout.core.protocols.http import Http
 from capscout.core.protocols.inspection import Fetched
-from capscout.core.risk.findings import SEVERITY_ORDER, Finding, ScanResult, Severity
+from capscout.core.risk.findings import Finding, Severity
 from capscout.core.values.text import counted, printable, shorten
-from capscout.files.formats.dependencies import NPM, Dependency, Package, read_dependencies
-from capscout.files.threads import run_blocking
-from capscout.inspection.advisories.osv import API_URL, Advisory, Osv
-from capscout.inspection.advisories.servers import bundled_packages
-from capscout.inspection.gate.rejections import (
-    KNOWN_MALWARE,
-    KNOWN_VULNERABILITY,
-    Scan,
-    known_malware,
+from capscout.files.formats.documents import read_json
+from capscout.files.formats.pinned_dependencies import (
+    NPM,
+    PYPI,
+    Dependency,
+    PackageVersion,
+    read_dependencies,
 )
+from capscout.files.formats.records import table
+from capscout.files.formats.versions import exact_version
+from capscout.files.threads import run_blocking
+from capscout.harnesses.servers.launch import Launch, read_launch
+from capscout.harnesses.servers.program import program_of, shell_commands
+from capscout.inspection.advisories.osv import API_URL, Advisory, Osv
+from capscout.inspection.gate.rejections import KNOWN_MALWARE, KNOWN_VULNERABILITY
 from capscout.settings import Settings
 
-MOST_PACKAGES = 10_000
-_PATIENCE_SECONDS = 40  # OSV gives a batch 35
-
-Chooser = Callable[[Sequence[Dependency]], Awaitable[Sequence[Dependency]]]
+_MAX_PACKAGES = 10_000
+_TIMEOUT_SECONDS = 40  # OSV itself allows a batch 35 seconds.
+_SERVER_CONFIG_FILES = ("mcp.json", "plugin.json", "gemini-extension.json")
+_REGISTRY_OPTION = re.compile(r"(?i)^(?:--|npm_config_|uv_|pip_)[\w-]*(?:registry|index)")
 
 
 @frozen
-class Advisories:
-    """What OSV said. With `is_complete` false, what an earlier check found still stands."""
+class AdvisoryCheck:
+    """What OSV reported. Unless the check is complete, malware found earlier still counts."""
 
     findings: tuple[Finding, ...] = ()
-    gaps: tuple[str, ...] = ()  # what was not checked, and why
+    unchecked: tuple[str, ...] = ()  # The packages that were not checked, and why.
     is_complete: bool = False
-    has_failed: bool = False  # OSV could not be reached
-
-    def added_to(self, result: ScanResult, content: Scan, settings: Settings) -> ScanResult:
-        """Return the scan's result with these findings, the worst first."""
-        earlier = [] if self.is_complete else known_malware(content, settings)
-        findings = dict.fromkeys((*result.findings, *self.findings, *earlier))
-        worst_first = sorted(findings, key=lambda finding: SEVERITY_ORDER[finding.severity])
-        return ScanResult(tuple(worst_first), result.unread)
+    has_failed: bool = False  # OSV could not be reached.
 
 
 def osv_url(settings: Settings) -> str | None:
     """Return OSV's address, or None if the user has switched it off."""
-    table = settings.source("osv")
-    is_on = table.get("enabled", bool)
+    options = settings.source("osv")
+    is_on = options.get("enabled", bool)
     if is_on is None:
         is_on = settings.env.get("CAPSCOUT_OUTSIDE") != "configured" or "osv" in settings.sources
-    return table.url(API_URL) if is_on else None
+    return options.url(API_URL) if is_on else None
 
 
 async def check_candidate(
     candidate: Candidate, fetched: Fetched, settings: Settings, http: Http
-) -> Advisories:
+) -> AdvisoryCheck:
     """Check an outside candidate. Nothing is sent about one that is private or on this machine."""
-    source = (origin_of(candidate) or candidate).id
-    own = []
+    source, own = (origin_of(candidate) or candidate).id, []
     if source.startswith("npm:") and fetched.pin:
-        own = [Dependency(Package(NPM, source[4:], fetched.pin.value), "package.json")]
+        own = [Dependency(PackageVersion(NPM, source[4:], fetched.pin.value), "package.json")]
     has_stars = candidate.stars is not None and "github" in candidate.sources
-
-    async def choose(dependencies: Sequence[Dependency]) -> Sequence[Dependency]:
-        from capscout.inspection.advisories.privacy import is_public
-
-        return dependencies if await is_public(source, settings, http, has_stars=has_stars) else ()
-
-    return await _check(fetched.files, own, choose, settings, http)
+    return await check_packages(fetched.files, own, settings, http, source, has_stars=has_stars)
 
 
-async def check_installed(
-    origin: str | None,
+async def check_packages(
     files: Mapping[str, bytes],
-    started: Sequence[Dependency],
+    others: Sequence[Dependency],
     settings: Settings,
     http: Http,
-) -> Advisories:
-    """Check what is installed, with the packages that a server's command starts.
-
-    If it came from no outside source, each name is judged by the registry that it would come from.
-    """
-    from capscout.inspection.advisories.privacy import from_public_registries, is_public
-
-    async def choose(dependencies: Sequence[Dependency]) -> Sequence[Dependency]:
-        if origin is None or origin.startswith("file:") or started:
-            return await from_public_registries(dependencies, settings, http)
-        ask = partial(is_public, origin, settings, http)
-        return dependencies if await http.once(("is public", origin), ask) else ()
-
-    return await _check(files, started, choose, settings, http)
-
-
-async def _check(
-    files: Mapping[str, bytes],
-    own: Sequence[Dependency],
-    choose: Chooser,
-    settings: Settings,
-    http: Http,
-) -> Advisories:
+    source: str | None,
+    *,
+    has_stars: bool = False,
+) -> AdvisoryCheck:
+    """Check the packages that the files pin, and `others`, as far as `privacy.shareable` allows."""
     if not (url := osv_url(settings)):
-        return Advisories()
-    found, faults = await run_blocking(read_dependencies, files)
-    found += await run_blocking(list, bundled_packages(files))
-    gaps = [f"not checked with OSV: the packages in {fault}" for fault in faults]
-    every = list({each.package: each for each in reversed([*own, *found])}.values())
+        return AdvisoryCheck()
+    pinned, problems = await run_blocking(read_dependencies, files)
+    pinned += await run_blocking(list, _bundled_server_packages(files))
+    every = list({each.package: each for each in reversed([*others, *pinned])}.values())
 
-    def not_checked(count: int, cause: object) -> tuple[str, ...]:
-        gap = [f"not checked with OSV: {counted(count, 'package')}, as {cause}"] if count else []
-        return tuple(printable(shorten(each, 300)) for each in (*gaps, *gap))
+    def unchecked(count: int, cause: str) -> tuple[str, ...]:
+        parts = [f"the packages in {problem}" for problem in problems]
+        parts += [f"{counted(count, 'package')}, as {cause}"] if count else []
+        return tuple(printable(shorten(f"not checked with OSV: {part}", 300)) for part in parts)
 
-    if len(every) > MOST_PACKAGES:
-        return Advisories(gaps=not_checked(len(every), f"the limit is {MOST_PACKAGES:,}"))
-    if every and http.offline:
-        return Advisories(gaps=not_checked(len(every), "capscout is offline"), has_failed=True)
+    if not every:
+        return AdvisoryCheck(unchecked=unchecked(0, ""), is_complete=not problems)
+    if len(every) > _MAX_PACKAGES:
+        return AdvisoryCheck(unchecked=unchecked(len(every), f"the limit is {_MAX_PACKAGES:,}"))
+    if http.offline:
+        return AdvisoryCheck(
+            unchecked=unchecked(len(every), "capscout is offline"), has_failed=True
+        )
+    from capscout.inspection.advisories.privacy import shareable
+
     try:
-        # The rest of a search's time is for reading the files.
-        async with asyncio.timeout(min(_PATIENCE_SECONDS, (http.deadline - time.monotonic()) / 2)):
-            sent = {each.package: each for each in await choose(every)} if every else {}
-            advisories = await Osv(url, http).advisories(sorted(sent))
+        # At least half of the remaining time is left for scanning the files.
+        async with asyncio.timeout(min(_TIMEOUT_SECONDS, (http.deadline - time.monotonic()) / 2)):
+            sent = await shareable(every, source, settings, http, has_stars=has_stars)
+            paths = {each.package: each.path for each in sent}
+            advisories = await Osv(url, http).advisories(sorted(paths))
     except (SourceFailure, TimeoutError) as failure:
         cause = f"OSV could not be reached ({str(failure) or 'no answer in time'})"
-        return Advisories(gaps=not_checked(len(every), cause), has_failed=True)
-    gaps_left = not_checked(len(every) - len(sent), "their source is not known to be public")
-    findings = (_finding(each, sent[each.package].path) for each in advisories)
-    return Advisories(tuple(findings), gaps_left, is_complete=not gaps_left)
+        return AdvisoryCheck(unchecked=unchecked(len(every), cause), has_failed=True)
+    left = unchecked(len(every) - len(sent), "their source is not known to be public")
+    findings = tuple(_finding(each, paths[each.package]) for each in advisories)
+    return AdvisoryCheck(findings, left, is_complete=not left)
+
+
+def server_packages(launch: Launch, config_file: str) -> Iterator[Dependency]:
+    """Yield the npm and Python packages that an MCP server's command downloads and starts."""
+    for command in shell_commands(launch):
+        program = program_of(command)
+        if not (program.runs and (program.is_npm or program.command in ("uvx", "pipx"))):
+            continue
+        words = [*(command.command or "").split(), *command.args]
+        spec = re.compile(rf"{re.escape(program.runs)}(?:\[[\w,-]*\])?(?:@|==)v?(\d+\.\d[\w.+!-]*)")
+        version = next((found[1] for found in map(spec.fullmatch, words) if found), "")
+        if program.is_npm and not exact_version(version):
+            version = ""  # It is a range, such as 1.2.
+        package = PackageVersion(NPM if program.is_npm else PYPI, program.runs, version)
+        has_own_index = any(map(_REGISTRY_OPTION.search, (*words, *launch.env)))
+        yield Dependency(package, config_file, has_own_index=has_own_index)
+
+
+def _bundled_server_packages(files: Mapping[str, bytes]) -> Iterator[Dependency]:
+    for path in (path for path in files if path.lower().endswith(_SERVER_CONFIG_FILES)):
+        servers: Mapping[str, object] = {}
+        with suppress(FormatError):  # No harness would start what it cannot parse.
+            document = table(read_json(files[path]))
+            servers = table(document.get("mcpServers") or document.get("servers") or document)
+        for entry in servers.values():
+            with suppress(FormatError):
+                yield from server_packages(read_launch(entry), path)
 
 
 def _finding(advisory: Advisory, path: str) -> Finding:

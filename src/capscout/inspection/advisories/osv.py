@@ -9,8 +9,8 @@ from attrs import frozen
 
 from capscout.core.errors import SourceFailure
 from capscout.core.protocols.http import Http
-from capscout.files.formats.dependencies import Package
-from capscout.files.formats.package import normalised_name
+from capscout.files.formats.dependency_names import normalised_name
+from capscout.files.formats.pinned_dependencies import PackageVersion
 from capscout.files.formats.records import (
     Record,
     changed_shape,
@@ -23,29 +23,29 @@ from capscout.files.formats.records import (
 from capscout.files.threads import run_blocking
 
 API_URL = "https://api.osv.dev"
-MOST_DETAILED = 200  # advisories, each of which is a request
-_BATCH = 1000  # OSV refuses more queries at once
-_MOST_PAGES = 20
-_AT_ONCE = 8
-_MALWARE_PREFIX = "MAL-"  # of the ids of OpenSSF's list of malicious packages
-_EMBEDDED_MALICIOUS_CODE = "CWE-506"  # which GitHub's advisories on malware carry
+_MAX_DETAILED = 200  # The details of each advisory cost one request.
+_BATCH = 1000  # OSV refuses more queries at once.
+_MAX_PAGES = 20
+_CONCURRENCY = 8
+_MALWARE_PREFIX = "MAL-"  # OpenSSF's list of malicious packages uses it.
+_EMBEDDED_MALICIOUS_CODE = "CWE-506"  # GitHub's advisories on malware carry it.
 
 
 @frozen
 class Advisory:
     id: str
-    package: Package
+    package: PackageVersion
     is_malware: bool
     summary: str = ""
-    fixed: str | None = None  # empty if there is no fix, and None if that was not looked up
+    fixed: str | None = None  # It is empty if there is no fix, and None if not looked up.
 
 
 class Osv:
     def __init__(self, url: str, http: Http) -> None:
         self._url, self._http = url, http
-        self._turns = asyncio.Semaphore(_AT_ONCE)
+        self._semaphore = asyncio.Semaphore(_CONCURRENCY)
 
-    async def advisories(self, packages: Sequence[Package]) -> list[Advisory]:
+    async def advisories(self, packages: Sequence[PackageVersion]) -> list[Advisory]:
         """Return what is known against these packages. Raises SourceFailure.
 
         A package with no version gets only malware that affects all of its versions.
@@ -58,9 +58,9 @@ class Osv:
         ]
         # Malware goes first, so that no number of other advisories can hide it.
         hits.sort(key=lambda hit: (not hit[1].startswith(_MALWARE_PREFIX), hit))
-        ids = list(dict.fromkeys(id_ for _, id_ in hits))[:MOST_DETAILED]
+        ids = list(dict.fromkeys(id_ for _, id_ in hits))[:_MAX_DETAILED]
         records = dict(zip(ids, await asyncio.gather(*map(self._record, ids)), strict=True))
-        advisories, seen = [], set[tuple[Package, str]]()
+        advisories, seen = [], set[tuple[PackageVersion, str]]()
         for package, id_ in hits:
             record = records.get(id_, {})
             # Several databases may list one flaw, each naming the others' ids.
@@ -71,10 +71,10 @@ class Osv:
                 seen |= names
         return advisories
 
-    async def _ids(self, packages: Sequence[Package]) -> set[tuple[Package, str]]:
-        """The batch query gives only ids, and a token for each package that has more of them."""
-        hits, tokens = set[tuple[Package, str]](), dict.fromkeys(packages, "")
-        for _ in range(_MOST_PAGES):
+    async def _ids(self, packages: Sequence[PackageVersion]) -> set[tuple[PackageVersion, str]]:
+        """Return each package with each of its advisories' ids, following the pages."""
+        hits, tokens = set[tuple[PackageVersion, str]](), dict.fromkeys(packages, "")
+        for _ in range(_MAX_PAGES):
             queries = [_query(package, token) for package, token in tokens.items()]
             answer = await self._http.post(f"{self._url}/v1/querybatch", json={"queries": queries})
             results = list(map(table, records_in(await run_blocking(answer.json), "results")))
@@ -88,11 +88,11 @@ class Osv:
                     tokens[package] = token
             if not tokens:
                 return hits
-        raise SourceFailure(f"OSV's answer has more than {_MOST_PAGES} pages")
+        raise SourceFailure(f"OSV's answer has more than {_MAX_PAGES} pages")
 
     async def _record(self, id_: str) -> Record:
-        """Return an empty record if it cannot be had, since the id alone is worth reporting."""
-        async with self._turns:
+        """Return the advisory, or an empty record on failure: its id is still worth reporting."""
+        async with self._semaphore:
             try:
                 answer = await self._http.get_cached(f"{self._url}/v1/vulns/{quote(id_, safe='')}")
                 return table(await run_blocking(answer.json))
@@ -100,13 +100,13 @@ class Osv:
                 return {}
 
 
-def _query(package: Package, page_token: str) -> dict[str, object]:
+def _query(package: PackageVersion, page_token: str) -> dict[str, object]:
     optional = {"version": package.version, "page_token": page_token}
     named = {"package": {"ecosystem": package.ecosystem, "name": package.name}}
     return {**named, **{key: value for key, value in optional.items() if value}}
 
 
-def _advisory(id_: str, package: Package, record: Record) -> Advisory:
+def _advisory(id_: str, package: PackageVersion, record: Record) -> Advisory:
     weaknesses = texts(table(record.get("database_specific")).get("cwe_ids"))
     is_listed = any(
         name.startswith(_MALWARE_PREFIX) for name in (id_, *texts(record.get("aliases")))
@@ -122,12 +122,12 @@ def _advisory(id_: str, package: Package, record: Record) -> Advisory:
     )
 
 
-def _affects_every_version(record: Record, package: Package) -> bool:
+def _affects_every_version(record: Record, package: PackageVersion) -> bool:
     return any(events == [{"introduced": "0"}] for events in _ranges(record, package))
 
 
-def _ranges(record: Record, package: Package) -> Iterable[list[Record]]:
-    """Yield the events of each range of the package's versions. A range of commits is none."""
+def _ranges(record: Record, package: PackageVersion) -> Iterable[list[Record]]:
+    """Yield the events of each range of the package's versions. Ranges of commits are skipped."""
     for affected in tables(record.get("affected")):
         named = table(affected.get("package"))
         is_same = normalised_name(str(named.get("name"))) == normalised_name(package.name)

@@ -1,8 +1,11 @@
-"""Find the catalogue's entry for a candidate, however the two spell its source."""
+"""Finds a candidate's hearing in the catalogue, however the two spell its source.
+
+A hearing is an earlier judgement of a candidate, by a person or an agent, on whether to keep it.
+"""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from threading import Lock
 from typing import TYPE_CHECKING
@@ -15,7 +18,7 @@ from capscout.core.candidate import Candidate, Keep, PinKind
 from capscout.core.errors import CapscoutError
 from capscout.core.values.identity import GitPlace, scheme_of
 from capscout.files.row_file import Row, objects
-from capscout.inspection.gate.ids import real_location
+from capscout.inspection.gate.subject import Subject, real_location
 from capscout.settings import Settings
 
 if TYPE_CHECKING:
@@ -26,23 +29,20 @@ _TREE_PAGE = re.compile(r"/(?:-/(?:tree|blob)|src/(?:branch|tag|commit))/[^/]+/?
 
 
 class Hearings:
+    """Looks candidates up in one reading of the catalogue."""
+
     def __init__(self, settings: Settings, *, ask_store: bool) -> None:
         self._settings = settings
         self._ask_store = ask_store
         self.warnings: list[str] = []
 
-    @property
-    def is_empty(self) -> bool:
-        return not self._rows
-
-    def about(
-        self, candidate: Candidate, folder: str, ids: Iterable[str]
-    ) -> "CatalogueEntry | None":
-        """Return the latest entry for the candidate itself, else for what holds it.
+    def about(self, candidate: Candidate, folder: str, subject: Subject) -> "CatalogueEntry | None":
+        """Return the latest entry for the candidate, or else for a folder that holds it.
 
         The same bytes under another address, as in a copy or a fork, inherit only a refusal.
         """
         names = {candidate.name.lower(), folder.rpartition("/")[2].lower()} - {""}
+        ids = (*subject.aliases, *subject.ids) if self._rows else ()
         for location in dict.fromkeys(real_location(each, self._settings) for each in ids):
             # A package has one id for all of its skills.
             if folder and not location.lower().endswith(f"/{folder.lower()}"):
@@ -59,11 +59,11 @@ class Hearings:
         if exact := self._latest(location):
             return next((entry for entry in exact if entry.name.lower() in names), exact[0])
         names = {*names, location.rpartition("/")[2].lower()}
-        for parent in _parents(location):
-            entries = self._latest(parent)
+        while location := location.rpartition("/")[0]:
+            entries = self._latest(location)
             # An entry with no path is for the skill of its name, anywhere in its repository.
             named = (entry for entry in entries if entry.name.lower() in names and not entry.path)
-            whole = (entry for entry in entries if _refuses_all_in(parent, entry))
+            whole = (entry for entry in entries if _refuses_all_in(location, entry))
             if entry := next(named, None) or next(whole, None):
                 return entry
         return None
@@ -115,13 +115,8 @@ def _source_of(row: Row) -> str:
     return place._replace(path=path or place.path).id if place else own
 
 
-def _parents(location: str) -> Iterator[str]:
-    while location := location.rpartition("/")[0]:
-        yield location
-
-
 def _refuses_all_in(location: str, entry: "CatalogueEntry") -> bool:
-    """Whether the entry refuses the folder or repository itself, and not one skill in it."""
+    """Return whether the entry refuses a whole folder or repository, and not one skill in it."""
     own_name = entry.name.lower().removesuffix(".git").replace(":", "/").rpartition("/")[2]
     is_whole = bool(entry.path) or location.lower().replace(":", "/").endswith(f"/{own_name}")
     return is_whole and entry.keep is Keep.NO

@@ -1,9 +1,10 @@
-"""Read and scan a server that is a script on this machine, with the modules that it imports."""
+"""Reads and scans an MCP server that is a local script, with the modules that it imports."""
 
 import os
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -14,14 +15,14 @@ from capscout.core.errors import FormatError
 from capscout.core.protocols.inspection import Fetched
 from capscout.core.risk.findings import ScanResult, Unread
 from capscout.core.risk.rule import Rule
-from capscout.files.files import cause_of, read_bytes
 from capscout.files.formats.filetree import MAX_FILE_BYTES
+from capscout.files.safe_io import cause_of, read_bytes
 from capscout.harnesses.servers.configured import ConfiguredServer
 from capscout.harnesses.servers.launch import Launch
 from capscout.harnesses.servers.program import shell_commands
-from capscout.inspection.reading import scan_fetched
+from capscout.inspection.results import scan_fetched
 
-MOST_FILES = 500
+_MAX_FILES = 500
 _SCRIPT = re.compile(r"(?i)(?!-)[^=?]*\.(?:[cm]?[jt]s|py|rb|sh|bash|ps1|php|pl)")
 _ENDINGS = ("", ".py", "/__init__.py", ".js", ".mjs", ".cjs", ".ts", "/index.js", "/index.ts")
 _RELATIVE_PATH = re.compile(rb"""(?:^|["'\s])(\.{1,2}/[\w./@-]+)""")
@@ -30,32 +31,30 @@ _MANIFESTS = ("package.json", "package-lock.json", "requirements.txt", "pyprojec
 
 
 def read_scripts(server: ConfiguredServer, project: Path, *, only_in_project: bool) -> Fetched:
-    """Return the files by their paths from the folder of the server's config file."""
+    """Return the server's code and manifests, by their paths from its config file's folder."""
     commands = shell_commands(server.launch)
-    waiting = [file for command in commands for file in _entry_points(command, project)]
+    queue = [file for command in commands for file in _entry_points(command, project)]
     folders = (folder for command in commands for folder in _folders(command, project))
-    roots = list(dict.fromkeys([*(each.parent for each in waiting), *folders]))
+    roots = list(dict.fromkeys([*(each.parent for each in queue), *folders]))
     # A project's own manifests describe the project, and not a script that lies in it.
-    beside = (
-        each.parent / name for each in waiting if each.parent != project for name in _MANIFESTS
-    )
-    waiting += filter(Path.is_file, list(beside))
+    beside = (each.parent / name for each in queue if each.parent != project for name in _MANIFESTS)
+    queue += filter(Path.is_file, list(beside))
     base, files, unread, seen = os.path.dirname(server.path), {}, [], set()
-    while waiting:
-        file = Path(os.path.realpath(waiting.pop(0)))
+    while queue:
+        file = Path(os.path.realpath(queue.pop(0)))
         if file in seen or (only_in_project and not file.is_relative_to(project.resolve())):
             continue
         seen.add(file)
         name = Path(os.path.relpath(file, os.path.realpath(base))).as_posix()
-        if len(seen) > MOST_FILES:
-            unread.append(Unread(path=name, reason=f"it imports over {MOST_FILES} files"))
+        if len(seen) > _MAX_FILES:
+            unread.append(Unread(path=name, reason=f"it imports over {_MAX_FILES} files"))
             break
         try:
             files[name] = read_bytes(file, MAX_FILE_BYTES)
         except (OSError, FormatError) as error:
             unread.append(Unread(path=name, reason=cause_of(error)))
         else:
-            waiting += _imports(file, files[name], roots)
+            queue += _imports(file, files[name], roots)
     return Fetched(files, unread=tuple(unread))
 
 
@@ -83,6 +82,7 @@ def _folders(launch: Launch, project: Path) -> list[Path]:
 
 
 def _entry_points(launch: Launch, project: Path) -> Iterator[Path]:
+    """Yield the script files that the command starts."""
     folders = _folders(launch, project)
     if launch.command is None:
         return
@@ -94,19 +94,17 @@ def _entry_points(launch: Launch, project: Path) -> Iterator[Path]:
         if option == "-m":
             names += [module.replace(".", "/") + ending for ending in (".py", "/__main__.py")]
     for name in names:
-        places = (folder / os.path.expanduser(name) for folder in folders)
-        yield from [place for place in places if os.path.isfile(place)][:1]
+        paths = (folder / os.path.expanduser(name) for folder in folders)
+        yield from [path for path in paths if os.path.isfile(path)][:1]
     program = folders[0] / os.path.expanduser(launch.command)
     if "/" in launch.command and os.path.isfile(program) and _has_shebang(program):
         yield program
 
 
 def _has_shebang(file: Path) -> bool:
-    try:
-        with open(file, "rb") as stream:
-            return stream.read(2) == b"#!"
-    except OSError:
-        return False
+    with suppress(OSError), open(file, "rb") as stream:
+        return stream.read(2) == b"#!"
+    return False
 
 
 def _imports(file: Path, content: bytes, roots: list[Path]) -> Iterator[Path]:
@@ -118,7 +116,5 @@ def _imports(file: Path, content: bytes, roots: list[Path]) -> Iterator[Path]:
         paths = (os.fsdecode(module).strip(".").replace(".", "/") for module in modules)
         stems += [folder / path for path in paths if path for folder in folders]
     for stem in dict.fromkeys(stems):
-        places = (f"{stem}{ending}" for ending in _ENDINGS)
-        yield from (
-            Path(each) for each in places if _SCRIPT.fullmatch(each) and os.path.isfile(each)
-        )
+        scripts = filter(_SCRIPT.fullmatch, (f"{stem}{ending}" for ending in _ENDINGS))
+        yield from map(Path, filter(os.path.isfile, scripts))

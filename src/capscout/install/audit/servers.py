@@ -1,4 +1,7 @@
-"""What an MCP server's configuration shows. Any value may be a secret, so none is ever shown."""
+"""Scans an MCP server's configuration for harmful commands, written secrets and unpinned packages.
+
+Any value in it may be a secret, so a finding names the place and never shows the value.
+"""
 
 import json
 import re
@@ -18,90 +21,74 @@ from capscout.core.values.text import printable, shorten
 from capscout.harnesses.servers.configured import ConfiguredServer
 from capscout.harnesses.servers.launch import Launch
 from capscout.harnesses.servers.program import program_of
-from capscout.inspection.reading import scan_fetched
+from capscout.inspection.results import scan_fetched
 
 _SECRET_NAME = re.compile(
     r"(?i)(?:token|secret|passw(?:or)?d|(?<![a-z])(?:pass|pwd|pat|auth|key)|(?:api|access|private)key"
     r"|authorization|credentials?|cookie)$"
 )
-_NO_SECRET = re.compile(
+_PLACEHOLDER = re.compile(
     r"(?i)\$\{|\$[A-Z_]{3}|\{(?:env|file):|<.*>|^(?:\w+ )?(?:.{0,5}|your.*|x+|\*+)$|^[~./].*/|^op://"
     r"|placeholder|change[-_]?me|example|_here$"
 )
-_PASSWORD_IN_URL = re.compile(r"://[^/\s:@]*:([^/\s@]+)@")
-_FIXED = re.compile(
+_PASSWORD_IN_URL = re.compile(r"://[^/\s:@]*:[^/\s@$<{]+@")
+_EXACT_VERSION = re.compile(
     r"==\d[\w.+!-]*$|@v?\d+(?:\.\d+){2}[\w.+-]*$|[@#][0-9a-f]{40}|@sha256:|:v?\d[\w.-]*$"
 )
-_FETCHES = ("npx", "bunx", "pnpx", "uvx", "pipx", "docker", "podman")
+_DOWNLOADERS = ("npx", "bunx", "pnpx", "uvx", "pipx", "docker", "podman")
 
 
-def scan_server(server: ConfiguredServer, rules: Iterable[Rule]) -> tuple[Fetched, ScanResult]:
+def scan_config(
+    server: ConfiguredServer, rules: Iterable[Rule]
+) -> tuple[dict[str, bytes], ScanResult]:
+    """Return the server's command as a file, which an acceptance is tied to, and the findings."""
     written, file = server.written, Path(server.path).name
-    started = {"command": written.command or "", "args": written.args}
-    # In this form the fingerprints of findings that were accepted in version 1 still hold.
-    content = json.dumps({"mcpServers": {"server": started}}).encode()
-    whole = json.dumps({"mcpServers": {"server": {**started, "env": written.env}}}).encode()
-    found = [
-        evolve(finding, path=file, line=None, excerpt=f"the command of {server.name}", flow=())
-        for finding in scan_fetched(Fetched({".mcp.json": whole}), rules).findings
-        if finding.severity is not Severity.NOTE and finding.rule != "embedded-credential"
+
+    def finding(rule: str, severity: Severity, excerpt: str, why: str) -> Finding:
+        excerpt = shorten(printable(excerpt), 120)
+        return Finding(rule=rule, severity=severity, path=file, line=None, excerpt=excerpt, why=why)
+
+    def as_config(**more: object) -> bytes:
+        # Stored fingerprints of accepted findings depend on this exact form.
+        command = {"command": written.command or "", "args": written.args, **more}
+        return json.dumps({"mcpServers": {"server": command}}).encode()
+
+    findings = [
+        evolve(each, path=file, line=None, excerpt=f"the command of {server.name}", flow=())
+        for each in scan_fetched(Fetched({".mcp.json": as_config(env=written.env)}), rules).findings
+        if each.severity is not Severity.NOTE and each.rule != "embedded-credential"
     ]
-    shared = Severity.WARNING if server.scope in ("project", "plugin") else Severity.NOTE
-    found += [
-        Finding(
-            rule="embedded-credential",
-            severity=shared,
-            path=file,
-            line=None,
-            excerpt=shorten(printable(f"{where} of {server.name}"), 120),
-            why="A secret is written in the file; name an environment variable in its place.",
-        )
-        for where in dict.fromkeys(_secrets(written))
-    ]
+    severity = Severity.WARNING if server.scope in ("project", "plugin") else Severity.NOTE
+    for place in dict.fromkeys(_places_of_secrets(written)):
+        why = "A secret is written in the file; name an environment variable in its place."
+        findings.append(finding("embedded-credential", severity, f"{place} of {server.name}", why))
     program = program_of(written)
-    named = [word for word in written.args if program.runs and program.runs in word]
-    if program.command in _FETCHES and named and not any(map(_FIXED.search, named)):
+    specs = [word for word in written.args if program.runs and program.runs in word]
+    if program.command in _DOWNLOADERS and specs and not any(map(_EXACT_VERSION.search, specs)):
+        excerpt = f"{program.runs}, in {server.name}"
         why = "It starts whatever was published last; give it a version."
-        unpinned = Finding(
-            rule="unpinned-server",
-            severity=Severity.WARNING,
-            path=file,
-            line=None,
-            excerpt=f"{program.runs}, in {printable(server.name)}",
-            why=why,
-        )
-        found.append(unpinned)
-    return Fetched({file: content}), ScanResult(tuple(found))
+        findings.append(finding("unpinned-server", Severity.WARNING, excerpt, why))
+    return {file: as_config()}, ScanResult(tuple(findings))
 
 
-def _secrets(launch: Launch) -> Iterator[str]:
-    """Where each is."""
-    url, options = launch.url or "", (word.partition("=") for word in launch.args)
-    values = [
-        *((f"the variable {key}", key, value) for key, value in launch.env.items()),
-        *((f"the header {key}", key, value) for key, value in launch.headers.items()),
-        *(
-            ("the address", key, value)
-            for key, value in [("", url), *parse_qsl(url.partition("?")[2])]
-        ),
-        *(
-            ("an argument", key, value or key)
-            for key, _, value in options
-            if value or key[:1] != "-"
-        ),
-        *(
-            ("an argument", key, value)
-            for key, value in pairwise(launch.args)
-            if key[:1] == "-" and "=" not in key
-        ),
-        *(("an argument", *word.split(": ", 1)) for word in launch.args if ": " in word),
+def _places_of_secrets(launch: Launch) -> Iterator[str]:
+    url, args = launch.url or "", launch.args
+    # An argument may be `--key=value`, a bare value, `--key value`, or a header as `Key: value`.
+    split = (word.partition("=") for word in args)
+    arguments = [(key, value or key) for key, _, value in split if value or key[:1] != "-"]
+    arguments += [
+        (key, value) for key, value in pairwise(args) if key[:1] == "-" and "=" not in key
     ]
-    for where, key, value in values:
-        in_url = _PASSWORD_IN_URL.search(value)
-        is_named = key != value and _SECRET_NAME.search(key) and value[:1] != "-"
-        if (
-            has(TOKEN, value.encode(errors="replace"))
-            or (in_url and not re.search(r"[$<{]", in_url[1]))
-            or (is_named and not _NO_SECRET.search(value))
-        ):
-            yield where
+    arguments += [word.partition(": ")[::2] for word in args if ": " in word]
+    query = [("", url), *parse_qsl(url.partition("?")[2])]
+    yield from (f"the variable {k}" for k, value in launch.env.items() if _is_secret(k, value))
+    yield from (f"the header {k}" for k, value in launch.headers.items() if _is_secret(k, value))
+    yield from ("the address" for key, value in query if _is_secret(key, value))
+    yield from ("an argument" for key, value in arguments if _is_secret(key, value))
+
+
+def _is_secret(key: str, value: str) -> bool:
+    if has(TOKEN, value.encode(errors="replace")) or _PASSWORD_IN_URL.search(value):
+        return True
+    has_secret_name = key != value and value[:1] != "-" and _SECRET_NAME.search(key)
+    return bool(has_secret_name) and not _PLACEHOLDER.search(value)

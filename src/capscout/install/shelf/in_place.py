@@ -9,16 +9,16 @@ from pathlib import Path
 from capscout.core.candidate import Candidate, Kind
 from capscout.core.values.jsonable import to_jsonable
 from capscout.core.values.text import listed
-from capscout.files.files import read_bytes
+from capscout.files.changes import file_maker
 from capscout.files.formats.editing import remove_value, set_value, value_at
-from capscout.files.transaction import file_of
+from capscout.files.safe_io import read_bytes
 from capscout.harnesses import HARNESSES, Harness
 from capscout.harnesses.config_files import ConfigFiles
 from capscout.harnesses.installed.shelf import NameOnly, in_place_file, read_in_place
 from capscout.harnesses.installed.switches import switch_for, typed_names
 from capscout.harnesses.paths import user_path
-from capscout.install.applying import Changes, changing
-from capscout.install.errors import InstallError, editing_file
+from capscout.install.apply import ChangeSet, open_changes
+from capscout.install.errors import InstallError, format_errors
 from capscout.install.shelf.moving import named_skills, plugin_refusal
 from capscout.settings import Settings
 
@@ -48,7 +48,7 @@ def shelve_in_place(
                 wanted[file, (*_KEYS_BY_HARNESS[harness], key)] = skill.name
             lines.append(f"{harness.title} now lists {skill.name} by name alone; see {file}")
     if wanted:
-        with changing(settings, [("user", Path(file)) for file, _ in wanted]) as changes:
+        with open_changes(settings, [("user", Path(file)) for file, _ in wanted]) as changes:
             rows = [row for row in read_in_place(settings) if (row.file, row.keys) not in wanted]
             for (file, keys), name in wanted.items():
                 rows.append(_record_of(name, file, keys, rows))
@@ -61,7 +61,7 @@ def unshelve_in_place(names: Sequence[str] | None, settings: Settings) -> list[N
     """Restore the settings of the named skills, or of all if `names` is None, and return them."""
     chosen = [row for row in read_in_place(settings) if names is None or row.is_one_of(names)]
     if chosen:
-        with changing(settings, [("user", Path(row.file)) for row in chosen]) as changes:
+        with open_changes(settings, [("user", Path(row.file)) for row in chosen]) as changes:
             for row in reversed(chosen):
                 changes.edit(Path(row.file), partial(_without_switch, row))
             _write_record(
@@ -97,7 +97,7 @@ def _record_of(name: str, file: str, keys: tuple[str, ...], rows: Sequence[NameO
     """Return what must be known to undo the switch, whichever of a file's switches goes last."""
     data = read_bytes(file) if os.path.exists(file) else b""
     earlier = [row for row in rows if row.file == file]
-    with editing_file(file):
+    with format_errors(file):
         return NameOnly(
             name=name,
             file=file,
@@ -109,13 +109,13 @@ def _record_of(name: str, file: str, keys: tuple[str, ...], rows: Sequence[NameO
 
 
 def _with_switch(row: NameOnly, data: bytes | None) -> bytes:
-    with editing_file(row.file):
+    with format_errors(row.file):
         return set_value(data or b"", row.keys, _NAME_ONLY)
 
 
 def _without_switch(row: NameOnly, data: bytes | None) -> bytes | None:
     """Return the file as it was. A switch that the user has changed since is theirs, and stays."""
-    with editing_file(row.file):
+    with format_errors(row.file):
         if data is None or value_at(data, row.keys) != _NAME_ONLY:
             return data
         if row.previous is not None:
@@ -126,7 +126,7 @@ def _without_switch(row: NameOnly, data: bytes | None) -> bytes | None:
     return None if row.made_file and data.strip() == b"{}" else data
 
 
-def _write_record(rows: Sequence[NameOnly], changes: Changes, settings: Settings) -> None:
+def _write_record(rows: Sequence[NameOnly], changes: ChangeSet, settings: Settings) -> None:
     record = in_place_file(settings)
     text = json.dumps({"version": 1, record.key: to_jsonable(rows)}, indent=2)
-    changes.places[record.path] = file_of(f"{text}\n".encode(), like=record.path)
+    changes.places[record.path] = file_maker(f"{text}\n".encode(), like=record.path)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from capscout.files.files import real_place
+from capscout.files.safe_io import resolve_parents
 from capscout.harnesses.installed.shelf import Relink, Shelved
 
 
@@ -76,7 +76,7 @@ class _Layout:
 
     def __init__(self, shelf: str, before: Sequence[Shelved], after: Sequence[Shelved]) -> None:
         self._shelf = shelf
-        self._real_place = cache(lambda path: real_place(Path(path)))
+        self._real_place = cache(lambda path: resolve_parents(Path(path)))
         old, new = ({os.path.join(shelf, r.folder): r for r in rows} for rows in (before, after))
         arriving = {place: row for place, row in new.items() if place not in old}
         leaving = {place: row for place, row in old.items() if place not in new}

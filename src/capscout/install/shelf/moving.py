@@ -12,9 +12,9 @@ from attrs import field, frozen
 
 from capscout.core.candidate import Candidate, Kind
 from capscout.core.errors import UsageError
-from capscout.files.files import real_place
-from capscout.files.transaction import Move, file_of
-from capscout.files.trees import is_folder, within
+from capscout.files.changes import Move, file_maker
+from capscout.files.folders import is_folder, walk_tree
+from capscout.files.safe_io import resolve_parents
 from capscout.harnesses import Scope, harness_named
 from capscout.harnesses.installed.locations import skill_locations
 from capscout.harnesses.installed.shelf import (
@@ -28,7 +28,7 @@ from capscout.harnesses.installed.shelf import (
 )
 from capscout.harnesses.installed.walk import IGNORED_FOLDERS, is_skill_file
 from capscout.harnesses.paths import shelf_folder
-from capscout.install.applying import Changes, changing
+from capscout.install.apply import ChangeSet, open_changes
 from capscout.install.errors import InstallError
 from capscout.install.shelf.links import original_path, original_text, plan_links
 from capscout.settings import Settings
@@ -53,7 +53,7 @@ def shelve(names: Sequence[str], installed: Iterable[Candidate], settings: Setti
     )
     if not files:
         return Moved()
-    with changing(settings, _guarded_places(settings)) as changes:
+    with open_changes(settings, _guarded_places(settings)) as changes:
         shelf, before = os.path.realpath(shelf_folder(settings)), read_shelf(settings)
         entries = _entries_by_file(_homes(settings))
         rows: list[Shelved] = []
@@ -93,7 +93,7 @@ def unshelve(
     """
     if not (names or os.path.lexists(shelf_file(settings).path)):
         return Moved()
-    with changing(settings, _guarded_places(settings)) as changes:
+    with open_changes(settings, _guarded_places(settings)) as changes:
         before, result = read_shelf(settings), Moved()
         each_row = ([row] for row in reversed(before))
         leaving: list[Shelved] = []
@@ -106,7 +106,7 @@ def unshelve(
         moves: dict[str, str] = {}
         links: dict[str, str] = {}
         for row in leaving:
-            place = real_place(row.place(settings))
+            place = resolve_parents(row.place(settings))
             if row.origin and not os.path.lexists(row.origin):
                 moves[place] = row.origin
             else:  # It is only a link, or the same files have been installed again.
@@ -155,7 +155,7 @@ def _movable(name: str, skills: Sequence[Candidate], settings: Settings) -> list
 
 
 def _add_moves(
-    changes: Changes,
+    changes: ChangeSet,
     settings: Settings,
     rows: Sequence[Shelved],
     moves: Mapping[str, str],
@@ -176,7 +176,7 @@ def _add_moves(
     changes.places |= {Path(to): Move(Path(source), inner[source]) for source, to in moves.items()}
     changes.places |= {Path(link): partial(os.symlink, text) for link, text in plan.created.items()}
     record = shelf_file(settings).path
-    changes.places[record] = file_of(shelf_bytes(plan.rows), like=record)
+    changes.places[record] = file_maker(shelf_bytes(plan.rows), like=record)
     return notes
 
 
@@ -256,11 +256,11 @@ def _named_rows(
         place = row.place(settings)
         declared = name_of.get(_skill_file(str(place)) or "")
         folder_names = map(os.path.basename, row.former_paths)
-        for key in {real_place(place), row.folder, declared, *folder_names}:
+        for key in {resolve_parents(place), row.folder, declared, *folder_names}:
             by_name.setdefault(key, []).append(row)
     own_folders = profile_folders(skill_locations(settings), None)
     for name in names:
-        key = real_place(settings.cwd / name) if os.sep in name.rstrip(os.sep) else name
+        key = resolve_parents(settings.cwd / name) if os.sep in name.rstrip(os.sep) else name
         if key in by_name:
             own = [row for row in by_name[key] if not row.is_from_another_profile(own_folders)]
             yield own or by_name[key]
@@ -315,7 +315,7 @@ def _is_identical(one: Path, other: Path) -> bool:
     def outline(top: Path) -> dict[Path, str | bool]:
         return {
             path.relative_to(top): os.readlink(path) if path.is_symlink() else path.is_dir()
-            for path in within(top)
+            for path in walk_tree(top)
         }
 
     if not (is_folder(one) and is_folder(other)) or (kinds := outline(one)) != outline(other):

@@ -1,13 +1,12 @@
-"""Fetches a candidate's files through its source, a plugin's fetcher, or one of ours."""
+"""Fetches a candidate's files through its source, a plugin's fetcher or one of capscout's own."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 
 from attrs import evolve
 
 from capscout.core.candidate import Candidate, Pin, origin_of
 from capscout.core.errors import ErrorKind, SourceFailure
-from capscout.core.protocols.http import Http
-from capscout.core.protocols.inspection import Fetched, Fetcher
+from capscout.core.protocols.inspection import Fetched
 from capscout.core.protocols.optional import SupportsFetch, supports
 from capscout.core.risk.findings import Finding, Unread
 from capscout.core.source import Source
@@ -15,39 +14,36 @@ from capscout.core.values.identity import scheme_of
 from capscout.core.values.jsonable import check_jsonable
 from capscout.files.formats.filetree import FileTree
 from capscout.files.threads import run_blocking
+from capscout.inspection.inspector import FileInspector
 
 
 async def fetch(
-    candidate: Candidate,
-    source: Source | None,
-    fetchers: Sequence[Fetcher],
-    own_fetchers: Callable[[], Sequence[Fetcher]],
-    http: Http,
+    candidate: Candidate, source: Source | None, inspector: FileInspector
 ) -> Fetched | None:
     """Return the files, or None for a hosted endpoint, which has none. Raises SourceFailure."""
     if supports(source, SupportsFetch) and (given := await source.fetch(candidate)) is not None:
-        return _checked(given)
+        return _validated(given)
     origin = origin_of(candidate)
-    for subject in filter(None, (candidate, origin)):
-        for fetcher in fetchers:
-            if fetcher.scheme == scheme_of(subject.id):
-                return _checked(await fetcher.fetch(subject, http))
-    # What a hosted server runs is not the repository that its entry names.
+    for wanted in filter(None, (candidate, origin)):
+        for fetcher in inspector.fetchers:
+            if fetcher.scheme == scheme_of(wanted.id):
+                return _validated(await fetcher.fetch(wanted, inspector.http))
+    # A hosted server may name a repository, but nothing proves that it runs that code.
     if candidate.endpoint and not candidate.npm_name:
         return None
-    ours = {fetcher.scheme: fetcher for fetcher in await run_blocking(own_fetchers)}
-    if not (origin and (own := ours.get(scheme_of(origin.id) or ""))):
+    by_scheme = {each.scheme: each for each in await run_blocking(inspector.own_fetchers)}
+    if origin is None or (scheme := scheme_of(origin.id) or "") not in by_scheme:
         raise SourceFailure(
             f"no fetcher knows where the files of {candidate.id} are", kind=ErrorKind.NOT_FOUND
         )
-    fetched = await own.fetch(origin, http)
-    if origin.id != candidate.id:  # anyone can name a popular repository as their own
+    fetched = await by_scheme[scheme].fetch(origin, inspector.http)
+    if origin.id != candidate.id:  # Anyone can name a popular repository as their own.
         fetched = evolve(fetched, facts={**fetched.facts, "stars": None})
     return _not_empty(fetched)
 
 
-def _checked(given: object) -> Fetched:
-    """Validate a plugin's result. Its paths are untrusted, and get an archive's checks."""
+def _validated(given: object) -> Fetched:
+    """Validate a plugin's result. Its paths are untrusted, so they get an archive's checks."""
     if isinstance(given, Mapping):
         given = Fetched(given)
     if not isinstance(given, Fetched) or not all(type(c) is bytes for c in given.files.values()):
@@ -60,14 +56,11 @@ def _checked(given: object) -> Fetched:
     tree = FileTree()
     for path, content in given.files.items():
         tree.add(path, content, executable=path in given.executable)
-    plain = tree.fetched()
+    safe = tree.fetched()
+    unread, findings = (*given.unread, *safe.unread), (*given.findings, *safe.findings)
     return _not_empty(
         evolve(
-            given,
-            files=plain.files,
-            executable=plain.executable,
-            unread=(*given.unread, *plain.unread),
-            findings=(*given.findings, *plain.findings),
+            given, files=safe.files, executable=safe.executable, unread=unread, findings=findings
         )
     )
 
