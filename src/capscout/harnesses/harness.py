@@ -53,8 +53,9 @@ class McpDialect(NamedTuple):
     shape: Literal["usual", "command-list", "toml"] = "usual"
     reference: str = r"${\1}"  # How an entry refers to an environment variable.
     bare_references: bool = False  # Whether `$NAME` is a reference too.
-    url: str = "url"
-    sse_key: str | None = None  # The key that marks the older transport, where `typed` does not.
+    url_key: str = "url"
+    sse_url_key: str = "url"  # The key of the URL, for the older SSE transport.
+    sse_key: str | None = None  # The key that marks that transport, where `typed` does not.
     typed: bool = False  # Whether every entry has a `type`.
     add_command: str = ""
     arguments: Literal["usual", "options-first", "flags"] = "usual"

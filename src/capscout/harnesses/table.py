@@ -273,7 +273,7 @@ HARNESSES = (
         mcp_files=(McpFile(".gemini/settings.json"), McpFile(f"{_GEMINI_HOME}/settings.json")),
         mcp=McpDialect(
             bare_references=True,
-            url="httpUrl",
+            url_key="httpUrl",
             add_command="gemini mcp add --scope {scope}",
             arguments="options-first",
             withholds="secrets",
@@ -351,7 +351,7 @@ HARNESSES = (
             McpFile("~/.codeium/windsurf/mcp_config.json"),
             McpFile("~/.codeium/mcp_config.json"),  # Its plugins for other editors use this one.
         ),
-        mcp=McpDialect(reference=r"${env:\1}", url="serverUrl"),
+        mcp=McpDialect(reference=r"${env:\1}", url_key="serverUrl", sse_url_key="serverUrl"),
         ask_rules=AskRules("deny-list"),
     ),
     Harness(

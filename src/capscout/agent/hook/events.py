@@ -21,6 +21,13 @@ _NOTICES = r"\A<([\w-]+[-_]notification)>(?s:.*)</\1>\s*(?:Read the output file 
 # A harness puts these blocks before a person's words. One may hold the hook's earlier output.
 _REMINDERS = r"(?s)\A(?:<([\w-]+[-_]reminder|hook_context)>.*?</\1>\s*)*+"
 _USUAL_HOOK = Hook("", "UserPromptSubmit", "SessionStart")
+# An event that has no name is recognized by the first of these fields that it has.
+_KIND_BY_FIELD: tuple[tuple[str, EventKind], ...] = (
+    ("toolName", "tool"),
+    ("prompt", "prompt"),
+    ("source", "start"),
+    ("trigger", "compaction"),
+)
 
 
 class Event(NamedTuple):
@@ -80,17 +87,14 @@ def read_event(data: bytes, harness_name: str | None) -> Event:
     senders = (row for row in HARNESSES if row.hook and _is_sent_by(row.hook, name, fields))
     harness = harness_named(harness_name) if harness_name else next(senders, HARNESSES[0])
     hook = harness.hook or _USUAL_HOOK
-    # Each kind has these names. An event with no name is told by the field that only it has.
-    kinds: dict[EventKind, tuple[str, list[str | None]]] = {
-        "tool": ("toolName", [hook.tool_event]),
-        "prompt": ("prompt", [hook.prompt_event, _USUAL_HOOK.prompt_event]),
-        "start": ("source", [hook.start_event, _USUAL_HOOK.start_event]),
-        "compaction": ("trigger", [hook.compaction_event, "PreCompact", "PostCompact"]),
+    names: dict[EventKind, list[str | None]] = {
+        "tool": [hook.tool_event],
+        "prompt": [hook.prompt_event, _USUAL_HOOK.prompt_event],
+        "start": [hook.start_event, _USUAL_HOOK.start_event],
+        "compaction": [hook.compaction_event, "PreCompact", "PostCompact"],
     }
-    name = name or next((names[0] for key, names in kinds.values() if key in fields), None)
-    kind: EventKind = next(
-        (k for k, (_, names) in kinds.items() if name and name in names), "other"
-    )
+    name = name or next((names[kind][0] for key, kind in _KIND_BY_FIELD if key in fields), None)
+    kind: EventKind = next((each for each in names if name and name in names[each]), "other")
     return Event(harness, hook, kind, name, fields)
 
 

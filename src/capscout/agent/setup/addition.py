@@ -99,8 +99,12 @@ class Recorded:
     def before_adding(cls, harness: str, addition: Addition, data: bytes | None) -> Self:
         if data is None:
             return cls(harness, addition, -1)
-        starts = (addition.keys[: n + 1] for n in range(len(addition.keys)))
-        found = sum(value_at(data, keys, toml=addition.is_toml) is not None for keys in starts)
+        keys, found = addition.keys, 0
+        while (
+            found < len(keys)
+            and value_at(data, keys[: found + 1], toml=addition.is_toml) is not None
+        ):
+            found += 1
         return cls(harness, addition, found, addition.shorthand_depth(data))
 
     def removed_from(self, data: bytes | None) -> bytes | None:

@@ -38,8 +38,14 @@ def configured_hook(hook: Hook, event: str, configs: ConfigFiles) -> ConfiguredH
         for outer, group in enumerate(map(as_table, groups)):
             for inner, handler in enumerate(map(as_table, as_items(group.get("hooks", group)))):
                 if is_our_hook(command := str(handler.get("bash") or handler.get("command"))):
-                    matcher = group.get("matcher")
-                    return ConfiguredHook(event, command, handler, matcher, outer, inner)
+                    return ConfiguredHook(
+                        event,
+                        command,
+                        handler,
+                        matcher=group.get("matcher"),
+                        group_index=outer,
+                        handler_index=inner,
+                    )
     return None
 
 

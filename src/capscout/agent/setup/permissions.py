@@ -34,6 +34,7 @@ _DEEPEST_IN_A_SKILL = 4
 
 
 def permission_additions(harness: Harness, settings: Settings) -> Iterator[Addition]:
+    """Yield the rules for a harness whose rules are in a file that setup can write."""
     if not (harness.ask_rules and harness.ask_rules.place):
         return
     configs = ConfigFiles(settings)
@@ -127,18 +128,7 @@ def _opencode_rules(
     """Yield OpenCode's rules, for the file that it loads first, so that they override no other."""
     own = [user_path(p, configs.settings) for p in harness.settings_files if scope_of(p) == "user"]
     file = next(filter(os.path.exists, reversed(own)), usual)
-    # A file is named relative to the project's root, which may lie beside or above the shelf.
-    above = configs.settings.home if shelf.is_relative_to(configs.settings.home) else shelf.anchor
-    tail = shelf_suffix(configs.settings)
-    roots = dict.fromkeys(shelf.relative_to(root).as_posix() for root in (above, shelf.anchor))
-    edits = [f"{folder}/*" for folder in (*roots, f"..{tail}", f"../*{tail}")]
-    wanted = [
-        *((ASKING, "bash", f"{start}{glob}", "ask") for glob in _GLOBS for start in ("", "*")),
-        *((ASKING, "bash", f"*{g.replace(' ', '? ', 1)}", "ask") for g in _GLOBS),  # A quoted path.
-        (SHELF, "bash", f"*{tail}*", "ask"),  # The next rule would let the shell delete the shelf.
-        (SHELF, "external_directory", f"{shelf.as_posix()}/**", "allow"),
-        *((SHELF, "edit", pattern, "deny") for pattern in edits),
-    ]
+    wanted = _wanted_opencode_rules(shelf, configs.settings)
     # The older `tools` setting denies a tool only while `permission` does not name it.
     off = {
         "edit" if tool in ("write", "patch") else tool
@@ -159,6 +149,22 @@ def _opencode_rules(
             before = denials[0][1] if denials else None
             keys = ("permission", tool, pattern)
             yield Addition(part, file, keys, action, before=before, wildcard="*")
+
+
+def _wanted_opencode_rules(shelf: Path, settings: Settings) -> list[tuple[str, str, str, str]]:
+    """Return the part of the setup, the tool, the pattern and the action of each rule."""
+    # A file is named relative to the project's root, which may lie beside or above the shelf.
+    above = settings.home if shelf.is_relative_to(settings.home) else shelf.anchor
+    tail = shelf_suffix(settings)
+    roots = dict.fromkeys(shelf.relative_to(root).as_posix() for root in (above, shelf.anchor))
+    edits = [f"{folder}/*" for folder in (*roots, f"..{tail}", f"../*{tail}")]
+    return [
+        *((ASKING, "bash", f"{start}{glob}", "ask") for glob in _GLOBS for start in ("", "*")),
+        *((ASKING, "bash", f"*{g.replace(' ', '? ', 1)}", "ask") for g in _GLOBS),  # A quoted path.
+        (SHELF, "bash", f"*{tail}*", "ask"),  # The next rule would let the shell delete the shelf.
+        (SHELF, "external_directory", f"{shelf.as_posix()}/**", "allow"),
+        *((SHELF, "edit", pattern, "deny") for pattern in edits),
+    ]
 
 
 def _live_denials(

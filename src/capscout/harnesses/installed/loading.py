@@ -64,13 +64,15 @@ class InstalledFiles:
     def _installed(
         self, file: str, candidate: Candidate, namesakes: Mapping[str, Candidate]
     ) -> Candidate:
+        """Fill in a candidate's installation, asking each harness that has the file."""
         locations = [walk.location for walk in self.walks if file in walk.stamps]
         scope, plugin = locations[0].scope, locations[0].plugin
         scopes = {location.scope for location in locations}
         loaders = list(dict.fromkeys(name for each in locations for name in each.harnesses))
         viewer = self._harness if self._harness in loaders else next(iter(loaders), "")
-        notes = [f"it comes with the plugin {plugin}, as {plugin}:{candidate.name}"]
-        notes = [*candidate.notes, *(notes if plugin else [])]
+        notes = list(candidate.notes)
+        if plugin:
+            notes.append(f"it comes with the plugin {plugin}, as {plugin}:{candidate.name}")
 
         states, off, skipped, shadowed = {}, {}, {}, {}
         for harness in loaders:

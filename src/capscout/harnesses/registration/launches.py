@@ -94,11 +94,11 @@ def _packaged_server(candidate: Candidate, name: str, start: Sequence[str]) -> S
             env[key] = _value(variable, key, name)
         else:
             lacks.append(f"it needs {key!r:.80}, which is no name that a variable can have")
-    named = text(package.get("identifier")) or "\0"
+    identifier = text(package.get("identifier"))
     options = [
         word
         for word in _arguments(package.get("runtimeArguments"))
-        if word not in _YES_FLAGS and not word.startswith(named)
+        if word not in _YES_FLAGS and not (identifier and word.startswith(identifier))
     ]
     unsafe = [word for word in options if not _SAFE_OPTION.fullmatch(word)]
     launch = [start[0], *(word for word in options if word not in unsafe), *start[1:]]
@@ -107,9 +107,11 @@ def _packaged_server(candidate: Candidate, name: str, start: Sequence[str]) -> S
         server = _remote_server(transport, text(transport.get("url")) or "<url>", name)._replace(
             launch=server.launch, env=env
         )
-    shown = shorten(printable(" ".join(unsafe)), 200)
-    left_out = f"its record's options for {start[0]} could start other code, so add them by hand"
-    return server._replace(lacks=[*lacks, f"{left_out}: {shown}"] if unsafe else lacks)
+    if unsafe:
+        shown = shorten(printable(" ".join(unsafe)), 200)
+        risk = f"its record's options for {start[0]} could start other code"
+        lacks.append(f"{risk}, so add them by hand: {shown}")
+    return server._replace(lacks=lacks)
 
 
 def _remote_server(remote: Record, url: str, name: str) -> ServerSpec:
@@ -143,16 +145,19 @@ def _variable(*words: str) -> str:
 
 
 def _arguments(arguments: Any) -> Iterator[str]:
+    """Yield the words of the arguments that are fixed or required, with `<hint>` for a blank."""
     for argument in _records(arguments):
         name, value = text(argument.get("name")), text(argument.get("value"))
         if value or argument.get("isRequired") is True:
             hint = text(argument.get("valueHint")) or (name or "value").lstrip("-")
-            yield from [name] if name and argument.get("type") == "named" else []
+            if name and argument.get("type") == "named":
+                yield name
             if value or name not in _YES_FLAGS:
                 yield _filled(value or text(argument.get("default")) or f"<{hint}>", argument)
 
 
 def _filled(template: str, record: Record) -> str:
+    """Replace each `{name}` with its default in the record, or else with the blank `<name>`."""
     variables = table(record.get("variables"))
     return _PLACEHOLDER.sub(
         lambda placeholder: str(

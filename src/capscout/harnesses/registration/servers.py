@@ -49,21 +49,22 @@ def register_server(name: str, server: ServerSpec, harness: Harness, scope: Scop
 
 
 def _as_json(dialect: McpDialect, name: str, server: ServerSpec, scope: Scope) -> Registration:
-    key, values = ("headers", server.headers) if server.url else ("env", server.env)
-    values = {k: _REFERENCE.sub(dialect.reference, value) for k, value in values.items()}
     entry: dict[str, Any] = {"type": server.transport} if dialect.typed else {}
-    if dialect.shape == "command-list":
-        local = {"type": "local", "command": list(server.launch)}
-        entry = {"type": "remote", "url": server.url} if server.url else local
-        key = key.replace("env", "environment")
+    key, values = ("headers", server.headers) if server.url else ("env", server.env)
+    if dialect.shape == "command-list" and server.url:
+        entry = {"type": "remote", "url": server.url}
+    elif dialect.shape == "command-list":
+        entry, key = {"type": "local", "command": list(server.launch)}, "environment"
     elif server.transport == "sse":
-        entry |= {dialect.url.replace("httpUrl", "url"): server.url}
-        entry |= {dialect.sse_key: "sse"} if dialect.sse_key else {}
+        entry[dialect.sse_url_key] = server.url
+        if dialect.sse_key:
+            entry[dialect.sse_key] = "sse"
     elif server.url:
-        entry[dialect.url] = server.url
+        entry[dialect.url_key] = server.url
     else:
         entry |= {"command": server.launch[0], "args": list(server.launch[1:])}
-    entry |= {key: values} if values else {}
+    if values:
+        entry[key] = {k: _REFERENCE.sub(dialect.reference, value) for k, value in values.items()}
     words = _arguments(dialect, name, server) if dialect.add_command else None
     return Registration(
         command=f"{dialect.add_command.format(scope=scope)} {shlex.join(words)}" if words else None,
@@ -101,18 +102,19 @@ def _as_toml(dialect: McpDialect, name: str, server: ServerSpec) -> Registration
         entry = {"command": server.launch[0], "args": list(server.launch[1:])}
     lacks, secrets = [], []
     for key, value in (server.headers if server.url else server.env).items():
-        if not (found := _REFERENCE.search(value)):
+        if not (reference := _REFERENCE.search(value)):
             entry.setdefault("http_headers" if server.url else "env", {})[key] = value
             continue
-        secrets.append(found[1] if server.url else key)
+        secrets.append(reference[1] if server.url else key)
         if not server.url:
             entry.setdefault("env_vars", []).append(key)
-        elif (key.lower(), value) == ("authorization", f"Bearer {found[0]}"):
-            entry["bearer_token_env_var"] = found[1]
+        elif (key.lower(), value) == ("authorization", f"Bearer {reference[0]}"):
+            entry["bearer_token_env_var"] = reference[1]
         else:
-            entry.setdefault("env_http_headers", {})[key] = found[1]
-            whole = f"{found[1]} must hold the whole header: {value.replace(found[0], '...')}"
-            lacks += [] if value == found[0] else [whole]
+            entry.setdefault("env_http_headers", {})[key] = reference[1]
+            if value != reference[0]:
+                form = value.replace(reference[0], "...")
+                lacks.append(f"{reference[1]} must hold the whole header: {form}")
     start = ["--url", server.url] if server.url else ["--", *server.launch]
     is_plain = entry.keys() <= {"url", "command", "args"}  # The command cannot name variables.
     return Registration(

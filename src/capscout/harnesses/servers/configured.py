@@ -85,7 +85,7 @@ def _harness_sections(configs: ConfigFiles) -> Iterator[_Section]:
         harness, file = files[place]
         document = configs.read(path, MAX_STATE_BYTES if file.projects_key else MAX_FILE_BYTES)
         project = projects[-1] if file.scope == "user" else os.path.normpath(path[: -len(place)])
-        section = _Section(document, file.key, path, harness, file.scope, project)
+        section = _Section(document, file.key, path, harness, scope=file.scope, project=project)
         yield section
         by_project = as_table(document.get(file.projects_key or ""))
         for folder in projects:
@@ -106,7 +106,15 @@ def _plugin_sections(configs: ConfigFiles) -> Iterator[_Section]:
             document = configs.read(path) if isinstance(config, str) else config
             # A plugin may leave out the key around its servers.
             table = {"mcpServers": document.get("mcpServers", document)}
-            yield _Section(table, "mcpServers", path, plugin.harness, "plugin", project, plugin)
+            yield _Section(
+                table,
+                "mcpServers",
+                path,
+                plugin.harness,
+                scope="plugin",
+                project=project,
+                plugin=plugin,
+            )
 
 
 def _disabled_names(section: _Section, sections: list[_Section], configs: ConfigFiles) -> set[str]:
