@@ -1,4 +1,4 @@
-"""Fit the weights in `capscout/tools/selecting/job.py`, on the tuning parts alone, and print them.
+"""Fit the weights in `capscout/tools/selection/scoring.py` on the tuning parts, and print them.
 
     python -m benchmarks.fit_selection --servers FOLDER --stabletoolbench FOLDER
 
@@ -17,68 +17,63 @@ from scipy.special import expit
 from benchmarks import jobs
 from benchmarks.datasets import joined, tasks
 from benchmarks.selection import specs
-from capscout.core.relevance.matcher import LexicalMatcher
-from capscout.tools.inventory import Inventory, tool_from
-from capscout.tools.selecting.choosing import Chooser
-from capscout.tools.selecting.job import WEIGHTS, Job
-from capscout.tools.selecting.pool import Pool
-from capscout.tools.selecting.turn import Ask
+from capscout.tools.inventory import Inventory
+from capscout.tools.selection.pool import SHORTLIST, ToolPool, ToolRanking
+from capscout.tools.selection.scoring import WEIGHTS, ToolScores
+from capscout.tools.selection.turn import Request
+from capscout.tools.tool import read_tool
 
 RIVALS = 30  # for each case, the unneeded tools that score highest under the present weights
-# Evidence for a tool must not count against it. Links keep some weight in any case, since the
-# labels often leave out a lookup that the job would need.
-BOUNDS = dict.fromkeys(WEIGHTS, (0, None)) | dict.fromkeys(("supplies", "names"), (0.3, None))
-for key in ("unasked_change", "family_size", "name_length", "unstated_inputs"):
-    BOUNDS[key] = (None, 0)
-BOUNDS |= dict.fromkeys(("required_parameters", "required_without_groups"), (None, None))
 
 
 class Case(NamedTuple):
-    source: str
     weight: float
-    pool: Pool
+    pool: ToolPool
     text: str
     needs: list[str]
     called: tuple[str, ...] = ()
 
 
-def pool_of(servers: jobs.Servers, *, grouped: bool = True) -> Pool:
+def pool_of(servers: jobs.Servers, *, grouped: bool = True) -> ToolPool:
     tools, seen = [], set()
     for server, named in servers.items():
         for name, spec in named.items():
             unique = f"{name}{len(tools)}" if name in seen else name
-            tools.append(tool_from(spec, group=server) if grouped else tool_from(spec, unique))
+            tools.append(read_tool(spec, **({"group": server} if grouped else {"name": unique})))
             seen.add(name)
-    return Pool(Inventory(tools), LexicalMatcher(), None)
+    return ToolPool(Inventory(tools), None)
 
 
 def cases(servers_folder: Path, stabletoolbench: Path) -> Iterator[Case]:
     servers, found = jobs.mcp_jobs(servers_folder, "tuning")
     grouped, flat = pool_of(servers), pool_of(servers, grouped=False)
     for job in found:
-        yield Case("no groups", 1.5, flat, job.text, names_in(flat, job))
+        yield Case(1.5, flat, job.text, names_in(flat, job))
         needs = names_in(grouped, job)
-        yield Case("servers", 4, grouped, job.text, needs)
+        yield Case(4, grouped, job.text, needs)
         for done in range(1, len(needs)):
-            yield Case("after calls", 1, grouped, job.text, needs[done:], tuple(needs[:done][::-1]))
+            yield Case(1, grouped, job.text, needs[done:], tuple(needs[:done][::-1]))
     servers, found = jobs.stabletoolbench_jobs(stabletoolbench, "tuning")
     pool = pool_of(servers)
-    yield from (Case("StableToolBench", 1, pool, job.text, names_in(pool, job)) for job in found)
+    yield from (Case(1, pool, job.text, names_in(pool, job)) for job in found)
     pool = pool_of({"": {spec["name"]: spec for spec in specs()}}, grouped=False)
     singles = [task for task in tasks("functions/queries.jsonl") if not task.held_out]
-    yield from (Case("one function", 1, pool, t.text, list(t.relevant)) for t in singles)
+    yield from (Case(3, pool, t.text, list(t.relevant)) for t in singles)
     for text, three in joined(singles):
-        yield Case("three functions", 1, pool, text, [name for t in three for name in t.relevant])
+        yield Case(3, pool, text, [name for t in three for name in t.relevant])
 
 
-def names_in(pool: Pool, job: jobs.Job) -> list[str]:
+def names_in(pool: ToolPool, job: jobs.Job) -> list[str]:
     return [pool.inventory.find(spec)[0] for spec in job.needs]
 
 
 def features_of(case: Case) -> dict[str, list[float]]:
-    texts = Chooser(case.pool, 8, frozenset()).texts([Ask(case.text, 1.0, "")])
-    found = Job(case.pool, texts, case.called, case.called).features
-    return {name: [features.get(key, 0.0) for key in WEIGHTS] for name, features in found.items()}
+    def rank(text: str) -> ToolRanking:
+        return case.pool.rank(text, SHORTLIST, frozenset())
+
+    requests = [Request(case.text, 1.0, "")]
+    found = ToolScores(case.pool.relations, rank, requests, case.called).features
+    return {name: [found[name][key] for key in WEIGHTS] for name in found.keys() - case.called}
 
 
 def fitted(examples: Iterable[tuple[Case, dict[str, list[float]]]]) -> np.ndarray:
@@ -96,7 +91,7 @@ def fitted(examples: Iterable[tuple[Case, dict[str, list[float]]]]) -> np.ndarra
         margin = lead @ w
         return weight @ np.logaddexp(0, -margin) + w @ w / 2, w - lead.T @ (weight * expit(-margin))
 
-    return minimize(loss, start, jac=True, bounds=list(BOUNDS.values())).x
+    return minimize(loss, start, jac=True).x
 
 
 def main() -> None:

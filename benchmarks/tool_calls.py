@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from benchmarks.datasets import tasks
-from capscout.tools.calls.arguments import fill
+from capscout.tools.calls.arguments import fill_arguments
 from capscout.tools.calls.literals import is_date
 from capscout.tools.calls.parameter import Parameter
 from capscout.tools.schema import standard_schema
@@ -59,7 +59,7 @@ def readings(folder: Path) -> Iterator[Reading]:
         function = next(f for f in questions[task.id]["function"] if f["name"] == name)
         schema = standard_schema(function["parameters"])
         parameters = Parameter.of("", schema, schema).members
-        filled = fill(schema, {}, task.text)
+        filled = fill_arguments(schema, {}, task.text)
         for key, value in filled.arguments.items():
             # The empty string among a label's values says that the argument may be left out.
             allowed = labelled.get(key, [""])

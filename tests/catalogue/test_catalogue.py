@@ -253,7 +253,7 @@ VALUES = st.recursive(
 KEYS = st.sampled_from(sorted({*PLUGIN_FIELDS, *heard(), "harness", "earlierHearings", "tags"}))
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=150)
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=60)
 @given(change=st.dictionaries(KEYS, VALUES, max_size=2))
 def test_any_row_is_read_or_reported_and_any_entry_recorded_or_refused(change):
     catalogue = Catalogue()

@@ -82,6 +82,19 @@ def test_each_input_gets_its_supplier_also_for_a_product_that_no_tool_names():
         assert {"search_tickets", "find_user"} <= set(chosen(toolbox, task, limit=6))
 
 
+def test_a_report_brings_the_tools_that_create_and_fill_a_document():
+    documents = [
+        spec("copy_document", "Create a copy of a Word document.", "filename"),
+        spec("create_document", "Create a new Word document.", "filename"),
+        spec("add_paragraph", "Append a paragraph.", "filename", "text"),
+    ]
+    toolbox = Toolbox([spec(f"list_reports_{n}", "List the saved reports.") for n in range(10)])
+    toolbox.add(documents, group="word-documents")
+    toolbox.add(spec("get_stock_price", "Get a stock's price.", "ticker"), group="finance")
+    needed = {"get_stock_price", "create_document", "add_paragraph"}
+    assert needed <= set(chosen(toolbox, "make a Word report on a stock's price"))
+
+
 def test_a_policy_can_deny_a_tool_of_one_group():
     toolbox = Toolbox(settings=Settings(policy={"deny": ["tool:a/ping"]}))
     for group in "ab":

@@ -14,7 +14,7 @@ from langchain_core.messages import (
 from langchain_core.prompt_values import ChatPromptValue, StringPromptValue
 
 from capscout import UsageError
-from capscout.tools.selecting.messages import Answered, Call, Said, events_in
+from capscout.tools.selection.messages import TextMessage, ToolCall, ToolResult, read_events
 
 QUERY = {"query": "maps"}
 CALL = {"name": "search_tools", "args": QUERY, "id": "1"}
@@ -82,21 +82,21 @@ FORMS = {
 
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_same_events(form):
-    assert events_in(FORMS[form]) == [
-        Said("Where?", by_user=True),
-        Call("1", "search_tools", "maps"),
-        Answered("1"),
-        Said("Here.", by_user=False),
+    assert read_events(FORMS[form]) == [
+        TextMessage("Where?", by_user=True),
+        ToolCall("1", "search_tools", "maps"),
+        ToolResult("1"),
+        TextMessage("Here.", by_user=False),
     ]
 
 
 def test_a_string_prompt_is_the_users():
-    assert events_in(StringPromptValue(text="Where?")) == [Said("Where?", by_user=True)]
+    assert read_events(StringPromptValue(text="Where?")) == [TextMessage("Where?", by_user=True)]
 
 
 def test_a_gemini_call_with_no_id_is_answered_by_name():
     parts = [{"functionCall": {"name": "ping"}}], [{"functionResponse": {"name": "ping"}}]
-    call, answer = events_in([{"role": "model", "parts": parts[0]}, {"parts": parts[1]}])
+    call, answer = read_events([{"role": "model", "parts": parts[0]}, {"parts": parts[1]}])
     assert call.id == answer.id
 
 
@@ -113,4 +113,4 @@ def test_a_gemini_call_with_no_id_is_answered_by_name():
 )
 def test_an_unknown_form_is_an_error(message):
     with pytest.raises(UsageError, match="a message"):
-        events_in([message])
+        read_events([message])

@@ -1,4 +1,4 @@
-"""Read other libraries' tool objects. They are known by their shape, and never imported."""
+"""Reads the tool objects of agent frameworks and SDKs, by their shape and with no import."""
 
 import dataclasses
 import re
@@ -6,24 +6,23 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Annotated, Any, NamedTuple, get_args, get_origin
 
 from capscout.core.errors import FormatError
-from capscout.tools.spec import hosted_description
 
 _LIBRARIES = ("agents", "fastmcp", "langchain", "langchain_core", "langgraph", "mcp", "pydantic_ai")
-_FILLED_IN = re.compile(
+_INJECTED = re.compile(
     r"RunContext|RunContextWrapper|ToolContext|ToolRuntime|RunnableConfig|Injected[A-Z]\w+"
 )
-_DECIDED_IN_A_RUN = ("FilteredToolset", "PreparedToolset")
+_DYNAMIC_TOOLSETS = ("FilteredToolset", "PreparedToolset")
 _TOOL_LISTS = ("tools", "function_declarations", "functionDeclarations")
 
 
-class Described(NamedTuple):
-    """What a framework's tool object says about itself."""
+class ToolDescription(NamedTuple):
+    """What a function or a framework's tool object says about itself."""
 
     spec: Mapping[str, Any]
     group: str | None = None
     tags: tuple[str, ...] = ()
     output_schema: Mapping[str, Any] | None = None
-    is_portable: bool = True  # False for a hosted tool whose spec only its framework can write
+    has_spec: bool = True  # False for a hosted tool whose real spec only its framework can write
 
 
 def each_tool(given: Any, group: str | None = None) -> Iterator[tuple[Any, str | None]]:
@@ -54,7 +53,7 @@ def each_tool(given: Any, group: str | None = None) -> Iterator[tuple[Any, str |
 def _in_toolset(toolset: Any, group: str | None) -> Iterator[tuple[Any, str | None]]:
     """Yield a pydantic-ai toolset's tools under the names that its agent gives them."""
     group = toolset.id or group
-    if hasattr(toolset, "wrapped") and type(toolset).__name__ not in _DECIDED_IN_A_RUN:
+    if hasattr(toolset, "wrapped") and type(toolset).__name__ not in _DYNAMIC_TOOLSETS:
         prefix = getattr(toolset, "prefix", None)
         renamed = {old: new for new, old in getattr(toolset, "name_map", {}).items()}
         for tool, inner in _in_toolset(toolset.wrapped, group):
@@ -75,28 +74,29 @@ def _in_toolset(toolset: Any, group: str | None) -> Iterator[tuple[Any, str | No
         )
 
 
-def described(tool: Any) -> Described | None:
+def describe(tool: Any) -> ToolDescription | None:
     """Return what a framework's or an SDK's tool object says, or None for anything else."""
     if hasattr(tool, "tool_call_schema"):
         return _from_langchain(tool)
     if hasattr(tool, "params_json_schema"):  # the OpenAI Agents SDK
         namespace = str(getattr(tool, "qualified_name", "")).removesuffix(tool.name).rstrip(".")
-        return Described(_spec(tool, tool.params_json_schema, tool.strict_json_schema), namespace)
-    if hasattr(own := getattr(tool, "tool_def", tool), "parameters_json_schema") and hasattr(
-        own, "toolset_id"
-    ):  # pydantic-ai
+        return ToolDescription(
+            _spec(tool, tool.params_json_schema, tool.strict_json_schema), namespace
+        )
+    own = getattr(tool, "tool_def", tool)
+    if hasattr(own, "parameters_json_schema") and hasattr(own, "toolset_id"):  # pydantic-ai
         spec = _spec(own, own.parameters_json_schema, own.strict)
         group = None if own.toolset_id == "<agent>" else own.toolset_id
-        return Described(spec, group, output_schema=own.return_schema)
+        return ToolDescription(spec, group, output_schema=own.return_schema)
     if callable(tool):
         return None
     if isinstance(config := getattr(tool, "tool_config", None), Mapping):  # the Agents SDK again
-        return Described(config)
+        return ToolDescription(config)
     if _library_of(type(tool)) in ("agents", "pydantic_ai"):
         name = str(getattr(tool, "name", None) or getattr(tool, "kind", ""))
-        return Described({"name": name, "description": hosted_description(name)}, is_portable=False)
+        return ToolDescription({"type": name, "name": name}, has_spec=False)
     if hasattr(tool, "model_dump"):  # the types of mcp, and of the providers' SDKs
-        return Described(tool.model_dump(mode="json", by_alias=True, exclude_none=True))
+        return ToolDescription(tool.model_dump(mode="json", by_alias=True, exclude_none=True))
     return None
 
 
@@ -104,22 +104,22 @@ def _library_of(cls: type) -> str:
     return cls.__module__.partition(".")[0]
 
 
-def is_filled_in(hint: Any) -> bool:
+def is_injected(hint: Any) -> bool:
     """Return whether the framework supplies a parameter of this type, as it does a run context."""
     if isinstance(hint, str):  # imported only for type checkers
-        return any(map(_FILLED_IN.fullmatch, re.findall(r"\w+", hint)))
+        return any(map(_INJECTED.fullmatch, re.findall(r"\w+", hint)))
     origin = get_origin(hint) or hint
     cls = origin if isinstance(origin, type) else type(origin)
     if origin is not Annotated and any(
         _library_of(base) in _LIBRARIES
-        and (base.__name__ == "Context" or _FILLED_IN.fullmatch(base.__name__))
+        and (base.__name__ == "Context" or _INJECTED.fullmatch(base.__name__))
         for base in cls.__mro__
     ):
         return True
-    return any(is_filled_in(part) for part in get_args(hint) if not isinstance(part, str))
+    return any(is_injected(part) for part in get_args(hint) if not isinstance(part, str))
 
 
-def _from_langchain(tool: Any) -> Described:
+def _from_langchain(tool: Any) -> ToolDescription:
     schema = tool.tool_call_schema  # which lacks the injected arguments
     if not isinstance(schema, Mapping):
         schema = getattr(schema, "model_json_schema", None) or schema.schema
@@ -127,7 +127,7 @@ def _from_langchain(tool: Any) -> Described:
         schema = {k: v for k, v in schema().items() if k not in ("title", "description")}
     elif isinstance(tool.args_schema, Mapping):
         schema = tool.args_schema
-    return Described(_spec(tool, schema, None), tags=tuple(tool.tags or ()))
+    return ToolDescription(_spec(tool, schema, None), tags=tuple(tool.tags or ()))
 
 
 def _spec(tool: Any, schema: Mapping[str, Any], strict: bool | None) -> dict[str, Any]:

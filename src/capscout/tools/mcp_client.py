@@ -1,4 +1,4 @@
-"""Talking to a configured MCP server through the official SDK. Only after a person's approval."""
+"""Lists and calls a configured MCP server's tools. Callers must have a person's approval."""
 
 import asyncio
 import os
@@ -46,7 +46,7 @@ async def describe_server(launch: Launch, timeout: float) -> ToolList:
 
 
 async def call_tool(launch: Launch, name: str, arguments: Mapping[str, Any], timeout: float) -> Any:
-    """Its structured result, else `{"content": [...]}`."""
+    """Return the tool's structured result, or else `{"content": [...]}`."""
     async with _connected(launch, timeout) as client:
         result = await client.call_tool(name, dict(arguments))
     blocks = [b.model_dump(mode="json", by_alias=True, exclude_none=True) for b in result.content]
@@ -97,6 +97,7 @@ async def _transport(launch: Launch, stack: AsyncExitStack) -> Any:
 
 
 def _masked(text: str, launch: Launch) -> str:
+    """Return a server's message without the secrets that it was started with."""
     values = (*launch.env.values(), *launch.headers.values(), *launch.args, launch.url or "")
     for secret in (word for value in values for word in value.split()):
         if len(secret) >= _SHORTEST_SECRET:

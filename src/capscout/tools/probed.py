@@ -1,4 +1,8 @@
-"""The tools of the MCP servers that a person let capscout start: `mcp-tools.json`."""
+"""Stores, in `mcp-tools.json`, the tools that each MCP server listed when it was probed.
+
+To probe a server is to start it, with a person's approval, and ask for its tools. The first list
+is pinned, so that a later change to a tool or to the server's command can be detected.
+"""
 
 import hashlib
 import json
@@ -14,12 +18,12 @@ from capscout.files.rows import Contents, from_rows
 from capscout.harnesses.servers.launch import Launch
 from capscout.settings import Settings
 
-_KEYS_AT_FIRST = ("name", "description", "inputSchema")
+_KEYS_IN_OLD_RECORDS = ("name", "description", "inputSchema")
 
 
 @frozen
 class ToolList:
-    """All that a server tells a model."""
+    """The tools and instructions that a server gives a model."""
 
     tools: list[dict[str, Any]] = field(hash=False)
     instructions: str = ""
@@ -29,7 +33,7 @@ class ToolList:
 class Probe:
     server: str  # its candidate's id
     probed_at: str
-    # Of the command as the config file has it, which may be with secrets: hence the salt.
+    # The fingerprint is of the configured command, which may hold secrets, so it is salted.
     salt: str
     fingerprint: str
     tools: list[Any] = field(hash=False)  # those on offer: approved, unchanged and harmless
@@ -42,7 +46,7 @@ class Probe:
         return self.changed or self.approved or ToolList(objects(self.tools))
 
     def approves(self, launch: Launch) -> bool:
-        """Whether `tools` may be offered for this command. A withdrawn probe has none."""
+        """Return whether `tools` may be offered for this command. A withdrawn probe has none."""
         return self.withdrawn or self.fingerprint == _fingerprint(self.salt, launch)
 
 
@@ -71,14 +75,12 @@ def remember_probe(settings: Settings, server: str, launch: Launch, listed: Tool
 
 def withdraw_probe(settings: Settings, server: str) -> None:
     """Stop offering the server's tools. What was approved stays, for the next probe to compare."""
+
+    def withdrawn(old: Probe | None) -> Probe | None:
+        return old and evolve(old, tools=[], approved=old.approved or old.latest, withdrawn=True)
+
     if any(probe.server == server for probe in read_probes(settings).items):
-        edit_probe(
-            settings,
-            server,
-            lambda it: (
-                it and evolve(it, tools=[], approved=it.approved or it.latest, withdrawn=True)
-            ),
-        )
+        edit_probe(settings, server, withdrawn)
 
 
 def edit_probe(
@@ -95,14 +97,14 @@ def _read(row: object) -> Probe:
 
 
 def _approved(earlier: Probe, listed: ToolList) -> ToolList:
-    """A record with only `tools` has three keys of each, so it pins those and nothing else."""
+    """Return the approved list. An old record has only three keys of each tool, and pins those."""
     if earlier.approved:
         return earlier.approved
     now = {tool.get("name"): tool for tool in listed.tools}
 
     def completed(tool: dict[str, Any]) -> dict[str, Any]:
         new = now.get(tool.get("name"), {})
-        return new if all(new.get(key) == tool.get(key) for key in _KEYS_AT_FIRST) else tool
+        return new if all(new.get(key) == tool.get(key) for key in _KEYS_IN_OLD_RECORDS) else tool
 
     return ToolList(list(map(completed, earlier.latest.tools)), listed.instructions)
 

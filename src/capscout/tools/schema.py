@@ -1,12 +1,13 @@
-"""Rewrite a tool's JSON Schema so that a validator can follow it and a provider accepts it."""
+"""Rewrites a tool's JSON Schema so that a validator can follow it and a provider accepts it."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from capscout.core.errors import FormatError
 
-MAX_SCHEMA_DEPTH = 64
-_MOST_REFERENCES = 64  # followed while merging, which ends a cycle of them
+_MAX_DEPTH = 64
+_MAX_REFERENCES = 64  # followed while merging, which ends a cycle of them
 
 _TYPES = {
     **{name: name for name in ("object", "array", "string", "number", "integer", "boolean")},
@@ -24,11 +25,17 @@ _ONE_SCHEMA = ("items", "additionalProperties", "not", "if", "then", "else", "co
 _SCHEMA_LISTS = ("anyOf", "oneOf", "allOf", "prefixItems", "items")
 _SCHEMA_TABLES = ("properties", "$defs", "definitions", "patternProperties", "dependentSchemas")
 _STRUCTURE = frozenset({"type", "title", *_ONE_SCHEMA, *_SCHEMA_TABLES})
-# A slip in what only describes a value must not cost the whole tool.
+# An annotation of the wrong type is dropped, so that it does not invalidate the whole schema.
 _ANNOTATIONS = {"description": str, "title": str, "format": str, "examples": list, "required": list}
 _COMBINERS = ("allOf", "anyOf", "oneOf")
 # Any of these at the top of one tool's schema makes a provider refuse the whole request.
 _REFUSED_ON_TOP = frozenset({*_COMBINERS, "$ref", "not", "enum", "const"})
+_NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_A-Za-z]+")
+
+
+def name_words(name: str) -> tuple[str, ...]:
+    """Split the name of a tool or a parameter into lower-case words."""
+    return tuple(part.lower() for part in _NAME_PART.findall(name))
 
 
 def standard_schema(schema: Mapping[str, Any] | None) -> dict[str, Any]:
@@ -49,8 +56,8 @@ def _standard(schema: Any, depth: int) -> Any:
         return {"type": _TYPES[schema]}
     if not isinstance(schema, Mapping):
         return schema
-    if depth > MAX_SCHEMA_DEPTH:
-        raise FormatError(f"its schema is nested more than {MAX_SCHEMA_DEPTH} deep")
+    if depth > _MAX_DEPTH:
+        raise FormatError(f"its schema is nested more than {_MAX_DEPTH} deep")
     result = {key: _member(key, value, depth + 1) for key, value in schema.items()}
     if "type" in result and (named := _standard_type(result.pop("type"), result.get("nullable"))):
         result = {"type": named, **result}
@@ -111,22 +118,30 @@ def _merged(schema: Any, root: Mapping[str, Any], followed: list[str]) -> dict[s
     if not isinstance(schema, Mapping):
         return {"properties": {}, "required": []}
     branches = {key: schema[key] for key in _COMBINERS if isinstance(schema.get(key), list)}
-    if (pointer := schema.get("$ref")) and len(followed) < _MOST_REFERENCES:
+    if (pointer := schema.get("$ref")) and len(followed) < _MAX_REFERENCES:
         followed.append(pointer)
-        branches["$ref"] = [target_of(pointer, root)]
+        branches["$ref"] = [resolve_ref(pointer, root)]
     own = schema.get("properties")
     properties = dict(own) if isinstance(own, Mapping) else {}
     required, notes = list(schema.get("required", ())), []
     for key, members in branches.items():
         parts = [_merged(member, root, followed) for member in members]
         for name in dict.fromkeys(name for part in parts for name in part["properties"]):
-            ways = [part["properties"][name] for part in parts if name in part["properties"]]
-            ways = [way for at, way in enumerate(ways) if way not in ways[:at]]
-            joined = ways[0] if len(ways) == 1 else {"allOf" if key == "allOf" else "anyOf": ways}
+            variants = [part["properties"][name] for part in parts if name in part["properties"]]
+            variants = [
+                variant for at, variant in enumerate(variants) if variant not in variants[:at]
+            ]
+            joined = (
+                variants[0]
+                if len(variants) == 1
+                else {"allOf" if key == "allOf" else "anyOf": variants}
+            )
             properties.setdefault(name, joined)
         needs = [part["required"] for part in parts]
-        holds = all if key in ("anyOf", "oneOf") else any
-        required += [name for names in needs for name in names if holds(name in n for n in needs)]
+        quantifier = all if key in ("anyOf", "oneOf") else any
+        required += [
+            name for names in needs for name in names if quantifier(name in n for n in needs)
+        ]
         options = [" and ".join(str(n) for n in names if n not in required) for names in needs]
         if options and all(options):
             notes.append(f"Give {', or '.join(options)}.")
@@ -148,18 +163,18 @@ def with_definitions_on_top(schema: dict[str, Any]) -> dict[str, Any]:
     return schema
 
 
-def target_of(pointer: str, root: Any) -> Any:
+def resolve_ref(pointer: str, root: Any) -> Any:
     """Return what a local `$ref` points to, or None."""
     for step in pointer.split("/")[1:]:
         root = root.get(step) if isinstance(root, Mapping) else None
     return root
 
 
-def copied(value: Any) -> Any:
+def plain_copy(value: Any) -> Any:
     """Return a deep copy made of plain dicts and lists."""
     if isinstance(value, Mapping):
-        return {key: copied(member) for key, member in value.items()}
-    return list(map(copied, value)) if isinstance(value, list | tuple) else value
+        return {key: plain_copy(member) for key, member in value.items()}
+    return list(map(plain_copy, value)) if isinstance(value, list | tuple) else value
 
 
 def _subschemas(schema: Any) -> Iterator[dict[str, Any]]:

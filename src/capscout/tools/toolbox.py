@@ -1,8 +1,11 @@
-"""A program's own tools: Python callables, tool specs, and the tools of probed MCP servers."""
+"""Defines `Toolbox`, which holds a program's own tools.
+
+Every search imports this module, so the modules that do the work are imported at first use.
+"""
 
 import os
+import threading
 from collections.abc import Callable, Iterable, Mapping
-from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -10,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from attrs import evolve
 
 from capscout.core.candidate import Kind
-from capscout.core.errors import UsageError
+from capscout.core.errors import ErrorKind, UsageError
 from capscout.core.hooks import hookimpl
 from capscout.core.source import Query, SourceResult, Stage
 from capscout.core.values.text import counted
@@ -20,10 +23,12 @@ from capscout.files.threads import run_blocking
 from capscout.settings import Settings
 
 if TYPE_CHECKING:
-    from capscout.tools.inventory import Inventory, Tool
-    from capscout.tools.selecting.deferred import DeferredForm
-    from capscout.tools.selecting.selection import Selection
-    from capscout.tools.selecting.selector import Selector
+    from capscout.tools.inventory import Inventory
+    from capscout.tools.selection.deferred import DeferredForm
+    from capscout.tools.selection.pool import ToolPool
+    from capscout.tools.selection.result import Selection
+    from capscout.tools.selection.selector import ToolSelector
+    from capscout.tools.tool import Tool
 
 S = TypeVar("S")
 
@@ -39,7 +44,7 @@ class Toolbox:
     tier = 1
     offers = (Kind.TOOL,)
     # A search of source objects alone reads no policy, so the toolbox must apply its own.
-    _marks_refusals = True
+    _applies_policy = True
 
     def __init__(
         self,
@@ -56,21 +61,22 @@ class Toolbox:
         self._folders += settings.source(name).paths("folders") if settings else ()
         self._added: list[Tool] = []
         self._changes = 0
-        self._last: tuple[object, Inventory] | None = None
-        self._selecting: Selector | None = None
+        self._last: tuple[object, Inventory | None] = (None, None)
+        self._pool: ToolPool | None = None
+        self._lock = threading.Lock()
         if tools != ():
             self.add(tools)
 
     def __len__(self) -> int:
         """Return the number of tools. A tool's versions count as one."""
-        return len(self._current().latest)
+        return len(self._inventory().latest)
 
     def __bool__(self) -> bool:
         return True  # so that `toolbox or default` keeps an empty toolbox
 
     def __contains__(self, tool: object) -> bool:
         """Return whether this tool, a tool of this name or a group of this name is here."""
-        return bool(self._current().find(tool))
+        return bool(self._inventory().find(tool))
 
     def add(
         self,
@@ -88,10 +94,13 @@ class Toolbox:
             UsageError: for a bad tool, or one whose name and version its group already has.
         """
         from capscout.tools.frameworks import each_tool
-        from capscout.tools.inventory import tool_from
+        from capscout.tools.tool import read_tool
 
         try:
-            new = [tool_from(each, name, version, group or own) for each, own in each_tool(tool)]
+            new = [
+                read_tool(each, name=name, version=version, group=group or own_group)
+                for each, own_group in each_tool(tool)
+            ]
         except ValueError as error:
             raise UsageError(f"{self.name}: {error}") from None
         if name and len(new) > 1:
@@ -107,12 +116,12 @@ class Toolbox:
         return tool
 
     def remove(self, tool: Any) -> None:
-        """Take out what was added: a tool, its name, a group's name, or a list of them."""
+        """Remove what was added: a tool, its name, a group's name, or a list of them."""
         from capscout.tools.frameworks import each_tool
 
-        inventory, gone = self._current(), set()
+        inventory, gone = self._inventory(), set()
         for wanted, _ in each_tool(tool):
-            meant = [each for name in inventory.find(wanted) for each in inventory.by_name[name]]
+            meant = [each for name in inventory.find(wanted) for each in inventory.versions[name]]
             # An object stands for one version, and a name for all of them.
             meant = [each for each in meant if each.given == wanted] or meant
             keys = {(id(each.given), each.qualified_name) for each in meant}
@@ -147,8 +156,8 @@ class Toolbox:
             UsageError: for a bad option, a message in an unknown form, or if `always` alone is
                 over a limit.
         """
-        select = self._selector().select
-        return await run_blocking(select, task, limit, always, exclude, max_tokens, stable)
+        options: dict[str, Any] = {"always": always, "exclude": exclude, "max_tokens": max_tokens}
+        return await run_blocking(self.select_sync, task, limit=limit, stable=stable, **options)
 
     def select_sync(
         self,
@@ -161,18 +170,17 @@ class Toolbox:
         stable: bool = False,
     ) -> "Selection":
         """Do the same as `select`, in code that is not async."""
-        return self._selector().select(task, limit, always, exclude, max_tokens, stable)
+        selector = self._selector(always, exclude)
+        return selector.select(task, limit=limit, max_tokens=max_tokens, stable=stable)
 
     def search_tool(self, *, exclude: Any = ()) -> Callable[[str], str]:
         """Return a function with which the model asks for more tools. Put it in `always`.
 
         What it finds is chosen by the next `select` whose conversation has the call.
         """
-        from capscout.tools.selecting.selector import search_function
+        from capscout.tools.selection.selector import search_function
 
-        selector = self._selector()
-        function: Callable[[str], str] = selector.search_tool.given
-        return search_function(partial(selector.search, exclude=exclude)) if exclude else function
+        return search_function(lambda query: self._selector((), exclude).search_as_json(query))
 
     def deferred_specs(
         self, form: "DeferredForm", *, always: Any = (), exclude: Any = ()
@@ -181,7 +189,9 @@ class Toolbox:
 
         Only `always` and hosted tools are loaded at the start. The list is the same on every turn.
         """
-        return self._selector().deferred_specs(form, always, exclude)
+        from capscout.tools.selection.deferred import deferred_specs
+
+        return deferred_specs(self._selector([self.search_tool(), always or ()], exclude), form)
 
     def answer_search(self, call: Any, *, always: Any = (), exclude: Any = ()) -> dict[str, Any]:
         """Answer the model's search with the block or item that loads the tools found.
@@ -189,26 +199,26 @@ class Toolbox:
         `call` is Anthropic's `tool_use` block or OpenAI's `tool_search_call` item. Give the
         `always` and `exclude` that `deferred_specs` was given.
         """
-        return self._selector().answer_search(call, always, exclude)
+        from capscout.tools.selection.deferred import answer_search
+
+        return answer_search(self._selector(always, exclude), call)
 
     async def search(self, query: Query) -> SourceResult:
-        if (inventory := await self._inventory()) is None:
+        if not self._may_have_tools():
             return SourceResult()
+        inventory = await run_blocking(self._inventory)
         found = await inventory.listing.shortlist(query)
-        if self._settings and self._marks_refusals and found:
-            refused = await run_blocking(
-                inventory.refusals, self._settings, [c.name for c in found]
-            )
+        if self._applies_policy and self._settings and found:
+            names = [each.name for each in found]
+            refused = await run_blocking(inventory.refusals, self._settings, names)
             found = [evolve(c, off=refused[c.name]) if c.name in refused else c for c in found]
         return SourceResult(found, errors=inventory.errors)
 
     async def list_all(self) -> SourceResult:
-        inventory = await self._inventory()
-        return (
-            SourceResult(inventory.listing.candidates, errors=inventory.errors)
-            if inventory
-            else SourceResult()
-        )
+        if not self._may_have_tools():
+            return SourceResult()
+        inventory = await run_blocking(self._inventory)
+        return SourceResult(inventory.listing.candidates, errors=inventory.errors)
 
     async def status(self) -> SourceResult:
         count = len((await self.list_all()).candidates)
@@ -221,53 +231,57 @@ class Toolbox:
         Raises UsageError for a call that cannot be made, and SourceFailure if the tool fails or
         runs out of time. A callable that is not async cannot be stopped, only left behind.
         """
+        from capscout.tools.calls.runner import invoke
         from capscout.tools.inventory import Inventory
-        from capscout.tools.runner import invoke
+        from capscout.tools.tool import read_tool
 
-        inventory = await self._inventory() or Inventory(())
-        if self._selecting and isinstance(call, Mapping):
-            search = self._selecting.search_tool
-            if (name := search.candidate.name) == call.get(
-                "tool"
-            ) and name not in inventory.by_name:
-                inventory = Inventory([search])
+        inventory = await run_blocking(self._inventory)
+        name = call.get("tool") if isinstance(call, Mapping) else None
+        if name == "search_tools" and name not in inventory.latest:
+            inventory = Inventory([read_tool(self.search_tool())])
         return await invoke(inventory, call, timeout, self._settings)
 
-    def _selector(self) -> "Selector":
-        from capscout.tools.selecting.selector import Selector
+    def _selector(self, always: Any = (), exclude: Any = ()) -> "ToolSelector":
+        from capscout.tools.selection.pool import ToolPool
+        from capscout.tools.selection.selector import ToolSelector
 
-        self._selecting = self._selecting or Selector(self._current, self._settings)
-        return self._selecting
+        with self._lock:
+            inventory, pool = self._inventory(), self._pool
+            if pool is None or pool.inventory is not inventory:
+                self._pool = None  # if indexing is cancelled halfway, its index cannot be reused
+                self._pool = pool = ToolPool(inventory, self._settings, pool)
+        return ToolSelector(pool, always, exclude)
 
-    def _stored_tools(self) -> tuple[list[Path], Settings | None]:
-        """Return the folders of specs, and the settings if any server has been probed."""
-        probed = self._settings and os.path.lexists(probe_file(self._settings.data_dir).path)
-        return self._folders, self._settings if probed else None
+    def _may_have_tools(self) -> bool:
+        return bool(self._added or self._folders) or self._has_probes()
 
-    async def _inventory(self) -> "Inventory | None":
-        if not (self._added or any(self._stored_tools())):
-            return None
-        return await run_blocking(self._current)
+    def _has_probes(self) -> bool:
+        return bool(self._settings and os.path.lexists(probe_file(self._settings.data_dir).path))
 
-    def _current(self) -> "Inventory":
-        from capscout.tools.inventory import Inventory, probed_tools, spec_files, tools_in_file
+    def _inventory(self) -> "Inventory":
+        """Return all of the tools. They are gathered again only if one of their origins changed."""
+        from capscout.tools.inventory import Inventory
+        from capscout.tools.loading import probed_tools, spec_files, tools_in_file
 
-        folders, probed = self._stored_tools()
-        found = list(spec_files(folders))
-        files = [file for file in found if isinstance(file, str)]
+        found = list(spec_files(self._folders))
+        files = {item: edition_of(item) for item in found if isinstance(item, str)}
         others = [item for item in found if not isinstance(item, str)]
-        served = list(probed_tools(probed)) if probed else []
-        stamps = {file: edition_of(file) for file in files}
-        edition = (self._changes, stamps, others, served)
+        served = list(probed_tools(self._settings)) if self._settings and self._has_probes() else []
+        state = (self._changes, files, others, served)
+        known, inventory = self._last
         # A file that could not be read may be readable now, though it has not changed.
-        if self._last is None or self._last[0] != edition or self._last[1].has_unread_files:
-            items = chain(self._added, *map(tools_in_file, files), others, served)
-            self._last = (edition, Inventory(items))
-        return self._last[1]
+        if (
+            not inventory
+            or known != state
+            or any(e.kind is ErrorKind.FILE for e in inventory.errors)
+        ):
+            inventory = Inventory(chain(self._added, *map(tools_in_file, files), others, served))
+            self._last = (state, inventory)
+        return inventory
 
 
 @hookimpl
 def capscout_sources(settings: Settings) -> list[Toolbox]:
     toolbox = Toolbox(settings=settings)
-    toolbox._marks_refusals = False  # the search applies these same settings
+    toolbox._applies_policy = False  # the search applies these same settings
     return [toolbox]

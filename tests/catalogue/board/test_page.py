@@ -1,13 +1,13 @@
 import json
 import os
-import subprocess
-import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from capscout.store import Catalogue, Queue
 from tests.catalogue.hearings import COMMIT, LATER_COMMIT, heard, store, use_samples
+from tests.making import cli
 from tests.servers.github import GitHubServer, skill_md
 
 expect = pytest.importorskip("playwright.sync_api", reason="needs Playwright").expect
@@ -15,9 +15,9 @@ expect.set_options(timeout=20_000)
 
 
 def capscout(*words, given=None):
-    command = [sys.executable, "-m", "capscout", *words, "--json"]
-    run = subprocess.run(command, input=json.dumps(given), capture_output=True, text=True)
-    assert run.returncode == 0, run.stderr
+    with ThreadPoolExecutor(1) as thread:  # Playwright has an event loop running on this one
+        run = thread.submit(cli, *words, "--json", input=json.dumps(given)).result()
+    assert run.exit_code == 0, run.stderr
     return json.loads(run.stdout)
 
 

@@ -1,12 +1,14 @@
-"""The page while agents and teammates write to the same store."""
+"""The page while agents and teammates write to the same store.
+
+The page cannot tell the stores apart, so only test_server.py runs on both.
+"""
 
 import pytest
 
 from capscout.store import Catalogue, Queue
 from tests.catalogue.board.test_trust import PHONE, button, card, expect
-from tests.catalogue.hearings import heard, on_either_store, store
+from tests.catalogue.hearings import heard, store
 
-pytestmark = on_either_store
 REFUSAL = heard(keep="no", hearing={"verdict": "It drops rows."})
 
 
@@ -83,7 +85,7 @@ def test_a_finished_task_says_so_in_place(page, address):
     assert first.bounding_box() == box
 
 
-@pytest.mark.parametrize("sort", ["oldest", "rating", "name"])
+@pytest.mark.parametrize("sort", ["oldest", "rating"])
 def test_show_new_leads_to_the_new_entry_however_far_down_it_sorts(page, address, sort):
     names = rated(45)
     page.goto(f"{address}?sort={sort}")

@@ -1,4 +1,4 @@
-"""Tool selection as a LangChain agent's middleware."""
+"""Provides tool selection as middleware for a LangChain agent."""
 
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, Unpack
@@ -8,7 +8,7 @@ from langchain_core.messages import ToolMessage
 from langchain_core.tools import BaseTool, tool
 
 from capscout.files.threads import run_blocking
-from capscout.tools.adapters.narrowing import Narrower, Options
+from capscout.tools.adapters.narrowing import Narrower, SelectOptions
 
 
 class SelectTools(AgentMiddleware):  # type: ignore[misc]
@@ -18,7 +18,7 @@ class SelectTools(AgentMiddleware):  # type: ignore[misc]
     `Toolbox.select`. Tools given as dicts, as a provider's hosted ones are, are always sent.
     """
 
-    def __init__(self, **options: Unpack[Options]) -> None:
+    def __init__(self, **options: Unpack[SelectOptions]) -> None:
         super().__init__()
         self._narrower = Narrower(**options)
         search = self._narrower.search_tool

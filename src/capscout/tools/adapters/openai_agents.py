@@ -1,4 +1,4 @@
-"""Tool selection for an agent of the OpenAI Agents SDK."""
+"""Provides tool selection for an agent of the OpenAI Agents SDK, by wrapping its model."""
 
 from collections.abc import AsyncIterator, Iterable
 from contextlib import aclosing
@@ -18,15 +18,15 @@ from cachetools import LRUCache
 
 from capscout.core.errors import UsageError
 from capscout.files.threads import run_blocking
-from capscout.tools.adapters.narrowing import NAME_IS_TAKEN, Narrower, Options
-from capscout.tools.selecting.messages import SEARCH_TOOL, Event, events_in
+from capscout.tools.adapters.narrowing import NAME_IS_TAKEN, Narrower, SelectOptions
+from capscout.tools.selection.messages import SEARCH_TOOL, Event, read_events
 
 _CONVERSATIONS = 256  # of those whose history the provider keeps
 _PARAMETERS = ("system_instructions", "input", "model_settings", "tools")  # the leading ones
 
 
 def select_tools(
-    agent: Agent[Any], *, provider: ModelProvider | None = None, **options: Unpack[Options]
+    agent: Agent[Any], *, provider: ModelProvider | None = None, **options: Unpack[SelectOptions]
 ) -> Agent[Any]:
     """Return a copy of the agent that shows its model a few tools, and one to search for more.
 
@@ -94,7 +94,7 @@ class _SelectingModel:
         request = dict(zip(_PARAMETERS, args, strict=False)) | kwargs
         # Where the provider keeps the history, a request has only what is new.
         key = request.get("conversation_id") or request.get("previous_response_id") or ""
-        history = [*self._histories.get(key, ()), *events_in(request["input"])]
+        history = [*self._histories.get(key, ()), *read_events(request["input"])]
         forced = str(request["model_settings"].tool_choice)
         narrow = self._narrower.narrow
         tools = await run_blocking(narrow, request["tools"], history, _is_optional, forced)
@@ -114,7 +114,7 @@ class _SelectingModel:
 
     def _remember(self, key: str | None, history: list[Event], response: Any) -> None:
         if key:
-            self._histories[key] = [*history, *events_in(response.output)]
+            self._histories[key] = [*history, *read_events(response.output)]
 
 
 # A subclass would answer for the real model wherever the SDK's base class has a default.

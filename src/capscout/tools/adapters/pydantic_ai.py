@@ -1,4 +1,4 @@
-"""Tool selection as a pydantic-ai agent's capability."""
+"""Provides tool selection as a capability of a pydantic-ai agent."""
 
 from typing import Any, Unpack
 
@@ -7,8 +7,8 @@ from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.tools import ToolDefinition
 
 from capscout.files.threads import run_blocking
-from capscout.tools.adapters.narrowing import Narrower, Options
-from capscout.tools.selecting.messages import SEARCH_TOOL
+from capscout.tools.adapters.narrowing import Narrower, SelectOptions
+from capscout.tools.selection.messages import SEARCH_TOOL
 
 
 class SelectTools(AbstractCapability[Any]):  # type: ignore[misc]
@@ -18,7 +18,7 @@ class SelectTools(AbstractCapability[Any]):  # type: ignore[misc]
     `Toolbox.select`. It chooses among the tools of every toolset, those of MCP servers included.
     """
 
-    def __init__(self, **options: Unpack[Options]) -> None:
+    def __init__(self, **options: Unpack[SelectOptions]) -> None:
         super().__init__()
         self._narrower = Narrower(**options)
 

@@ -1,1 +1,1 @@
-"""From a report to a tool's call, or to a brief for building the tool."""
+"""Builds a call of one tool from a task and the caller's values, and runs such a call."""

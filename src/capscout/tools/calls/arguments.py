@@ -1,15 +1,23 @@
-"""A call's arguments: the caller's, then those that the task states, then the defaults."""
+"""Fills in a call's arguments, and validates arguments against a tool's schema."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+import re2
+from jsonschema import Draft7Validator, Draft202012Validator, ValidationError, validators
+from referencing import Registry
+from referencing.exceptions import Unresolvable
+
 from capscout.core.errors import FormatError
+from capscout.core.values.text import shorten
 from capscout.tools.calls.parameter import Parameter
-from capscout.tools.calls.stated import stated_values
-from capscout.tools.validation import ArgumentCheck
+from capscout.tools.calls.task_values import values_in_task
+
+_QUIET = re2.Options()
+_QUIET.log_errors = False
 
 
-class Filled(NamedTuple):
+class FilledArguments(NamedTuple):
     arguments: dict[str, Any]
     missing: list[str]
     unused: dict[str, str]  # why, by the name of a value that was given or stated
@@ -17,31 +25,36 @@ class Filled(NamedTuple):
     defaults: list[str]  # the arguments that nobody gave
 
 
-def fill(schema: Mapping[str, Any], given: Mapping[str, Any], task: str) -> Filled:
-    """Return arguments that are valid but for `missing`. An unusable schema is a FormatError."""
-    check = ArgumentCheck(schema)
+def fill_arguments(
+    schema: Mapping[str, Any], given: Mapping[str, Any], task: str
+) -> FilledArguments:
+    """Take each argument from the caller's values, or else the task, or else the default.
+
+    The result is valid except for what is `missing`. Raises FormatError for an unusable schema.
+    """
+    validator = ArgumentValidator(schema)
     whole = Parameter.of("", schema, schema)
     parameters = whole.members
     arguments: dict[str, Any] = {}
     unused: dict[str, str] = {}
     settled: set[str] = set()
 
-    def offer(name: str, value: Any) -> str | None:
-        """Take the value, or say why not."""
-        before = check.faults(arguments).invalid
-        after = check.faults({**arguments, name: value}).invalid
+    def try_value(name: str, value: Any) -> str | None:
+        """Add the value to the arguments, or return why the schema refuses it."""
+        before = validator.faults(arguments).invalid
+        after = validator.faults({**arguments, name: value}).invalid
         if fault := after.get(name) or (after.get("") if "" not in before else None):
             return fault
         arguments[name] = value
         return None
 
     # A tool that names no parameter, or says so, takes others too.
-    takes_others = schema.get("additionalProperties", not parameters) is not False
-    unknown = [key for key in given if not whole.member_named(str(key)) and not takes_others]
+    allows_others = schema.get("additionalProperties", not parameters) is not False
+    unknown = [key for key in given if not whole.member_named(str(key)) and not allows_others]
     unused |= dict.fromkeys(unknown, "the tool has no such parameter")
     exact_first = sorted(given.keys() - unknown, key=lambda key: (key not in parameters, str(key)))
     wanted = [(key, whole.member_named(str(key)) or str(key), given[key]) for key in exact_first]
-    stated = stated_values(task, list(parameters.values()))
+    stated = values_in_task(task, list(parameters.values()))
     for key, name, value in [*wanted, *((None, *pair) for pair in stated.items())]:
         if name in settled:
             if key is not None:
@@ -49,8 +62,10 @@ def fill(schema: Mapping[str, Any], given: Mapping[str, Any], task: str) -> Fill
             continue
         # A value that was asked for and refused is never quietly replaced by a default.
         settled.add(name)
-        if fault := offer(name, parameters[name].adapted(value) if name in parameters else value):
-            if value is None:  # a model's way to give no value
+        if fault := try_value(
+            name, parameters[name].adapted(value) if name in parameters else value
+        ):
+            if value is None:  # a model's branch to give no value
                 settled.remove(name)
             else:
                 unused[key or name] = fault
@@ -59,17 +74,78 @@ def fill(schema: Mapping[str, Any], given: Mapping[str, Any], task: str) -> Fill
         for name, parameter in parameters.items()
         if name not in settled and parameter.schema.get("default") is not None
     }
-    if not check.faults(arguments | defaults).invalid:
+    if not validator.faults(arguments | defaults).invalid:  # the usual case, and much quicker
         arguments |= defaults
     else:
         for name, value in defaults.items():
-            offer(name, value)
+            try_value(name, value)
 
-    faults = check.faults(arguments)
+    faults = validator.faults(arguments)
     if faults.invalid:
         raise FormatError(f"its schema refuses these arguments: {faults.invalid.popitem()[1]}")
     order = {name: place for place, name in enumerate(parameters)}
     ordered = dict(sorted(arguments.items(), key=lambda item: order.get(item[0], len(order))))
-    return Filled(
-        ordered, faults.missing, unused, unknown, [name for name in ordered if name in defaults]
+    defaulted = [name for name in ordered if name in defaults]
+    return FilledArguments(ordered, faults.missing, unused, unknown, defaulted)
+
+
+class ArgumentFaults(NamedTuple):
+    missing: list[str]  # required names; a dot goes one level down
+    invalid: dict[str, str]  # why, by the argument's name; "" is the arguments as a whole
+
+
+def _check_pattern(_: Any, pattern: str, value: object, __: Any) -> Iterator[ValidationError]:
+    """Check a `pattern` with RE2, on which an untrusted one cannot hang. Skip what RE2 lacks."""
+    try:
+        if isinstance(value, str) and not re2.search(pattern, value, _QUIET):
+            yield ValidationError(f"{value!r} does not match {pattern!r}")
+    except (re2.error, UnicodeError):
+        return
+
+
+class ArgumentValidator:
+    """Validates without fetching any `$ref`. Raises FormatError for an unusable schema."""
+
+    def __init__(self, schema: Mapping[str, Any]) -> None:
+        named: Any = Draft202012Validator
+        if isinstance(schema.get("$schema"), str):
+            named = validators.validator_for(schema, default=named)
+        # Generators still write draft 7's forms without saying so.
+        for draft in (named, Draft7Validator):
+            fault: Any = next(draft(draft.META_SCHEMA).iter_errors(dict(schema)), None)
+            if fault is None:
+                extended = validators.extend(draft, {"pattern": _check_pattern})  # type: ignore[no-untyped-call]
+                self._validator = extended(schema, registry=Registry())
+                return
+        raise FormatError(f"its schema is not valid: {shorten(fault.message, 120)}")
+
+    def faults(self, arguments: Mapping[str, Any]) -> ArgumentFaults:
+        faults = ArgumentFaults([], {})
+        try:
+            for error in self._validator.iter_errors(dict(arguments)):
+                path = [str(step) for step in error.absolute_path]
+                missing = _missing_names(error)
+                faults.missing.extend(".".join([*path, name]) for name in missing)
+                if not missing:
+                    faults.invalid.setdefault(path[0] if path else "", shorten(error.message, 120))
+        except (Unresolvable, RecursionError) as error:
+            raise FormatError(f"its schema has a $ref that leads nowhere: {error}") from None
+        return ArgumentFaults(list(dict.fromkeys(faults.missing)), faults.invalid)
+
+
+def _missing_names(error: Any) -> list[str]:
+    if error.validator == "required":
+        return [name for name in error.validator_value if name not in error.instance]
+    if error.validator in ("dependentRequired", "dependencies"):
+        needs = (error.validator_value.get(name, ()) for name in error.instance)
+        return [name for names in needs for name in names if name not in error.instance]
+    # Of alternative schemas, take the one whose only fault is the fewest missing values.
+    branches: dict[int, list[list[str]]] = {}
+    for inner in error.context or ():
+        branches.setdefault(inner.schema_path[0], []).append(
+            [] if inner.path else _missing_names(inner)
+        )
+    options = (
+        [name for names in branch for name in names] for branch in branches.values() if all(branch)
     )
+    return min(options, key=len, default=[])

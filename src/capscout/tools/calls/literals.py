@@ -1,11 +1,14 @@
-"""Values that can be told by their looks: URLs, addresses, paths, moments and dates."""
+"""Finds the values in a task that have a recognisable form, and assigns them to parameters.
+
+Those are URLs, email addresses, paths, times and dates. A value is assigned only where a single
+parameter can be meant, and never where the task rules it out, as in "all but /home".
+"""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
 from typing import Any, NamedTuple
 
-from capscout.tools.calls.cues import blanked, end_before, end_named, is_denied, is_left
 from capscout.tools.calls.parameter import Parameter
 
 _MONTHS = (
@@ -14,7 +17,7 @@ _MONTHS = (
 )
 _MONTH = rf"(?:{'|'.join(f'{name}|{name[:3]}' for name in _MONTHS)}|sept)\b\.?"
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?\b"
-# Also those that cannot be read, such as "3-5 March" and "01/02/2026": each is a rival reading.
+# Also those that cannot be read, such as "3-5 March" and "01/02/2026": they make a date ambiguous.
 _DAYS = rf"(?:{_DAY} ?(?:-|–|to|and|or) ?(?:the )?)?{_DAY}"
 _DATE = (
     r"(?i)\b(?:\d{4}-\d\d-\d\d\b|\d{1,4}[/.]\d{1,2}[/.]\d{1,4}\b"
@@ -31,16 +34,44 @@ _PATH = (
     rf"""|(?<![^\s"'`(=])(?:{_ROOT}[^\s"`]*|[\w*/.-]+{_FILE}\b)(?<![.,;:!?)'])"""
     r"(?P<more>(?: [A-Z(][^\s/\\]*){0,3} \w[^\s/\\:]*[/\\]\S+)?"
 )
+_DENIAL = re.compile(
+    r"(?i)(?:\b(?:not|no|non|never|without|except|excluding|instead of|apart from|than|skip)"
+    r"|n['’]t)[\s-]+(?:\w+ )?\W?$|\b(?:all|every|any)\w* (?:\w+ )?but \W?$"
+    r"|\b(?:keep|kept|preserv|retain|spar(?:e|ing)\b|protect|ignor|omit|avoid|exclude|touch)"
+    r"\w*(?: \w+){0,3} \W?$"
+    r"|\b(?:day|night|week|month|year)s? (?:after|before) (?:the )?$"
+    r"|\btoday(?:['’]s date)? is (?:\w+,? )?$"
+)
+_LEAVE = re.compile(r"(?i)\bleav\w+(?: \w+){0,3} \W?$")
+_SPARED = re.compile(
+    r"(?i)\S+ (?:alone|intact|untouched|as it is|as is|stays|remains"
+    r"|(?:must|should|has to|is to) (?:stay|remain|not|be (?:kept|left|preserved)))\b"
+)
+# The two ends of a range or a move, by the word before a value and by a parameter's name.
+_END_IN_TEXT = {
+    "first": "from since after between starting departing leaving",
+    "last": "to into as until till through before ending returning",
+}
+_END_IN_NAME = {
+    "first": "from source src input sender start begin since after in checkin departure",
+    "last": "to destination dest dst output target recipient end until before out checkout return",
+}
 
 
 class Literal(NamedTuple):
-    shape: "_Shape"
+    kind: "_LiteralKind"
     span: tuple[int, int]
     value: str | None  # None if it has two readings
-    end: str | None
+    before: str  # the text that leads up to it
+
+    @property
+    def end(self) -> str | None:
+        """Which end of a range or a move it is, from a preceding word such as "from" or "to"."""
+        words = [w for w in re.findall(r"\w+", self.before.lower()) if w not in ("on", "the")]
+        return _end_of(words[-1:], _END_IN_TEXT)
 
 
-class _Shape(NamedTuple):
+class _LiteralKind(NamedTuple):
     pattern: str
     takes: Callable[[Parameter], bool]
     read: Callable[[re.Match[str]], str | None] = lambda match: match[0]
@@ -62,11 +93,13 @@ def is_date(parameter: Parameter) -> bool:
     if form := parameter.schema.get("format"):
         return bool(form == "date")
     described = str(parameter.schema.get("description", ""))
-    dated = {"date", "since", "until"} & set(parameter.words) or "YYYY-MM-DD" in described.upper()
+    dated = {"date", "since", "until"} & set(parameter.words)
     return bool(dated) and not _OTHER_DATE_FORM.search(described)
 
 
-def _called(names: str, *formats: str) -> Callable[[Parameter], bool]:
+def _parameter_test(names: str, *formats: str) -> Callable[[Parameter], bool]:
+    """Return a test for a parameter whose name ends in one of `names`, or that has a format."""
+
     def takes(parameter: Parameter) -> bool:
         noun = [word for word in parameter.words if word != "address"][-1:]
         named = bool(noun) and noun[0].removesuffix("s") in names.split()
@@ -75,75 +108,95 @@ def _called(names: str, *formats: str) -> Callable[[Parameter], bool]:
     return takes
 
 
-_SHAPES = (
-    _Shape(_URL, _called("url uri link website", "uri", "url")),
-    _Shape(
+_KINDS = (
+    _LiteralKind(_URL, _parameter_test("url uri link website", "uri", "url")),
+    _LiteralKind(
         r"(?<![\w.+/\\-])\w[\w.+'-]{0,63}@[\w-]+(?:\.[\w-]+)+",
-        _called("email recipient to", "email"),
+        _parameter_test("email recipient to", "email"),
     ),
-    _Shape(
+    _LiteralKind(
         _PATH,
-        _called("path filepath file filename folder directory dir"),
+        _parameter_test("path filepath file filename folder directory dir"),
         lambda match: None if match["more"] or re.search(r"[*?…]", match[0]) else match[0],
     ),
-    _Shape(
+    _LiteralKind(
         r"\b\d{4}-\d\d-\d\dT\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?",
-        _called("datetime", "date-time"),
+        _parameter_test("datetime", "date-time"),
     ),
-    _Shape(_DATE, is_date, lambda match: iso_date(match[0])),
+    _LiteralKind(_DATE, is_date, lambda match: iso_date(match[0])),
 )
 
 
 def literals_in(text: str) -> list[Literal]:
-    """None is part of another: the date in a URL is not a date."""
+    """Return the literals in the text. None overlaps another: a date in a URL is not a date."""
     found: list[Literal] = []
-    for shape in _SHAPES:
+    for kind in _KINDS:
         found += [
-            Literal(shape, match.span(), shape.read(match), end_before(text, match.start()))
-            for match in re.finditer(shape.pattern, blanked(text, (each.span for each in found)))
+            Literal(kind, match.span(), kind.read(match), _before(text, match.start()))
+            for match in re.finditer(kind.pattern, blanked(text, (each.span for each in found)))
         ]
     return found
 
 
-def placed(
+def assign_literals(
     text: str, literals: Sequence[Literal], parameters: Sequence[Parameter]
 ) -> dict[str, Any]:
-    """The parameter that each belongs to, where only one can be meant."""
+    """Return the literals by parameter name, where only one parameter can be meant."""
     texts = [p for p in parameters if "enum" not in p.schema and p.types & {"string", "array"}]
-    meant = [each for each in literals if not is_denied(text, each.span[0])]
-    meant = [e for e in meant if e.shape.pattern != _PATH or not is_left(text, e.span[0])]
+    meant = [each for each in literals if not is_ruled_out(text, each.span[0])]
+    # "Leave /var/audit" spares a path, but a trip leaves on a date.
+    meant = [e for e in meant if e.kind.pattern != _PATH or not _LEAVE.search(e.before)]
     values: dict[str, Any] = {}
-    for shape in _SHAPES:
-        found = {each.value or each.span: each for each in reversed(meant) if each.shape is shape}
-        takers = [parameter for parameter in texts if shape.takes(parameter)]
-        for parameter, value in _paired(sorted(found.values(), key=lambda f: f.span), takers):
+    for kind in _KINDS:
+        found = {each.value or each.span: each for each in reversed(meant) if each.kind is kind}
+        accepting = [parameter for parameter in texts if kind.takes(parameter)]
+        for parameter, value in _pair_up(sorted(found.values(), key=lambda f: f.span), accepting):
             folder = {"folder", "directory", "dir"} & set(parameter.words)
             if value and not (folder and re.search(f"{_FILE}$", str(value))):
                 values[parameter.name] = value
     return values
 
 
-def _paired(found: list[Literal], takers: list[Parameter]) -> list[tuple[Parameter, Any]]:
-    ends = {parameter.name: end_named(parameter.words) for parameter in takers}
-    if len(takers) == 1 and "array" in takers[0].types:
-        end = ends[takers[0].name]
+def _pair_up(found: list[Literal], parameters: list[Parameter]) -> list[tuple[Parameter, Any]]:
+    """Pair literals of one kind with the parameters that take that kind."""
+    ends = {parameter.name: _end_of(parameter.words, _END_IN_NAME) for parameter in parameters}
+    if len(parameters) == 1 and "array" in parameters[0].types:
+        end = ends[parameters[0].name]
         values = [each.value for each in found if end is None or each.end in (None, end)]
-        return [(takers[0], values if all(values) else None)]
+        return [(parameters[0], values if all(values) else None)]
     pairs: list[tuple[Parameter, Any]] = []
     for end in ("first", "last"):
         said = [each for each in found if each.end == end]
-        named = [parameter for parameter in takers if ends[parameter.name] == end]
+        named = [parameter for parameter in parameters if ends[parameter.name] == end]
         if len(said) == len(named) == 1:
             pairs.append((named[0], said[0].value))
             found = [each for each in found if each is not said[0]]
-            takers = [parameter for parameter in takers if parameter is not named[0]]
-    days = sorted(each.value for each in found if each.value and each.shape.takes is is_date)
-    if len(days) == len(found) == len(takers) == 2 and set(ends.values()) == {"first", "last"}:
-        pairs += zip(sorted(takers, key=lambda p: ends[p.name] == "last"), days, strict=True)
-    elif len(found) == 1:
-        able = [p for p in takers if None in (found[0].end, ends[p.name])]
-        required = [p for p in able if p.name in p.root.get("required", ())]
-        is_range = {"first", "last"} <= {ends[p.name] for p in able}
-        if len(able := required if required and not is_range else able) == 1:
-            pairs.append((able[0], found[0].value))
+            parameters = [parameter for parameter in parameters if parameter is not named[0]]
+    if len(found) == 1:
+        possible = [p for p in parameters if None in (found[0].end, ends[p.name])]
+        required = [p for p in possible if p.name in p.root.get("required", ())]
+        is_range = {"first", "last"} <= {ends[p.name] for p in possible}
+        possible = required if required and not is_range else possible
+        if len(possible) == 1:
+            pairs.append((possible[0], found[0].value))
     return pairs
+
+
+def is_ruled_out(text: str, at: int) -> bool:
+    """Return whether the value at this position is named only to be excluded or measured from."""
+    return bool(_DENIAL.search(_before(text, at)) or _SPARED.match(text, at))
+
+
+def blanked(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    """Return the text with the spans hidden, and every other character in its place."""
+    for start, end in spans:
+        text = text[:start] + "…" * (end - start) + text[end:]
+    return text
+
+
+def _before(text: str, at: int) -> str:
+    return text[max(0, at - 40) : at]
+
+
+def _end_of(words: Sequence[str], cues: Mapping[str, str]) -> str | None:
+    return next((end for end, known in cues.items() if set(words) & set(known.split())), None)

@@ -1,4 +1,4 @@
-"""One parameter of a tool, as far as finding and adapting its value needs to know it."""
+"""Describes one parameter of a tool, and converts a value to the type that its schema asks for."""
 
 import json
 import math
@@ -10,23 +10,18 @@ from typing import Any, Self
 from attrs import field, frozen
 
 from capscout.core.values.jsonable import to_jsonable
-from capscout.tools.schema import target_of
+from capscout.tools.schema import name_words, resolve_ref
 
 LIMIT_NAMES = frozenset({"limit", "maxresults", "topk", "topn", "pagesize", "perpage"})
-_MOST_STEPS = 16
-_NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_A-Za-z]+")
+_MAX_PARTS = 16
 _BETWEEN_WORDS = re.compile(
     r"(?<=[^\W\d_])[\s,/_-]+(?=\w)|(?<=\d)[\s_-]+(?=[^\W\d])|(?<=[a-z])(?=[A-Z])"
 )
-_TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-
-
-def name_words(name: str) -> tuple[str, ...]:
-    return tuple(part.lower() for part in _NAME_PART.findall(name))
+_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 def choice_parts(choice: str) -> list[str]:
-    """An enum's value in words. Signs stay, since C++ is not C and -date is not date."""
+    """Split an enum's value into words. Signs stay, since C++ is not C and -date is not date."""
     return _BETWEEN_WORDS.split(choice)
 
 
@@ -44,7 +39,7 @@ class Parameter:
         choices: list[Any] = []
         parts = [schema]
         for part in parts:
-            if not isinstance(part, Mapping) or len(parts) > _MOST_STEPS:
+            if not isinstance(part, Mapping) or len(parts) > _MAX_PARTS:
                 continue
             root = part if "$id" in part else root
             choices += [part["const"]] if "const" in part else part.get("enum", ())
@@ -53,7 +48,7 @@ class Parameter:
             named = part.get("type", [])
             types.update([named] if isinstance(named, str) else named)
             parts += [each for key in ("allOf", "anyOf", "oneOf") for each in part.get(key, ())]
-            parts += [target_of(part["$ref"], root)] if "$ref" in part else []
+            parts += [resolve_ref(part["$ref"], root)] if "$ref" in part else []
         return cls(name, folded | ({"enum": choices} if choices else {}), frozenset(types), root)
 
     @property
@@ -70,22 +65,21 @@ class Parameter:
         return Parameter.of(self.name, self.schema.get("items"), self.root)
 
     def member_named(self, given: str) -> str | None:
-        """Its member of this name, or its only near one, as `page_size` is for `pageSize`."""
+        """Return the member with this name, or the only similar one: `page_size` for `pageSize`."""
         names = list(self.schema.get("properties", {}))
-        near = [name for name in names if _bare(name) == _bare(given)]
-        if not near and "".join(name_words(given)) in LIMIT_NAMES:
-            near = [name for name in names if "".join(name_words(name)) in LIMIT_NAMES]
-        return given if given in names else near[0] if len(near) == 1 else None
+        if given in names:
+            return given
+        similar = [name for name in names if _name_key(name) == _name_key(given)]
+        if not similar and "".join(name_words(given)) in LIMIT_NAMES:
+            similar = [name for name in names if "".join(name_words(name)) in LIMIT_NAMES]
+        return similar[0] if len(similar) == 1 else None
 
     def adapted(self, value: Any) -> Any:
-        """The same value in the form that the schema wants, where that loses nothing."""
+        """Return the value in the form that the schema wants, where that loses nothing."""
         if value is None:
             return None
-        if (
-            isinstance(value, str)
-            and self.types & {"array", "object"}
-            and "string" not in self.types
-        ):
+        wants_container = self.types & {"array", "object"} and "string" not in self.types
+        if isinstance(value, str) and wants_container:
             with suppress(ValueError, RecursionError):  # models often send these as JSON text
                 value = json.loads(value) if value.lstrip().startswith(("[", "{")) else value
         if isinstance(value, list | tuple | set | frozenset):
@@ -101,17 +95,17 @@ class Parameter:
             }
         value = to_jsonable(value)
         choices = self.schema.get("enum", ())
-        near = [c for c in choices if _spelling(c) == _spelling(value)]
-        if isinstance(value, str) and value not in choices and len(near) == 1:
-            return near[0]
+        similar = [c for c in choices if _spelling(c) == _spelling(value)]
+        if isinstance(value, str) and value not in choices and len(similar) == 1:
+            return similar[0]
         return self._retyped(value)
 
     def _retyped(self, value: Any) -> Any:
         numeric = self.types & {"integer", "number"}
         if isinstance(value, str) and "string" not in self.types:
             text = value.strip().lower()
-            if "boolean" in self.types and text in _TRUTHS:
-                return _TRUTHS[text]
+            if "boolean" in self.types and text in _BOOLEANS:
+                return _BOOLEANS[text]
             with suppress(ValueError):
                 if numeric and math.isfinite(float(text)):
                     value = int(text) if text.lstrip("+-").isdigit() else float(text)
@@ -126,5 +120,5 @@ def _spelling(choice: object) -> str:
     return "".join(choice_parts(str(choice).strip())).casefold()
 
 
-def _bare(name: str) -> str:
+def _name_key(name: str) -> str:
     return "".join(name_words(name)).removesuffix("s")

@@ -1,8 +1,12 @@
-"""Read providers' and frameworks' messages as plain events. A tool's result is never read."""
+"""Reads a conversation, in any provider's or framework's form, as a list of plain events.
+
+The content of a tool's result is never read, so it cannot steer the selection.
+"""
 
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from capscout.core.errors import UsageError
@@ -28,37 +32,36 @@ _UNREAD_KEYS = (
     *("image", "document", "video", "audio", "cachePoint", "reasoningContent"),
     *("citationsContent", "searchResult"),
 )
+# Gemini's calls may have no id, and are then answered by name.
+_ID_KEYS = ("call_id", "tool_call_id", "tool_use_id", "toolUseId", "id", "name")
 SEARCH_TOOL = "search_tools"
 
 
-class Said(NamedTuple):
+class TextMessage(NamedTuple):
     text: str
     by_user: bool
 
 
-class Call(NamedTuple):
+class ToolCall(NamedTuple):
     id: str
     name: str
     query: str | None  # what the model searched for, if this is a call of the search tool
 
 
-class Answered(NamedTuple):
+class ToolResult(NamedTuple):
     id: str
 
 
-Event = Said | Call | Answered
+Event = TextMessage | ToolCall | ToolResult
 
 
-def events_in(conversation: Any) -> list[Event]:
+def read_events(conversation: Any) -> list[Event]:
     """Return the events in a task, one message, or a list of messages in any known form."""
     if hasattr(conversation, "to_messages"):  # a LangChain prompt value
         conversation = conversation.to_messages()
-    if isinstance(conversation, Mapping):  # an agent's state, or a whole request
-        keys = (key for key in ("messages", "contents", "input") if key in conversation)
-        is_a_message = "role" in conversation or "type" in conversation
-        conversation = (
-            conversation if is_a_message else conversation.get(next(keys, ""), conversation)
-        )
+    if isinstance(conversation, Mapping) and not _get(conversation, "role", "type"):
+        inner = _get(conversation, "messages", "contents", "input")  # of a state or a request
+        conversation = conversation if inner is None else inner
     if isinstance(conversation, str) or _get(conversation, "role", "type", "parts"):
         conversation = [conversation]
     if not isinstance(conversation, Iterable) or isinstance(conversation, Mapping | bytes):
@@ -77,7 +80,7 @@ def events_in(conversation: Any) -> list[Event]:
     return events
 
 
-def read_call(call: Any) -> Call:
+def read_call(call: Any) -> ToolCall:
     inner = _get(call, "function", "custom") or call
     name = str(_get(inner, "name", "tool_name"))
     if _get(call, "type") == "tool_search_call":
@@ -87,15 +90,10 @@ def read_call(call: Any) -> Call:
     query = None
     if name == SEARCH_TOOL:
         arguments = _get(inner, "arguments", "args", "input")
-        try:
-            query = _get(
-                json.loads(arguments) if isinstance(arguments, str) else arguments, "query"
-            )
-        except (ValueError, RecursionError):
-            query = None
-    # Gemini's calls may have no id, and are then answered by name.
-    key = _get(call, "call_id", "tool_call_id", "toolUseId", "id", "name")
-    return Call(str(key), name, query if isinstance(query, str) else None)
+        with suppress(ValueError, RecursionError):
+            arguments = json.loads(arguments) if isinstance(arguments, str) else arguments
+            query = _get(arguments, "query")
+    return ToolCall(str(_get(call, *_ID_KEYS)), name, query if isinstance(query, str) else None)
 
 
 def _unwrapped(message: Any) -> Any:
@@ -103,10 +101,8 @@ def _unwrapped(message: Any) -> Any:
         return {"role": "user", "content": message}
     if isinstance(message, tuple | list) and len(message) == 2:
         return {"role": message[0], "content": message[1]}
-    # LangChain's `messages_to_dict` and `dumpd`.
-    if isinstance(message, Mapping) and isinstance(
-        inner := _get(message, "data", "kwargs"), Mapping
-    ):
+    inner = _get(message, "data", "kwargs")  # LangChain's `messages_to_dict` and `dumpd`
+    if isinstance(message, Mapping) and isinstance(inner, Mapping):
         return {"type": message.get("type"), **inner}
     return message
 
@@ -118,7 +114,7 @@ def _events(message: Any) -> Iterator[Event]:
     # Gemini's default is the user, and a LangChain chunk's type is its class's name.
     role = str(getattr(role, "value", role) or "user").removesuffix("MessageChunk").lower()
     if role in _USERS or role in _MODELS:
-        yield from _from_speaker(message, by_user=role in _USERS)
+        yield from _user_or_model_events(message, by_user=role in _USERS)
     elif role in _CALLS:
         yield read_call(message)
     elif role in _TOOLS or role in _RESULTS:
@@ -128,20 +124,22 @@ def _events(message: Any) -> Iterator[Event]:
         raise UsageError(f"a message has the unknown role or type {role!r:.40}")
 
 
-def _from_speaker(message: Any, *, by_user: bool) -> Iterator[Event]:
+def _user_or_model_events(message: Any, *, by_user: bool) -> Iterator[Event]:
     content = _get(message, "content", "parts")
     if content is None and (by_user or _get(message, "text", "message")):
         raise UsageError("a message needs `content` or `parts`, and this one has neither")
     found = [event for block in _blocks(content) if (event := _read_block(block)) is not None]
-    yield from (each for each in found if isinstance(each, Answered))
+    yield from (each for each in found if isinstance(each, ToolResult))
     if text := "\n".join(each for each in found if isinstance(each, str)).strip():
-        yield Said(text, by_user)
+        yield TextMessage(text, by_user)
     if not by_user:
         listed = _get(message, "tool_calls") or _blocks(_get(message, "function_call"))
-        yield from map(read_call, listed) if listed else (e for e in found if isinstance(e, Call))
+        yield from (
+            map(read_call, listed) if listed else (e for e in found if isinstance(e, ToolCall))
+        )
 
 
-def _read_block(block: Any) -> str | Call | Answered | None:
+def _read_block(block: Any) -> str | ToolCall | ToolResult | None:
     """Return one block's text, call or result. An image or a thought gives None."""
     if isinstance(block, str):
         return block
@@ -152,7 +150,8 @@ def _read_block(block: Any) -> str | Call | Answered | None:
         return _result(result)
     if (kind and kind not in _TEXTS) or _get(block, "thought"):
         return None
-    if isinstance(text := _get(_get(_get(block, "guardContent"), "text") or block, "text"), str):
+    guarded = _get(_get(block, "guardContent"), "text")  # Bedrock nests the text that it guards
+    if isinstance(text := _get(guarded or block, "text"), str):
         return text
     if _get(block, "guardContent", *_UNREAD_KEYS) is None:
         shape = sorted(block) if isinstance(block, Mapping) else type(block).__name__
@@ -172,7 +171,7 @@ def _from_pydantic_ai(message: Any, before: Any) -> Iterator[Event]:
             blocks = _blocks(_get(part, "content"))
             texts = (_get(b, "content") if _get(b, "kind") == "text-content" else b for b in blocks)
             if text := "\n".join(each for each in texts if isinstance(each, str)).strip():
-                yield Said(text, by_user=kind != "text")
+                yield TextMessage(text, by_user=kind != "text")
         elif kind == "tool-call":
             yield read_call(part)
         elif kind in _RETURNS:
@@ -185,15 +184,14 @@ def _blocks(content: Any) -> list[Any]:
     return list(content) if isinstance(content, list | tuple) else [content]
 
 
-def _result(result: Any) -> Answered:
-    keys = ("call_id", "tool_call_id", "tool_use_id", "toolUseId", "id", "name")
-    return Answered(str(_get(result, *keys)))
+def _result(result: Any) -> ToolResult:
+    return ToolResult(str(_get(result, *_ID_KEYS)))
 
 
-def _get(thing: Any, *names: str) -> Any:
+def _get(source: Any, *names: str) -> Any:
     """Return the first of these keys or attributes that is not None."""
     for name in names:
-        value = thing.get(name) if isinstance(thing, Mapping) else getattr(thing, name, None)
+        value = source.get(name) if isinstance(source, Mapping) else getattr(source, name, None)
         if value is not None:
             return value
     return None

@@ -1,6 +1,8 @@
-"""The tools that were chosen, within the caller's limits."""
+"""Defines the result of `Toolbox.select`, and keeps it within the caller's limits."""
 
+import json
 import logging
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -8,44 +10,48 @@ from attrs import field, frozen
 
 from capscout.core.errors import SourceError, UsageError
 from capscout.core.values.text import listed
-from capscout.tools.forms import FORMS, Form, spec_in, tokens_in
-from capscout.tools.inventory import Tool
+from capscout.tools.provider_specs import FORMS, Form, write_spec
+from capscout.tools.tool import Tool
 
 _log = logging.getLogger("capscout")
 
 
-class Chosen(NamedTuple):
+class ChosenTool(NamedTuple):
     tool: Tool
     name: str  # as providers accept it
     reason: str
-    is_essential: bool = True
+    is_essential: bool = True  # False for a runner-up, which is not worth losing a cache for
+
+    @property
+    def key(self) -> str:
+        """Its name in the toolbox."""
+        return self.tool.candidate.name
 
     def spec(self, form: str) -> dict[str, Any] | None:
-        """Return its spec, or None for a hosted tool that has none in this form."""
-        if not self.tool.is_portable:
-            return None
-        return spec_in(form, self.tool.spec, self.tool.candidate, self.name)
+        return write_spec(form, self.tool, self.name)
 
     @property
     def tokens(self) -> int:
-        return tokens_in(self.spec("openai") or self.tool.spec)
+        spec = self.spec("openai") or self.tool.spec
+        text = json.dumps(spec, separators=(",", ":"), ensure_ascii=False, default=str)
+        return math.ceil(len(text.encode(errors="replace")) / 4)
 
 
 @frozen(repr=False)
 class Selection:
-    """What `Toolbox.select` chose, in the order of their claims."""
+    """The tools that `Toolbox.select` chose, the most important first."""
 
-    _chosen: Sequence[Chosen] = field(hash=False)
+    _chosen: Sequence[ChosenTool] = field(hash=False)
     errors: Sequence[SourceError] = field(default=(), hash=False)  # spec files that were skipped
 
     @property
     def tools(self) -> list[Any]:
-        """The very objects that were added."""
+        """The objects that were added to the toolbox, and not copies."""
         return [each.tool.given for each in self._chosen]
 
     @property
     def reasons(self) -> Mapping[str, str]:
-        """By each tool's name in `specs`."""
+        """Why each tool was chosen, by its name in `specs`."""
         return {each.name: each.reason for each in self._chosen}
 
     @property
@@ -65,7 +71,7 @@ class Selection:
     def tool(self, name: str) -> Any:
         """Return the object behind the name by which the model calls it."""
         for each in self._chosen:
-            if name in (each.name, each.tool.candidate.name, each.tool.qualified_name):
+            if name in (each.name, each.key, each.tool.qualified_name):
                 return each.tool.given
         raise UsageError(
             f"{name!r} is not among the chosen tools: {listed(self.reasons) or 'none'}"
@@ -76,9 +82,9 @@ class Selection:
 
 
 def within_limits(
-    always: Iterable[Chosen], wanted: Iterable[Chosen], limit: int, max_tokens: int | None
-) -> list[Chosen]:
-    """Return `always` and as many others as fit. One that is too large is passed over."""
+    always: Iterable[ChosenTool], wanted: Iterable[ChosenTool], limit: int, max_tokens: int | None
+) -> list[ChosenTool]:
+    """Return `always` and as many others as fit. One that is too large is skipped."""
     kept = {each.name: each for each in always}
     spent = sum(each.tokens for each in kept.values()) if max_tokens is not None else 0
     if len(kept) > limit:
@@ -86,13 +92,10 @@ def within_limits(
     if max_tokens is not None and spent > max_tokens:
         raise UsageError(f"`always` takes {spent} tokens; raise `max_tokens` from {max_tokens}")
     for each in wanted if len(kept) < limit else ():
-        if each.name in kept:
-            continue
-        if max_tokens is not None:
-            if spent + (tokens := each.tokens) > max_tokens:
-                continue
+        tokens = 0 if max_tokens is None else each.tokens
+        if each.name not in kept and spent + tokens <= (max_tokens or 0):
+            kept[each.name] = each
             spent += tokens
-        kept[each.name] = each
         if len(kept) == limit:
             break
     return list(kept.values())

@@ -1,4 +1,8 @@
-"""The values that a task plainly states. Where two readings are possible, there is no value."""
+"""Reads a tool's arguments out of the text of a task.
+
+A value is taken if it follows its parameter's name ("page 2"), has a recognisable form (a URL), or
+is one of an enum's choices. Where two readings are possible, no value is taken.
+"""
 
 import re
 from collections import Counter
@@ -6,11 +10,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from capscout.core.relevance.text.terms import terms
-from capscout.tools.calls.cues import QUOTED, blanked, is_denied
-from capscout.tools.calls.literals import is_date, iso_date, literals_in, placed
+from capscout.tools.calls.literals import (
+    assign_literals,
+    blanked,
+    is_date,
+    is_ruled_out,
+    iso_date,
+    literals_in,
+)
 from capscout.tools.calls.parameter import LIMIT_NAMES, Parameter, choice_parts
 
-_READ_CHARACTERS = 4000
+_MAX_CHARACTERS = 4000
+_QUOTED = r"""(?<!\w)(?:"[^"]+"|'[^']+'(?!\w)|“[^”]+”|‘[^’]+’|`[^`]+`)"""
 _SMALL = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
 _IN_DIGITS = {word: str(n) for n, word in (*enumerate(_SMALL), *enumerate(_ORDINALS, 1))}
@@ -34,11 +45,11 @@ _UNIT = re.compile(
 _EVERYDAY = frozenset({"true", "false", "yes", "none", "all", "any", "the", "other", "default"})
 
 
-def stated_values(task: str, parameters: Sequence[Parameter]) -> dict[str, Any]:
+def values_in_task(task: str, parameters: Sequence[Parameter]) -> dict[str, Any]:
     # Cut between words, since half of a URL is another URL.
-    text = task if len(task) <= _READ_CHARACTERS else task[:_READ_CHARACTERS].rpartition(" ")[0]
+    text = task if len(task) <= _MAX_CHARACTERS else task[:_MAX_CHARACTERS].rpartition(" ")[0]
     literals = literals_in(text)
-    quotes = [match.span() for match in re.finditer(QUOTED, text) if len(match[0].split()) > 2]
+    quotes = [match.span() for match in re.finditer(_QUOTED, text) if len(match[0].split()) > 2]
     wholes = [*quotes, *(literal.span for literal in literals)]
     values: dict[str, Any] = {}
     taken: list[tuple[int, int]] = []
@@ -50,25 +61,25 @@ def stated_values(task: str, parameters: Sequence[Parameter]) -> dict[str, Any]:
             for match in re.finditer(pattern, text, re.IGNORECASE)
             if not any(start <= match.start(1) < end for start, end in taken)
             and not any(start < at < end for start, end in wholes for at in match.span())
-            and not is_denied(text, match.start())
+            and not is_ruled_out(text, match.start())
         ]
         taken += [match.span(1) for match in found]
-        readings = {_plain(match, parameter) for match in found}
+        readings = {_unambiguous_value(match, parameter) for match in found}
         if len(readings) == 1 and None not in readings:
             values[parameter.name] = readings.pop()
     free = [each for each in literals if not any(a <= each.span[0] < b for a, b in taken)]
-    open_ones = [parameter for parameter in parameters if parameter.name not in values]
+    unfilled = [parameter for parameter in parameters if parameter.name not in values]
     prose = blanked(text, [*wholes, *taken])
-    return placed(text, free, open_ones) | _choices(prose, open_ones) | values
+    return assign_literals(text, free, unfilled) | _choices(prose, unfilled) | values
 
 
 def _patterns(parameter: Parameter) -> Iterator[str]:
-    """The ways to give it a value by its name. The first group is the value."""
+    """Yield patterns for a value given with the parameter's name. Group 1 is the value."""
     if not (words := parameter.words):
         return
     name = rf"(?<!\w){_phrase(words)}(?![^\W\d])"
-    yield rf"{name}\s*=\s*({QUOTED}|{_BARE})"
-    yield rf"{name}(?::| is| of| to)? ({QUOTED})"
+    yield rf"{name}\s*=\s*({_QUOTED}|{_BARE})"
+    yield rf"{name}(?::| is| of| to)? ({_QUOTED})"
     if numeric := parameter.types & {"integer", "number"}:
         yield rf"{name}(?::| is| of| to| number)? [#$€£]?({_NUMBER})"
         counted = [word for word in words if word not in _COUNT_WORDS]
@@ -96,12 +107,12 @@ def _phrase(words: Iterable[str]) -> str:
     return r"[\s_-]*".join(map(re.escape, words))
 
 
-def _plain(match: re.Match[str], parameter: Parameter) -> str | None:
-    """The value, or None if the words around it give it another reading."""
+def _unambiguous_value(match: re.Match[str], parameter: Parameter) -> str | None:
+    """Return the value, or None if the words around it give it another reading."""
     text, after = match[1], match.string[match.end(1) :]
-    if re.fullmatch(QUOTED, text):
+    if re.fullmatch(_QUOTED, text):
         text = text[1:-1]
-    elif _counts_something(match, parameter):
+    elif _is_a_count(match, parameter):
         return None
     elif parameter.types & {"integer", "number"}:
         before = match.string[max(0, match.start(1) - 20) : match.start(1)]
@@ -115,8 +126,8 @@ def _plain(match: re.Match[str], parameter: Parameter) -> str | None:
     return (is_date(parameter) and ":" not in text and iso_date(text)) or text
 
 
-def _counts_something(match: re.Match[str], parameter: Parameter) -> bool:
-    """As in "order 2 pizzas", which gives no `order_id`."""
+def _is_a_count(match: re.Match[str], parameter: Parameter) -> bool:
+    """Return whether a number counts something: "order 2 pizzas" gives no `order_id`."""
     if parameter.words[-1] != "id" or not re.fullmatch(r"(?i)(?:(?!\bid\b)\w+ )+\d\d?", match[0]):
         return False
     following = re.match(r" (\w+)", match.string[match.end() :])
@@ -129,29 +140,30 @@ def _units_of(parameter: Parameter) -> set[str]:
 
 
 def _choices(text: str, parameters: Sequence[Parameter]) -> dict[str, Any]:
-    said = {p.name: _choices_said(text, p.item if "array" in p.types else p) for p in parameters}
-    claims = Counter(choice.lower() for choices in said.values() for choice in choices)
+    """Return the enum choices that the text mentions, unless two parameters have the same one."""
+    found = {p.name: _choices_in(text, p.item if "array" in p.types else p) for p in parameters}
+    claims = Counter(choice.lower() for choices in found.values() for choice in choices)
     return {
         p.name: choices if "array" in p.types else choices[0]
         for p in parameters
-        if (choices := said[p.name])
+        if (choices := found[p.name])
         and (len(choices) == 1 or "array" in p.types)
         and all(claims[choice.lower()] == 1 for choice in choices)
     }
 
 
-def _choices_said(text: str, parameter: Parameter) -> list[str]:
+def _choices_in(text: str, parameter: Parameter) -> list[str]:
     choices = [choice for choice in parameter.schema.get("enum", ()) if isinstance(choice, str)]
     if parameter.name not in parameter.root.get("required", ()) and "action" not in parameter.words:
         # The verb of "open the issues" is no filter.
         text = re.sub(r"(?i)^\W*(?:please )?\w+(?= (?:the|an?|my|our|this)\b)", "", text)
-    said = []
+    found = []
     # The longest first, so that "premium economy" is not also "economy".
     for choice in sorted(choices, key=len, reverse=True):
         if len(choice.strip()) < 3 or choice.lower() in _EVERYDAY or choice.isdigit():
             continue
         pattern = re.compile(rf"(?<!\w){_phrase(choice_parts(choice))}(?![\w+#])", re.IGNORECASE)
-        if any(not is_denied(text, match.start()) for match in pattern.finditer(text)):
-            said.append(choice)
+        if any(not is_ruled_out(text, match.start()) for match in pattern.finditer(text)):
+            found.append(choice)
         text = pattern.sub("…", text)
-    return said
+    return found

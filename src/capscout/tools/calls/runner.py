@@ -1,4 +1,4 @@
-"""Run one call of a toolbox's tool. Searching and selecting never do this."""
+"""Runs one call of a toolbox's tool. Searching and selecting never do this."""
 
 import asyncio
 import inspect
@@ -8,10 +8,11 @@ from typing import Any
 from capscout.core.errors import ErrorKind, FormatError, SourceFailure, UsageError
 from capscout.core.values.text import listed
 from capscout.files.formats.versions import choose_version
-from capscout.files.threads import end_turn, run_blocking
+from capscout.files.threads import run_blocking
 from capscout.settings import Settings
-from capscout.tools.inventory import Inventory, Tool
-from capscout.tools.validation import ArgumentCheck
+from capscout.tools.calls.arguments import ArgumentValidator
+from capscout.tools.inventory import Inventory
+from capscout.tools.tool import Tool
 
 
 async def invoke(
@@ -26,7 +27,7 @@ async def invoke(
         raise UsageError(f"{name} is withheld: {inventory.withheld[name]}")
     if len(meant) > 1:
         raise UsageError(f"several groups have a tool {name}; call one of {listed(meant)}")
-    tool = _tool_for(inventory.by_name[meant[0]] if meant else (), name, call.get("version"))
+    tool = _tool_for(inventory.versions[meant[0]] if meant else (), name, call.get("version"))
     if settings:
         await run_blocking(inventory.check_allowed, meant[0], settings)
     _check(tool, arguments)
@@ -39,9 +40,9 @@ async def invoke(
         raise SourceFailure(f"{name}: {failure}", kind=failure.kind) from failure.__cause__
 
 
-def _tool_for(namesakes: Sequence[Tool], name: str, version: str | None) -> Tool:
-    version = version or choose_version(filter(None, (t.candidate.version for t in namesakes)))
-    tools = [tool for tool in namesakes if tool.candidate.version == version]
+def _tool_for(versions: Sequence[Tool], name: str, version: str | None) -> Tool:
+    version = version or choose_version(filter(None, (t.candidate.version for t in versions)))
+    tools = [tool for tool in versions if tool.candidate.version == version]
     if not tools:
         label = f"{name} {version}" if version else name
         raise UsageError(f"no tool {label} here; add it, or run `capscout sync --probe`")
@@ -57,7 +58,7 @@ def _check(tool: Tool, arguments: Mapping[str, Any]) -> None:
     if not isinstance(arguments, Mapping):
         raise UsageError(f"{name}: its arguments must be a mapping of names to values")
     try:
-        faults = ArgumentCheck(tool.candidate.input_schema or {}).faults(arguments)
+        faults = ArgumentValidator(tool.candidate.input_schema or {}).faults(arguments)
     except FormatError as error:
         raise FormatError(f"{name}: {error}") from None
     if faults.missing:
@@ -67,12 +68,12 @@ def _check(tool: Tool, arguments: Mapping[str, Any]) -> None:
 
 
 async def _run_function(tool: Tool, arguments: Mapping[str, Any], timeout: float) -> Any:
-    from capscout.tools.signature import bound
+    from capscout.tools.signature import bind_arguments
 
     assert tool.function
     try:
         async with asyncio.timeout(timeout) as clock:
-            result = await run_blocking(_contained, bound(tool.function, arguments))
+            result = await run_blocking(_call_in_thread, bind_arguments(tool.function, arguments))
             return await result if inspect.isawaitable(result) else result
     except (Exception, SystemExit) as error:
         if clock.expired():
@@ -80,9 +81,8 @@ async def _run_function(tool: Tool, arguments: Mapping[str, Any], timeout: float
         raise SourceFailure(f"{type(error).__name__}: {error}") from error
 
 
-def _contained(call: Callable[[], Any]) -> Any:
+def _call_in_thread(call: Callable[[], Any]) -> Any:
     """Make the call. From a thread, SystemExit would end the loop and StopIteration hang it."""
-    end_turn()
     try:
         return call()
     except (SystemExit, StopIteration) as error:

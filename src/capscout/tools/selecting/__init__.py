@@ -1,1 +1,0 @@
-"""The few tools to show a model for one turn."""
