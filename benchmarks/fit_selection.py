@@ -60,7 +60,7 @@ def cases(servers_folder: Path, stabletoolbench: Path) -> Iterator[Case]:
     singles = [task for task in tasks("functions/queries.jsonl") if not task.held_out]
     yield from (Case(3, pool, t.text, list(t.relevant)) for t in singles)
     for text, three in joined(singles):
-        yield Case(3, pool, text, [name for t in three for name in t.relevant])
+        yield Case(4, pool, text, [name for t in three for name in t.relevant])
 
 
 def names_in(pool: ToolPool, job: jobs.Job) -> list[str]:

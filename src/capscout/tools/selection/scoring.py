@@ -19,18 +19,18 @@ from capscout.tools.selection.relations import MAX_FAMILY, Relations
 from capscout.tools.selection.turn import Request
 
 WEIGHTS = {
-    "match": 1.59,  # the matcher's probability that it is the right tool for some step
-    "step_rank": 1.34,  # the reciprocal of its best place for a step
-    "implied_rank": 2.65,  # the same for a step that a path or a URL implies
-    "term_score": 1.56,  # its score in the index for a whole request
-    "name_mentioned": 0.61,  # the share of its name that the task mentions
-    "name_length": -0.70,  # a logarithm; a long name suggests a specialised tool
+    "match": 1.65,  # the matcher's probability that it is the right tool for some step
+    "step_rank": 1.43,  # the reciprocal of its best place for a step
+    "implied_rank": 2.61,  # the same for a step that a path or a URL implies
+    "term_score": 1.48,  # its score in the index for a whole request
+    "name_mentioned": 0.60,  # the share of its name that the task mentions
+    "name_length": -0.78,  # a logarithm; a long name suggests a specialised tool
     "unasked_change": -1.06,  # it updates, deletes or buys, and the task does not
-    "family_match": 0.59,  # the logarithm of the probability that some step needs its family
-    "family_mentioned": 1.42,  # the share of its family's name that the task mentions
-    "family_size": -0.61,  # a logarithm
-    "family_called": 1.40,  # the model has recently called a tool of its family
-    "follows_call": 1.60,  # it works on what the latest call made or found
+    "family_match": 0.58,  # the logarithm of the probability that some step needs its family
+    "family_mentioned": 1.38,  # the share of its family's name that the task mentions
+    "family_size": -0.65,  # a logarithm
+    "family_called": 1.49,  # the model has recently called a tool of its family
+    "follows_call": 1.61,  # it works on what the latest call made or found
 }
 _FAMILIES = 3  # how many of the likeliest families have all of their tools scored
 
@@ -88,9 +88,8 @@ class ToolScores:
         self.effects = set(map(effect_of, self._words))  # such as "read" or "delete"
         self._terms = _best_weights(self._texts, lambda ranking: ranking.terms)
         self._family_match = self._match_families()
-        self._followers = relations.followers(called[0]) if called else {}
-        self._family_called = {relations.family[name]: 0.5 for name in earlier}
-        self._family_called |= {relations.family[name]: 1.0 for name in called}
+        self.followers = relations.followers(called[0]) if called else {}
+        self._called_families = {relations.family[name] for name in [*called, *earlier]}
         self.reasons = self._find_tools(called)
         self.features = self._features()
 
@@ -124,7 +123,7 @@ class ToolScores:
             for place, (name, fit) in enumerate(ranking.fits.items(), 1)
         ]
         reasons = {name: reason for _, name, reason in sorted(hits)}
-        for name in self._followers:
+        for name in self.followers:
             reasons.setdefault(name, f"it can follow the call of {called[0]}")
         likely = [family for family, match in self._family_match.items() if match >= 0.1]
         families = nlargest(_FAMILIES, likely, key=self._family_match.__getitem__)
@@ -156,8 +155,8 @@ class ToolScores:
                 "family_match": math.log(self._family_match.get(family, 0.0) + 0.01),
                 "family_mentioned": _mean([self._terms.get(t, 0.0) for t in profile.family]),
                 "family_size": math.log(len(self._relations.members[family])),
-                "family_called": self._family_called.get(family, 0.0),
-                "follows_call": self._followers.get(name, 0.0),
+                "family_called": float(family in self._called_families),
+                "follows_call": self.followers.get(name, 0.0),
             }
         return features
 

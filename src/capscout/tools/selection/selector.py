@@ -17,9 +17,9 @@ from capscout.tools.tool import read_tool
 
 _SEARCH_RESULTS = 5
 _RECENT = 3  # how many of the model's latest searches, and of its earlier calls, count
-_ESSENTIAL = 3  # how many of the best tools stable mode adds, until the model calls one
+_ESSENTIAL = 3  # how many of the best tools stable mode adds; after a call, only its followers
 _COMPANIONS = 2  # the most prerequisites or fillers that one tool brings in
-_AHEAD_OF_COMPANIONS = 4  # the most fitting tools for each step that go before those
+_AHEAD_OF_COMPANIONS = 3  # the most fitting tools for each step that go before those
 _ALWAYS = "it is always sent"
 
 
@@ -102,7 +102,8 @@ class ToolSelector:
         order = [name for name in scores.best_first() if name not in self._excluded]
         best = {name for step in scores.steps for name in step.ranking.fitting[:1]}
         leaders = [name for name in order if name in best and len(scores.steps) > 1] or order[:1]
-        essential = {*leaders, *order[: 0 if called else _ESSENTIAL]}
+        essential = {n for n in order[:_ESSENTIAL] if not called or n in scores.followers}
+        essential.update(leaders)
         chosen = [self._choose(name, scores.reasons[name], name in essential) for name in order]
         # Companions go before any tool that does not fit, and before all but a few that do.
         fitting = list(takewhile(scores.fitting.__contains__, order))
