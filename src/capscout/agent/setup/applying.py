@@ -20,9 +20,10 @@ from capscout.core.values.jsonable import to_jsonable
 from capscout.files.row_file import VERSION
 from capscout.harnesses import Harness
 from capscout.install import InstallError, Plan, make_plans
-from capscout.install.applying import add_plan, changing
-from capscout.install.lock import Locked, read_lock, settled
-from capscout.install.removing import add_removal
+from capscout.install.apply import add_plan, open_changes
+from capscout.install.lock import Lock, recover_installs
+from capscout.install.lock_entry import PlacedEntry
+from capscout.install.remove import add_removal
 from capscout.scout import Scout
 from capscout.settings import Settings
 
@@ -49,7 +50,7 @@ class SetupPlan(NamedTuple):
 async def plan_setup(scout: Scout, harness: Harness, *, undo: bool) -> SetupPlan:
     """Plan a setup. It replaces an unedited copy of our skills, even another environment's."""
     settings, plans = scout.settings, list[Plan]()
-    settled(settings)
+    recover_installs(settings)
     settings_plan = SettingsPlan(harness, settings, undo=undo)
     if not undo and harness.skill_folder("user", settings):
         unedited = unedited_skills(harness, settings)
@@ -64,7 +65,7 @@ async def plan_setup(scout: Scout, harness: Harness, *, undo: bool) -> SetupPlan
         undo,
         settings_plan,
         installs=[plan for plan in plans if plan.changes and not plan.refusal],
-        removals=list(_installed_skills(harness, settings)) if undo else [],
+        removals=[each.path for each in _installed_skills(harness, settings)] if undo else [],
         refusals=[plan.refusal for plan in plans if plan.refusal],
     )
 
@@ -78,7 +79,7 @@ def apply_setup(plan: SetupPlan, settings: Settings) -> None:
     paths = [*(path for path, _ in shown.edits), *plan.removals]
     paths += [each.destination for each in plan.installs if each.destination]
     new_folders = sorted({str(up) for path in paths for up in path.parents if not up.exists()})
-    with changing(settings, [("user", path) for path in paths]) as changes:
+    with open_changes(settings, [("user", path) for path in paths]) as changes:
         now = SettingsPlan(harness, settings, undo=plan.undo)
         if (now.added, now.removed) != (shown.added, shown.removed):
             raise InstallError("the settings have changed since they were shown; look again")
@@ -90,8 +91,9 @@ def apply_setup(plan: SetupPlan, settings: Settings) -> None:
         changes.edit(record_file(settings).path, lambda _: record.encode())
         for install in plan.installs:
             add_plan(install, changes)
-        for path in plan.removals:
-            add_removal("user", path, read_lock("user", settings).entries[path], settings, changes)
+        for placed in changes.lock("user").installed:
+            if placed.path in plan.removals:
+                add_removal(placed, changes)
     for folder in sorted(now.emptied, reverse=True):
         with suppress(OSError):
             Path(folder).rmdir()
@@ -102,23 +104,19 @@ def apply_setup(plan: SetupPlan, settings: Settings) -> None:
 
 def unedited_skills(harness: Harness, settings: Settings) -> dict[Path, Path]:
     """Map each of capscout's skills to its installed copy, if the user has not edited that."""
-    copies = {
-        path.name: path
-        for path, entry in _installed_skills(harness, settings).items()
-        if not entry.edits(path, "user", settings)
-    }
+    copies = {e.path.name: e.path for e in _installed_skills(harness, settings) if not e.edits()}
     return {skill: copies[skill.name] for skill in SKILLS if skill.name in copies}
 
 
-def _installed_skills(harness: Harness, settings: Settings) -> dict[Path, Locked]:
+def _installed_skills(harness: Harness, settings: Settings) -> list[PlacedEntry]:
     """Return capscout's skills in this profile's folder, from whichever copy of capscout."""
     folder = harness.skill_folder("user", settings)
-    return {
-        path: entry
-        for path, entry in read_lock("user", settings).entries.items()
-        if (entry.harness, path.parent) == (harness.name, folder)
-        and any(Path(entry.source).parts[-3:] == skill.parts[-3:] for skill in SKILLS)
-    }
+    return [
+        placed
+        for placed in Lock("user", settings).installed
+        if (placed.entry.harness, placed.path.parent) == (harness.name, folder)
+        and any(Path(placed.entry.source).parts[-3:] == skill.parts[-3:] for skill in SKILLS)
+    ]
 
 
 def _repeat_until_kept(path: Path, rewrites: Sequence[Rewrite], settings: Settings) -> None:
@@ -129,7 +127,7 @@ def _repeat_until_kept(path: Path, rewrites: Sequence[Rewrite], settings: Settin
 
     for _ in range(_MAX_WRITES):
         time.sleep(_SAVE_SECONDS)
-        with changing(settings, [("user", path)]) as changes:
+        with open_changes(settings, [("user", path)]) as changes:
             if rewrite(saved := read_settings(path)) == saved:
                 return
             changes.edit(path, rewrite)

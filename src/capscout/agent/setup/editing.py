@@ -7,7 +7,6 @@ them is undone.
 
 import json
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 from attrs import evolve
@@ -23,7 +22,7 @@ from capscout.harnesses import Harness
 from capscout.harnesses.config_files import as_items
 from capscout.harnesses.paths import scope_of, user_path
 from capscout.harnesses.servers.configured import MAX_STATE_BYTES
-from capscout.install.errors import editing_file, on_disk
+from capscout.install.errors import disk_errors, format_errors
 from capscout.settings import Settings
 
 Rewrite = Callable[[bytes | None], bytes | None]
@@ -41,17 +40,17 @@ class SettingsPlan:
         self._contents: dict[Path, bytes | None] = {}
         wanted = [] if undo else list(additions(harness, settings))
         own_files = _files_of_profile(harness, settings)
-        with on_disk():
+        with disk_errors():
             self.record = from_jsonable(record_file(settings).rows(), list[Recorded])
             for recorded in self.record[::-1]:
                 file = recorded.addition.file
                 if recorded.harness == harness.name and real_place(Path(file)) in own_files:
-                    with editing_file(file):
+                    with format_errors(file):
                         same = next((each for each in wanted if each == recorded.addition), None)
                         if same is None or same.is_misplaced(self._content(same)):
                             self._remove(recorded)
             for addition in wanted:
-                with editing_file(addition.file):
+                with format_errors(addition.file):
                     self._add(harness.name, addition)
 
     def _add(self, harness: str, addition: Addition) -> None:
@@ -98,7 +97,7 @@ class SettingsPlan:
             return False
         check_writable(path)
         self._contents[path] = after
-        self.edits.append((path, partial(_rewritten, addition.file, rewrite)))
+        self.edits.append((path, format_errors(addition.file)(rewrite)))
         return True
 
 
@@ -122,8 +121,3 @@ def _files_of_profile(harness: Harness, settings: Settings) -> set[str]:
     places = [*harness.settings_files, *(file.place for file in harness.mcp_files)]
     places += [each.place for each in (harness.hook, harness.ask_rules) if each and each.place]
     return {real_place(Path(user_path(p, settings))) for p in places if scope_of(p) == "user"}
-
-
-def _rewritten(file: str, rewrite: Rewrite, data: bytes | None) -> bytes | None:
-    with editing_file(file):
-        return rewrite(data)
