@@ -16,7 +16,7 @@ from capscout.core.values.text import counted
 from capscout.files.threads import run_blocking
 from capscout.scout import Scout
 
-_LONGEST_SYNC_SECONDS = 24 * 3600
+_MAX_SYNC_SECONDS = 24 * 3600
 
 
 @click.command("sync")
@@ -30,8 +30,8 @@ def sync_command(
 ) -> None:
     """Update the local copies of registries and collections.
 
-    It copies the MCP registry and the collections of skills, and computes the semantic matcher's
-    vectors.
+    This copies the MCP registry and the repositories of skills, so that searches can read their
+    descriptions without a request. It also computes the semantic matcher's vectors.
     """
     settings = options.load_settings(roots=roots, offline=offline)
     succeeded = True
@@ -61,7 +61,7 @@ async def _sync(scout: Scout, names: tuple[str, ...]) -> bool:
             continue
         try:
             with _progress(source.name) as progress:
-                http = runtime.http(time.monotonic() + _LONGEST_SYNC_SECONDS)
+                http = runtime.http(time.monotonic() + _MAX_SYNC_SECONDS)
                 done = await source.sync(http, progress)
             print_line(f"{source.name}: {done}")
         except Exception as error:

@@ -78,6 +78,10 @@ class ServicePlugin:
         self.__name__ = __name__  # capscout recognises its own plugins by this name.
         self.sources, self.fetchers = sources, fetchers or {}
 
+    def __dir__(self) -> list[str]:
+        """Name only the hooks, because pluggy slowly inspects every attribute at each start."""
+        return ["capscout_sources", "capscout_fetchers"]
+
     @hookimpl
     def capscout_sources(self, settings: Settings) -> list[LazySource]:
         return [LazySource(row, settings) for row in self.sources]

@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar, Unpack
 from urllib.parse import quote, urlsplit
@@ -59,7 +58,6 @@ class _SearchState:
     """What one search has learned from GitHub, whichever source or fetcher asked."""
 
     def __init__(self) -> None:
-        self.repositories: dict[str, Repository] = {}
         self.trees: dict[tuple[str, str | None], TreeListing] = {}  # The key ends with the sha.
         self.tree_of_commit: dict[str, str | None] = {}
         self.rate_limits: dict[str, HttpFailure] = {}  # The key is the URL prefix that is limited.
@@ -97,10 +95,6 @@ class GitHub:
             items += records_in(page, "items")[:limit]
             if len(items) >= limit or 'rel="next"' not in response.headers.get("Link", ""):
                 break
-        for item in items if what == "repositories" else ():
-            with suppress(FormatError):
-                repository = replies.read_repository(table(item))
-                self._state.repositories[self._key(repository.folder)] = repository
         return items[:limit], bool(page.get("incomplete_results"))
 
     async def repository(self, folder: GitHubFolder, max_age: float | None = None) -> Repository:
@@ -109,8 +103,7 @@ class GitHub:
             response = await self._api(f"repos/{folder.full_name}", spend, max_age)
             return await _parse(response, replies.read_repository)
 
-        known = self._state.repositories.get(self._key(folder))
-        return known or await self._http.once(("github repository", self._key(folder)), request)
+        return await self._http.once(("github repository", self._key(folder)), request)
 
     async def commit(self, folder: GitHubFolder) -> Commit:
         """Resolve the folder's ref, or else the default branch, to a commit."""
@@ -179,7 +172,8 @@ class GitHub:
                 async with asyncio.timeout(None if get is hosts[-1] else patience):
                     file = await get(folder, path, MAX_BODY_BYTES, FRESH_SECONDS)
             except TimeoutError:
-                failures.append(SourceFailure("GitHub did not answer in time", kind="timeout"))
+                message = "GitHub did not answer in time"
+                failures.append(SourceFailure(message, kind=ErrorKind.TIMEOUT))
             except SourceFailure as failure:
                 failures.append(failure)
             else:

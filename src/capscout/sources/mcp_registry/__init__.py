@@ -11,7 +11,6 @@ from functools import cache
 from typing import Any
 
 from attrs import evolve
-from filelock import FileLock, Timeout
 
 from capscout.core.candidate import Candidate
 from capscout.core.errors import SourceFailure, UsageError
@@ -57,6 +56,8 @@ class McpRegistrySource:
         return evolve(found, note=note)
 
     async def sync(self, http: Http, progress: Callable[[int, int | None], None]) -> str:
+        from filelock import FileLock, Timeout  # It is slow to import, and no search needs it.
+
         if not (copy := self._copy):
             raise UsageError("a copy of the registry needs a cache folder; set `cache_dir`")
         try:
