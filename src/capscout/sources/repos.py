@@ -78,6 +78,7 @@ class ReposSource(listings.RepositoryListingSource):
         return self._collections[place]
 
     def _is_copied(self, place: str) -> bool:
+        """Return whether the repository can be searched without a request."""
         with suppress(SettingsError):
             collection = self._collection(place)
             return collection.is_local or bool(collection.copies(math.inf).cached())
@@ -92,18 +93,21 @@ class ReposSource(listings.RepositoryListingSource):
         if synced := await run_blocking(copies.cached):
             note = f"{folder.full_name} as of {copies.fetched_on()}"
             return evolve(await collection.search_copy(query, synced), note=note)
+        return await self._search_api(query, place, folder)
+
+    async def _search_api(self, query: Query, place: str, folder: GitHubFolder) -> SourceResult:
+        """Search through GitHub's API, and add the repository's stars if a call can be spared."""
         own_api = self.table if listings.own_api_url(self.table) else None
         github = GitHub(self.settings, query.http, own_api)
         token = await github.token()
-        is_frugal = self.is_official(place) and not token
-        max_age = _OFFICIAL_MAX_AGE_SECONDS if is_frugal else FRESH_SECONDS
-        found = await collection.search_api(query, github, folder, max_age)
-        if is_frugal or not found.candidates or (github.budget.live_searches and not token):
+        saves_calls = self.is_official(place) and not token
+        max_age = _OFFICIAL_MAX_AGE_SECONDS if saves_calls else FRESH_SECONDS
+        found = await self._collection(place).search_api(query, github, folder, max_age)
+        if saves_calls or not found.candidates or (github.budget.live_searches and not token):
             return found
+        seconds = min(_FACTS_SECONDS, (query.deadline - time.monotonic()) / 5)
         with suppress(SourceFailure, TimeoutError):  # An inspection asks for the stars again.
-            async with asyncio.timeout(
-                min(_FACTS_SECONDS, (query.deadline - time.monotonic()) / 5)
-            ):
+            async with asyncio.timeout(seconds):
                 repository = await github.repository(folder, FRESH_SECONDS)
             return evolve(found, candidates=[with_facts(c, repository) for c in found.candidates])
         return found
@@ -159,9 +163,8 @@ class _Collection:
         self._downloads = DiskCache(settings.cache_dir, "repos", version=2)  # The key is the sha.
 
     def copies(self, deadline: float) -> GitCopies:
-        return GitCopies(
-            self.place, self._settings, min(deadline, time.monotonic() + _COPY_SECONDS)
-        )
+        deadline = min(deadline, time.monotonic() + _COPY_SECONDS)
+        return GitCopies(self.place, self._settings, deadline)
 
     async def sync(self, deadline: float) -> int:
         """Copy and index the repository, and return the number of its skills."""
@@ -189,9 +192,8 @@ class _Collection:
         tree = await github.tree(folder, max_age)
         paths = [path for path in tree.skill_paths() if "node_modules" not in path.split("/")]
         entries = _skill_entries(tree.entries, _within(folder.path, paths))
-        cached = await run_blocking(
-            lambda: {p: self._downloads.read(entries[p].sha) for p in entries}
-        )
+        read = self._downloads.read
+        cached = await run_blocking(lambda: {path: read(entries[path].sha) for path in entries})
         contents = {path: content for path, content in cached.items() if content is not None}
         missing = [path for path in entries if path not in contents]
         errors = await self._download(query, github, folder, missing, contents)
@@ -242,16 +244,16 @@ class _Collection:
         return errors
 
     def _load(self, read: Callable[[str], bytes], path: str) -> SourceResult:
+        """Parse the SKILL.md at `path` for the index, and return the skill or its error."""
         skill_id = id_within(self._root_id, posixpath.dirname(path))
         name = posixpath.basename(skill_id.removesuffix(".git"))
         try:
             skill = read_skill(read(path), id=skill_id, folder_name=name)
         except FormatError as error:
             return SourceResult(errors=[self._file_error(path, error)])
-        page = self.on_github and self.on_github._replace(path=posixpath.dirname(path))
-        return SourceResult(
-            [with_ref(evolve(skill, url=page.url if page else None), self.place.ref)]
-        )
+        if self.on_github:
+            skill = evolve(skill, url=self.on_github._replace(path=posixpath.dirname(path)).url)
+        return SourceResult([with_ref(skill, self.place.ref)])
 
     def _file_error(self, path: str, cause: Exception) -> SourceError:
         where = id_within(self._root_id, path).removeprefix("github:")
@@ -278,11 +280,10 @@ class _CopiedFiles:
         if self._entries[path].size > MAX_SKILL_BYTES:
             raise FormatError(f"over the limit of {MAX_SKILL_BYTES:,} bytes")
         if path not in self._contents:
-            rest = [
-                e for e in self._entries.values() if e.path >= path and e.size <= MAX_SKILL_BYTES
-            ]
-            contents = self._copy.blobs(rest[:_READ_AHEAD])
-            self._contents = {e.path: content for e, content in zip(rest, contents, strict=False)}
+            small = (entry for entry in self._entries.values() if entry.size <= MAX_SKILL_BYTES)
+            batch = [entry for entry in small if entry.path >= path][:_READ_AHEAD]
+            contents = self._copy.blobs(batch)
+            self._contents = {e.path: content for e, content in zip(batch, contents, strict=True)}
         return self._contents[path]
 
 
