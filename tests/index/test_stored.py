@@ -109,10 +109,9 @@ async def test_stamps_are_not_made_while_the_edition_stands(opened):
     assert items.loaded == ["new"]
 
 
-async def test_preparing_counts_the_items_and_leaves_the_index_warm(opened):
-    items, counts = Items(3), []
-    await opened().prepare(items.stamps, items.load, progress=lambda *count: counts.append(count))
-    assert counts == [(1, 3), (2, 3), (3, 3)]
+async def test_preparing_leaves_the_index_warm(opened):
+    items = Items(3)
+    await opened().prepare(items.stamps, items.load)
     assert (len(await items.ask(opened())), items.loaded) == (3, [])
 
 

@@ -35,7 +35,7 @@ from capscout.index.shortlist import stable_order
 from capscout.index.term_index import TANTIVY_VERSION, IndexFailure, Snapshot, TermIndex
 
 # Raise this with any change to the stored files, or to how a source reads what it indexes.
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 ITEMS_PER_COMMIT = 100_000  # This bounds the work that a killed process loses.
 # Items that a search does not list are hidden, and deleted only past this number. Two projects
 # that share one index can then take turns without indexing their own skills again each time.
@@ -189,8 +189,6 @@ class ItemIndex:
                     continue
                 self._add(key, stamps[key], first_number + done, loaded)
                 is_changed = True
-                if update.progress:
-                    update.progress(len(stamps) - len(to_load) + done, len(stamps))
                 check_deadline(update.deadline)
                 if done % ITEMS_PER_COMMIT == 0:
                     self._commit()

@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 
 Stamps = Mapping[str, str] | Callable[[], Mapping[str, str]]
 Load = Callable[[str], Candidate | SourceResult]
-Progress = Callable[[int, int], None]
 
 _SMALL_LISTING = 3000  # candidates
 _SHORT_TASK = 200  # characters
@@ -102,7 +101,6 @@ class IndexUpdate(NamedTuple):
     load: Load
     edition: str | None
     deadline: float = math.inf
-    progress: Progress | None = None
 
 
 class StoredListing:
@@ -134,16 +132,9 @@ class StoredListing:
         update = IndexUpdate(stamps, load, edition, query.deadline)
         return await run_blocking(self._shortlist, query, update)
 
-    async def prepare(
-        self,
-        stamps: Stamps,
-        load: Load,
-        *,
-        edition: str | None = None,
-        progress: Progress | None = None,
-    ) -> None:
-        """Index ahead of a search, with no deadline. `progress(done, total)` counts items."""
-        await run_blocking(self._updated, IndexUpdate(stamps, load, edition, progress=progress))
+    async def prepare(self, stamps: Stamps, load: Load, *, edition: str | None = None) -> None:
+        """Index ahead of a search, with no deadline."""
+        await run_blocking(self._updated, IndexUpdate(stamps, load, edition))
 
     def _shortlist(self, query: Query, update: IndexUpdate) -> SourceResult:
         from capscout.index.shortlist import shortlist

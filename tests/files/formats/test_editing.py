@@ -39,6 +39,12 @@ def written(document):
     return json.dumps(document, sort_keys=True, default=str)
 
 
+def without_the_server(data, toml=False):
+    data = remove_value(data, ["servers", "new"], toml=toml)
+    has_others = value_at(data, ["servers"], toml=toml)
+    return data if has_others else remove_value(data, ["servers"], toml=toml)
+
+
 @pytest.mark.parametrize("before", JSON_FILES)
 def test_a_json_value_is_set_once_and_removed_without_a_trace(before):
     after = set_value(before, ["servers", "new"], SERVER)
@@ -46,7 +52,7 @@ def test_a_json_value_is_set_once_and_removed_without_a_trace(before):
     expected.setdefault("servers", {})["new"] = SERVER
     assert read_json(after) == expected
     assert set_value(after, ["servers", "new"], SERVER) == after
-    assert remove_value(after, ["servers", "new"], prune=True) == before
+    assert without_the_server(after) == before
 
 
 @pytest.mark.parametrize("before", TOML_FILES)
@@ -55,7 +61,7 @@ def test_a_toml_value_is_set_and_removed_with_every_comment_kept(before):
     expected = read_toml(before)
     expected.setdefault("servers", {})["new"] = SERVER
     assert written(read_toml(after)) == written(expected)
-    undone = remove_value(after, ["servers", "new"], toml=True, prune=True)
+    undone = without_the_server(after, toml=True)
     assert undone.split() == before.split()
 
 

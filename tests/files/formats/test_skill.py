@@ -109,3 +109,18 @@ def test_any_header_keeps_the_body_or_is_refused_with_a_cause(value, key):
     except FormatError as error:
         outcome = str(error)
     assert outcome.endswith("The steps.") or "YAML" in outcome
+
+
+@pytest.mark.parametrize(
+    ("text", "codes"),
+    [
+        ("---\nname: a\ndescription: b\n---\n", []),
+        ("Only text", ["NO_FRONT_MATTER"]),
+        ("<!-- c -->\n---\nname: a\n---\nText", ["COMMENT_ABOVE", "NO_DESCRIPTION"]),
+        ("---\ndescription: b: c\npaths: src\n---\n", ["INVALID_YAML", "NO_NAME", "PATHS"]),
+        (f"---\nname: a\ndescription: {'b' * 1025}\n---\n", ["LONG_DESCRIPTION"]),
+    ],
+)
+def test_what_may_make_a_harness_skip_a_skill_is_given_as_codes(text, codes):
+    skill = read_skill(text.encode(), id="x", folder_name="dir")
+    assert list(skill.installation.obstacles) == codes

@@ -63,14 +63,12 @@ def set_value(
     return _first_correct(edits, document, data, toml)
 
 
-def remove_value(data: bytes, keys: Keys, *, toml: bool = False, prune: bool = False) -> bytes:
-    """Remove a value. With `prune`, the tables and lists that it leaves empty go too."""
+def remove_value(data: bytes, keys: Keys, *, toml: bool = False) -> bytes:
+    """Remove a value, if it is there."""
     document = _read(data, toml)
     if not _has_key(parent := _lookup(document, keys[:-1]), keys[-1]):
         return data
     del parent[keys[-1]]
-    if prune and len(keys) > 1 and not parent:
-        return remove_value(data, keys[:-1], toml=toml, prune=True)
     edited = (_remove_in_toml if toml else _remove_in_json)(read_text(data), keys)
     # A TOML table with no header of its own exists only while it has a key.
     while toml and not parent and (keys := keys[:-1]):

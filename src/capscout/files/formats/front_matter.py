@@ -33,7 +33,7 @@ class MarkdownFile(NamedTuple):
 
     fields: Mapping[str, Any] | None  # with normalised keys, or None if there is no front matter
     body: str
-    notes: tuple[str, ...] = ()  # the mistakes that were tolerated
+    faults: Mapping[str, str] = {}  # a note on each tolerated mistake, by its code
 
 
 def read_markdown(data: bytes) -> MarkdownFile:
@@ -51,9 +51,10 @@ def read_markdown(data: bytes) -> MarkdownFile:
         raise OverLimit(f"front matter of more than {MAX_HEADER_CHARACTERS:,} characters")
     # The blank lines make an error's line number the file's.
     header = "\n" * opening[0].count("\n") + text[opening.end() : closing.start()]
-    fields, notes = _read_header(header)
-    notes += (_COMMENT_ABOVE,) if opening["comments"] else ()
-    return MarkdownFile(normalised_keys(fields), text[closing.end() :].strip(), notes)
+    fields, faults = _read_header(header)
+    if opening["comments"]:
+        faults["COMMENT_ABOVE"] = _COMMENT_ABOVE
+    return MarkdownFile(normalised_keys(fields), text[closing.end() :].strip(), faults)
 
 
 def read_toml_as_markdown(data: bytes, body_key: str) -> MarkdownFile:
@@ -62,11 +63,11 @@ def read_toml_as_markdown(data: bytes, body_key: str) -> MarkdownFile:
     return MarkdownFile(normalised_keys(fields), text_of(fields.get(body_key)))
 
 
-def _read_header(header: str) -> tuple[Any, tuple[str, ...]]:
+def _read_header(header: str) -> tuple[Any, dict[str, str]]:
     try:
         fields = parse_yaml(header, numbers=False)
         if fields is None or isinstance(fields, dict):
-            return fields, ()
+            return fields, {}
         raise FormatError("the front matter is not a list of `key: value` lines")
     except OverLimit:
         raise
@@ -77,7 +78,7 @@ def _read_header(header: str) -> tuple[Any, tuple[str, ...]]:
         return _read_key_by_key(dict(zip(pieces[::2], pieces[1::2], strict=True)), error)
 
 
-def _read_key_by_key(written: Mapping[str, str], error: FormatError) -> tuple[Any, tuple[str, ...]]:
+def _read_key_by_key(written: Mapping[str, str], error: FormatError) -> tuple[Any, dict[str, str]]:
     """Parse invalid front matter one key at a time. Most is prose with a colon in it."""
     fields, as_text = {}, []
     for key, value in written.items():
@@ -90,7 +91,7 @@ def _read_key_by_key(written: Mapping[str, str], error: FormatError) -> tuple[An
             fields[key] = _prose(value, error)
             as_text.append(key)
     detail = f"; {listed(as_text)} read as plain text" if as_text else ""
-    return fields, (f"its front matter is not valid YAML{detail}",)
+    return fields, {"INVALID_YAML": f"its front matter is not valid YAML{detail}"}
 
 
 def _prose(value: str, error: FormatError) -> str:

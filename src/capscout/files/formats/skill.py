@@ -5,7 +5,7 @@ from typing import Any
 
 from attrs import evolve
 
-from capscout.core.candidate import Candidate, Kind, Needs
+from capscout.core.candidate import Candidate, Kind, Needs, with_installation
 from capscout.core.errors import FormatError
 from capscout.core.locations import Installation
 from capscout.core.relevance.text.fields import WHEN_TO_USE
@@ -46,35 +46,36 @@ def skill_files(paths: Iterable[str]) -> list[str]:
 def read_skill(data: bytes, *, id: str, folder_name: str) -> Candidate:
     """Parse a SKILL.md, which is an agent if it is an autonoetic manifest.
 
-    Raises FormatError, and puts lesser faults in the candidate's `notes`.
+    Raises FormatError. Lesser faults become `notes`, and their codes `installation.obstacles`.
     """
     markdown = read_markdown(data)
     if agent := autonoetic_agent(markdown, id=id, default_name=folder_name):
         return agent
-    notes = []
-    if markdown.fields is not None:
-        if not text_of(markdown.fields.get("name")):
-            notes.append("it has no name, so it takes its folder's")
-        if len(text_of(markdown.fields.get("description"))) > _LONGEST_DESCRIPTION:
-            notes.append(f"its description is over {_LONGEST_DESCRIPTION:,} characters")
-    skill = build_candidate(markdown, id=id, kind=Kind.SKILL, default_name=folder_name, notes=notes)
-    if not (claim := provenance_in(markdown.fields)):
-        return skill
-    claimed = Installation(origin=claim.origin, origin_is_claimed=True, provenance=claim)
-    return evolve(skill, installation=claimed)
+    fields, faults = markdown.fields or {}, dict(markdown.faults)
+    if markdown.fields is not None and not text_of(fields.get("name")):
+        faults["NO_NAME"] = "it has no name, so it takes its folder's"
+    if len(text_of(fields.get("description"))) > _LONGEST_DESCRIPTION:
+        faults["LONG_DESCRIPTION"] = f"its description is over {_LONGEST_DESCRIPTION:,} characters"
+    if fields.get("paths"):
+        faults["PATHS"] = ""  # This is no mistake, so it has no note, but it delays loading.
+    markdown = markdown._replace(faults=faults)
+    skill = build_candidate(markdown, id=id, kind=Kind.SKILL, default_name=folder_name)
+    if claim := provenance_in(fields):
+        return with_installation(
+            skill, origin=claim.origin, origin_is_claimed=True, provenance=claim
+        )
+    return skill
 
 
 def read_command(data: bytes, *, id: str, file_name: str) -> Candidate:
     """Parse a slash command, which is named after its file and needs no front matter."""
     name, _, suffix = file_name.rpartition(".")
-    markdown = (
-        read_toml_as_markdown(data, "prompt") if suffix.lower() == "toml" else read_markdown(data)
-    )
-    fields = {**(markdown.fields or {}), "name": None}
-    command = build_candidate(
-        markdown._replace(fields=fields), id=id, kind=Kind.SKILL, default_name=name
-    )
-    return evolve(command, notes=markdown.notes, installation=Installation(is_command=True))
+    is_toml = suffix.lower() == "toml"
+    markdown = read_toml_as_markdown(data, "prompt") if is_toml else read_markdown(data)
+    nameless = markdown._replace(fields={**(markdown.fields or {}), "name": None})
+    command = build_candidate(nameless, id=id, kind=Kind.SKILL, default_name=name)
+    installation = Installation(is_command=True, obstacles=tuple(markdown.faults))
+    return evolve(command, notes=tuple(markdown.faults.values()), installation=installation)
 
 
 def autonoetic_agent(markdown: MarkdownFile, *, id: str, default_name: str) -> Candidate | None:
@@ -112,7 +113,6 @@ def build_candidate(
     kind: Kind,
     default_name: str,
     capabilities: Iterable[str] | None = None,
-    notes: Iterable[str] = (),
 ) -> Candidate:
     """Build a candidate from the front matter that skills and agents have in common."""
     fields = markdown.fields or {}
@@ -124,11 +124,11 @@ def build_candidate(
     if not (name or default_name):
         raise FormatError("it has no name; add `name:` to its front matter")
 
-    warnings = [*markdown.notes, *notes]
+    faults = dict(markdown.faults)
     if markdown.fields is None:
-        warnings.append("it has no front matter, so its first paragraph describes it")
+        faults["NO_FRONT_MATTER"] = "it has no front matter, so its first paragraph describes it"
     elif not description:
-        warnings.append("it has no description, so its first paragraph describes it")
+        faults["NO_DESCRIPTION"] = "it has no description, so its first paragraph describes it"
     hermes = normalised_keys(metadata.get("hermes"))
     tables = (fields, metadata, hermes)
     tags = [table[key] for table in tables for key in _TAG_KEYS if key in table]
@@ -145,7 +145,8 @@ def build_candidate(
         capabilities=capabilities,
         needs=_needs(fields, metadata),
         person_only=text_of(fields.get("disablemodelinvocation")).lower() in ("true", "yes"),
-        notes=warnings,
+        notes=filter(None, faults.values()),
+        installation=Installation(obstacles=tuple(faults)),
     )
 
 
