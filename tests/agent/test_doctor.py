@@ -105,3 +105,11 @@ def test_it_knows_copilots_switches_and_that_an_untrusted_project_has_none():
     assert ["switched off" in says for says in verdicts()] == [False, True]
     write("~/.copilot/config.json", {"trustedFolders": [str(Path.cwd())]})
     assert ["switched off" in says for says in verdicts()] == [True, True]
+
+
+def test_it_names_each_file_that_a_harness_may_misread():
+    agent = write("~/.claude/agents/a.md", "---\ndescription: Use when: stuck\n---\n")
+    bare = write("~/.claude/skills/bare/SKILL.md", "Steps.")
+    write("~/.claude/commands/plain.md", "A command needs no front matter.")
+    mends = {each["mend"] for each in checks("broken", "files")}
+    assert mends == {f"$EDITOR {agent}", f"$EDITOR {bare}"}

@@ -16,7 +16,7 @@ from capscout.core.hooks import hookimpl
 from capscout.core.relevance.text.fields import REFERENCES_LENGTH, WHEN_TO_USE
 from capscout.files.files import read_bytes
 from capscout.harnesses.config_files import ConfigFiles
-from capscout.harnesses.harness import SkillListing
+from capscout.harnesses.harness import Obstacle, SkillListing
 from capscout.harnesses.installed.locations import command_locations, skill_locations
 from capscout.harnesses.installed.source import ROOT_TAG, FileSource
 from capscout.harnesses.installed.walk import FolderWalk, is_skill_file
@@ -65,31 +65,13 @@ class Skills(FileSource):
             command = read_command(data, id=self._id_of(file), file_name=file_name)
             is_person_only = command.person_only or stamp.startswith(_PERSON_ONLY_TAG)
             return evolve(command, person_only=is_person_only)
-        skill = _with_obstacles(
-            read_skill(data, id=self._id_of(file), folder_name=folder_name), data
-        )
+        skill = read_skill(data, id=self._id_of(file), folder_name=folder_name)
+        if data.startswith(BOM_UTF8):
+            obstacles = (*skill.installation.obstacles, Obstacle.BYTE_ORDER_MARK.name)
+            skill = with_installation(skill, obstacles=obstacles)
         if skill.kind is Kind.AGENT and stamp.startswith(ROOT_TAG):
             return None  # The `agents` source reads the roots too.
         return evolve(skill, references=read_references(file))
-
-
-def _with_obstacles(skill: Candidate, data: bytes) -> Candidate:
-    from capscout.files.formats.front_matter import read_page
-
-    by_note = {
-        "it has no front": "NO_FRONT_MATTER",
-        "a comment stands above": "COMMENT_ABOVE",
-        "its front matter is not valid": "INVALID_YAML",
-        "it has no name": "NO_NAME",
-        "it has no description": "NO_DESCRIPTION",
-        "its description is over": "LONG_DESCRIPTION",
-    }
-    found = [o for note in skill.notes for start, o in by_note.items() if note.startswith(start)]
-    if data.startswith(BOM_UTF8):
-        found.append("BYTE_ORDER_MARK")
-    if b"paths:" in data and (read_page(data).fields or {}).get("paths"):
-        found.append("PATHS")
-    return with_installation(skill, obstacles=tuple(found))
 
 
 def listing_cost(candidate: Candidate, listing: SkillListing, *, name_only: bool = False) -> int:

@@ -23,6 +23,23 @@ def test_a_skill_in_a_category_folder_loads_only_where_it_is_sought_or_linked():
     assert offered("claude-code") == ["Tidies."]
 
 
+@pytest.mark.parametrize(
+    ("text", "skipping"),
+    [
+        ("\ufeff" + page("a"), {"codex"}),
+        ("<!-- A remark -->\n" + page("a"), {"codex", "gemini-cli", "github-copilot", "opencode"}),
+        (page("a", "Use when: asked"), {"github-copilot"}),
+        (page("a", "word " * 300), {"github-copilot"}),
+        ("---\ndescription: Does a job.\n---\n", {"gemini-cli", "opencode"}),
+        ("---\nname: a\n---\nSteps.\n", {"codex", "gemini-cli", "opencode"}),
+    ],
+    ids=["bom", "comment", "colon", "long", "no-name", "no-description"],
+)
+def test_each_harness_skips_the_faults_that_it_does_not_tolerate(text, skipping):
+    write(".agents/skills/a/SKILL.md", text)
+    assert listed()["a"]["installation"]["skipped_by"].keys() == skipping
+
+
 def test_a_skill_that_is_not_loaded_shadows_none():
     write("~/.claude/skills/tidy/SKILL.md", page("tidy", "Waits.", 'paths: "*.rs"\n'))
     skill(".claude/skills/tidy", "Loads.")

@@ -22,7 +22,13 @@ from capscout.inspection.gate import Gate
 from capscout.scout import Scout
 from capscout.settings import Settings
 
-_MAY_NOT_LOAD = ("its front matter", "a comment stands", "it has no front", "it has no description")
+# Any harness may misread a file with one of these faults.
+_MAY_NOT_LOAD = (
+    Obstacle.NO_FRONT_MATTER,
+    Obstacle.COMMENT_ABOVE,
+    Obstacle.INVALID_YAML,
+    Obstacle.NO_DESCRIPTION,
+)
 
 
 async def examine(settings: Settings, context: int | None = None) -> dict[str, list[Check]]:
@@ -121,10 +127,10 @@ def _check_files(installed: SourceResult) -> Iterator[Check]:
     """Report the files that cannot be read, or that a harness may misread."""
     faults = [(error.path or error.source, error.error) for error in installed.errors]
     faults += [
-        (each.installation.file, note)
+        (each.installation.file, obstacle.value)
         for each in installed.candidates
-        for note in each.notes
-        if note.startswith(_MAY_NOT_LOAD)
+        for obstacle in _MAY_NOT_LOAD
+        if obstacle.name in each.installation.obstacles
     ]
     for path, cause in faults:
         program = "rm" if os.path.islink(path) and not os.path.exists(path) else "$EDITOR"
