@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from tests.sources.test_registry_fetchers import publish as publish_on_site
 
 from capscout import Settings
 from capscout.install.file_states import state_of
@@ -18,6 +17,7 @@ from tests.inspection.world import DOWNLOAD_AND_RUN, PDF, capscout, conforms, tr
 from tests.install.steps import FILES, LOCK, SKILL, approved, install, json_of, publish
 from tests.servers.github import skill_md
 from tests.servers.loopback import Server
+from tests.sources.test_well_known import publish as publish_on_site
 
 ENTRY = {
     "name": "pdf-forms",
