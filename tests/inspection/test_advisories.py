@@ -6,7 +6,7 @@ import pytest
 from capscout import Scout
 from capscout.sources import MemorySource
 from tests.inspection.world import PDF, capscout, write
-from tests.install.steps import SKILL, install, json_of
+from tests.install.steps import SKILL, commit, install, json_of
 from tests.making import popular
 from tests.servers.loopback import json_reply
 from tests.servers.osv import OsvServer
@@ -155,6 +155,14 @@ def test_nothing_is_sent_of_a_private_repository_or_a_local_folder(world, osv, m
         assert "not known to be public" in capscout("inspect", target).output
     assert install().exit_code == 0
     assert "not known to be public" in audited("--online")["unchecked"][0]
+    assert osv.requests == []
+
+
+def test_every_result_says_that_another_git_hosts_packages_were_not_checked(osv, tmp_path):
+    address, said = commit(write(tmp_path, PINS)), "not checked with OSV: 2 packages"
+    assert said in " ".join(json_of("inspect", address)["notes"])
+    assert said in install(address, "--harness=codex").stdout  # A set shows only its warnings.
+    assert said in capscout("audit", "--online").stdout
     assert osv.requests == []
 
 

@@ -1,5 +1,6 @@
 """Runs a command or a function in a forked process that is stopped at its nth write."""
 
+import gc
 import os
 import signal
 import sys
@@ -35,6 +36,7 @@ def stopped_at_each_write(arguments, stop=killed, *, in_one_step=True):
 
 
 def _run(arguments, number, stop, in_one_step):
+    gc.disable()  # A collection would make the kernel copy all of the parent's memory.
     calls = count()
 
     def counted(call):

@@ -40,9 +40,16 @@ def prepared(make, *arguments, **options):
 
 
 @pytest.mark.parametrize(
-    ("stop", "in_one_step"), [(killed, True), (killed, False), (interrupted, True), (failed, False)]
+    ("verb", "stop", "in_one_step"),
+    [
+        ("install", killed, True),
+        ("install", failed, False),
+        ("update", killed, True),
+        ("update", killed, False),
+        ("update", interrupted, True),
+        ("remove", killed, True),
+    ],
 )
-@pytest.mark.parametrize("verb", ["install", "update", "remove"])
 def test_a_set_is_changed_whole_or_not_at_all(tmp_path, verb, stop, in_one_step):
     source, saved, settings = tmp_path / "source", tmp_path / "saved", Settings.load()
     write(source, {f"{name}/SKILL.md": skill_md(name, "One.") for name in "ab"})

@@ -135,6 +135,8 @@ def _print_entry(entry: AuditEntry) -> None:
         label, colour = "forbidden", "red"
     print_line(f"{label}: {entry.name} ({entry.kind}) at {entry.path}", bold=True, fg=colour)
     findings.print_findings(entry.findings, entry.unread)
+    if any(finding.rule == TOOL_CHANGED for finding in entry.findings):
+        findings.print_diff(entry.tool_diff)
     for remark in remarks:
         print_line(remark, indent=2)
     if cannot_run:

@@ -1,4 +1,4 @@
-"""Prints a scan's findings for `inspect`, `install` and `audit`."""
+"""Prints findings and diffs for `inspect`, `install` and `audit`."""
 
 import shlex
 from collections.abc import Iterable, Sequence
@@ -21,6 +21,7 @@ COLOURS = {
     Severity.WARNING: "yellow",
     Severity.CRITICAL: "red",
 }
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _MAX_UNREAD = 30
 
 sarif_option = click.option("--sarif", "as_sarif", is_flag=True, help="Print a SARIF 2.1.0 log.")
@@ -62,6 +63,14 @@ def print_findings(findings: Sequence[Finding], unread: Sequence[Unread]) -> Non
     if len(unread) > _MAX_UNREAD:
         more = counted(len(unread) - _MAX_UNREAD, "more unread file")
         print_line(f"and {more}; see --json", indent=2)
+
+
+def print_diff(lines: Iterable[str]) -> None:
+    for line in lines:
+        # `print_line` folds spaces, but in a script the indentation is part of what changed.
+        mark, text = line[:1], line[1:].expandtabs(4)
+        click.echo(f"  {mark}", nl=False)
+        print_line(text, indent=len(text) - len(text.lstrip(" ")), fg=_DIFF_COLOURS.get(mark))
 
 
 def print_how_to_accept(target: str, rule: str | None = None) -> None:

@@ -16,7 +16,6 @@ from capscout.harnesses.targets import pinned_target
 from capscout.install.plan import Plan, Update
 
 _MAX_FILES = 40
-_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def print_plans(plans: Sequence[Plan]) -> None:
@@ -159,13 +158,7 @@ def print_updates(updates: Sequence[Update], *, with_commands: bool) -> None:
         print_line(f"at {listed(str(each.destination) for each in same)}", indent=2)
         if update.moved_to:
             print_line(f"moved by its publisher to {update.moved_to}", indent=2)
-        for line in filter(None, update.diff.split("\n")):
-            code = line[1:].expandtabs(4)
-            # Printing folds spaces, and in a script the indentation is part of what changed.
-            click.echo(f"  {line[:1]}", nl=False)
-            print_line(
-                code, indent=len(code) - len(code.lstrip(" ")), fg=_DIFF_COLOURS.get(line[:1])
-            )
+        findings.print_diff(filter(None, update.diff.split("\n")))
         print_line(f"verdict: {update.verdict}", indent=2, fg=findings.COLOURS[update.verdict])
         print_line(f"new findings: {len(update.new_findings) or 'none'}", indent=2)
         findings.print_findings(update.new_findings, update.unread)

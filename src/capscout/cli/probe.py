@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from capscout.cli.findings import print_how_to_accept
+from capscout.cli.findings import print_diff, print_how_to_accept
 from capscout.cli.output import print_line, say, say_errors
 from capscout.core.errors import SourceFailure
 from capscout.core.risk.findings import Severity, Verdict
@@ -97,9 +97,10 @@ def _report(servers: list[ConfiguredServer], settings: Settings) -> None:
     probes = {probe.server: probe for probe in read_probes(settings).items}
     for server in servers:
         probe, result = probes[server.id], results[server.id]
-        print_line(f"{server.name}: {counted(len(probe.tools), 'tool')}")
-        for line in diff_tools(probe):
-            print_line(line, indent=2, fg={"+": "green", "-": "red"}.get(line[:1]))
+        withheld = len(probe.latest.tools) - len(probe.tools)
+        rest = f", and {withheld} withheld" if withheld else ""
+        print_line(f"{server.name}: {counted(len(probe.tools), 'tool')}{rest}")
+        print_diff(diff_tools(probe))
         for finding in result.findings:
             if finding.severity is not Severity.NOTE and finding.rule != TOOL_CHANGED:
                 left_out = "; left out" if finding.severity is Severity.CRITICAL else ""

@@ -45,7 +45,3 @@ def disk_errors() -> Iterator[None]:
     except OSError as error:
         path = f"{error.filename!s:.300}: " if error.filename else ""
         raise InstallError(f"{path}{cause_of(error)}") from None
-
-
-editing_file = format_errors  # FORWARD
-on_disk = disk_errors  # FORWARD

@@ -130,9 +130,6 @@ def recover_installs(settings: Settings) -> None:
         recover_interrupted(project_root(settings))
 
 
-settled = recover_installs  # FORWARD
-
-
 def _row_of(entry: LockEntry) -> dict[str, Any]:
     def without_unset(record: dict[str, Any]) -> dict[str, Any]:
         return {key: value for key, value in record.items() if value or key not in _WRITTEN_IF_SET}
@@ -148,16 +145,3 @@ def _parse(data: bytes) -> Any:
         with suppress(ValueError, RecursionError):
             return json.loads(data)
     return read_json(data)
-
-
-class Locked:  # TEMPORARY, until agent/setup uses `Lock.installed`
-    def __init__(self, placed: PlacedEntry) -> None:
-        self.placed, self.harness, self.source = placed, placed.entry.harness, placed.entry.source
-
-    def edits(self, *_: object) -> dict[str, str]:
-        return self.placed.edits()
-
-
-class read_lock:  # TEMPORARY
-    def __init__(self, scope: Scope, settings: Settings) -> None:
-        self.entries = {each.path: Locked(each) for each in Lock(scope, settings).installed}

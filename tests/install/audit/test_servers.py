@@ -97,7 +97,10 @@ def test_changed_tools_are_shown_withheld_and_fail_the_audit_until_accepted(prob
         lines = [" ".join(line.split()) for line in probe(sums=later).stdout.splitlines()]
         assert {"added: tools/double", "changed: tools/halve", "removed: tools/negate"} < set(lines)
         assert '+ "description": "Halves, and rounds.",' in lines
-        assert (capscout("audit").exit_code, offered()) == (1, ["add"])
+        assert "sums: 1 tool, and 2 withheld" in lines
+        audited = capscout("audit")
+        assert (audited.exit_code, offered()) == (1, ["add"])
+        assert '  + "description": "Halves, and rounds.",' in audited.stdout
     capscout("accept", "sums", "--rule", "tool-changed", "--reason", "It is the new release.")
     assert (capscout("audit").exit_code, offered()) == (0, ["add", "halve", "double"])
     probe(sums=listing(add="Adds.", halve="Halves, and rounds."))

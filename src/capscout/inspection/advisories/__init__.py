@@ -111,7 +111,7 @@ async def check_packages(
     except (SourceFailure, TimeoutError) as failure:
         cause = f"OSV could not be reached ({str(failure) or 'no answer in time'})"
         return AdvisoryCheck(unchecked=unchecked(len(every), cause), has_failed=True)
-    left = unchecked(len(every) - len(sent), "their source is not known to be public")
+    left = unchecked(len(every) - len(sent), "the source is not known to be public")
     findings = tuple(_finding(each, paths[each.package]) for each in advisories)
     return AdvisoryCheck(findings, left, is_complete=not left)
 

@@ -98,10 +98,10 @@ class Gate:
         for policy in self._policies:
             if denial := policy.denial(tool_ids(tool)):
                 return _forbidden(denial, is_unread=False)
-        if tool.id.startswith("mcp-config:"):
-            owners = [id_ for id_ in self._servers if tool.id.startswith(f"{id_}/")]
-            if owners and (refusal := self.refusal(self._servers[max(owners, key=len)][0])):
-                return evolve(refusal, why=f"its server is {refusal.why}")
+        server_id = tool.installation.served_by
+        server = self._servers.get(server_id) if server_id else None
+        if server and (refusal := self.refusal(server[0])):
+            return evolve(refusal, why=f"its server is {refusal.why}")
         return refusal_of(tool)
 
     def _subject(self, candidate: Candidate, folder: str) -> "Subject":

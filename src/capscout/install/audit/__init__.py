@@ -39,7 +39,7 @@ from capscout.inspection.results import scan_fetched, with_marketplace_entry
 from capscout.install.audit.inventory import InstalledItem, inventory
 from capscout.install.audit.scripts import read_scripts, scan_scripts
 from capscout.install.audit.servers import scan_config
-from capscout.install.audit.tool_pins import scan_probe
+from capscout.install.audit.tool_pins import diff_tools, scan_probe
 from capscout.install.bundle import DEADLINE
 from capscout.install.destinations import project_root
 from capscout.install.lock import recover_installs
@@ -52,6 +52,7 @@ from capscout.tools.probed import Probe, read_probes
 T = TypeVar("T", Finding, Unread)
 
 _OSV_SECONDS, _OSV_SECONDS_AFTER_A_FAILURE = 120.0, 4.0
+_OLD_PROBE = "its last probe kept no instructions or rejected tools; run `capscout sync --probe`"
 
 
 @frozen(kw_only=True)
@@ -73,6 +74,7 @@ class AuditEntry:
     overruled: tuple[str, ...]  # Each accepted finding, with its reason.
     forbidden: tuple[Breach, ...]
     changed: Mapping[str, str] = field(hash=False)  # The files that differ from those approved.
+    tool_diff: tuple[str, ...]  # How a server's tools differ from those approved.
     shadowed_by: str | None
     runs_here: RunsHere
     notes: tuple[str, ...]
@@ -145,7 +147,7 @@ class _Scan:
     files: Mapping[str, bytes]  # Everything that the findings are about.
     on_disk: Mapping[str, bytes]  # The same without a server's command and tools.
     digest: str
-    unchecked: Sequence[str] = ()
+    probes: Sequence[Probe] = ()
 
 
 class _Auditor:
@@ -190,11 +192,7 @@ class _Auditor:
             tuple(file for _, each in parts for file in each.unread),
         )
         files = {path: content for each, _ in parts for path, content in each.items()}
-        advice = (
-            "its last probe kept no instructions or rejected tools; run `capscout sync --probe`"
-        )
-        unchecked = [advice for probe in probes if not probe.approved]
-        return _Scan(result, files, scripts.files, server_digest(server), unchecked)
+        return _Scan(result, files, scripts.files, server_digest(server), probes)
 
     async def _check_packages(self, item: InstalledItem, scan: _Scan) -> AdvisoryCheck:
         if self._online is None:
@@ -250,10 +248,11 @@ class _Auditor:
             overruled=tuple(overruled),
             forbidden=tuple(self._gate.breaches(candidate)) if candidate.kind != Kind.TOOL else (),
             changed=changed,
+            tool_diff=tuple(line for probe in scan.probes for line in diff_tools(probe)),
             shadowed_by=item.shadowed_by,
             runs_here=self._runs_here(candidate),
             notes=candidate.notes,
-            unchecked=(*advisories.unchecked, *scan.unchecked),
+            unchecked=(*advisories.unchecked, *(_OLD_PROBE for p in scan.probes if not p.approved)),
         )
 
     def _runs_here(self, candidate: Candidate) -> RunsHere:

@@ -84,8 +84,7 @@ def _listed(found: SourceResult, settings: Settings) -> Iterator[tuple[str, Inst
     entries = {plugin.folder: plugin.entry for plugin in installed_plugins(ConfigFiles(settings))}
     for each in found.candidates:
         # A server's tools are audited with the server.
-        is_served = each.kind is Kind.TOOL and each.id.startswith("mcp-config:")
-        if not each.path or each.kind is Kind.BUILTIN or is_served:
+        if not each.path or each.kind is Kind.BUILTIN or each.installation.served_by:
             continue
         path, server = _folder_or_file(Path(each.path)), servers.get(each.id)
         scope: Scope = "project" if each.installation.scope in ("project", "nested") else "user"

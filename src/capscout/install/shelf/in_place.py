@@ -1,12 +1,15 @@
-"""Shelving in place: a harness's own setting lists a skill by its name, with no description."""
+"""Shelves a skill without moving it, by a harness's setting that lists only the skill's name.
+
+A record of what each setting was before lets `unshelve` put the settings file back exactly.
+"""
 
 import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from capscout.core.candidate import Candidate, Kind
+from capscout.core.candidate import Candidate
 from capscout.core.values.jsonable import to_jsonable
 from capscout.core.values.text import listed
 from capscout.files.changes import file_maker
@@ -19,7 +22,7 @@ from capscout.harnesses.installed.switches import switch_for, typed_names
 from capscout.harnesses.paths import user_path
 from capscout.install.apply import ChangeSet, open_changes
 from capscout.install.errors import InstallError, format_errors
-from capscout.install.shelf.moving import named_skills, plugin_refusal
+from capscout.install.shelf.shelve import named_skills, plugin_refusal
 from capscout.settings import Settings
 
 _NAME_ONLY = "name-only"
@@ -32,13 +35,12 @@ _KEYS_BY_HARNESS = {
 
 
 def shelve_in_place(
-    names: Sequence[str], installed: Iterable[Candidate], settings: Settings
+    names: Sequence[str], installed: Sequence[Candidate], settings: Settings
 ) -> list[str]:
     """List these skills by name alone, in the user's settings. Return a line on each."""
-    skills = [each for each in installed if each.kind is Kind.SKILL]
     files, lines = ConfigFiles(settings), []
     wanted: dict[tuple[str, tuple[str, ...]], str] = {}
-    for harness, skill in (pair for name in names for pair in _loaders(name, skills, settings)):
+    for harness, skill in (pair for name in names for pair in _loaders(name, installed, settings)):
         switch = switch_for(harness.name, skill, skill.installation.file, None, files)
         file = user_path(harness.settings_files[-1], settings)
         if switch and (switch.state != "on" or switch.file != file):
@@ -53,7 +55,7 @@ def shelve_in_place(
             for (file, keys), name in wanted.items():
                 rows.append(_record_of(name, file, keys, rows))
                 changes.edit(Path(file), partial(_with_switch, rows[-1]))
-            _write_record(rows, changes, settings)
+            _write_record(rows, changes)
     return list(dict.fromkeys(lines))
 
 
@@ -64,9 +66,7 @@ def unshelve_in_place(names: Sequence[str] | None, settings: Settings) -> list[N
         with open_changes(settings, [("user", Path(row.file)) for row in chosen]) as changes:
             for row in reversed(chosen):
                 changes.edit(Path(row.file), partial(_without_switch, row))
-            _write_record(
-                [r for r in read_in_place(settings) if r not in chosen], changes, settings
-            )
+            _write_record([row for row in read_in_place(settings) if row not in chosen], changes)
     return chosen
 
 
@@ -126,7 +126,7 @@ def _without_switch(row: NameOnly, data: bytes | None) -> bytes | None:
     return None if row.made_file and data.strip() == b"{}" else data
 
 
-def _write_record(rows: Sequence[NameOnly], changes: ChangeSet, settings: Settings) -> None:
-    record = in_place_file(settings)
+def _write_record(rows: Sequence[NameOnly], changes: ChangeSet) -> None:
+    record = in_place_file(changes.settings)
     text = json.dumps({"version": 1, record.key: to_jsonable(rows)}, indent=2)
     changes.places[record.path] = file_maker(f"{text}\n".encode(), like=record.path)

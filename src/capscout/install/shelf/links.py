@@ -1,4 +1,4 @@
-"""Keeping symbolic links working while skills move to the shelf and back.
+"""Works out how to keep symbolic links working while skills move to the shelf and back.
 
 Every link is read as if nothing were shelved, with its original text at its original path. If
 that text would no longer reach the target, the link gets an absolute one until both are back.
@@ -18,13 +18,13 @@ from capscout.harnesses.installed.shelf import Relink, Shelved
 
 
 class LinkPlan(NamedTuple):
-    rewritten: dict[str, str]  # These are the new texts, by each link's path before the move.
+    rewritten: dict[str, str]  # The new targets, by each link's path before the move.
     created: dict[str, str]
-    rows: list[Shelved]  # This is the shelf afterwards, with its record of rewritten links.
+    rows: list[Shelved]  # The shelf's record afterwards, which lists the rewritten links.
 
 
 def plan_links(
-    homes: Iterable[str],
+    user_folders: Iterable[str],
     shelf: str,
     before: Sequence[Shelved],
     after: Sequence[Shelved],
@@ -32,14 +32,13 @@ def plan_links(
 ) -> LinkPlan:
     """Plan the links for a change of the shelf's rows from `before` to `after`.
 
-    `homes` are the user's skill folders, and `created` has the original text of each link to make.
-    All paths are real paths.
+    `created` has the original text of each link to make. All paths are real paths.
     """
     layout = _Layout(shelf, before, after)
     relinks = {relink.path: relink for row in before for relink in row.relinks}
     plan = LinkPlan({}, {}, [])
     recorded: dict[str, list[Relink]] = {row.folder: [] for row in after}
-    present = dict(_links_below([*homes, shelf]))
+    present = dict(_links_below([*user_folders, shelf]))
     for path, text in (*present.items(), *created.items()):
         if path in layout.removed:
             continue

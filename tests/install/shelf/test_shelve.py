@@ -11,7 +11,8 @@ from capscout import Settings
 from capscout.files.folders import walk_tree
 from capscout.harnesses.skills import Skills
 from capscout.install.lock import recover_installs
-from capscout.install.shelf.moving import shelve, unshelve
+from capscout.install.shelf.shelve import shelve
+from capscout.install.shelf.unshelve import unshelve
 from capscout.scout.api import run_sync
 from tests.harnesses.machine import link, plugin, skill
 from tests.harnesses.machine import write as write_file
