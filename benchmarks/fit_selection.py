@@ -20,7 +20,7 @@ from benchmarks.selection import specs
 from capscout.tools.inventory import Inventory
 from capscout.tools.selection.pool import SHORTLIST, ToolPool, ToolRanking
 from capscout.tools.selection.scoring import WEIGHTS, ToolScores
-from capscout.tools.selection.turn import Request
+from capscout.tools.selection.turn import UserRequest
 from capscout.tools.tool import read_tool
 
 RIVALS = 30  # for each case, the unneeded tools that score highest under the present weights
@@ -71,7 +71,7 @@ def features_of(case: Case) -> dict[str, list[float]]:
     def rank(text: str) -> ToolRanking:
         return case.pool.rank(text, SHORTLIST, frozenset())
 
-    requests = [Request(case.text, 1.0, "")]
+    requests = [UserRequest(case.text, 1.0, "")]
     found = ToolScores(case.pool.relations, rank, requests, case.called).features
     return {name: [found[name][key] for key in WEIGHTS] for name in found.keys() - case.called}
 

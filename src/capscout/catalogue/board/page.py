@@ -73,7 +73,7 @@ class PageQuery:
     tasks_opened: float = math.inf
     tasks_drawn: float = math.inf
 
-    def admits(self, entry: CatalogueEntry) -> bool:
+    def matches(self, entry: CatalogueEntry) -> bool:
         return (
             self.keep in (None, entry.keep)
             and (self.runs is None or self.runs is entry.runs)
@@ -95,7 +95,7 @@ class _CachedTable(Generic[T]):
         self.problems: list[str] = []
 
     def refresh(self, period: str = "") -> None:
-        """Read the table if it, or `period`, has changed since the last reading."""
+        """Read the table if it has changed. A new `period` has every row parsed again."""
         try:
             if (edition := f"{self._table.edition()}{period}") == self.edition:
                 return
@@ -134,7 +134,7 @@ class _CachedTable(Generic[T]):
         arrivals = [item.id for item in ordered if seen[item.id] > opened]
         extra = set(sorted(arrivals, key=lambda each: -seen[each])[:_MAX_ARRIVALS])
         others = [place for place, item in enumerate(ordered) if item.id not in extra]
-        end = others[max(count, 0)] if len(others) > max(count, 0) else len(ordered)
+        end = next(iter(others[max(count, 0) :]), len(ordered))
         ahead = [item for item in ordered[end:] if item.id in extra]
         shown = [*ordered[:end], *ahead]
         return shown, {
@@ -173,7 +173,8 @@ class PageReader:
     def cards(self, name: ListName, ids: Sequence[str], zone: str) -> list[Card]:
         """Return the current cards for these ids, whatever the filters. A removed row has none."""
         self._refresh()
-        table, wanted = self._tasks if name == "tasks" else self._entries, set(ids)
+        table = self._tasks if name == "tasks" else self._entries
+        wanted = set(ids)
         if table.items is None:
             raise StoreError(table.problems[0])
         if name == "tasks":
@@ -218,7 +219,7 @@ class PageReader:
             entry
             for entry in entries
             if not query.task or _was_found_for(entry, query.task, task)
-            if query.admits(entry)
+            if query.matches(entry)
             if all(word in self._searchable_text(entry, query.zone) for word in words)
         ]
         matching.sort(key=_SORT_KEYS[query.sort])

@@ -36,11 +36,10 @@ def fill_arguments(
     whole = Parameter.of("", schema, schema)
     parameters = whole.members
     arguments: dict[str, Any] = {}
-    unused: dict[str, str] = {}
-    settled: set[str] = set()
 
     def try_value(name: str, value: Any) -> str | None:
         """Add the value to the arguments, or return why the schema refuses it."""
+        value = parameters[name].adapted(value) if name in parameters else value
         before = validator.faults(arguments).invalid
         after = validator.faults({**arguments, name: value}).invalid
         if fault := after.get(name) or (after.get("") if "" not in before else None):
@@ -51,24 +50,20 @@ def fill_arguments(
     # A tool that names no parameter, or says so, takes others too.
     allows_others = schema.get("additionalProperties", not parameters) is not False
     unknown = [key for key in given if not whole.member_named(str(key)) and not allows_others]
-    unused |= dict.fromkeys(unknown, "the tool has no such parameter")
-    exact_first = sorted(given.keys() - unknown, key=lambda key: (key not in parameters, str(key)))
-    wanted = [(key, whole.member_named(str(key)) or str(key), given[key]) for key in exact_first]
-    stated = values_in_task(task, list(parameters.values()))
-    for key, name, value in [*wanted, *((None, *pair) for pair in stated.items())]:
-        if name in settled:
-            if key is not None:
-                unused[key] = f"{name} was also given"
+    unused = dict.fromkeys(unknown, "the tool has no such parameter")
+    settled: set[str] = set()  # a value that is refused is never quietly replaced by another
+    for key in sorted(given.keys() - unknown, key=lambda key: (key not in parameters, str(key))):
+        name = whole.member_named(str(key)) or str(key)
+        fault = f"{name} was also given" if name in settled else try_value(name, given[key])
+        if fault and given[key] is None:  # a model's way to give no value
             continue
-        # A value that was asked for and refused is never quietly replaced by a default.
         settled.add(name)
-        if fault := try_value(
-            name, parameters[name].adapted(value) if name in parameters else value
-        ):
-            if value is None:  # a model's branch to give no value
-                settled.remove(name)
-            else:
-                unused[key or name] = fault
+        if fault:
+            unused[key] = fault
+    for name, value in values_in_task(task, list(parameters.values())).items():
+        if name not in settled and (fault := try_value(name, value)):
+            unused[name] = fault
+        settled.add(name)
     defaults = {
         name: parameter.adapted(parameter.schema["default"])
         for name, parameter in parameters.items()

@@ -1,7 +1,7 @@
 """Reads a tool's arguments out of the text of a task.
 
 A value is taken if it follows its parameter's name ("page 2"), has a recognisable form (a URL), or
-is one of an enum's choices. Where two readings are possible, no value is taken.
+is one of an enum's choices. Where two meanings are possible, no value is taken.
 """
 
 import re
@@ -46,31 +46,32 @@ _EVERYDAY = frozenset({"true", "false", "yes", "none", "all", "any", "the", "oth
 
 
 def values_in_task(task: str, parameters: Sequence[Parameter]) -> dict[str, Any]:
+    """Return the values that the task states, by parameter name."""
     # Cut between words, since half of a URL is another URL.
     text = task if len(task) <= _MAX_CHARACTERS else task[:_MAX_CHARACTERS].rpartition(" ")[0]
     literals = literals_in(text)
     quotes = [match.span() for match in re.finditer(_QUOTED, text) if len(match[0].split()) > 2]
-    wholes = [*quotes, *(literal.span for literal in literals)]
+    unsplittable = [*quotes, *(literal.span for literal in literals)]
     values: dict[str, Any] = {}
-    taken: list[tuple[int, int]] = []
+    used: list[tuple[int, int]] = []
     # "page size 20" is for `page_size` before `page` or `size` can claim it.
     for parameter in sorted(parameters, key=lambda p: -len(p.words)):
         found = [
             match
             for pattern in _patterns(parameter)
             for match in re.finditer(pattern, text, re.IGNORECASE)
-            if not any(start <= match.start(1) < end for start, end in taken)
-            and not any(start < at < end for start, end in wholes for at in match.span())
+            if not any(start <= match.start(1) < end for start, end in used)
+            and not any(start < at < end for start, end in unsplittable for at in match.span())
             and not is_ruled_out(text, match.start())
         ]
-        taken += [match.span(1) for match in found]
-        readings = {_unambiguous_value(match, parameter) for match in found}
-        if len(readings) == 1 and None not in readings:
-            values[parameter.name] = readings.pop()
-    free = [each for each in literals if not any(a <= each.span[0] < b for a, b in taken)]
+        used += [match.span(1) for match in found]
+        meanings = {_unambiguous_value(match, parameter) for match in found}
+        if len(meanings) == 1 and None not in meanings:
+            values[parameter.name] = meanings.pop()
+    unused = [each for each in literals if not any(a <= each.span[0] < b for a, b in used)]
     unfilled = [parameter for parameter in parameters if parameter.name not in values]
-    prose = blanked(text, [*wholes, *taken])
-    return assign_literals(text, free, unfilled) | _choices(prose, unfilled) | values
+    prose = blanked(text, [*unsplittable, *used])
+    return assign_literals(text, unused, unfilled) | _choices(prose, unfilled) | values
 
 
 def _patterns(parameter: Parameter) -> Iterator[str]:

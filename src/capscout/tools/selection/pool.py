@@ -78,7 +78,10 @@ class ToolPool:
         self._index: TermIndex = previous._index if previous else TermIndex()
         self._numbered: dict[int, Candidate] = self._update_index(previous)
         self._snapshot = self._index.snapshot()
-        self.candidates = {each.id: each for each in self._numbered.values()}
+        self._candidates = {each.id: each for each in self._numbered.values()}
+        self._listing = tuple(
+            self._candidates.values()
+        )  # the matcher keeps its vectors by identity
         self.relations = Relations(self.tools, self._similar)
         # An agent asks about the same message again after every tool call.
         self.rank = lru_cache(64)(self._rank)
@@ -123,9 +126,9 @@ class ToolPool:
         query, task = self._query(text), parse_task(text)
         hits = self._search(query, max(size, _TERM_SCORES) + len(excluded))
         hits = [(name, score) for name, score in hits if name not in excluded]
-        shortlist = {name: self.candidates[name] for name, _ in hits[:size]}
+        shortlist = {name: self._candidates[name] for name, _ in hits[:size]}
         if supports(self._matcher, FindsNearest):
-            tools = tuple(self.candidates.values())
+            tools = self._listing
             places = self._matcher.nearest(text, tools, size + len(excluded), math.inf)
             nearest = [tools[at] for at in places if tools[at].id not in excluded]
             shortlist |= {tool.id: tool for tool in nearest[:size]}

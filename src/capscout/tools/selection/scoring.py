@@ -16,7 +16,7 @@ from capscout.core.relevance.steps import steps_of
 from capscout.core.values.text import shorten
 from capscout.tools.selection.pool import ToolRanking
 from capscout.tools.selection.relations import MAX_FAMILY, Relations
-from capscout.tools.selection.turn import Request
+from capscout.tools.selection.turn import UserRequest
 
 WEIGHTS = {
     "match": 1.65,  # the matcher's probability that it is the right tool for some step
@@ -65,7 +65,7 @@ class ToolScores:
         self,
         relations: Relations,
         rank: Callable[[str], ToolRanking],
-        requests: Sequence[Request],
+        requests: Sequence[UserRequest],
         called: Sequence[str] = (),
         earlier: Sequence[str] = (),
     ) -> None:
@@ -92,13 +92,11 @@ class ToolScores:
         self._called_families = {relations.family[name] for name in [*called, *earlier]}
         self.reasons = self._find_tools(called)
         self.features = self._features()
-
-    def best_first(self) -> list[str]:
         scores = {
             name: sum(WEIGHTS[key] * value for key, value in features.items())
             for name, features in self.features.items()
         }
-        return sorted(scores, key=lambda name: (-scores[name], name))
+        self.order = sorted(scores, key=lambda name: (-scores[name], name))
 
     def names_family_of(self, name: str) -> bool:
         """Return whether the task has a word from the name of this tool's family."""

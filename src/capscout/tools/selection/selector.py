@@ -1,4 +1,7 @@
-"""Fills a turn's places with tools, and answers the model's own searches for more."""
+"""Fills a turn's places with tools, and answers the model's own searches for more.
+
+`ToolSelector._by_priority` has the order in which tools get places.
+"""
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -12,7 +15,7 @@ from capscout.tools.selection.messages import SEARCH_TOOL, Event, ToolCall, read
 from capscout.tools.selection.pool import SHORTLIST, ToolPool, ToolRanking
 from capscout.tools.selection.result import ChosenTool, Selection, within_limits
 from capscout.tools.selection.scoring import ToolScores
-from capscout.tools.selection.turn import Request, current_turn
+from capscout.tools.selection.turn import UserRequest, current_turn
 from capscout.tools.tool import read_tool
 
 _SEARCH_RESULTS = 5
@@ -28,13 +31,11 @@ class ToolSelector:
 
     def __init__(self, pool: ToolPool, always: Any = (), exclude: Any = ()) -> None:
         self._pool, self._shortlist = pool, SHORTLIST
-        names = (
-            name for each, _ in each_tool(exclude or ()) for name in self._find(each, "exclude")
-        )
-        self._excluded = frozenset([*names, *pool.inventory.refusals(pool.settings)])
+        unwanted = (self._find(each, "exclude") for each, _ in each_tool(exclude or ()))
+        self._excluded = frozenset(pool.inventory.refusals(pool.settings)).union(*unwanted)
         fixed = (chosen for each, _ in each_tool(always or ()) for chosen in self._resolve(each))
         self.always = list({each.name: each for each in fixed}.values())
-        self._not_sought = self._excluded | {each.key for each in self.always}
+        self._unsearchable = self._excluded | {each.key for each in self.always}
 
     def select(
         self, task: Any, *, limit: int = 8, max_tokens: int | None = None, stable: bool = False
@@ -56,11 +57,11 @@ class ToolSelector:
     def search(self, query: str) -> list[ChosenTool]:
         """Return every tool that the query names, and then the best others, up to five."""
         named = self._pool.named_in(query)
-        leaders, others = self._by_score([Request(query, 1.0, "")])
+        leaders, others = self._by_score([UserRequest(query, 1.0, "")])
         names = dict.fromkeys([*named, *(each.key for each in leaders + others)])
-        found = [name for name in names if name not in self._not_sought]
+        found = [name for name in names if name not in self._unsearchable]
         reason = f"the model searched for {shorten(query, 60)!r}"
-        return self._chosen(found[: max(_SEARCH_RESULTS, len(named))], reason)
+        return self._choose_all(found[: max(_SEARCH_RESULTS, len(named))], reason)
 
     def search_as_json(self, query: str) -> str:
         """Return the search tool's answer: the names and descriptions of the tools found."""
@@ -72,14 +73,18 @@ class ToolSelector:
 
     def others(self) -> list[ChosenTool]:
         """Return every tool that is neither excluded nor always sent."""
-        return self._chosen((name for name in self._pool.tools if name not in self._not_sought), "")
+        return self._choose_all(
+            (name for name in self._pool.tools if name not in self._unsearchable), ""
+        )
 
     def _by_priority(self, events: Sequence[Event]) -> Iterator[ChosenTool]:
         """Yield tools in the order in which they get places. A tool may come more than once."""
         turn = current_turn(events, self._has_tool_for)
-        yield from self._chosen(self._tools_of(turn.pending), "its call is under way")
+        yield from self._choose_all(self._tools_of(turn.pending), "its call is under way")
         for text, _, origin in turn.requests:
-            yield from self._chosen(self._pool.named_in(text), f"{origin or 'the task'} names it")
+            yield from self._choose_all(
+                self._pool.named_in(text), f"{origin or 'the task'} names it"
+            )
         # The model's searches are run again, so that no tool's result has to be believed.
         queries = list(dict.fromkeys(call.query for call in turn.calls if call.query))
         rows = zip_longest(*map(self.search, queries[:_RECENT]))
@@ -89,42 +94,51 @@ class ToolSelector:
         leaders, others = self._by_score(turn.requests, called, earlier)
         yield from leaders + searched
         # A follow-up may refer to any earlier call, but a job that is under way has moved on.
-        again = self._chosen(called, "it was called for this task")
+        again = self._choose_all(called, "it was called for this task")
         yield from others + again if turn.pending else again + others
 
     def _by_score(
-        self, requests: Sequence[Request], called: Sequence[str] = (), earlier: Sequence[str] = ()
+        self,
+        requests: Sequence[UserRequest],
+        called: Sequence[str] = (),
+        earlier: Sequence[str] = (),
     ) -> tuple[list[ChosenTool], list[ChosenTool]]:
         """Return the best tool for each step, and all the tools that the task may need in order."""
         if not requests:
             return [], []
         scores = ToolScores(self._pool.relations, self._rank, requests, called, earlier)
-        order = [name for name in scores.best_first() if name not in self._excluded]
-        best = {name for step in scores.steps for name in step.ranking.fitting[:1]}
-        leaders = [name for name in order if name in best and len(scores.steps) > 1] or order[:1]
-        essential = {n for n in order[:_ESSENTIAL] if not called or n in scores.followers}
-        essential.update(leaders)
-        chosen = [self._choose(name, scores.reasons[name], name in essential) for name in order]
-        # Companions go before any tool that does not fit, and before all but a few that do.
-        fitting = list(takewhile(scores.fitting.__contains__, order))
-        cut = min(len(fitting), _AHEAD_OF_COMPANIONS * len(leaders))
-        companions = self._companions(scores, order, [n for n in leaders if n not in called])
-        return [c for c in chosen if c.key in leaders], [*chosen[:cut], *companions, *chosen[cut:]]
+        order = [name for name in scores.order if name not in self._excluded]
+        step_winners = {name for step in scores.steps for name in step.ranking.fitting[:1]}
+        has_steps = len(scores.steps) > 1 and step_winners
+        leaders = [name for name in order if name in step_winners] if has_steps else order[:1]
 
-    def _companions(
-        self, scores: ToolScores, order: Sequence[str], leaders: Sequence[str]
-    ) -> Iterator[ChosenTool]:
-        """Yield the leaders' prerequisites, and the tools that fill in what the task creates."""
-        relations = self._pool.relations
-        for name in filter(scores.fitting.__contains__, leaders):
-            suppliers = relations.prerequisites(name)[:_COMPANIONS]
-            yield from self._chosen(suppliers, f"it gives what {name} takes")
+        # A runner-up is not essential: stable mode does not lose its cache to add one.
+        top = (name for name in order[:_ESSENTIAL] if not called or name in scores.followers)
+        essential = {*leaders, *top}
+        chosen = [self._choose(name, scores.reasons[name], name in essential) for name in order]
+
+        # Companions go before any tool that does not fit, and before all but a few that do.
+        ahead = list(takewhile(scores.fitting.__contains__, order))
+        cut = min(len(ahead), _AHEAD_OF_COMPANIONS * len(leaders))
+        chosen[cut:cut] = [
+            *self._prerequisites(n for n in leaders if n in scores.fitting and n not in called),
+            *self._creator_and_fillers(scores, order),
+        ]
+        return [self._choose(name, scores.reasons[name]) for name in leaders], chosen
+
+    def _prerequisites(self, names: Iterable[str]) -> Iterator[ChosenTool]:
+        for name in names:
+            suppliers = self._pool.relations.prerequisites(name)[:_COMPANIONS]
+            yield from self._choose_all(suppliers, f"it gives what {name} takes")
+
+    def _creator_and_fillers(self, scores: ToolScores, order: Sequence[str]) -> list[ChosenTool]:
+        """For a task that creates something, return the likeliest creator and what fills it in."""
         for name in order if "create" in scores.effects else ():
             is_meant = name in scores.fitting or scores.names_family_of(name)
-            if is_meant and (fillers := relations.fillers(name)[:_COMPANIONS]):
-                yield self._choose(name, scores.reasons[name])
-                yield from self._chosen(fillers, f"it adds to what {name} creates")
-                return
+            if is_meant and (fillers := self._pool.relations.fillers(name)[:_COMPANIONS]):
+                creator = self._choose(name, scores.reasons[name])
+                return [creator, *self._choose_all(fillers, f"it adds to what {name} creates")]
+        return []
 
     def _rank(self, text: str) -> ToolRanking:
         return self._pool.rank(text, self._shortlist, self._excluded)
@@ -136,7 +150,7 @@ class ToolSelector:
         names = (name for call in calls for name in self._pool.inventory.called(call.name))
         return list(dict.fromkeys(names))
 
-    def _chosen(self, names: Iterable[str], reason: str) -> list[ChosenTool]:
+    def _choose_all(self, names: Iterable[str], reason: str) -> list[ChosenTool]:
         return [self._choose(name, reason) for name in names]
 
     def _choose(self, name: str, reason: str, is_essential: bool = True) -> ChosenTool:
@@ -162,7 +176,7 @@ class ToolSelector:
         names = self._find(wanted, "always")
         if len(names) == 1 and names[0] in self._excluded:
             inventory.check_allowed(names[0], self._pool.settings)
-        return self._chosen((name for name in names if name not in self._excluded), _ALWAYS)
+        return self._choose_all((name for name in names if name not in self._excluded), _ALWAYS)
 
     def _find(self, wanted: Any, option: str) -> list[str]:
         if names := self._pool.inventory.find(wanted):

@@ -20,7 +20,7 @@ _FOLLOW_UP = re.compile(
 _PRONOUNS = frozenset({"it", "that", "them", "those", "one"})
 
 
-class Request(NamedTuple):
+class UserRequest(NamedTuple):
     text: str
     weight: float
     origin: str  # what a reason calls it; empty for the last message
@@ -29,7 +29,7 @@ class Request(NamedTuple):
 class Turn(NamedTuple):
     """The current task. Each list of calls has the latest first."""
 
-    requests: Sequence[Request]  # none for small talk
+    requests: Sequence[UserRequest]  # none for small talk
     pending: Sequence[ToolCall]  # unanswered, or answered with no message since
     calls: Sequence[ToolCall]  # all that were made for this task
     earlier_calls: Sequence[ToolCall]
@@ -40,7 +40,7 @@ def current_turn(events: Sequence[Event], has_tool_for: Callable[[str], bool]) -
     messages = [
         (at, e.text) for at, e in enumerate(events) if isinstance(e, TextMessage) and e.by_user
     ]
-    requests: list[Request] = []
+    requests: list[UserRequest] = []
     start = 0
     for start, text in reversed(messages):
         is_first, is_last = start == messages[0][0], start == messages[-1][0]
@@ -50,9 +50,9 @@ def current_turn(events: Sequence[Event], has_tool_for: Callable[[str], bool]) -
         else:
             is_follow_up = not is_first and _is_follow_up(text, offer, has_tool_for)
             weight = _FOLLOW_UP_WEIGHT if is_follow_up else 1.0
-            requests.append(Request(text, weight, "" if is_last else "an earlier message"))
+            requests.append(UserRequest(text, weight, "" if is_last else "an earlier message"))
         if is_follow_up and is_last and not is_remark(offer) and has_tool_for(offer):
-            requests.append(Request(offer, _FOLLOW_UP_WEIGHT, "the last answer"))
+            requests.append(UserRequest(offer, _FOLLOW_UP_WEIGHT, "the last answer"))
         if not is_follow_up or len(requests) > _MAX_REQUESTS:
             break
     return Turn(requests, _pending_calls(events), _calls(events[start:]), _calls(events[:start]))

@@ -142,7 +142,8 @@ function setText(id, text) {
 function drawTrouble(silence) {
   const unreadable = page.queue === null || page.catalogue === null;
   $("live").dataset.live = !silence && !unreadable;
-  setText("live", silence ? "Not connected" : unreadable ? "Store unavailable" : "Live");
+  const status = unreadable ? "Store unavailable" : "Live";
+  setText("live", silence ? "Not connected" : status);
   const problems = [silence, ...page.problems].filter(Boolean);
   $("trouble").hidden = !problems.length;
   setText("first-problem", problems.length > 1 ? `${problems.length} problems: ${problems[0]}` : problems[0] ?? "");
@@ -189,11 +190,17 @@ function markOutdated(node, old, card) {
   if (card?.version === old.version && !node.hasAttribute("data-outdated")) return;
   node.querySelector(".flag")?.remove();
   if (!node.toggleAttribute("data-outdated", card?.version !== old.version)) return;
-  const refused = card?.keep === "no" && old.keep !== "no";
-  const change = !card ? "it was forgotten" : refused ? "a later hearing refused it"
-    : card.rating !== old.rating ? `now ${card.rating}`
-      : card.adopted !== old.adopted ? (card.adopted ? "now adopted" : "no longer adopted") : "it has changed";
-  node.append(flag(refused || !card ? "no" : "pending", `Out of date: ${change}`));
+  const [tone, change] = describeChange(old, card);
+  node.append(flag(tone, `Out of date: ${change}`));
+}
+
+// Returns the flag's tone and text for an entry that has changed. `card` is missing if it was removed.
+function describeChange(old, card) {
+  if (!card) return ["no", "it was forgotten"];
+  if (card.keep === "no" && old.keep !== "no") return ["no", "a later hearing refused it"];
+  if (card.rating !== old.rating) return ["pending", `now ${card.rating}`];
+  if (card.adopted !== old.adopted) return ["pending", card.adopted ? "now adopted" : "no longer adopted"];
+  return ["pending", "it has changed"];
 }
 
 function drawRemovals() {
