@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Callable
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 from attrs import evolve, frozen
@@ -97,12 +98,9 @@ def _read_plugin(record: Record) -> Candidate:
         description = " ".join(text_of(description[language]) for language in sorted(description))
     if isinstance(category, dict):
         category = category.get("title") or category.get("id")
-    found = (
-        _folder_candidate(folder) if folder else Candidate(id=f"npm:{package}", name=str(package))
-    )
-    return evolve(
-        found,
-        name=plugin.name or found.name,
+    return _plugin_candidate(
+        folder or str(package),
+        plugin.name,
         kind=_kind_named_by(plugin.type or ""),
         description=description,
         category=category,
@@ -110,13 +108,12 @@ def _read_plugin(record: Record) -> Candidate:
         updated_at=plugin.pushedAt,
         license=plugin.license,
         npm_name=package,
-        available_in=_HARNESS,
     )
 
 
 def read_harness_list(data: bytes) -> SourceResult:
     """Parse a Markdown page of linked bullets, whose headings give their kinds."""
-    candidates, left_out, heading, kind, fenced = [], 0, "", Kind.PLUGIN, False
+    candidates, left_out, heading, fenced = [], 0, "", False
     for line in io.StringIO(read_text(data), newline=None):
         checkpoint()
         if line.lstrip().startswith("```"):
@@ -125,12 +122,10 @@ def read_harness_list(data: bytes) -> SourceResult:
             continue
         if (title := _HEADING.match(line)) and len(title[1]) == 2:
             heading = title[2].strip("*`# \t")
-            kind = _kind_named_by(heading)
         elif line.lstrip().startswith(("- ", "* ", "+ ")):
             bullet = _BULLET.match(line)
             if bullet and (folder := GitHubFolder.from_url(bullet[2])):
-                found = _read_bullet(folder, bullet[1], bullet[3])
-                candidates.append(evolve(found, kind=kind, category=heading or None))
+                candidates.append(_read_bullet(folder, bullet[1], bullet[3], heading))
             elif not (bullet and bullet[2].startswith("#")):  # This is the table of contents.
                 left_out += 1
     if not candidates and not heading:
@@ -139,27 +134,34 @@ def read_harness_list(data: bytes) -> SourceResult:
     return SourceResult(candidates, note=note)
 
 
-def _read_bullet(folder: GitHubFolder, label: str, rest: str) -> Candidate:
-    found, stars = _folder_candidate(folder), _STARS.search(rest)
-    return evolve(
-        found,
-        # A folder is often called just `plugin`, and then the label has the name.
-        name=(folder.path and label.rpartition("/")[2].strip()) or found.name,
+def _read_bullet(folder: GitHubFolder, label: str, rest: str, heading: str) -> Candidate:
+    stars = _STARS.search(rest)
+    return _plugin_candidate(
+        folder,
+        # A subfolder is often called just `plugin`, and then the label has the name.
+        label.rpartition("/")[2].strip() if folder.path else None,
+        kind=_kind_named_by(heading),
+        category=heading or None,
         description=_STARS.sub("", rest).strip().lstrip("—–-: "),
         stars=int(stars[1].replace(",", "")) if stars else None,
     )
 
 
-def _folder_candidate(folder: GitHubFolder) -> Candidate:
+def _plugin_candidate(where: GitHubFolder | str, name: str | None, **fields: Any) -> Candidate:
+    """Return the candidate for a plugin in a GitHub folder, or in the npm package of this name."""
+    if isinstance(where, str):
+        return Candidate(id=f"npm:{where}", name=name or where, available_in=_HARNESS, **fields)
     return Candidate(
-        id=folder.id,
-        name=folder.path.rpartition("/")[2] or folder.repo,
-        url=folder.url,
+        id=where.id,
+        name=name or where.path.rpartition("/")[2] or where.repo,
+        url=where.url,
         available_in=_HARNESS,
-        distribution=Distribution(ref=folder.ref),
+        distribution=Distribution(ref=where.ref),
+        **fields,
     )
 
 
+@lru_cache
 def _kind_named_by(text: str) -> Kind:
     words = re.findall(r"[a-z]+", text.lower())
     named = (kind for start, kind in _KINDS.items() if any(w.startswith(start) for w in words))
