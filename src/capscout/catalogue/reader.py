@@ -45,10 +45,12 @@ class CatalogueReader:
         if time.monotonic() >= self._retry_at:
             try:
                 self._copy.refresh(open_database(self._settings))
+                self._retry_at = 0.0  # a reading that timed out may have finished since
                 return self.read_copy()
             except StoreError as error:
                 if self._copy.edition() is None:
-                    raise StoreError(f"{error}. This machine has no copy of it") from None
+                    no_copy = "This machine has no copy of its catalogue"
+                    raise StoreError(f"{error}. {no_copy}") from None
                 self._record_outage(str(error))
         age = f"using a copy of the catalogue that is {self._copy.age()}, as {self._outage}"
         return self.read_copy()._replace(staleness=age)
