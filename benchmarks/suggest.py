@@ -18,7 +18,7 @@ from attrs import evolve
 
 from benchmarks.datasets import corpus, rows
 from capscout import Scout, Settings
-from capscout.files.formats.declared import manifest_reader
+from capscout.files.formats.dependency_names import manifest_reader
 from capscout.sources import MemorySource
 
 FIRST = 5

@@ -27,7 +27,7 @@ from capscout.core.values.text import counted
 from capscout.files.formats.skill import skill_files
 from capscout.files.threads import run_blocking
 from capscout.inspection.inspector import FileInspector
-from capscout.inspection.reading import Reading
+from capscout.inspection.results import InspectedFiles
 from capscout.scout import Scout, as_list
 
 __all__ = ["Scouted", "scout_task"]
@@ -184,7 +184,7 @@ class _Triage:
         runs_here = await run_blocking(self._inspector.runs_here, reading.inspection.candidate)
         return _check_files(reading, runs_here) or self._dossier(entry, reading, runs_here)
 
-    def _dossier(self, ranked: Entry, reading: Reading, runs_here: RunsHere) -> Dossier:
+    def _dossier(self, ranked: Entry, reading: InspectedFiles, runs_here: RunsHere) -> Dossier:
         inspection, candidate = reading.inspection, reading.inspection.candidate
         pin, url = candidate.pin, candidate.url
         if pin and pin.kind is PinKind.COMMIT and scheme_of(candidate.id) == "github":
@@ -262,7 +262,7 @@ def _check_report(entry: Entry) -> Stop | None:
     return None
 
 
-def _check_files(reading: Reading, runs_here: RunsHere) -> Stop | None:
+def _check_files(reading: InspectedFiles, runs_here: RunsHere) -> Stop | None:
     """Return the most serious check that the candidate's files fail, if they fail any."""
     faults = {
         "risk": _risk_fault(reading),
@@ -274,14 +274,14 @@ def _check_files(reading: Reading, runs_here: RunsHere) -> Stop | None:
     return next((Stop(reading.inspection.candidate.id, *fault) for fault in failed), None)
 
 
-def _risk_fault(reading: Reading) -> str | None:
+def _risk_fault(reading: InspectedFiles) -> str | None:
     if reading.inspection.verdict is not Verdict.REJECT:
         return None
     worst = next(f for f in reading.inspection.findings if f.severity is Severity.CRITICAL)
     return f"{worst.rule} in {worst.path}: {worst.why}"
 
 
-def _structure_fault(reading: Reading) -> str | None:
+def _structure_fault(reading: InspectedFiles) -> str | None:
     candidate, files = reading.inspection.candidate, reading.fetched.files
     if not files:
         return "it has no files that a hearing could read"
@@ -292,7 +292,7 @@ def _structure_fault(reading: Reading) -> str | None:
     return None if candidate.description else "it does not say what it does"
 
 
-def _size_fault(reading: Reading) -> str | None:
+def _size_fault(reading: InspectedFiles) -> str | None:
     candidate, fetched = reading.inspection.candidate, reading.fetched
     sizes = {
         "characters of instructions": len(candidate.body) if _is_instructions(candidate) else 0,

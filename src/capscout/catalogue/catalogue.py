@@ -14,7 +14,7 @@ from capscout.catalogue.tables import RowTable, check_version, entry_table
 from capscout.core.errors import FormatError, UsageError
 from capscout.core.values.identity import identity_of
 from capscout.files.row_file import Row, StoreError, objects, timestamp
-from capscout.files.rows import Contents, from_rows
+from capscout.files.rows import RowsRead, from_rows
 from capscout.harnesses import detect_harness, harness_named
 from capscout.settings import Settings
 
@@ -33,7 +33,7 @@ class Catalogue:
     def _table(self) -> RowTable:
         return entry_table(self._settings)
 
-    def list(self) -> Contents[CatalogueEntry]:
+    def list(self) -> RowsRead[CatalogueEntry]:
         """Return the entries, newest first, and a message for each faulty row."""
         return from_rows(self._table.rows(), read_entry)
 

@@ -14,7 +14,7 @@ from capscout.core.errors import FormatError
 from capscout.core.values.identity import GitHubFolder, scheme_of
 from capscout.core.values.text import counted
 from capscout.files.row_file import Row
-from capscout.files.rows import OutOfTen, Stored, camel_case, from_row
+from capscout.files.rows import OutOfTen, StoredRow, camel_case, from_row
 
 # dsh-skill-scout's users also write "after porting", which means that it does not run as it is.
 RUNS_HERE = {answer.value: answer for answer in Answer} | {"after porting": Answer.NO}
@@ -59,7 +59,7 @@ def normalise_runs_here(given: Any) -> str:
 
 
 @frozen(kw_only=True)
-class CatalogueEntry(Stored):
+class CatalogueEntry(StoredRow):
     _NEEDED: ClassVar[set[str]] = {"id", "keep", "hearing", "earlierHearings"}
 
     id: str

@@ -8,7 +8,7 @@ from capscout.catalogue.tables import Next, RowTable, check_version, task_table
 from capscout.catalogue.task import COUNTS, Asker, Task, TaskStatus, read_task, waiting_since
 from capscout.core.errors import UsageError
 from capscout.files.row_file import Row, StoreError, objects, timestamp
-from capscout.files.rows import Contents, from_rows
+from capscout.files.rows import RowsRead, from_rows
 from capscout.settings import Settings
 
 MAX_CHARACTERS = 50_000
@@ -28,7 +28,7 @@ class Queue:
     def _table(self) -> RowTable:
         return task_table(self._settings)
 
-    def list(self) -> Contents[Task]:
+    def list(self) -> RowsRead[Task]:
         """Return the tasks, newest first, and a message for each faulty row."""
         return from_rows(self._table.rows(), read_task)
 

@@ -23,7 +23,7 @@ from capscout.settings import Settings
 
 if TYPE_CHECKING:
     from capscout.catalogue.entry import CatalogueEntry
-    from capscout.files.rows import Contents
+    from capscout.files.rows import RowsRead
 
 _PROBLEMS = "problems"  # the key under which the index keeps the messages about faulty rows
 
@@ -81,7 +81,7 @@ class _ParsedEntries:
         self._snapshot = snapshot
 
     @cached_property
-    def contents(self) -> "Contents[CatalogueEntry]":
+    def contents(self) -> "RowsRead[CatalogueEntry]":
         from capscout.catalogue.entry import read_entry
         from capscout.files.rows import from_rows
 

@@ -10,7 +10,7 @@ from attrs import evolve, frozen
 from capscout.catalogue.tables import version_of
 from capscout.core.values.choice import Choice
 from capscout.files.row_file import Row
-from capscout.files.rows import Stored, from_row
+from capscout.files.rows import StoredRow, from_row
 
 CLAIM_LASTS = timedelta(hours=1)
 COUNTS = ("found", "triaged", "judged", "added")
@@ -28,7 +28,7 @@ class TaskStatus(Choice):
 
 
 @frozen(kw_only=True)
-class Task(Stored):
+class Task(StoredRow):
     _NEEDED: ClassVar[set[str]] = {"id", "text", "status"}
 
     id: str

@@ -20,7 +20,6 @@ from capscout.catalogue.ids import candidate_key
 from capscout.catalogue.tables import entry_table, task_table
 from capscout.catalogue.task import Task, TaskStatus, read_task
 from capscout.core.errors import FormatError, UsageError
-from capscout.files.files import write_atomically
 from capscout.files.row_file import (
     RowFile,
     StoreError,
@@ -30,6 +29,7 @@ from capscout.files.row_file import (
     timestamp,
 )
 from capscout.files.rows import from_rows
+from capscout.files.safe_io import write_atomically
 from capscout.harnesses.paths import user_path
 from capscout.settings import Settings
 

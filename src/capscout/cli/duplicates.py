@@ -12,8 +12,8 @@ from capscout.core.errors import FormatError, SourceError, UsageError
 from capscout.core.values.jsonable import to_jsonable
 from capscout.core.values.text import shorten
 from capscout.duplicates import find_duplicates
-from capscout.files.files import read_bytes
 from capscout.files.formats.skill import read_skill
+from capscout.files.safe_io import read_bytes
 from capscout.harnesses.installed.walk import is_skill_file
 from capscout.scout import Scout
 from capscout.scout.api import run_sync

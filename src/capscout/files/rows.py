@@ -181,7 +181,3 @@ def _out_of_ten(value: object, _: object) -> float:
 
 def _cause(error: BaseException, _: type | None) -> str:
     return "a value is needed" if isinstance(error, KeyError) else str(error)
-
-
-Contents = RowsRead  # FORWARD
-Stored = StoredRow  # FORWARD

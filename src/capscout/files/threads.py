@@ -102,6 +102,3 @@ def _threads_can_wake_loops() -> bool:
     except OSError:
         return False
     return True
-
-
-def end_turn() -> None: ...  # FORWARD

@@ -403,16 +403,3 @@ def _signature(path: Path | None) -> str | None:
             with open(path, "rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()
-
-
-from capscout.files.changes import Change as Change  # noqa: E402  # FORWARD
-from capscout.files.changes import Edit as Edit  # noqa: E402  # FORWARD
-
-Make = Maker  # FORWARD
-from capscout.files.changes import Move as Move  # noqa: E402, F811  # FORWARD
-from capscout.files.changes import Patch as Patch  # noqa: E402, F811  # FORWARD
-
-file_of = file_maker  # FORWARD
-guarded = commit_lock  # FORWARD
-settle = recover_interrupted  # FORWARD
-__all__ = ["Change", "Edit", "Move", "Patch"]  # FORWARD

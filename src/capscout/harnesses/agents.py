@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from capscout.core.candidate import Candidate, Kind
 from capscout.core.errors import FormatError
 from capscout.core.hooks import hookimpl
-from capscout.files.files import read_bytes
+from capscout.files.safe_io import read_bytes
 from capscout.harnesses.config_files import ConfigFiles
 from capscout.harnesses.installed.locations import Location, agent_locations
 from capscout.harnesses.installed.source import ROOT_TAG, FileSource

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from capscout.core.errors import ErrorKind, FormatError, SourceError
-from capscout.files.files import MAX_FILE_BYTES, cause_of, read_bytes
 from capscout.files.formats.documents import read_json, read_toml
+from capscout.files.safe_io import MAX_FILE_BYTES, cause_of, read_bytes
 from capscout.harnesses.harness import Harness
 from capscout.harnesses.paths import existing_paths, user_path
 from capscout.settings import Settings

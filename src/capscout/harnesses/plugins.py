@@ -16,7 +16,7 @@ from capscout.core.hooks import hookimpl
 from capscout.core.locations import Installation
 from capscout.core.source import Query, SourceResult, Stage
 from capscout.core.values.text import counted
-from capscout.files.files import cause_of
+from capscout.files.safe_io import cause_of
 from capscout.files.threads import run_blocking
 from capscout.harnesses.config_files import ConfigFiles, as_items, as_table, look_up
 from capscout.harnesses.harness import Harness

@@ -14,7 +14,7 @@ from attrs import evolve
 from capscout.core.candidate import Candidate, Kind, with_installation
 from capscout.core.hooks import hookimpl
 from capscout.core.relevance.text.fields import REFERENCES_LENGTH, WHEN_TO_USE
-from capscout.files.files import read_bytes
+from capscout.files.safe_io import read_bytes
 from capscout.harnesses.config_files import ConfigFiles
 from capscout.harnesses.harness import Obstacle, SkillListing
 from capscout.harnesses.installed.locations import command_locations, skill_locations

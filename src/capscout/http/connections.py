@@ -19,7 +19,7 @@ from capscout.core.errors import ErrorKind
 from capscout.core.protocols.http import HttpFailure
 from capscout.core.values.addresses import quote_credentials
 from capscout.core.values.text import printable, shorten
-from capscout.files.files import cause_of
+from capscout.files.safe_io import cause_of
 from capscout.files.threads import run_blocking
 from capscout.http import addresses
 from capscout.http.response import HttpResponse, short_url

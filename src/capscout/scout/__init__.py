@@ -21,8 +21,8 @@ from capscout.scout.runtime import Runtime
 from capscout.settings import Settings
 
 if TYPE_CHECKING:
+    from capscout.scout.inspect import InspectedTarget
     from capscout.scout.stack.suggesting import Suggestions
-    from capscout.scout.target import InspectedTarget
 
 
 class Scout:
@@ -134,7 +134,7 @@ class Scout:
         self, target: str | os.PathLike[str], *, harness: str | None = None, deadline: float = 60.0
     ) -> "InspectedTarget":
         """Read and scan one candidate. The options are those of `capscout.inspect`."""
-        from capscout.scout.target import inspect_target
+        from capscout.scout.inspect import inspect_target
 
         if isinstance(target, str) and not (scheme_of(target) or "/" in target or "\0" in target):
             target = await self.runtime.installed_at(target) or target

@@ -21,8 +21,8 @@ from capscout.scout.runtime import CLOSING_SECONDS
 from capscout.settings import Settings
 
 if TYPE_CHECKING:
+    from capscout.scout.inspect import InspectedTarget
     from capscout.scout.stack.suggesting import Suggestions
-    from capscout.scout.target import InspectedTarget
 
 P = ParamSpec("P")
 T = TypeVar("T")

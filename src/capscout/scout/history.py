@@ -14,9 +14,9 @@ from capscout.core.report import Report
 from capscout.core.search.request import checked_task
 from capscout.core.values.identity import identity_of
 from capscout.core.values.jsonable import from_jsonable, to_jsonable
-from capscout.files.files import cause_of, read_bytes, write_atomically
 from capscout.files.private import make_private_folder, restrict_to_owner
 from capscout.files.row_file import RowFile
+from capscout.files.safe_io import cause_of, read_bytes, write_atomically
 from capscout.settings import Settings
 
 _MAX_REPORT_BYTES = 64 * 1024 * 1024

@@ -18,10 +18,15 @@ from capscout.core.errors import ErrorKind, FormatError, SourceFailure
 from capscout.core.protocols.http import Http
 from capscout.core.protocols.inspection import Fetched
 from capscout.core.risk.findings import Unread
-from capscout.files.files import cause_of, read_bytes
 from capscout.files.formats.archive import read_archive
-from capscout.files.formats.filetree import MAX_FILE_BYTES, MAX_TOTAL_BYTES, FileTree, digest_of
+from capscout.files.formats.filetree import (
+    MAX_FILE_BYTES,
+    MAX_TOTAL_BYTES,
+    FileTree,
+    content_digest,
+)
 from capscout.files.formats.licence import is_licence_file, licence_in
+from capscout.files.safe_io import cause_of, read_bytes
 from capscout.files.threads import checkpoint, run_blocking
 from capscout.settings import Settings
 from capscout.sources.programs import Git
@@ -79,7 +84,7 @@ def _read(path: Path, read_folder: Callable[[Path], Fetched]) -> Fetched:
     except (OSError, FormatError) as error:
         kind = ErrorKind.NOT_FOUND if isinstance(error, FileNotFoundError) else ErrorKind.FILE
         raise SourceFailure(f"{path}: {cause_of(error)}", kind=kind) from None
-    return evolve(fetched, pin=fetched.pin or digest_of(fetched.files))
+    return evolve(fetched, pin=fetched.pin or content_digest(fetched.files))
 
 
 def _read_file(path: Path) -> Fetched:
@@ -105,7 +110,7 @@ def _read_source(root: Path, *, git: Git, to_install: bool) -> Fetched:
 
     wanted = {name: s for name, s in statuses.items() if is_published(name) or not to_install}
     fetched = _read_files(root, wanted)
-    pin = digest_of({name: data for name, data in fetched.files.items() if is_published(name)})
+    pin = content_digest({name: data for name, data in fetched.files.items() if is_published(name)})
     modes = {name: _effective_mode(root, name) for name in fetched.files if name in statuses}
     return evolve(fetched, pin=pin, modes=modes, ignored=tuple(sorted(ignored)))
 

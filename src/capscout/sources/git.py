@@ -16,8 +16,8 @@ from capscout.core.errors import CapscoutError, ErrorKind, SourceFailure
 from capscout.core.protocols.http import Http
 from capscout.core.protocols.inspection import Fetched
 from capscout.core.values.identity import GitPlace
-from capscout.files.files import read_bytes
 from capscout.files.row_file import RowFile
+from capscout.files.safe_io import read_bytes
 from capscout.files.threads import run_blocking
 from capscout.harnesses.paths import project_folders
 from capscout.http.addresses import is_private

@@ -22,10 +22,10 @@ from attrs import evolve
 from capscout.core.errors import ErrorKind, SourceFailure
 from capscout.core.protocols.inspection import Fetched
 from capscout.core.values.identity import GitPlace
-from capscout.files.files import write_atomically
 from capscout.files.formats.filetree import MIB
 from capscout.files.formats.links import FULL_SHA
 from capscout.files.private import make_private_folder
+from capscout.files.safe_io import write_atomically
 from capscout.files.threads import run_blocking
 from capscout.settings import Settings
 from capscout.sources.programs import Git

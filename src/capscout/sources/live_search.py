@@ -19,7 +19,7 @@ from capscout.core.relevance.tables import is_product
 from capscout.core.relevance.text.terms import stem
 from capscout.core.source import Query, SourceResult
 from capscout.core.values.text import counted, printable, shorten
-from capscout.files.formats.records import Record, changed_shape, lost, read_each, table
+from capscout.files.formats.records import Record, changed_shape, read_each, record_errors, table
 from capscout.files.threads import run_blocking
 
 T = TypeVar("T")
@@ -70,7 +70,9 @@ class LiveSearch:
             self.errors.append(failure.as_error())
         return SourceResult(
             filter(self.query.filter.considers, found.values()),
-            errors=dict.fromkeys([*self.errors, *lost(self._bad_records), *self._detail_errors()]),
+            errors=dict.fromkeys(
+                [*self.errors, *record_errors(self._bad_records), *self._detail_errors()]
+            ),
             sent=self._sent,
             note="; ".join(dict.fromkeys(self.notes)) or None,
             blind_spot=self.blind_spot,

@@ -18,9 +18,9 @@ from capscout.core.source import Query, SourceResult
 from capscout.core.values.identity import GitHubFolder, GitPlace
 from capscout.core.values.jsonable import from_jsonable
 from capscout.files.formats.documents import read_json
-from capscout.files.formats.filetree import MAX_FILE_BYTES, inner_path
-from capscout.files.formats.front_matter import items_of, table_of, text_of
-from capscout.files.formats.links import FULL_SHA, first_web_address, inside, npm_name
+from capscout.files.formats.filetree import MAX_FILE_BYTES, safe_relative_path
+from capscout.files.formats.front_matter import items_of, normalised_keys, text_of
+from capscout.files.formats.links import FULL_SHA, first_web_address, npm_name, subfolder
 from capscout.files.formats.records import Record, read_candidates, records_in, table
 from capscout.files.formats.versions import exact_version
 from capscout.files.threads import run_blocking
@@ -107,7 +107,7 @@ def read_marketplace(data: bytes, home: GitHubFolder | GitPlace | None) -> Sourc
     document = read_json(data)
     records = records_in(document, "plugins")
     marketplace = _checked_name(text_of(document.get("name")), "marketplace")
-    root = text_of(table_of(document.get("metadata")).get("pluginroot"))
+    root = text_of(normalised_keys(document.get("metadata")).get("pluginroot"))
 
     def read(record: Record) -> Candidate:
         entry = from_jsonable(record, _MarketplaceEntry)
@@ -171,9 +171,9 @@ def _at_source(plugin: Candidate, source: _PluginLocation) -> Candidate:
 
 def _in_repository(plugin: Candidate, root: GitHubFolder | GitPlace, path: str) -> Candidate:
     if isinstance(root, GitHubFolder):
-        folder = inside(root, path)
+        folder = subfolder(root, path)
         plugin = evolve(plugin, id=folder.id, url=folder.url)
-    elif (inner := inner_path(f"{root.path}/{path}".lstrip("/"))) is not None:
+    elif (inner := safe_relative_path(f"{root.path}/{path}".lstrip("/"))) is not None:
         plugin = evolve(plugin, id=root._replace(path=inner).id)
     else:
         raise FormatError(f"its path {path!r:.80} leads out of its repository")

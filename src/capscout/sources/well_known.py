@@ -136,13 +136,13 @@ async def _fetch_files(download: SiteDownload, origin: str, http: Http) -> Fetch
     tree, room = filetree.FileTree(), MAX_TOTAL_BYTES
     for name in dict.fromkeys(download.files):
         content = b""
-        if path := filetree.inner_path(name):  # A path that leads out is reported, not requested.
+        if path := filetree.safe_relative_path(name):  # An unsafe path is never requested.
             url, limit = download.url + quote(path), min(MAX_FILE_BYTES, room)
             content = (await http.get(url, listed_by=origin, limit=limit)).body
             room -= len(content)
         tree.add(name, content)
     fetched = tree.fetched()
-    return evolve(fetched, pin=await run_blocking(filetree.digest_of, fetched.files))
+    return evolve(fetched, pin=await run_blocking(filetree.content_digest, fetched.files))
 
 
 async def _look_up(

@@ -7,9 +7,9 @@ from typing import Any
 
 from capscout.core.errors import CapscoutError, ErrorKind, FormatError, SourceError
 from capscout.core.locations import Installation
-from capscout.files.files import cause_of, read_bytes
 from capscout.files.formats.documents import read_json, read_yaml
 from capscout.files.row_file import probe_file
+from capscout.files.safe_io import cause_of, read_bytes
 from capscout.files.threads import checkpoint
 from capscout.settings import Settings
 from capscout.tools.inventory import WithheldTool

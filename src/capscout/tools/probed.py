@@ -14,7 +14,7 @@ from attrs import evolve, field, frozen
 
 from capscout.core.values.jsonable import from_jsonable, to_jsonable
 from capscout.files.row_file import objects, probe_file, timestamp
-from capscout.files.rows import Contents, from_rows
+from capscout.files.rows import RowsRead, from_rows
 from capscout.harnesses.servers.launch import Launch
 from capscout.settings import Settings
 
@@ -50,7 +50,7 @@ class Probe:
         return self.withdrawn or self.fingerprint == _fingerprint(self.salt, launch)
 
 
-def read_probes(settings: Settings) -> Contents[Probe]:
+def read_probes(settings: Settings) -> RowsRead[Probe]:
     return from_rows(probe_file(settings.data_dir).rows(), _read)
 
 

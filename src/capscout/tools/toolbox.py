@@ -17,8 +17,8 @@ from capscout.core.errors import ErrorKind, UsageError
 from capscout.core.hooks import hookimpl
 from capscout.core.source import Query, SourceResult, Stage
 from capscout.core.values.text import counted
-from capscout.files.files import edition_of
 from capscout.files.row_file import probe_file
+from capscout.files.safe_io import file_stamp
 from capscout.files.threads import run_blocking
 from capscout.settings import Settings
 
@@ -264,7 +264,7 @@ class Toolbox:
         from capscout.tools.loading import probed_tools, spec_files, tools_in_file
 
         found = list(spec_files(self._folders))
-        files = {item: edition_of(item) for item in found if isinstance(item, str)}
+        files = {item: file_stamp(item) for item in found if isinstance(item, str)}
         others = [item for item in found if not isinstance(item, str)]
         served = list(probed_tools(self._settings)) if self._settings and self._has_probes() else []
         state = (self._changes, files, others, served)

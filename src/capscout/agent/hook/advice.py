@@ -48,7 +48,7 @@ def candidates_to_name(
     for matcher in dict.fromkeys(["lexical", settings.matcher.strip().lower()]):
         with ExitStack() as stack:
             if matcher != "lexical" and settings.cache_dir:
-                from capscout.files.locks import locked
+                from capscout.files.folders import locked
 
                 # A run of prompts must not embed the same skills many times over.
                 with suppress(OSError):  # A read-only cache holds nothing to build.

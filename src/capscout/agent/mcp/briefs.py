@@ -6,8 +6,8 @@ from typing import Any
 from capscout.core.report import Entry, Report, Step
 from capscout.core.risk.findings import SEVERITY_ORDER
 from capscout.core.values.text import printable, shorten
+from capscout.scout.inspect import InspectedTarget
 from capscout.scout.stack.suggesting import Suggestions
-from capscout.scout.target import InspectedTarget
 
 # JSON of this kind runs to about three bytes a token.
 BUDGET_BYTES = 2800

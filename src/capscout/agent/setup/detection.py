@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from capscout.core.errors import FormatError
-from capscout.files.files import read_bytes
+from capscout.files.safe_io import read_bytes
 from capscout.harnesses.config_files import ConfigFiles, as_items, as_table, look_up
 from capscout.harnesses.harness import Hook
 from capscout.harnesses.paths import user_path

@@ -16,8 +16,8 @@ from capscout.agent.setup.contents import additions
 from capscout.agent.setup.detection import is_our_hook
 from capscout.core.values.jsonable import from_jsonable
 from capscout.files.changes import check_writable
-from capscout.files.files import read_bytes, real_place
 from capscout.files.row_file import RowFile
+from capscout.files.safe_io import read_bytes, resolve_parents
 from capscout.harnesses import Harness
 from capscout.harnesses.config_files import as_items
 from capscout.harnesses.paths import scope_of, user_path
@@ -44,7 +44,7 @@ class SettingsPlan:
             self.record = from_jsonable(record_file(settings).rows(), list[Recorded])
             for recorded in self.record[::-1]:
                 file = recorded.addition.file
-                if recorded.harness == harness.name and real_place(Path(file)) in own_files:
+                if recorded.harness == harness.name and resolve_parents(Path(file)) in own_files:
                     with format_errors(file):
                         same = next((each for each in wanted if each == recorded.addition), None)
                         if same is None or same.is_misplaced(self._content(same)):
@@ -120,4 +120,4 @@ def _files_of_profile(harness: Harness, settings: Settings) -> set[str]:
     """Return the user's files of a harness. Each profile, such as a CODEX_HOME, has its own."""
     places = [*harness.settings_files, *(file.place for file in harness.mcp_files)]
     places += [each.place for each in (harness.hook, harness.ask_rules) if each and each.place]
-    return {real_place(Path(user_path(p, settings))) for p in places if scope_of(p) == "user"}
+    return {resolve_parents(Path(user_path(p, settings))) for p in places if scope_of(p) == "user"}

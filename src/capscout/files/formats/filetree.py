@@ -152,7 +152,3 @@ class FileTree:
         self._findings.append(
             Finding(rule=rule, severity=severity, path=path, line=None, excerpt=shown, why=why)
         )
-
-
-digest_of = content_digest  # FORWARD
-inner_path = safe_relative_path  # FORWARD

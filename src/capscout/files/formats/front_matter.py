@@ -143,7 +143,3 @@ def first_paragraph(body: str) -> str:
         elif line.startswith("#") and not fenced:
             heading = heading or line.strip("# ")
     return shorten(" ".join(lines) or heading, 1024)
-
-
-read_page = read_markdown  # FORWARD
-table_of = normalised_keys  # FORWARD

@@ -83,6 +83,3 @@ def _words(text: str) -> list[str]:
 
 def _phrases(words: Sequence[str]) -> list[tuple[str, ...]]:
     return list(zip(words, words[1:], words[2:], strict=False))
-
-
-clearest = best_licence  # FORWARD

@@ -57,6 +57,3 @@ def subfolder(folder: GitHubFolder, path: str) -> GitHubFolder:
     if not found:
         raise FormatError(f"the path {path!r:.80} leads out of its repository")
     return found
-
-
-inside = subfolder  # FORWARD

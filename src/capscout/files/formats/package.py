@@ -176,6 +176,3 @@ _MANIFESTS: Mapping[str, Callable[[bytes], Package]] = {
     "scripts/package.json": lambda data: Package(dependencies=_npm(data).dependencies),
     "scripts/requirements.txt": _requirements,
 }
-
-
-from capscout.files.formats.dependency_names import normalised_name as normalised_name  # noqa: E402  # FORWARD

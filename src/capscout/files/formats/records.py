@@ -105,6 +105,3 @@ def moment(value: object) -> datetime | None:
     with suppress(ValueError):
         return aware(value) if isinstance(value, str) else None
     return None
-
-
-lost = record_errors  # FORWARD

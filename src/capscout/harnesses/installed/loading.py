@@ -13,8 +13,8 @@ from attrs import evolve
 
 from capscout.core.candidate import Candidate, Kind
 from capscout.core.errors import FormatError
-from capscout.files.files import read_bytes
 from capscout.files.formats.documents import read_yaml
+from capscout.files.safe_io import read_bytes
 from capscout.harnesses.config_files import ConfigFiles, look_up
 from capscout.harnesses.harness import Obstacle
 from capscout.harnesses.installed.origins import Origins

@@ -18,9 +18,9 @@ from attrs import evolve
 from capscout.core.candidate import Candidate
 from capscout.core.errors import CapscoutError, FormatError
 from capscout.core.locations import Provenance
-from capscout.files.files import cause_of, read_bytes
 from capscout.files.formats.filetree import line_end_variants
-from capscout.files.formats.other_locks import PROJECT_LOCK, read_other_lock, user_locks
+from capscout.files.formats.provenance import PROJECT_LOCK, read_skills_lock, user_locks
+from capscout.files.safe_io import cause_of, read_bytes
 from capscout.harnesses.config_files import ConfigFiles, as_items, as_table
 from capscout.harnesses.harness import Harness
 from capscout.harnesses.installed.walk import is_skill_file, name_on_disk
@@ -143,7 +143,7 @@ class Origins:
         known: dict[str, Provenance] = {}
         for path in filter(os.path.lexists, reversed(paths)):
             try:
-                found, faults = read_other_lock(read_bytes(path))
+                found, faults = read_skills_lock(read_bytes(path))
             except (OSError, FormatError) as error:
                 found, faults = {}, [cause_of(error)]
             known |= found

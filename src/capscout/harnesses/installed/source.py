@@ -13,7 +13,7 @@ from capscout.core.candidate import Candidate, Kind
 from capscout.core.errors import ErrorKind, FormatError, SourceError
 from capscout.core.source import Query, SourceResult, Stage
 from capscout.core.values.text import counted, listed
-from capscout.files.files import cause_of
+from capscout.files.safe_io import cause_of
 from capscout.files.threads import checkpoint, run_blocking
 from capscout.harnesses.config_files import ConfigFiles
 from capscout.harnesses.installed.loading import InstalledFiles

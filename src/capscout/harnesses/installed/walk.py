@@ -8,7 +8,7 @@ import os
 import stat
 
 from capscout.core.errors import ErrorKind, SourceError
-from capscout.files.files import cause_of
+from capscout.files.safe_io import cause_of
 from capscout.files.threads import checkpoint
 from capscout.harnesses.installed.locations import Location
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, get_args
 from attrs import evolve
 
 from capscout.core.errors import ErrorKind, FormatError, SourceError
-from capscout.files.files import MAX_FILE_BYTES
+from capscout.files.safe_io import MAX_FILE_BYTES
 from capscout.files.threads import checkpoint
 from capscout.harnesses.config_files import ConfigFiles, as_items, as_table, look_up
 from capscout.harnesses.harness import Harness

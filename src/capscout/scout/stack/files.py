@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from capscout.core.errors import FormatError
-from capscout.files.files import cause_of, edition_of, read_bytes
-from capscout.files.formats.declared import manifest_reader
+from capscout.files.formats.dependency_names import manifest_reader
+from capscout.files.safe_io import cause_of, file_stamp, read_bytes
 from capscout.files.threads import checkpoint
 from capscout.harnesses.paths import project_folders
 from capscout.settings import Settings
@@ -49,12 +49,12 @@ def project_files(settings: Settings) -> ProjectFiles:
     for folder, names in walked.items():
         files.paths.extend(folder + name for name in names[: MOST_FILES - len(files.paths)])
         if len(walked) <= _MOST_WATCHED_FOLDERS or not folder:
-            files.stamps[os.path.join(root, folder)] = edition_of(os.path.join(root, folder))
+            files.stamps[os.path.join(root, folder)] = file_stamp(os.path.join(root, folder))
     readers = ((path, reader) for path in files.paths if (reader := manifest_reader(path)))
     for path, reader in islice(readers, MOST_MANIFESTS):
         checkpoint()
         whole = os.path.join(root, path)
-        files.stamps[whole], files.dependencies[path] = edition_of(whole), []
+        files.stamps[whole], files.dependencies[path] = file_stamp(whole), []
         try:
             files.dependencies[path] += reader(read_bytes(whole, _MAX_MANIFEST_BYTES))
         except (OSError, FormatError) as error:

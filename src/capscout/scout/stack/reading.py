@@ -11,7 +11,7 @@ from capscout.core.errors import ErrorKind, SourceError
 from capscout.core.stack.project import Evidence, Stack, other_packages, stack_of
 from capscout.core.stack.technologies import technologies
 from capscout.files.cache import DiskCache
-from capscout.files.files import edition_of
+from capscout.files.safe_io import file_stamp
 from capscout.settings import Settings
 
 _CACHE_VERSION = 1
@@ -52,6 +52,6 @@ def read_project(settings: Settings) -> Project:
 def _is_current(saved: Mapping[str, Any]) -> bool:
     return (
         time.time() - saved["at"] < _CACHE_SECONDS
-        and all(edition_of(path) == stamp for path, stamp in saved["stamps"].items())
+        and all(file_stamp(path) == stamp for path, stamp in saved["stamps"].items())
         and saved["stack"].keys() <= technologies().keys()
     )

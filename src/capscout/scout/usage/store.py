@@ -15,11 +15,11 @@ from attrs import astuple
 
 from capscout.core.errors import FormatError
 from capscout.core.preferences import usage_key
-from capscout.files.files import read_bytes
 from capscout.files.formats.documents import read_json
 from capscout.files.formats.records import count, table
 from capscout.files.private import make_private_folder
 from capscout.files.row_file import StoreError
+from capscout.files.safe_io import read_bytes
 from capscout.harnesses.table import harness_named
 from capscout.scout.usage import usage_file
 from capscout.scout.usage.transcripts import (

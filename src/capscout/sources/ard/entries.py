@@ -20,7 +20,14 @@ from capscout.core.values.text import counted, listed
 from capscout.files.formats.documents import read_json
 from capscout.files.formats.front_matter import items_of, text_of
 from capscout.files.formats.links import first_web_address, github_folder, npm_name, web_address
-from capscout.files.formats.records import Record, lost, read_each, records_in, require_some, table
+from capscout.files.formats.records import (
+    Record,
+    read_each,
+    record_errors,
+    records_in,
+    require_some,
+    table,
+)
 from capscout.sources.mcp_registry.server_json import read_server
 from capscout.sources.well_known import site_of
 
@@ -106,7 +113,7 @@ def read_entries(records: list[Any], url: str, origin: str) -> ArdResult:
     note = (
         f"left out {others} of type {listed(sorted(set(other_types)), 3)}" if other_types else None
     )
-    return ArdResult(candidates, errors=lost(faults), note=note, links=tuple(links))
+    return ArdResult(candidates, errors=record_errors(faults), note=note, links=tuple(links))
 
 
 def _candidate(entry: _ArdEntry, kind: Kind, base: str, origin: str) -> Candidate:

@@ -18,9 +18,9 @@ from capscout.core.protocols.http import Http
 from capscout.core.source import Query, SourceResult
 from capscout.core.values.addresses import redact
 from capscout.core.values.text import counted
-from capscout.files.files import cause_of
-from capscout.files.formats.records import Record, lost, read_each, records_in
+from capscout.files.formats.records import Record, read_each, record_errors, records_in
 from capscout.files.private import make_private_folder
+from capscout.files.safe_io import cause_of
 from capscout.files.threads import run_blocking
 from capscout.index import Listing, StoredListing
 from capscout.settings import Settings
@@ -129,6 +129,6 @@ def _loader(copy: RegistryCopy) -> Callable[[str], SourceResult]:
         with suppress(ValueError):  # A damaged row costs only that server.
             record = json.loads(all_records()[name])
         found, faults = read_each([record], lambda record: read_entry(record).candidate)
-        return SourceResult(filter(None, found), errors=lost(faults))
+        return SourceResult(filter(None, found), errors=record_errors(faults))
 
     return load

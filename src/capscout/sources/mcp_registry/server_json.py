@@ -11,7 +11,8 @@ from capscout.core.errors import FormatError
 from capscout.core.locations import Distribution
 from capscout.core.values.identity import GitHubFolder
 from capscout.core.values.jsonable import from_jsonable
-from capscout.files.formats.links import first_web_address, inside, npm_name
+from capscout.files.formats.links import first_web_address, npm_name
+from capscout.files.formats.links import subfolder as folder_in
 from capscout.files.formats.records import Record, read_each, records_in, require_some, table
 
 _OFFICIAL = "io.modelcontextprotocol.registry/official"
@@ -159,7 +160,7 @@ def _page_of(server: _ServerJson) -> str | None:
     repository = server.repository or _ServerRepository()
     if folder := GitHubFolder.from_url(repository.url):
         subfolder = repository.subfolder
-        return (inside(folder._replace(path=""), subfolder) if subfolder else folder).url
+        return (folder_in(folder._replace(path=""), subfolder) if subfolder else folder).url
     # A website on GitHub does not mean that the code is there, so it must not be inspected.
     website = None if GitHubFolder.from_url(server.websiteUrl) else server.websiteUrl
     return first_web_address([repository.url, website])

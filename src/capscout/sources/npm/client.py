@@ -12,10 +12,10 @@ from urllib.parse import quote
 
 from capscout.core.errors import ErrorKind, FormatError, SourceFailure
 from capscout.core.protocols.http import Http, Token
-from capscout.files.files import cause_of, read_bytes
 from capscout.files.formats.documents import read_text
 from capscout.files.formats.links import NPM_NAME
 from capscout.files.formats.records import Record, changed_shape, count, records_in, table
+from capscout.files.safe_io import cause_of, read_bytes
 from capscout.files.threads import run_blocking
 from capscout.settings import Settings
 from capscout.sources.live_search import PAGE_SIZE, get_json

@@ -1,3 +1,0 @@
-# ruff: noqa
-# fmt: off
-from capscout.files.folders import locked as locked  # FORWARD

@@ -1,3 +1,0 @@
-from capscout.inspection.results import InspectedFiles as Reading  # FORWARD
-
-__all__ = ["Reading"]  # FORWARD
