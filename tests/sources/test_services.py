@@ -17,7 +17,7 @@ def test_every_row_declares_the_optional_methods_that_its_source_has():
     optional = ("search_offline", "list_all", "sync", "reviews", "fetch", "lookup", "aclose")
     for plugin in PLUGINS:
         for row, source in zip(plugin.sources, plugin.capscout_sources(Settings()), strict=True):
-            assert {name for name in optional if hasattr(source._source, name)} == set(row.methods)
+            assert {name for name in optional if hasattr(source._load(), name)} == set(row.methods)
 
 
 def test_an_offline_search_imports_no_service_and_no_http_library():

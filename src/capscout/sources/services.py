@@ -5,7 +5,8 @@ Every search loads this module, so it imports no service: a row names its code a
 `module:attribute`, which is imported when the source or fetcher is first used.
 """
 
-from functools import cached_property
+import os
+from functools import cache
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
@@ -37,6 +38,7 @@ class LazySource:
     def __init__(self, row: SourceRow, settings: Settings) -> None:
         self._row, self._settings = row, settings
         self._is_configured = bool(settings.source(row.name).table)
+        self._load = cache(lambda: resolve_name(f"{__package__}.{row.code}")(settings=settings))
         self.name, self.tier, self.harnesses = row.name, row.tier, row.harnesses
         self.offers = () if row.needs_settings and not self._is_configured else row.offers
 
@@ -47,17 +49,14 @@ class LazySource:
             raise AttributeError(method)  # This spares an offline search the import.
 
         async def call(*args: object, **kwargs: object) -> Any:
-            return await getattr(self._source, method)(*args, **kwargs)
+            return await getattr(self._load(), method)(*args, **kwargs)
 
         return call
 
     def _may_have_copies(self) -> bool:
+        """Return whether the settings may name a local repository, or git has copied any."""
         cache_dir = self._settings.cache_dir
-        return self._is_configured or bool(cache_dir and (cache_dir / "git").is_dir())
-
-    @cached_property
-    def _source(self) -> Any:
-        return resolve_name(f"{__package__}.{self._row.code}")(settings=self._settings)
+        return self._is_configured or bool(cache_dir and os.path.isdir(cache_dir / "git"))
 
 
 class LazyFetcher(NamedTuple):
