@@ -4,6 +4,7 @@ import enum
 import functools
 import json
 import os
+import pickle
 import sys
 import uuid
 from datetime import date
@@ -68,6 +69,10 @@ async def test_a_callables_schema_comes_from_its_signature_and_docstring():
     assert properties["who"]["items"]["required"] == ["name"]
     assert properties["seat"] == {"type": "string", "enum": ["aisle", "window"], "default": "aisle"}
     assert (properties["note"]["description"], properties["session"]) == ("For the guard.", {})
+
+
+def test_a_new_toolbox_can_be_sent_to_another_process():
+    assert pickle.loads(pickle.dumps(Toolbox([WEATHER]))).select_sync("weather").tools == [WEATHER]
 
 
 async def test_what_a_partial_has_bound_stays_out_of_the_schema():

@@ -6,6 +6,7 @@ Every search imports this module, so the modules that do the work are imported a
 import os
 import threading
 from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -63,7 +64,6 @@ class Toolbox:
         self._changes = 0
         self._last: tuple[object, Inventory | None] = (None, None)
         self._pool: ToolPool | None = None
-        self._lock = threading.Lock()
         if tools != ():
             self.add(tools)
 
@@ -251,6 +251,10 @@ class Toolbox:
                 self._pool = None  # if indexing is cancelled halfway, its index cannot be reused
                 self._pool = pool = ToolPool(inventory, self._settings, pool)
         return ToolSelector(pool, always, exclude)
+
+    @cached_property
+    def _lock(self) -> threading.Lock:
+        return threading.Lock()  # made late, so that a new toolbox can be pickled for a worker
 
     def _may_have_tools(self) -> bool:
         return bool(self._added or self._folders) or self._has_probes()
