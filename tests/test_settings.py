@@ -1,3 +1,4 @@
+import json
 import os
 from pathlib import Path
 
@@ -110,3 +111,14 @@ def test_a_terminal_finds_a_shelf_that_was_left_with_a_plugin(as_a_plugin, monke
     cli("shelve", "tidy")
     as_a_plugin(False)
     assert cli("unshelve", "--all").stdout == f"Back at {folder}\n"
+
+
+def test_an_earlier_lock_file_is_merged_into_one_of_the_newest_version(as_a_plugin, tmp_path):
+    old, new = {"name": "old"}, {"name": "new", "directory": "/skills"}
+    as_a_plugin(False)
+    lock = Settings.load().data_dir / "capscout.lock"
+    write(lock, json.dumps({"version": 3, "installed": [new]}))
+    write(tmp_path / "capscout.lock", json.dumps({"version": 1, "installed": [old]}))
+    as_a_plugin(True)
+    Settings.load()
+    assert json.loads(lock.read_text()) == {"version": 3, "installed": [new, old]}

@@ -1,4 +1,4 @@
-"""Merges into the data folder what an earlier release layout in a harness's plugin folder.
+"""Merges into the data folder what an earlier release stored in a harness's plugin folder.
 
 That release kept all its data under `CLAUDE_PLUGIN_DATA`, where a terminal could not find it.
 """
@@ -15,26 +15,26 @@ from capscout.files.changes import Change, Edit, Move
 from capscout.files.row_file import RowFile, StoreError, objects
 from capscout.files.transaction import commit, commit_lock
 
-_NEWEST_VERSION = 2
 _log = logging.getLogger(__name__)
 
 
 class _Layout(NamedTuple):
     key: str  # This is the key of the file's list of rows.
     identity: tuple[str, ...] = ()  # With none, only equal rows are the same.
+    newest: int = 1  # This is the newest version of the file that capscout writes.
 
 
 _FILES = {
     "skill-scout-queue.json": _Layout("tasks", ("id",)),
     "skill-catalogue.json": _Layout("entries", ("id",)),
     "outcomes.json": _Layout("outcomes"),
-    "accepted.json": _Layout("accepted"),
+    "accepted.json": _Layout("accepted", newest=2),
     "rejected.json": _Layout("rejected"),
     "mcp-tools.json": _Layout("servers", ("server",)),
     "git-hosts.json": _Layout("hosts"),
     "setup.json": _Layout("made"),
-    "capscout.lock": _Layout("installed", ("name", "kind", "harness")),
-    "shelf.json": _Layout("shelved"),
+    "capscout.lock": _Layout("installed", ("name", "kind", "harness", "directory"), newest=3),
+    "shelf.json": _Layout("shelved", newest=2),
 }
 
 
@@ -66,8 +66,8 @@ def _merge(old: Path, new: Path) -> None:
         for path in _unmerged(old, record):
             layout = _FILES[path.name]
             try:
-                RowFile(new / path.name, layout.key, newest=_NEWEST_VERSION).rows()
-                rows = RowFile(path, layout.key, newest=_NEWEST_VERSION).rows()
+                RowFile(new / path.name, layout.key, newest=layout.newest).rows()
+                rows = RowFile(path, layout.key, newest=layout.newest).rows()
             except StoreError as error:
                 _log.warning("capscout: %s", error)
                 continue

@@ -71,7 +71,7 @@ def checkpoint() -> None:
 
 
 def keep_awake() -> None:
-    """Maker the running loop poll for the rest of its life, if no thread can wake it.
+    """Make the running loop poll for the rest of its life, if no thread can wake it.
 
     Codex's Linux sandbox refuses send(), and asyncio hides the error. The loop would then sleep
     through the end of every thread, name lookup and subprocess.

@@ -61,7 +61,7 @@ def recover_interrupted(anchor: Path) -> None:
 
 
 def commit(anchor: Path, changes: Mapping[Path, Change]) -> None:
-    """Maker the changes in order, within `commit_lock`. If it raises, they are undone."""
+    """Make the changes in order, within `commit_lock`. If it raises, they are undone."""
     journal = _Journal(anchor)
     try:
         stager = _Stager(journal.begin(changes))

@@ -81,7 +81,7 @@ class TermIndex:
             self._flush().delete_documents_by_query(_numbered(numbers))
 
     def commit(self) -> None:
-        """Maker the changes visible to new snapshots, and release tantivy's writer."""
+        """Make the changes visible to new snapshots, and release tantivy's writer."""
         writer, self._writer = self._flush(), None
         with _tantivy_errors():
             writer.commit()
