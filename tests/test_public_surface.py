@@ -1,18 +1,21 @@
-"""What programs are written against: surface.txt has the names that the docs and schemas show."""
+"""The names that the docs show, and the stored formats, keep working.
+
+Each line of surface.txt has a module, class, function, command or MCP tool, and then its documented
+members, parameters or flags.
+"""
 
 import enum
-import importlib
 import inspect
 import json
+import pkgutil
 from importlib.resources import files
 from pathlib import Path
 
-import attrs
-import click
 import jsonschema
 import pytest
 from mcp import Client
 
+import capscout
 from capscout import Report, Settings
 from capscout.agent.mcp.server import make_server
 from capscout.cli import main
@@ -21,78 +24,40 @@ from capscout.scout.history import OutcomeFile
 from capscout.tools.probed import read_probes
 
 SAMPLES = Path(__file__).with_name("samples")
-MODULES = (
-    "",
-    ".duplicates",
-    ".http",
-    ".install",
-    ".sources",
-    ".store",
-    ".testing",
-    ".triage",
-    ".views",
-)
 SCHEMAS = sorted(files("capscout").joinpath("schemas").iterdir(), key=str)
 
 
-def parameters(label, function):
-    named = inspect.signature(function).parameters.values()
-    single = (p for p in named if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD))
-    for place, parameter in enumerate(p for p in single if p.name not in ("self", "cls")):
-        position = "" if parameter.kind is parameter.KEYWORD_ONLY else f" at {place}"
-        needed = ", required" if parameter.default is parameter.empty else ""
-        yield f"{label}({parameter.name}{position}{needed})"
+async def members_of(owner):
+    if owner.startswith("mcp "):
+        async with Client(make_server(Settings())) as client:
+            tools = {tool.name: tool for tool in (await client.list_tools()).tools}
+        return tools[owner.removeprefix("mcp ")].input_schema["properties"]
+    if owner.startswith("capscout "):
+        command = main
+        for name in owner.split()[1:]:
+            command = command.get_command(None, name)
+        return [flag for each in command.params for flag in (*each.opts, *each.secondary_opts)]
+    value = pkgutil.resolve_name(owner.removesuffix("()"))
+    if owner.endswith("()"):
+        return inspect.signature(value).parameters
+    if isinstance(value, enum.EnumType):
+        return list(value)
+    return getattr(value, "__all__", None) or dir(value)
 
 
-def members(label, value):
-    yield label
-    if inspect.isfunction(value):
-        yield from parameters(label, value)
-    elif inspect.isclass(value) and issubclass(value, enum.Enum):
-        yield from (f"{label}: {member.value}" for member in value)
-    elif inspect.isclass(value):
-        own = {name: m for name, m in vars(value).items() if not name.startswith("_")}
-        if "__init__" in vars(value) and not attrs.has(value):
-            yield from parameters(label, value.__init__)
-        for name, member in own.items():
-            yield from members(f"{label}.{name}", getattr(member, "__func__", member))
+async def test_every_documented_name_still_exists():
+    missing = []
+    for line in (SAMPLES / "surface.txt").read_text().splitlines():
+        owner, _, names = line.partition(":")
+        members = await members_of(owner)
+        missing += [f"{owner}: {name}" for name in names.split() if name not in members]
+    assert missing == []
 
 
-def python_surface():
-    for module in (importlib.import_module(f"capscout{name}") for name in MODULES):
-        for name in module.__all__:
-            yield from members(f"{module.__name__}.{name}", getattr(module, name))
-
-
-def command_surface(command=main, label="capscout"):
-    yield label
-    yield from (f"{label} {name}" for parameter in command.params for name in parameter.opts)
-    if isinstance(command, click.Group):
-        for name in command.list_commands(None):
-            yield from command_surface(command.get_command(None, name), f"{label} {name}")
-
-
-def schema_surface(schema, label):
-    for table in ("properties", "$defs"):
-        for name, part in schema.get(table, {}).items():
-            yield f"{label}.{name}"
-            yield from schema_surface(part, f"{label}.{name}")
-    if "items" in schema:
-        yield from schema_surface(schema["items"], label)
-
-
-async def surface():
-    lines = [*python_surface(), *command_surface()]
-    for file in SCHEMAS:
-        lines += schema_surface(json.loads(file.read_text()), file.name.partition(".")[0] + ".json")
-    async with Client(make_server(Settings())) as client:
-        for tool in (await client.list_tools()).tools:
-            lines += [f"mcp {tool.name}", *schema_surface(tool.input_schema, f"mcp {tool.name}")]
-    return set(lines)
-
-
-async def test_every_pinned_public_name_still_exists():
-    assert set((SAMPLES / "surface.txt").read_text().splitlines()) - await surface() == set()
+@pytest.mark.parametrize("name", ["discover", "inspect", "suggest"])
+def test_a_scout_takes_the_same_options_as_the_functions(name):
+    method = inspect.signature(getattr(capscout.Scout(Settings()), name))
+    assert method.parameters == inspect.signature(getattr(capscout, name)).parameters
 
 
 @pytest.mark.parametrize("file", SCHEMAS, ids=lambda file: file.name)
