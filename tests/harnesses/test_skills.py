@@ -183,6 +183,13 @@ async def test_a_settings_file_that_is_no_object_is_reported():
     assert faults(await listed()) == {file: "not a JSON object"}
 
 
+async def test_a_lock_file_larger_than_other_files_may_be_still_gives_origins():
+    skill(".agents/skills/tidy")
+    entry = {"name": "tidy", "kind": "skill", "source": "github:acme/tidy"}
+    write("capscout.lock", {"installed": [entry, {"name": "x" * 6_000_000}]})
+    assert (await listed()).candidates[0].installation.origin == "github:acme/tidy"
+
+
 async def test_a_search_sees_an_edit():
     skill("~/.claude/skills/one", "Brews espresso coffee.")
     assert (await best("brew espresso coffee")).candidate.name == "one"

@@ -69,3 +69,7 @@ def as_items(value: object) -> list[Any]:
     if value is None:
         return []
     return value if isinstance(value, list) else [value]
+
+
+def as_tables(value: object) -> list[dict[str, Any]]:
+    return list(map(as_table, as_items(value)))

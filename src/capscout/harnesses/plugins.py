@@ -18,7 +18,7 @@ from capscout.core.source import Query, SourceResult, Stage
 from capscout.core.values.text import counted
 from capscout.files.safe_io import cause_of
 from capscout.files.threads import run_blocking
-from capscout.harnesses.config_files import ConfigFiles, as_items, as_table, look_up
+from capscout.harnesses.config_files import ConfigFiles, as_items, as_table, as_tables, look_up
 from capscout.harnesses.harness import Harness
 from capscout.harnesses.installed.locations import Location
 from capscout.harnesses.installed.source import skills_are_left_out
@@ -119,7 +119,7 @@ def _from_list(harness: Harness, store: str, configs: ConfigFiles) -> Iterator[I
     """Read Claude Code's list. Its version 1 has one install for each plugin, and 2 has several."""
     listing = os.path.join(store, "installed_plugins.json")
     for id, installs in sorted(as_table(configs.read(listing).get("plugins")).items()):
-        here = [each for each in map(as_table, as_items(installs)) if _applies_here(each, configs)]
+        here = [each for each in as_tables(installs) if _applies_here(each, configs)]
         if not here:
             continue
         enabled, file = configs.setting(harness, "enabledPlugins", id)
@@ -153,7 +153,7 @@ def _marketplace_entry(id: str, store: str, configs: ConfigFiles) -> Mapping[str
         path = os.path.join(store, "marketplaces", marketplace)
     if not os.path.isfile(path):
         path = os.path.join(path, ".claude-plugin", "marketplace.json")
-    entries = map(as_table, as_items(configs.read(path).get("plugins")))
+    entries = as_tables(configs.read(path).get("plugins"))
     return next((entry for entry in entries if entry.get("name") == name), {})
 
 

@@ -52,7 +52,15 @@ async def test_claude_codes_servers_for_this_project_come_first_and_others_not_a
     local, user, off = found.candidates
     assert (bool(off.off), local.off) == (True, None)
     assert (local.installation.scope, local.notes, found.note) == ("local", (), "switched off: off")
-    assert "shadowed by the local server" in user.notes[0]
+    assert (user.installation.shadowed_by, user.installation.loaded_by) == (local.path, ())
+
+
+async def test_a_server_that_is_shadowed_in_one_harness_still_loads_in_another():
+    write(".mcp.json", {"mcpServers": {"db": {"command": "ours"}}})
+    for file in ("~/.claude.json", "~/.cursor/mcp.json"):
+        write(file, {"mcpServers": {"db": POSTGRES}})
+    _, user = (await listed()).candidates
+    assert (user.installation.shadowed_by, user.installation.loaded_by) == (None, ("cursor",))
 
 
 async def test_a_projects_server_that_claude_codes_settings_reject_is_off():

@@ -25,7 +25,7 @@ class Instruction(NamedTuple):
 
 @frozen
 class Addition:
-    """A value at `keys`, or an item of the list current. With no keys, the text of a whole file."""
+    """A value at `keys`, or an item of the list there. With no keys, the text of a whole file."""
 
     part: str
     file: str

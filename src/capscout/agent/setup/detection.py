@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from capscout.core.errors import FormatError
 from capscout.files.safe_io import read_bytes
-from capscout.harnesses.config_files import ConfigFiles, as_items, as_table, look_up
+from capscout.harnesses.config_files import ConfigFiles, as_tables, look_up
 from capscout.harnesses.harness import Hook
 from capscout.harnesses.paths import user_path
 from capscout.harnesses.servers.configured import ConfiguredServer, configured_servers
@@ -34,9 +34,9 @@ def configured_hook(hook: Hook, event: str, configs: ConfigFiles) -> ConfiguredH
             if words := re.search(rb'= (\[".*"\])', read_bytes(path)):
                 return ConfiguredHook(event, shlex.join(map(str, json.loads(words[1]))))
     elif hook.layout != "manual":
-        groups = as_items(look_up(configs.read(path), ("hooks", event)))
-        for outer, group in enumerate(map(as_table, groups)):
-            for inner, handler in enumerate(map(as_table, as_items(group.get("hooks", group)))):
+        groups = as_tables(look_up(configs.read(path), ("hooks", event)))
+        for outer, group in enumerate(groups):
+            for inner, handler in enumerate(as_tables(group.get("hooks", group))):
                 if is_our_hook(command := str(handler.get("bash") or handler.get("command"))):
                     return ConfiguredHook(
                         event,

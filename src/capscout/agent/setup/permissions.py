@@ -17,7 +17,7 @@ import tomlkit
 from capscout.agent.approval import guarded_commands
 from capscout.agent.setup.addition import ASKING, SHELF, Addition, Instruction
 from capscout.harnesses import Harness
-from capscout.harnesses.config_files import ConfigFiles, as_items, as_table
+from capscout.harnesses.config_files import ConfigFiles, as_items, as_table, as_tables
 from capscout.harnesses.paths import scope_of, shelf_folder, user_path
 from capscout.settings import Settings
 
@@ -111,7 +111,7 @@ def _denial_priorities(harness: Harness, own_file: str, configs: ConfigFiles) ->
     if any(re.match(f"{_SHELL_TOOL}|Shell", str(e)) for v, _ in excluded for e in as_items(v)):
         yield _PRIORITY_OF_EXCLUDED_TOOLS
     for path in sorted(Path(own_file).parent.glob("*.toml")):
-        for rule in map(as_table, as_items(configs.read(str(path)).get("rule"))):
+        for rule in as_tables(configs.read(str(path)).get("rule")):
             prefixes = [str(each) for each in as_items(rule.get("commandPrefix", ""))]
             if (
                 rule.get("decision") == "deny"

@@ -21,7 +21,7 @@ from capscout.core.locations import Provenance
 from capscout.files.formats.filetree import line_end_variants
 from capscout.files.formats.provenance import PROJECT_LOCK, read_skills_lock, user_locks
 from capscout.files.safe_io import cause_of, read_bytes
-from capscout.harnesses.config_files import ConfigFiles, as_items, as_table
+from capscout.harnesses.config_files import ConfigFiles, as_table, as_tables
 from capscout.harnesses.harness import Harness
 from capscout.harnesses.installed.walk import is_skill_file, name_on_disk
 from capscout.harnesses.paths import Scope, project_folders, user_path
@@ -30,6 +30,7 @@ from capscout.settings import Settings
 
 OURS = "capscout"
 LOCK_NAME = "capscout.lock"
+MAX_LOCK_BYTES = 32 * 1024 * 1024
 
 _NO_HARNESS = Harness("", "", skills=SHARED_SKILLS)
 
@@ -127,7 +128,9 @@ class Origins:
         return [
             (scope, row, _locked_hashes(row))
             for scope, folder in folders.items()
-            for row in map(as_table, as_items(locks.read(f"{folder}/{LOCK_NAME}").get("installed")))
+            for row in as_tables(
+                locks.read(f"{folder}/{LOCK_NAME}", MAX_LOCK_BYTES).get("installed")
+            )
         ]
 
     @cached_property

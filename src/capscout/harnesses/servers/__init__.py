@@ -130,11 +130,13 @@ def _candidate(
     on_the_path = [program.command] if program.command and program.command == launch.command else []
     needs = Needs(programs=on_the_path, variables=server.variables)
     notes = [f"it comes with the plugin {server.plugin}"] if server.plugin else []
-    notes += [
-        f"it is shadowed by the {other.scope} server of this name in {other.path}"
+    winners = [
+        other
         for other in namesakes[: namesakes.index(server)]
         if not server.plugin and set(other.harnesses) & set(server.harnesses)
     ]
+    notes += [f"it is shadowed by the {w.scope} server of this name in {w.path}" for w in winners]
+    loaders = tuple(h for h in server.harnesses if not any(h in w.harnesses for w in winners))
     runs = [f"npm:{program.runs}"] if program.is_npm else []
     runs += [f"https://{program.domain}"] if program.domain else []
     candidate = Candidate(
@@ -154,7 +156,8 @@ def _candidate(
         installation=Installation(
             scope=server.scope,
             plugin=server.plugin,
-            loaded_by=() if server.off else server.harnesses,
+            loaded_by=() if server.off else loaders,
+            shadowed_by=None if loaders else winners[0].path,
             runs=tuple(runs),
         ),
         extra={
