@@ -31,7 +31,9 @@ async def fetch(
     # A hosted server may name a repository, but nothing proves that it runs that code.
     if candidate.endpoint and not candidate.npm_name:
         return None
-    by_scheme = {each.scheme: each for each in await run_blocking(inspector.own_fetchers)}
+    # One shared job resumes inspections in order of rank, which decides who gets GitHub's calls.
+    own = await inspector.http.once("own fetchers", lambda: run_blocking(inspector.own_fetchers))
+    by_scheme = {each.scheme: each for each in own}
     if origin is None or (scheme := scheme_of(origin.id) or "") not in by_scheme:
         raise SourceFailure(
             f"no fetcher knows where the files of {candidate.id} are", kind=ErrorKind.NOT_FOUND

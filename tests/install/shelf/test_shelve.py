@@ -261,7 +261,7 @@ def test_unshelving_all_puts_back_what_it_can_and_names_the_rest(skills):
     capscout("shelve", "a", "b")
     write_file(skills / "a", "In the way.")
     result = capscout("unshelve", "--all")
-    assert (result.exit_code, f"another thing is at {skills}/a" in result.stderr) == (1, True)
+    assert (result.exit_code, f"something else is at {skills}/a" in result.stderr) == (1, True)
     assert sorted(tree(skills)) == ["a", "b/SKILL.md"]
 
 

@@ -113,7 +113,7 @@ def _can_go_back(row: Shelved, result: ShelfResult, settings: Settings) -> bool:
                 f" `capscout unshelve {shlex.quote(str(shelved))}`"
             )
         else:
-            result.failures.append(f"another thing is at {path}; nothing was moved there")
+            result.failures.append(f"something else is at {path}; nothing was moved there")
         return False
     return True
 
