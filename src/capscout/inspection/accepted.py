@@ -37,7 +37,7 @@ class Acceptance(NamedTuple):
 
 
 def accepted_file(settings: Settings) -> Path:
-    """Return the file's path. It is never a project's by default, as a stranger could write it."""
+    """Return the file's path. It is never a project's by default, which anyone could write."""
     return settings.accepted_file or settings.data_dir / "accepted.json"
 
 
@@ -56,10 +56,10 @@ def read_accepted(settings: Settings, today: date) -> dict[str, Acceptance]:
 def accept(labels: Mapping[str, str], acceptance: Acceptance, settings: Settings) -> None:
     """Store an acceptance for each of these findings, which `acceptable` has listed."""
     path = accepted_file(settings).resolve()
-    terms = {"reason": acceptance.reason, "until": acceptance.until and str(acceptance.until)}
+    details = {"reason": acceptance.reason, "until": acceptance.until and str(acceptance.until)}
     with commit_lock(path.parent):
         rows = [row for row in _rows(path) if str(row.get("fingerprint")) not in labels]
-        rows += [{"finding": label, "fingerprint": key, **terms} for key, label in labels.items()]
+        rows += [{"finding": label, "fingerprint": key, **details} for key, label in labels.items()]
         version = _VERSION_WITH_EXPIRY if any(row.get("until") for row in rows) else 1
         text = json.dumps({"version": version, _KEY: sorted(rows, key=str)}, indent=2)
         commit(path.parent, {path: Edit(lambda _: f"{text}\n".encode())})

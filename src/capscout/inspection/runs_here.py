@@ -101,7 +101,7 @@ class Machine:
         if program not in self._programs:
             from shutil import which
 
-            # A relative entry would find a program in the stranger's project.
+            # A relative entry would find a program in the project, which is untrusted.
             folders = filter(os.path.isabs, self._env.get("PATH", "").split(os.pathsep))
             found = "\0" not in program and which(program, path=os.pathsep.join(folders))
             self._programs[program] = found if found and os.path.isabs(found) else None

@@ -57,7 +57,7 @@ def folder_for(kind: Kind, harness_name: str | None, scope: Scope, settings: Set
             if harness_name
             else f"harnesses share no folder for {kind}s; name yours, as in --harness claude-code"
         )
-    # The user's links are the user's. A project's may be a stranger's, so one may only lead to
+    # The user's own links are trusted. A link in a project is not, so it may only lead to
     # another harness's folder in that project, as `.claude/skills -> ../.agents/skills` does.
     if scope == "project":
         root, real = project_root(settings).resolve(), Path(os.path.realpath(folder))

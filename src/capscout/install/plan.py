@@ -114,7 +114,7 @@ class Update:
     unread: tuple[Unread, ...]
     refusal: str | None
     install_cmd: str | None
-    installer: str = "capscout"
+    installer: str
 
 
 @frozen(kw_only=True)

@@ -33,7 +33,7 @@ from capscout.install.file_states import is_safe_path, state_of
 from capscout.install.lock import Lock, recover_installs
 from capscout.install.lock_entry import LockEntry, server_bytes
 from capscout.install.plan import Payload, Plan, with_refusal, with_warning
-from capscout.install.servers import repinned, with_registration
+from capscout.install.servers import server_to_write, with_registration
 from capscout.scout import Scout
 
 Progress = Callable[[str], object]
@@ -76,35 +76,26 @@ class Planner:
     ) -> Plan:
         plan, fetched = self._outline(inspected, folder, options), inspected.fetched
         entry = self._entry_without_files(plan, bundle, folder, inspected)
-        previous = options.previous
         if plan.kind in (Kind.SKILL, Kind.AGENT):
             entry, fetched = _with_files(entry, inspected, options.name)
-            plan = _with_file_checks(plan, fetched)
+            plan = _with_file_checks(plan, entry, fetched)
         else:
             plan, registration = with_registration(plan, inspected, self.settings)
             if not (plan.kind == Kind.MCP and options.write):
                 return plan
-            if previous and previous.server:
-                name, server = previous.name, repinned(previous.server, registration)
-            elif plan.refusal or registration.lacks or not registration.entry:
+            if (server := server_to_write(plan, registration, options.previous)) is None:
                 lacks = "; ".join(registration.lacks)
                 return with_refusal(plan, f"its entry would be incomplete: {lacks}; omit --write")
-            else:
-                name, server = registration.entry[0], dict(registration.entry[1])
-            content = server_bytes(server)
+            name, content = server[0], server_bytes(server[1])
             fetched = Fetched({name: content})
-            entry = evolve(entry, name=name, server=server, files={name: state_of(content)})
+            entry = evolve(entry, name=name, server=server[1], files={name: state_of(content)})
             plan = evolve(plan, command=None, config=content.decode(), config_file=None)
-        if unsafe := [repr(path) for path in entry.files if not is_safe_path(path)]:
-            plan = with_refusal(
-                plan, f"it has files that are not safe to write: {listed(unsafe, 4)}"
-            )
         lock = self.lock(plan.scope)
         target = lock.place(entry)
         payload = Payload(
             target=target, content=fetched.files, modes=fetched.modes, settings=self.settings
         )
-        occupant = lock.at(target.key)
+        occupant, previous = lock.at(target.key), options.previous
         return with_payload(plan, payload, options.on_edit, occupant=occupant, previous=previous)
 
     def _outline(self, inspected: InspectedFiles, folder: str, options: PlanOptions) -> Plan:
@@ -228,9 +219,11 @@ def _with_files(
     return evolve(entry, files={new: files[old]}), renamed
 
 
-def _with_file_checks(plan: Plan, fetched: Fetched) -> Plan:
+def _with_file_checks(plan: Plan, entry: LockEntry, fetched: Fetched) -> Plan:
     if missing := [f"{file.path} ({file.reason})" for file in fetched.unread]:
         plan = with_refusal(plan, f"not all of its files could be had: {listed(missing, 4)}")
+    if unsafe := [repr(path) for path in entry.files if not is_safe_path(path)]:
+        plan = with_refusal(plan, f"it has files that are not safe to write: {listed(unsafe, 4)}")
     if fetched.ignored:
         plan = with_warning(
             plan, f"left out, because git ignores them: {listed(fetched.ignored, 6)}"

@@ -13,6 +13,7 @@ from capscout.harnesses.servers.launch import read_launch
 from capscout.inspection.results import InspectedFiles
 from capscout.install.destinations import harness_or_any
 from capscout.install.errors import InstallError
+from capscout.install.lock_entry import LockEntry
 from capscout.install.plan import Plan, with_refusal
 from capscout.scout.history import saved_candidate
 from capscout.settings import Settings
@@ -44,7 +45,19 @@ def with_registration(
     ), registration
 
 
-def repinned(locked: Mapping[str, Any], registration: Registration) -> dict[str, Any]:
+def server_to_write(
+    plan: Plan, registration: Registration, previous: LockEntry | None
+) -> tuple[str, dict[str, Any]] | None:
+    """Return the server's name and its entry for the config file, or None if it is incomplete."""
+    if previous and previous.server:
+        return previous.name, _repinned(previous.server, registration)
+    if plan.refusal or registration.lacks or not registration.entry:
+        return None
+    name, entry = registration.entry
+    return name, dict(entry)
+
+
+def _repinned(locked: Mapping[str, Any], registration: Registration) -> dict[str, Any]:
     """Return a locked server's entry at the new pin, with its other arguments as they were.
 
     A lock file is untrusted, so the entry must start the very package that was just scanned.

@@ -9,7 +9,6 @@ from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from itertools import product
 from pathlib import Path
-from typing import NamedTuple
 
 from attrs import evolve
 
@@ -33,39 +32,45 @@ from capscout.sources.folder import read_path
 
 _NOT_COPIED_BY_NPX = ("metadata.json", "README.md")
 
-
-class ForeignSkill(NamedTuple):
-    """A skill that capscout did not install. Its made-up lock entry has no pin and no files."""
-
-    placed: PlacedEntry
-    provenance: Provenance
+# Skills that capscout did not install, each under a made-up lock entry with no pin and no files.
+ForeignSkills = Mapping[PlacedEntry, Provenance]
 
 
-async def foreign_skills(planner: Planner, names: Collection[str]) -> list[ForeignSkill]:
+async def foreign_skills(planner: Planner, names: Collection[str]) -> ForeignSkills:
     """Return other installers' skills, and those of `names` that are copies of synced skills."""
-    found = []
+    found = {}
     for skill in (await planner.scout.installed()).candidates:
         path, provenance = Path(skill.path or ""), skill.installation.provenance
         if skill.kind is not Kind.SKILL or not PLAIN_NAME.fullmatch(path.name):
             continue
         if provenance is None and path.name in names and path.is_dir():
             provenance = await _copied_from(skill, path, planner)
-        if provenance and provenance.installer != OURS:
-            found.append(await run_blocking(_as_foreign, skill, path, provenance, planner))
-    return list(filter(None, found))
+        if provenance is None or provenance.installer == OURS:
+            continue
+        if placed := await run_blocking(_placed, skill, path, provenance, planner):
+            found[placed] = provenance
+    return found
 
 
 async def plan_takeover(
-    skill: ForeignSkill, planner: LockPlanner, on_edit: OnEdit, *, even_if_current: bool
+    skill: PlacedEntry,
+    provenance: Provenance,
+    planner: LockPlanner,
+    on_edit: OnEdit,
+    *,
+    is_named: bool,
 ) -> tuple[Plan, Payload, LockEntry] | None:
-    """Plan the skill's newest version. Also return an entry for the files that it replaces."""
-    folder, installer = skill.placed.path, skill.provenance.installer
+    """Plan the skill's newest version. Also return an entry for the files that it replaces.
+
+    Return None for a skill that is up to date, unless the user has named it to take it over.
+    """
+    folder, installer = skill.path, provenance.installer
 
     def entry_with(paths: Iterable[str]) -> LockEntry:
-        return evolve(skill.placed.entry, files={path: state_at(folder / path) for path in paths})
+        return evolve(skill.entry, files={path: state_at(folder / path) for path in paths})
 
     files = await run_blocking(_hashed_files, folder)
-    is_unedited = skill.provenance.files_hash in await run_blocking(_folder_hashes, files, folder)
+    is_unedited = provenance.files_hash in await run_blocking(_folder_hashes, files, folder)
     entry = await run_blocking(entry_with, files if is_unedited else ())
     plan, payload = await planner.newest(entry, on_edit)
     # In a folder that may have been edited, a file that upstream lacks counts as the user's.
@@ -75,7 +80,7 @@ async def plan_takeover(
         for path in compared.union(entry.files)
         if not is_generated(path)
     )
-    if is_current and not even_if_current:
+    if is_current and not is_named:
         return None
     if is_current and not is_unedited:
         entry = await run_blocking(entry_with, files.keys() & payload.content)
@@ -101,9 +106,9 @@ async def _copied_from(skill: Candidate, folder: Path, planner: Planner) -> Prov
     return Provenance("hand", source.id, ref=source.distribution.ref, files_hash=files_hash)
 
 
-def _as_foreign(
+def _placed(
     skill: Candidate, folder: Path, provenance: Provenance, planner: Planner
-) -> ForeignSkill | None:
+) -> PlacedEntry | None:
     """Find the scope and harness for which capscout itself would install into this folder."""
     harnesses = (None, *(each.name for each in HARNESSES if each.skills))
     for scope, harness in product(SCOPES, harnesses):
@@ -119,7 +124,7 @@ def _as_foreign(
         )
         with suppress(InstallError):  # The harness has no such folder, or the lock is damaged.
             if (placed := planner.lock(scope).place(entry)).key == str(folder):
-                return ForeignSkill(placed, provenance)
+                return placed
     return None
 
 

@@ -29,7 +29,7 @@ from capscout.install.lock_entry import LockEntry, PlacedEntry, server_bytes
 from capscout.install.lock_planner import LockPlanner, for_each_entry, is_unknown_local_source
 from capscout.install.plan import Payload, Plan, PlanSet, Update
 from capscout.install.planner import Planner, Progress, open_planner
-from capscout.install.takeover import ForeignSkill, foreign_skills, plan_takeover
+from capscout.install.takeover import ForeignSkills, foreign_skills, plan_takeover
 from capscout.scout import Scout
 
 _MAX_DIFF_LINES = 5000  # For one file, because the time to compare grows with the square of this.
@@ -49,7 +49,7 @@ async def make_update_plan(
     """
     async with open_planner(scout, progress) as planner:
         wanted, on_edit = strings(names), OnEdit.REPLACE if replace else OnEdit.KEEP
-        foreign = await foreign_skills(planner, wanted) if wanted else []
+        foreign = await foreign_skills(planner, wanted) if wanted else {}
         return await _plan_updates(planner, wanted, scope, on_edit, foreign)
 
 
@@ -66,45 +66,23 @@ async def _plan_updates(
     names: tuple[str, ...],
     scope: Scope | None,
     on_edit: OnEdit,
-    foreign: list[ForeignSkill],
+    foreign: ForeignSkills,
 ) -> PlanSet:
-    by_entry = {skill.placed: skill for skill in foreign}
-
-    async def plan_one(source: LockPlanner, placed: PlacedEntry) -> tuple[Plan, Update] | None:
-        if placed not in by_entry:
-            plan, payload = await source.newest(placed.entry, on_edit)
-            # A commit elsewhere in its repository is not a new version of it.
-            if plan.files == placed.entry.files and not (names and plan.changes):
-                return None
-            return plan, await run_blocking(_describe, plan, payload, placed.entry)
-        skill = by_entry[placed]
-        if not (result := await plan_takeover(skill, source, on_edit, even_if_current=bool(names))):
-            return None
-        update = evolve(
-            await run_blocking(_describe, *result), installer=skill.provenance.installer
-        )
-        if not names and await run_blocking(is_unknown_local_source, placed.entry, source.settings):
-            way_out = f"`capscout update {update.name}` shows the diff"
-            hidden = f"Its source is outside this project; {way_out}"
-            update = evolve(update, diff=hidden, new_findings=(), unread=())
-        return result[0], update
-
-    found, errors, unknown = list[tuple[Plan, Update]](), list[str](), dict.fromkeys(names)
+    found, errors, locked_names = list[tuple[Plan, Update]](), list[str](), set[str]()
     for each in [scope] if scope else SCOPES:
         try:
             lock = await run_blocking(planner.lock, each)
         except InstallError as error:
             errors.append(str(error))
             continue
-        others = [placed for placed in by_entry if placed.scope == each and not lock.at(placed.key)]
+        others = [placed for placed in foreign if placed.scope == each and not lock.at(placed.key)]
         entries = [e for e in (*lock.installed, *others) if e.entry.name in names or not names]
-        for placed in entries:
-            unknown.pop(placed.entry.name, None)
-        results, failed = await for_each_entry(
-            entries, partial(plan_one, LockPlanner(planner, each))
-        )
+        locked_names.update(placed.entry.name for placed in entries)
+        plan_one = partial(_plan_update, LockPlanner(planner, each), on_edit, foreign, bool(names))
+        results, failed = await for_each_entry(entries, plan_one)
         found += results
         errors += [*lock.faults, *failed]
+    unknown = [name for name in names if name not in locked_names]
     if unknown and not errors:
         raise UsageError(
             f"no lock file says where {listed(unknown)} came from, and no synced collection has"
@@ -118,7 +96,32 @@ async def _plan_updates(
     )
 
 
-def _describe(plan: Plan, payload: Payload, old: LockEntry) -> Update:
+async def _plan_update(
+    planner: LockPlanner,
+    on_edit: OnEdit,
+    foreign: ForeignSkills,
+    is_named: bool,
+    placed: PlacedEntry,
+) -> tuple[Plan, Update] | None:
+    """Return the plan for one entry with its description, or None if there is nothing to do."""
+    if placed not in foreign:
+        plan, payload = await planner.newest(placed.entry, on_edit)
+        # A commit elsewhere in its repository is not a new version of it.
+        if plan.files == placed.entry.files and not (is_named and plan.changes):
+            return None
+        return plan, await run_blocking(_describe, plan, payload, placed.entry, "capscout")
+    takeover = await plan_takeover(placed, foreign[placed], planner, on_edit, is_named=is_named)
+    if takeover is None:
+        return None
+    plan, payload, old = takeover
+    update = await run_blocking(_describe, plan, payload, old, foreign[placed].installer)
+    if not is_named and await run_blocking(is_unknown_local_source, old, planner.settings):
+        hidden = f"Its source is outside this project; `capscout update {old.name}` shows the diff"
+        update = evolve(update, diff=hidden, new_findings=(), unread=())
+    return plan, update
+
+
+def _describe(plan: Plan, payload: Payload, old: LockEntry, installer: str) -> Update:
     def key(finding: Finding) -> tuple[str, ...]:
         path = "" if old.is_one_file else finding.path  # An agent's file is renamed on install.
         return finding.rule, finding.severity, path, finding.excerpt
@@ -139,6 +142,7 @@ def _describe(plan: Plan, payload: Payload, old: LockEntry) -> Update:
         unread=plan.unread,
         refusal=plan.refusal,
         install_cmd=None if plan.refusal else _command_for(plan, payload, old),
+        installer=installer,
     )
 
 

@@ -36,7 +36,7 @@ _MAX_FILE_BYTES = 16 * 1024 * 1024  # No larger file is scanned.
 
 
 class ScanRecord(NamedTuple):
-    """What one scan read, and a row for each thing that it rejected."""
+    """What one scan read, and a row for each set of files that it rejected."""
 
     id: str
     digest: str

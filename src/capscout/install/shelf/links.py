@@ -34,7 +34,7 @@ def plan_links(
 
     `created` has the original text of each link to make. All paths are real paths.
     """
-    layout = _Layout(shelf, before, after)
+    layout = _ShelfLayout(shelf, before, after)
     relinks = {relink.path: relink for row in before for relink in row.relinks}
     plan = LinkPlan({}, {}, [])
     recorded: dict[str, list[Relink]] = {row.folder: [] for row in after}
@@ -70,7 +70,7 @@ def original_path(path: str, shelf: str, rows: Iterable[Shelved]) -> str:
     return _moved(path, origins)
 
 
-class _Layout:
+class _ShelfLayout:
     """Where each shelved folder is now, where it was at first, and where it will be."""
 
     def __init__(self, shelf: str, before: Sequence[Shelved], after: Sequence[Shelved]) -> None:

@@ -16,7 +16,7 @@ from tests.install.steps import FILES, SKILL, approved, install, json_of, publis
 from tests.making import CLEAN, TASK, cli, outside, popular
 from tests.servers.git import git
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 
 
 def policy(text):
