@@ -45,3 +45,13 @@ def test_it_can_be_for_one_rule_and_can_expire():
 def test_repeats_of_one_rule_are_folded(tmp_path):
     shown = capscout("inspect", write(tmp_path, {"a.sh": f"{DOWNLOAD_AND_RUN}\n" * 3})).stdout
     assert (shown.count("download-and-run"), "also at a.sh:2 and a.sh:3" in shown) == (1, True)
+
+
+def test_accepting_keeps_the_comments_and_other_keys_of_a_teams_file():
+    write(SKILL, {"SKILL.md": HOSTILE, "tool": b"\x7fELF\0\0"})
+    text = '{\r\n  // Ask Security first.\r\n  "owner": "us",\r\n  "accepted": []\r\n}\r\n'
+    file = write(".", {"team.json": text}) / "team.json"
+    for options in (["--rule=download-and-run"], ["--until=2999-01-01"]):
+        assert capscout("accept", "pdf-forms", WHY, "--accepted", file, *options).exit_code == 0
+    assert json_of("audit", "--accepted", file)["verdict"] == "pass"
+    assert file.read_bytes().startswith(text.partition("[")[0].encode())

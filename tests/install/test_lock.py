@@ -10,7 +10,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from capscout import Settings
+from capscout import Scout, Settings
+from capscout.core.hooks import hookimpl
+from capscout.core.risk.rule import Rule
+from capscout.install import make_update_plan
 from capscout.install.file_states import state_of
 from capscout.install.lock import Lock
 from tests.inspection.world import DOWNLOAD_AND_RUN, PDF, capscout, conforms, tree, write
@@ -225,3 +228,16 @@ def test_outdated_follows_the_branch_that_was_installed_and_never_calls_an_outag
     assert json_of("outdated") == {"version": 1, "updates": [], "errors": []}
     result = capscout("outdated", "--offline")
     assert (result.exit_code, result.stdout) == (1, "")
+
+
+async def test_a_plugins_finding_in_an_unchanged_file_is_not_new(tmp_path):
+    class Plugin:
+        @hookimpl
+        def capscout_rules(self):
+            return [Rule(id="no-flattening", pattern="flatten", why="Not allowed here.")]
+
+    install(write(tmp_path, FILES))
+    write(tmp_path, {"new.md": "Now flatten it."})
+    async with Scout(plugins=[Plugin()]) as scout:
+        [update] = (await make_update_plan(scout=scout)).updates
+    assert [finding.path for finding in update.new_findings] == ["new.md"]

@@ -18,7 +18,7 @@ from capscout.core.risk.findings import SEVERITY_ORDER, Finding, ScanResult, Sev
 from capscout.core.values.text import printable
 from capscout.files.changes import Edit
 from capscout.files.formats.documents import read_json
-from capscout.files.row_file import Row, RowFile, objects
+from capscout.files.row_file import RowFile, objects
 from capscout.files.transaction import commit, commit_lock
 from capscout.inspection.gate.rejections import KNOWN_MALWARE, KNOWN_VULNERABILITY
 from capscout.settings import Settings
@@ -44,7 +44,7 @@ def accepted_file(settings: Settings) -> Path:
 def read_accepted(settings: Settings, today: date) -> dict[str, Acceptance]:
     """Return the unexpired acceptances by fingerprint. A row with a bad date accepts nothing."""
     accepted = {}
-    for row in _rows(accepted_file(settings)):
+    for row in objects(_rows(accepted_file(settings))):
         with suppress(TypeError, ValueError):
             until = date.fromisoformat(row["until"]) if row.get("until") else None
             if not until or today <= until:
@@ -55,14 +55,24 @@ def read_accepted(settings: Settings, today: date) -> dict[str, Acceptance]:
 
 def accept(labels: Mapping[str, str], acceptance: Acceptance, settings: Settings) -> None:
     """Store an acceptance for each of these findings, which `acceptable` has listed."""
+    from capscout.files.formats.editing import set_value  # Every inspection imports this module.
+
     path = accepted_file(settings).resolve()
     details = {"reason": acceptance.reason, "until": acceptance.until and str(acceptance.until)}
+
+    def add_rows(old: bytes | None) -> bytes:
+        """Edit row by row, because a team's file may have comments."""
+        data = old or f'{{\n  "version": 1,\n  "{_KEY}": []\n}}\n'.encode()
+        keys = [row.get("fingerprint") if isinstance(row, dict) else None for row in _rows(path)]
+        for key, label in labels.items():
+            if key not in keys:
+                keys.append(key)
+            row = {"finding": label, "fingerprint": key, **details}
+            data = set_value(data, (_KEY, keys.index(key)), row)
+        return set_value(data, ("version",), _VERSION_WITH_EXPIRY) if acceptance.until else data
+
     with commit_lock(path.parent):
-        rows = [row for row in _rows(path) if str(row.get("fingerprint")) not in labels]
-        rows += [{"finding": label, "fingerprint": key, **details} for key, label in labels.items()]
-        version = _VERSION_WITH_EXPIRY if any(row.get("until") for row in rows) else 1
-        text = json.dumps({"version": version, _KEY: sorted(rows, key=str)}, indent=2)
-        commit(path.parent, {path: Edit(lambda _: f"{text}\n".encode())})
+        commit(path.parent, {path: Edit(add_rows)})
 
 
 def acceptable(name: str, result: ScanResult, files: Mapping[str, bytes]) -> dict[str, str]:
@@ -112,5 +122,5 @@ def _fingerprints(found: Finding | Unread, files: Mapping[str, bytes]) -> list[s
     return [hashlib.sha256(json.dumps(form).encode()).hexdigest() for form in forms]
 
 
-def _rows(path: Path) -> list[Row]:
-    return objects(RowFile(path, _KEY, parse=read_json, newest=_VERSION_WITH_EXPIRY).rows())
+def _rows(path: Path) -> list[object]:
+    return RowFile(path, _KEY, parse=read_json, newest=_VERSION_WITH_EXPIRY).rows()

@@ -75,18 +75,19 @@ class ChangeSet:
         else:
             self.places[path] = Edit(rewrite)
 
+    def write(self, path: Path, content: bytes) -> None:
+        self.edit(path, lambda _: content)
+
     def set_lock_entry(self, target: PlacedEntry, entry: LockEntry | None) -> None:
         self._entries.setdefault(target.scope, {})[target.key] = entry
 
-    def with_records(self) -> dict[Path, Change]:
-        """Return the changes, followed by those to the shelf's record and to the lock files."""
-        records = {}
+    def write_records(self) -> None:
+        """Add the changes to the shelf's record and to the lock files, which must come last."""
         if self.shelved:
             rows = [*read_shelf(self.settings), *self.shelved]
-            records[shelf_file(self.settings).path] = shelf_bytes(rows)
+            self.write(shelf_file(self.settings).path, shelf_bytes(rows))
         for scope, entries in self._entries.items():
-            records[self.lock(scope).path] = self.lock(scope).bytes_with(entries)
-        return self.places | {path: Edit(partial(_overwrite, new)) for path, new in records.items()}
+            self.write(self.lock(scope).path, self.lock(scope).bytes_with(entries))
 
 
 @contextmanager
@@ -98,8 +99,9 @@ def open_changes(settings: Settings, paths: Sequence[tuple[Scope, Path]]) -> Ite
     journal_folder, changes = lock_files[-1].parent, ChangeSet(settings)
     with disk_errors(), commit_lock(journal_folder, [*lock_files, *(path for _, path in paths)]):
         yield changes
-        if everything := changes.with_records():
-            commit(journal_folder, everything)
+        changes.write_records()
+        if changes.places:
+            commit(journal_folder, changes.places)
 
 
 def add_plan(plan: Plan, changes: ChangeSet) -> None:
@@ -144,7 +146,3 @@ def _change_for(plan: Plan, payload: Payload, destination: Path) -> Change:
     for name in files.keys() & plan.files:
         files[name] = make(name, like=destination / name if name in plan.replaces else None)
     return Patch(files, unchanged=plan.replaces.keys() - files - set(plan.kept))
-
-
-def _overwrite(new: bytes, _old: bytes | None) -> bytes:
-    return new

@@ -18,7 +18,7 @@ from capscout.files.row_file import RowFile
 from capscout.files.safe_io import resolve_parents
 from capscout.files.transaction import recover_interrupted
 from capscout.harnesses import Scope
-from capscout.harnesses.installed.origins import is_same_directory
+from capscout.harnesses.installed.origins import MAX_LOCK_BYTES, is_same_directory
 from capscout.harnesses.installed.shelf import read_shelf
 from capscout.install.destinations import (
     folder_for,
@@ -34,7 +34,6 @@ from capscout.settings import Settings
 _KEY = "installed"
 # A file gets the lowest version that can hold its entries.
 _WITH_SERVERS, _WITH_DIRECTORIES = 2, 3
-_MAX_BYTES = 32 * 1024 * 1024
 _WRITTEN_IF_SET = ("license", "found_there", "server", "directory", "normalized", "origin")
 
 
@@ -51,7 +50,7 @@ class Lock:
         self._settings = settings
         self._by_path: dict[tuple[Path, str], PlacedEntry] = {}
         file = RowFile(
-            self.path, _KEY, parse=_parse, max_bytes=_MAX_BYTES, newest=_WITH_DIRECTORIES
+            self.path, _KEY, parse=_parse, max_bytes=MAX_LOCK_BYTES, newest=_WITH_DIRECTORIES
         )
         with disk_errors():
             rows, shelf = file.rows(), read_shelf(settings) if scope == "user" else ()

@@ -44,7 +44,7 @@ class LockPlanner:
     """Plans the entries of one scope. Those with the same source and pin share one download."""
 
     def __init__(self, planner: Planner, scope: Scope) -> None:
-        self.settings = planner.settings
+        self.scout, self.settings = planner.scout, planner.settings
         self._planner = planner
         self._scope: Scope = scope
         self._bundles: dict[object, asyncio.Task[Bundle]] = {}

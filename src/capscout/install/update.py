@@ -9,8 +9,9 @@ from attrs import evolve
 
 from capscout.core.candidate import strings
 from capscout.core.errors import UsageError
+from capscout.core.protocols.inspection import Fetched
 from capscout.core.risk.findings import Finding
-from capscout.core.risk.scanner import scan
+from capscout.core.risk.rule import Rule
 from capscout.core.values.identity import id_within
 from capscout.core.values.text import counted, listed
 from capscout.files.folders import is_folder
@@ -20,6 +21,7 @@ from capscout.files.safe_io import read_bytes
 from capscout.files.threads import run_blocking
 from capscout.harnesses import Scope
 from capscout.harnesses.targets import pinned_target
+from capscout.inspection.results import scan_fetched
 from capscout.install.conflicts import OnEdit
 from capscout.install.dependencies import warn_of_missing
 from capscout.install.destinations import SCOPES
@@ -104,30 +106,33 @@ async def _plan_update(
     placed: PlacedEntry,
 ) -> tuple[Plan, Update] | None:
     """Return the plan for one entry with its description, or None if there is nothing to do."""
+    describe = partial(_describe, rules=(await planner.scout.runtime.registry()).rules)
     if placed not in foreign:
         plan, payload = await planner.newest(placed.entry, on_edit)
         # A commit elsewhere in its repository is not a new version of it.
         if plan.files == placed.entry.files and not (is_named and plan.changes):
             return None
-        return plan, await run_blocking(_describe, plan, payload, placed.entry, "capscout")
+        return plan, await run_blocking(describe, plan, payload, placed.entry, "capscout")
     takeover = await plan_takeover(placed, foreign[placed], planner, on_edit, is_named=is_named)
     if takeover is None:
         return None
     plan, payload, old = takeover
-    update = await run_blocking(_describe, plan, payload, old, foreign[placed].installer)
+    update = await run_blocking(describe, plan, payload, old, foreign[placed].installer)
     if not is_named and await run_blocking(is_unknown_local_source, old, planner.settings):
         hidden = f"Its source is outside this project; `capscout update {old.name}` shows the diff"
         update = evolve(update, diff=hidden, new_findings=(), unread=())
     return plan, update
 
 
-def _describe(plan: Plan, payload: Payload, old: LockEntry, installer: str) -> Update:
+def _describe(
+    plan: Plan, payload: Payload, old: LockEntry, installer: str, rules: Iterable[Rule]
+) -> Update:
     def key(finding: Finding) -> tuple[str, ...]:
         path = "" if old.is_one_file else finding.path  # An agent's file is renamed on install.
         return finding.rule, finding.severity, path, finding.excerpt
 
     old_files = _installed_files(plan, payload.target, old)
-    known = set(map(key, scan(old_files).findings))
+    known = set(map(key, scan_fetched(Fetched(old_files), rules).findings))
     has_moved = old.pin is not None and not payload.target.entry.has_same_source(old)
     return Update(
         name=old.name,

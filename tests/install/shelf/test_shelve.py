@@ -309,3 +309,11 @@ def test_a_version_1_record_still_opens(skills, shelf):
     assert ((skills / "pdf-forms/SKILL.md").read_text(), os.listdir(shelf)) == (PDF, [])
     assert (skills / "tidy").readlink() == Path("../../.agents/skills/tidy")
     assert (skills / "tidy/SKILL.md").is_file()
+
+
+def test_a_shelf_record_that_is_a_link_stays_one(skills, tmp_path):
+    record = write(tmp_path, {"shelf.json": '{"version": 1, "shelved": []}'}) / "shelf.json"
+    link(Settings().data_dir / "shelf.json", record)
+    skill(skills / "tidy")
+    assert capscout("shelve", "tidy").exit_code == 0
+    assert "tidy" in record.read_text()

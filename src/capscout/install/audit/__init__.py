@@ -249,7 +249,7 @@ class _Auditor:
             forbidden=tuple(self._gate.breaches(candidate)) if candidate.kind != Kind.TOOL else (),
             changed=changed,
             tool_diff=tuple(line for probe in scan.probes for line in diff_tools(probe)),
-            shadowed_by=item.shadowed_by,
+            shadowed_by=candidate.installation.shadowed_by,
             runs_here=self._runs_here(candidate),
             notes=candidate.notes,
             unchecked=(*advisories.unchecked, *(_OLD_PROBE for p in scan.probes if not p.approved)),

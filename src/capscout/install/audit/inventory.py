@@ -30,14 +30,6 @@ class InstalledItem(NamedTuple):
     server: ConfiguredServer | None = None
     marketplace_entry: Mapping[str, Any] | None = None  # Only a plugin has one.
 
-    @property
-    def shadowed_by(self) -> str | None:
-        prefix = "it is shadowed by "  # A server says so only in a note.
-        notes = (note for note in self.candidate.notes if self.server and note.startswith(prefix))
-        return (
-            self.candidate.installation.shadowed_by or next(notes, "").removeprefix(prefix) or None
-        )
-
 
 def inventory(found: SourceResult, settings: Settings) -> tuple[list[InstalledItem], list[str]]:
     """Return the items, given what the local sources found, and what could not be looked at."""

@@ -12,7 +12,6 @@ from pathlib import Path
 from capscout.core.candidate import Candidate
 from capscout.core.values.jsonable import to_jsonable
 from capscout.core.values.text import listed
-from capscout.files.changes import file_maker
 from capscout.files.formats.editing import remove_value, set_value, value_at
 from capscout.files.safe_io import read_bytes
 from capscout.harnesses import HARNESSES, Harness
@@ -129,4 +128,4 @@ def _without_switch(row: NameOnly, data: bytes | None) -> bytes | None:
 def _write_record(rows: Sequence[NameOnly], changes: ChangeSet) -> None:
     record = in_place_file(changes.settings)
     text = json.dumps({"version": 1, record.key: to_jsonable(rows)}, indent=2)
-    changes.places[record.path] = file_maker(f"{text}\n".encode(), like=record.path)
+    changes.write(record.path, f"{text}\n".encode())

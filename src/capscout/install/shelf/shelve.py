@@ -11,7 +11,7 @@ from attrs import field, frozen
 
 from capscout.core.candidate import Candidate, Kind
 from capscout.core.errors import UsageError
-from capscout.files.changes import Move, file_maker
+from capscout.files.changes import Move
 from capscout.files.folders import is_folder, walk_tree
 from capscout.harnesses import harness_named
 from capscout.harnesses.installed.locations import skill_locations
@@ -102,8 +102,7 @@ def add_moves(
             notes.append(f"the link {link} now leads to {text}")
     changes.places |= {Path(to): Move(Path(source), inner[source]) for source, to in moves.items()}
     changes.places |= {Path(link): partial(os.symlink, text) for link, text in plan.created.items()}
-    record = shelf_file(settings).path
-    changes.places[record] = file_maker(shelf_bytes(plan.rows), like=record)
+    changes.write(shelf_file(settings).path, shelf_bytes(plan.rows))
     return notes
 
 
