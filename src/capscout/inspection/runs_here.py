@@ -3,10 +3,10 @@
 None of the candidate's own code is run.
 """
 
-import os
 import re
 import sys
 from collections.abc import Iterator, Mapping
+from functools import cache
 
 from capscout.core.candidate import Answer, Candidate, Kind, Needs
 from capscout.core.errors import FormatError
@@ -20,7 +20,6 @@ _Reasons = Iterator[tuple[Answer, str]]
 _SYSTEM = {"darwin": "macos", "win32": "windows"}.get(sys.platform, sys.platform)
 # The only programs that are ever started, each with `--version`.
 _RUNTIMES = {"node": ("node",), "python": ("python3", "python")}
-_VERSION_SECONDS = 3
 _PORTABLE = (Kind.SKILL, Kind.AGENT, Kind.MCP)
 # Every harness can do these jobs, whatever it calls its tools for them.
 _UNIVERSAL_TOOLS = frozenset(
@@ -35,8 +34,7 @@ class Machine:
     def __init__(self, env: Mapping[str, str], harness: str | None) -> None:
         self._env = env
         self._harness = harness_named(harness) if harness else None
-        self._programs: dict[str, str | None] = {}
-        self._versions: dict[str, str | None] = {}
+        self._find = cache(self._find_program)
 
     def runs(self, candidate: Candidate) -> RunsHere:
         needs = candidate.needs or Needs()
@@ -63,13 +61,16 @@ class Machine:
     def _check_runtimes(self, needs: Needs) -> _Reasons:
         for runtime in needs.runtimes:
             from capscout.files.formats.versions import Range, exact_version
+            from capscout.sources.programs import output_of
 
             name, _, wanted = runtime.partition(" ")
-            program = next(filter(None, map(self._find, _RUNTIMES.get(name, ()))), None)
+            program = next(filter(self._find, _RUNTIMES.get(name, ())), None)
             if name in _RUNTIMES and not program:
                 yield Answer.NO, f"it needs {runtime}, not found on PATH"
                 continue
-            version = exact_version((program and self._version_of(program)) or "")
+            output = program and output_of(program, "--version", env=self._env)
+            number = re.search(r"\d+\.\d+\.\d+", output or "")
+            version = exact_version(number[0]) if number else None
             try:
                 if version is None:
                     yield Answer.UNKNOWN, f"it needs {runtime}; the version here is not known"
@@ -97,34 +98,10 @@ class Machine:
         if unsure := [name for name in others if name not in lacking]:
             yield Answer.UNKNOWN, f"it uses {listed(unsure)}, which {harness.title} may lack"
 
-    def _find(self, program: str) -> str | None:
-        if program not in self._programs:
-            from shutil import which
+    def _find_program(self, name: str) -> str | None:
+        from capscout.sources.programs import find_program
 
-            # A relative entry would find a program in the project, which is untrusted.
-            folders = filter(os.path.isabs, self._env.get("PATH", "").split(os.pathsep))
-            found = "\0" not in program and which(program, path=os.pathsep.join(folders))
-            self._programs[program] = found if found and os.path.isabs(found) else None
-        return self._programs[program]
-
-    def _version_of(self, program: str) -> str | None:
-        if program not in self._versions:
-            import subprocess
-
-            try:
-                output = subprocess.run(
-                    [program, "--version"],
-                    stdin=subprocess.DEVNULL,
-                    capture_output=True,
-                    cwd=os.path.dirname(program),  # A version manager obeys the working folder.
-                    env=self._env,
-                    timeout=_VERSION_SECONDS,
-                ).stdout
-            except (OSError, subprocess.SubprocessError):
-                output = b""
-            found = re.search(rb"\d+\.\d+\.\d+", output)
-            self._versions[program] = found[0].decode() if found else None
-        return self._versions[program]
+        return None if "\0" in name else find_program(name, self._env.get("PATH", ""))
 
 
 def _check_claims(candidate: Candidate) -> _Reasons:

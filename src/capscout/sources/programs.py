@@ -53,7 +53,7 @@ _GIT_ERRORS = {
 }
 
 
-def _find_program(name: str, path: str) -> str | None:
+def find_program(name: str, path: str) -> str | None:
     """Look a program up, ignoring relative folders, which lie in the untrusted project."""
     folders = filter(os.path.isabs, path.split(os.pathsep))
     found = shutil.which(name, path=os.pathsep.join(folders))
@@ -62,7 +62,7 @@ def _find_program(name: str, path: str) -> str | None:
 
 def output_of(program: str, *arguments: str, env: Mapping[str, str]) -> str | None:
     """Return a quick command's output, or None if it is missing, fails or prints nothing."""
-    if path := _find_program(program, env.get("PATH", "")):
+    if path := find_program(program, env.get("PATH", "")):
         with suppress(OSError, ValueError, subprocess.SubprocessError):
             return _cached_output((path, *arguments), frozenset(env.items()))
     return None
@@ -91,7 +91,7 @@ class Git(NamedTuple):
         self, folder: Path, *arguments: str, stdin: bytes = b"", watch: Callable[[], object] = bool
     ) -> bytes:
         """Run git in a bare repository, and return its output. It stops if `watch` raises."""
-        if not (program := _find_program("git", self.env.get("PATH", os.defpath))):
+        if not (program := find_program("git", self.env.get("PATH", os.defpath))):
             raise SourceFailure("this needs the git program, which is not on PATH")
         config = [word for option in (*_GIT_CONFIG, *self.config) for word in ("-c", option)]
         env = {key: value for key, value in self.env.items() if not _DROPPED_ENV.fullmatch(key)}
