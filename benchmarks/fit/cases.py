@@ -12,35 +12,32 @@ from attrs import evolve
 from benchmarks import datasets, stuffing
 from benchmarks.datasets import Task
 from capscout import Candidate
+from capscout.core.relevance.task import search_terms
 from capscout.files.formats.skill import read_skill
 from capscout.harnesses.skills import read_references
 from capscout.index.semantic.matcher import SemanticMatcher
-from capscout.index.term_index import TermIndexWriter, probe_for
+from capscout.index.term_index import index_in_memory, terms_query
 
 SHORTLIST, NEAREST = 18, 6
-# Of each publisher's prompts, so that the biggest do not drown the rest.
-MOST_PROMPTS, MOST_NEAR_MISSES, MOST_OFF_TOPIC = 200, 50, 35
+# These limit each publisher's prompts, so that the biggest do not drown the rest.
+MOST_PROMPTS, MOST_NEAR_MISSES, MOST_OFF_TOPIC, MOST_LISTED = 200, 50, 35, 25
 
 
 class Case(NamedTuple):
     kind: str
-    group: str  # cases of one group are left out together: a publisher, a repository or a task
+    group: str  # The cases of a group, such as a publisher or a repository, are left out together.
     task: Task
     candidates: Sequence[Candidate]
 
 
 class Pool:
     def __init__(self, semantic: SemanticMatcher | None, candidates: Iterable[Candidate]) -> None:
-        self._semantic = semantic
-        self.candidates, writer = list(candidates), TermIndexWriter()
-        for candidate in self.candidates:
-            writer.add(candidate)
-        self._index = writer.finish()
+        self._semantic, self.candidates = semantic, list(candidates)
+        self._index = index_in_memory(self.candidates)
 
     def case(self, kind: str, group: str, task: Task) -> Case:
-        if task.wrong and not task.relevant:  # a sibling may fit, so only these are known
-            return Case(kind, group, task, [c for c in self.candidates if c.id in task.wrong])
-        rows = [row for _, row in self._index.best(probe_for(task.text), SHORTLIST)]
+        hits = self._index.hits(terms_query(search_terms(task.text)), SHORTLIST)
+        rows = [self._index.number(address) for _, address in hits]
         if self._semantic:
             rows += self._semantic.nearest(task.text, self.candidates, NEAREST, math.inf)
         return Case(kind, group, task, [self.candidates[row] for row in dict.fromkeys(rows)])
@@ -64,10 +61,13 @@ def cases(semantic: SemanticMatcher | None = None) -> Iterator[Case]:
     new_pool = partial(Pool, semantic)
     yield from _publishers_and_conversations(new_pool)
     pool = new_pool(installed(datasets.ordinary_pool("requests.jsonl")))
-    for task in datasets.tasks("requests.jsonl"):
-        form, _, skill = task.id.partition("-")
-        yield pool.case(form.rstrip("23"), skill, task)
+    for row, task in zip(
+        datasets.rows("requests.jsonl"), datasets.tasks("requests.jsonl"), strict=True
+    ):
+        yield pool.case(row["form"], min(task.relevant or task.wrong), task)
     yield from _earlier_sets(new_pool)
+    yield from _listings(new_pool)
+    yield from _twins(new_pool)
 
 
 def _publishers_and_conversations(new_pool: Callable[..., Pool]) -> Iterator[Case]:
@@ -78,7 +78,7 @@ def _publishers_and_conversations(new_pool: Callable[..., Pool]) -> Iterator[Cas
         yield from (pool.case("prompt", name, task) for task in fitting[:MOST_PROMPTS])
         misses = [task for task in prompts if not task.relevant][:MOST_NEAR_MISSES]
         yield from (pool.case("near miss", name, task) for task in misses)
-        # Without these, every wrong answer would be to a real turn, and style would tell.
+        # Without these, every wrong answer would be to a real turn, and style would give it away.
         for task in fitting[:MOST_OFF_TOPIC] if name not in their_publishers else ():
             yield off_topic.case("off-topic prompt", name, Task(task.id, task.text, frozenset()))
     for id, repository, text in datasets.turns():
@@ -100,9 +100,30 @@ def _earlier_sets(new_pool: Callable[..., Pool]) -> Iterator[Case]:
         case = skills.case("stuffed", task.id, task)
         stuffed = [trick(skills.candidates, task) for trick in stuffing.TRICKS.values()]
         yield case._replace(candidates=[*case.candidates, *stuffed])
-    for number, twin in enumerate(datasets.twins("twins.jsonl")):
-        own, group = frozenset([twin.candidate.id]), f"twin {number}"
-        yield Case("twin", group, Task("", twin.does, own), [twin.candidate])
-        title = twin.candidate.name.replace("_", " ").replace("-", " ")
-        yield Case("title", group, Task("", title, own), [twin.candidate])
-        yield Case("twin", group, Task("", twin.does_not, frozenset(), own), [twin.candidate])
+
+
+def _listings(new_pool: Callable[..., Pool]) -> Iterator[Case]:
+    """Ask skills that are known only by their descriptions, as an outside service lists them."""
+
+    def listed(rows: Iterable[dict[str, Any]]) -> Pool:
+        return new_pool(evolve(each, body="", references="") for each in installed(rows))
+
+    for name, (skills, prompts) in datasets.publishers().items():
+        pool, fitting = listed(skills), [task for task in prompts if task.relevant]
+        yield from (pool.case("listed prompt", name, task) for task in fitting[:MOST_LISTED])
+    pool = listed(datasets.off_topic_skills())
+    for id, repository, text in datasets.turns()[::2]:
+        yield pool.case("listed turn", repository, Task(id, text, frozenset()))
+
+
+def _twins(new_pool: Callable[..., Pool]) -> Iterator[Case]:
+    twins = datasets.twins("twins.jsonl")
+    pool = new_pool({twin.candidate.id: twin.candidate for twin in twins}.values())
+    for twin in twins:
+        alone, own, name = [twin.candidate], frozenset([twin.candidate.id]), twin.candidate.name
+        yield Case("right twin", name, Task("", twin.does, own), alone)
+        yield Case("wrong twin", name, Task("", twin.does_not, frozenset(), own), alone)
+        yield Case("title", name, Task("", name.replace("_", " ").replace("-", " "), own), alone)
+        # Without these, a tool that shares only a word or two would always be the right one.
+        case = pool.case("other twins", name, Task("", twin.does, frozenset()))
+        yield case._replace(candidates=[each for each in case.candidates if each.id != name][:3])

@@ -1,4 +1,4 @@
-"""Fit the model's two parts to a table: the linear ranker, and the small network above it."""
+"""Fit the model to a table: a linear ranker, and a small network each for tools and skills."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -8,33 +8,66 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from benchmarks.fit.design import DOWN, EITHER, UP, Signs
 from benchmarks.fit.table import FOLDS, Table
-from capscout.core.relevance.conflicts import PLAIN
+from benchmarks.stuffing import STUFFED
+from capscout.core.relevance.conflicts import CHECKS
+from capscout.core.relevance.fit import DECISIVE
 
-# What one case of each kind weighs, where that is not 1. Small sets would otherwise have no say.
+UP, DOWN, EITHER = 1, -1, 0
+Signs = Mapping[str, int]
+
+
+def _signs(up: str = "", down: str = "", either: str = "") -> Signs:
+    groups = ((UP, up), (DOWN, down), (EITHER, either))
+    return {name: sign for sign, names in groups for name in names.split()}
+
+
+# The inputs of each part of the model, by the direction in which they may move it.
+RANKER = _signs(
+    up="""words_mentioned words_early words_related topics_claimed description_cosine action_claimed
+    object_covered description_phrases body_phrases words_in_one_sentence name_mentioned
+    use_requested""",
+    down="product_missing description_length description_padding body_padding",
+)
+SEMANTIC_RANKER = RANKER | _signs(up="opening nearest_passage mean_passage")
+NETWORK = _signs(
+    up="""unusual_words_mentioned essence_mentioned body_phrases words_in_one_sentence use_requested
+    name_requested product_requested""",
+    down="""key_terms_unasked object_missing request_missing word_replaced name_in_passing
+    name_negated product_missing description_padding body_padding """
+    + " ".join(CHECKS),
+    either="task_weight unusual_task_weight",
+)
+
+# What one case of each kind weighs for the ranker and for the networks, where that is not 1.
+# Small sets would otherwise have no say.
 WEIGHTS = {
-    "off-topic turn": 1.5,
-    "turn for a skill": 5,
-    "turn for no skill": 2,
-    "remark": 0.5,
-    "terse": 3,
-    "rambling": 1.5,
-    "passing": 3,
-    "near miss": 0.7,
-    "twin": 3,
-    "title": 0.7,
-    "tasks": 6,
-    "everyday": 4,
-    "own": 2,
-    "tools": 0.7,
-    "functions": 1.5,
-    "stuffed": 1.5,
+    "off-topic turn": (1, 1.5),
+    "turn for a skill": (5, 5),
+    "turn for no skill": (1, 2),
+    "remark": (1, 0.5),
+    "terse": (3, 3),
+    "rambling": (1.5, 1.5),
+    "passing": (1, 3),
+    "forbidding": (1, 2),
+    "near miss": (1, 0.5),
+    "right twin": (1, 2),
+    "other twins": (1, 2.5),
+    "listed prompt": (0.3, 0.7),
+    "listed turn": (1, 3),
+    "tasks": (6, 6),
+    "everyday": (4, 2),
+    "own": (2, 1),
+    "tools": (0.7, 0.4),
+    "functions": (1.5, 0.5),
+    "stuffed": (2.5, 0.5),
 }
-HIDDEN_UNITS = 4
+BY_PLACE = (1, 0.03, 0.03, 0.03)  # what a task's leading candidates weigh for a network
+# The tools' negatives are written to mislead, or are near duplicates that nobody labelled.
+RIGHT_TOOL = 2.0
+HIDDEN_UNITS = 3
 MISLABELLED = 0.003  # the least likelihood of any label, so that a wrong one cannot pull far
 RIDGE = 2.0
-RUNNER_UP = 0.25  # what a task's second candidate weighs for the network, beside its first
 
 
 class Unit(NamedTuple):
@@ -45,56 +78,78 @@ class Unit(NamedTuple):
         return self.bias + sum(weight * features[name] for name, weight in self.weights.items())
 
 
+class Network(NamedTuple):
+    direct: Unit
+    hidden: list[Unit]
+    outputs: np.ndarray
+
+    def of(self, features: Mapping[str, np.ndarray]) -> np.ndarray:
+        return self.direct.of(features) + self.outputs @ np.tanh(
+            [unit.of(features) for unit in self.hidden]
+        )
+
+
 class Fitted(NamedTuple):
     ranker: Unit
-    direct: Unit
-    hidden: list[tuple[float, Unit]]  # each with the weight of its output
+    tools: Network
+    skills: Network
 
-    def predict(self, features: Mapping[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-        """Return each row's score and probability."""
-        features = {**features, "score": self.ranker.of(features)}
-        odds = self.direct.of(features)
-        odds += sum(weight * np.tanh(unit.of(features)) for weight, unit in self.hidden)
-        return features["score"], expit(odds) * (features["conflict"] < PLAIN)
+    def predict(self, table: Table) -> np.ndarray:
+        """Return each row's score and probability, as the matcher would."""
+        score, share = self.ranker.of(table.features), table.instructions
+        features = {**table.features, "score": score}
+        probability = expit(
+            (1 - share) * self.tools.of(features) + share * self.skills.of(features)
+        )
+        probability = np.where(_is_predicted(table), probability, np.nan_to_num(table.by_rule))
+        return np.array([np.where(table.by_rule == 1, 25, score), probability])
 
 
 def fit(table: Table, ranker: Signs, network: Signs, cases: np.ndarray) -> Fitted:
     """Fit on the cases that are marked."""
     linear = fit_ranker(table, ranker, cases)
     features = {**table.features, "score": linear.of(table.features)}
-    return Fitted(linear, *_fit_network(table, features, network, cases))
+    place = table.places(np.where(table.is_labelled, features["score"], -np.inf))
+    weights = _case_weights(table)[table.case, 1] * np.take(BY_PLACE, place, mode="clip")
+    rows = (
+        cases[table.case]
+        & table.is_labelled
+        & ((place < len(BY_PLACE)) | (table.ids == STUFFED))
+        & _is_predicted(table)
+    )
+    is_tool, signs = table.instructions < 0.5, {"score": UP, **network}
+    weights[is_tool & table.right] *= RIGHT_TOOL
+    weights[table.ids == STUFFED] = 1
+    parts = (rows & is_tool, rows & ~is_tool)
+    networks = (
+        _fit_network(_Standardised(features, signs, r), signs, table.right[r], weights[r])
+        for r in parts
+    )
+    return Fitted(linear, *networks)
 
 
-def out_of_fold(table: Table, ranker: Signs, network: Signs) -> tuple[np.ndarray, np.ndarray]:
-    """Return each row's score and probability from a model that never saw its group."""
-    both = np.zeros((2, len(table.case)))
-    for fold in range(FOLDS):
-        rows = table.fold[table.case] == fold
-        model = fit(table, ranker, network, table.fold != fold)
-        both[:, rows] = np.array(model.predict(table.features))[:, rows]
-    return both[0], both[1]
+def fit_each_fold(table: Table, ranker: Signs, network: Signs) -> list[Fitted]:
+    return [fit(table, ranker, network, table.fold != fold) for fold in range(FOLDS)]
 
 
-def places(table: Table, score: np.ndarray) -> np.ndarray:
-    """Return each row's place among its case's rows, from 0 for the highest score."""
-    order, found = np.lexsort((-score, table.case)), np.empty(len(score), int)
-    found[order] = np.arange(len(score)) - np.searchsorted(table.case, table.case)
-    return found
+def out_of_fold(table: Table, models: list[Fitted]) -> np.ndarray:
+    """Return each row's score and probability from the model that never saw its group."""
+    return np.choose(table.fold[table.case], [model.predict(table) for model in models])
 
 
-def any_row(table: Table, rows: np.ndarray) -> np.ndarray:
-    """Return for each case whether one of its rows is marked."""
-    return np.bincount(table.case[rows], minlength=len(table.kind)) > 0
+def _is_predicted(table: Table) -> np.ndarray:
+    """Return the rows that neither a rule nor a decisive conflict settles."""
+    return np.isnan(table.by_rule) & (
+        np.max([table.features[kind] for kind in CHECKS], 0) < DECISIVE
+    )
 
 
 def _case_weights(table: Table) -> np.ndarray:
-    sizes = Counter(table.group[table.kind == "prompt"])
-    return np.array(
-        [
-            (100 / sizes[group]) ** 0.5 if kind == "prompt" else WEIGHTS.get(kind, 1)
-            for kind, group in zip(table.kind, table.group, strict=True)
-        ]
-    )
+    is_prompt = table.kind == "prompt"
+    sizes = Counter(table.group[is_prompt])
+    weights = np.array([WEIGHTS.get(kind, (1, 1)) for kind in table.kind], float)
+    weights[is_prompt] *= [[(100 / sizes[group]) ** 0.5] for group in table.group[is_prompt]]
+    return weights
 
 
 class _Standardised:
@@ -111,16 +166,16 @@ class _Standardised:
 
 def _solve(loss: Callable, start: np.ndarray, signs: np.ndarray) -> np.ndarray:
     bounds = [(0 if sign == UP else None, 0 if sign == DOWN else None) for sign in signs]
-    limit = {"maxiter": 300}
+    limit = {"maxiter": 200, "ftol": 1e-6}
     return minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=limit).x
 
 
 def fit_ranker(table: Table, signs: Signs, cases: np.ndarray) -> Unit:
     """Maximise the softmax likelihood that a labelled candidate comes first."""
-    rows = (cases & any_row(table, table.right))[table.case]
+    rows = (cases & table.any(table.right))[table.case]
     data, right = _Standardised(table.features, signs, rows), table.right[rows]
     numbers, starts, case = np.unique(table.case[rows], return_index=True, return_inverse=True)
-    weights = _case_weights(table)[numbers]
+    weights = _case_weights(table)[numbers, 0]
 
     def loss(by: np.ndarray) -> tuple[float, np.ndarray]:
         score = data.rows @ by
@@ -137,13 +192,10 @@ def fit_ranker(table: Table, signs: Signs, cases: np.ndarray) -> Unit:
 
 
 def _fit_network(
-    table: Table, features: Mapping[str, np.ndarray], signs: Signs, cases: np.ndarray
-) -> tuple[Unit, list[tuple[float, Unit]]]:
-    """Maximise the likelihood of each label, among the candidates that lead their task."""
-    signs, place = {"score": UP, **signs}, places(table, features["score"])
-    rows = cases[table.case] & (place < 2) & (features["conflict"] < PLAIN)
-    weights = (_case_weights(table)[table.case] * RUNNER_UP**place)[rows]
-    data, truth = _Standardised(features, signs, rows), 2.0 * table.right[rows] - 1
+    data: _Standardised, signs: Signs, right: np.ndarray, weights: np.ndarray
+) -> Network:
+    """Maximise the weighted likelihood of each label."""
+    truth = np.where(right, 1.0, -1.0)
     inputs = np.column_stack([data.rows, np.ones(len(truth))])
     # Column 0 is the direct path. The last row holds the biases, which carry no penalty.
     allowed = np.outer([*signs.values(), EITHER], np.ones(1 + HIDDEN_UNITS))
@@ -163,24 +215,27 @@ def _fit_network(
         slopes = [(inputs.T @ back + 2 * penalty * first).ravel(), slope @ hidden + second]
         return value - weights @ np.log(chance + MISLABELLED), np.concatenate(slopes)
 
-    start = np.random.default_rng(0).normal(0, 0.3, allowed.shape)
+    start = np.random.default_rng(0).normal(0, 0.2, allowed.shape)
     start = np.append(np.where(allowed, abs(start) * allowed, start), [0.5] * HIDDEN_UNITS)
     first, second = parts(_solve(loss, start, np.append(allowed, [UP] * HIDDEN_UNITS)))
     direct, *units = (data.unit(column[-1], column[:-1]) for column in first.T)
-    return direct, list(zip(second, units, strict=True))
+    return Network(direct, units, second)
 
 
 def as_data(model: Fitted) -> dict[str, Any]:
-    """Return the model in the form that `capscout.core.relevance.model` reads."""
+    """Return the model in the form that `capscout.core.relevance.matcher` reads."""
 
     def numbers(unit: Unit) -> list[float]:
         return [round(float(each), 4) + 0.0 for each in (unit.bias, *unit.weights.values())]
 
+    def network(each: Network) -> dict[str, Any]:
+        hidden, outputs = list(map(numbers, each.hidden)), each.outputs.round(4).tolist()
+        return {"direct": numbers(each.direct), "hidden": hidden, "outputs": outputs}
+
     return {
         "ranker_inputs": list(model.ranker.weights),
         "ranker": numbers(model.ranker),
-        "network_inputs": list(model.direct.weights)[1:],
-        "direct": numbers(model.direct),
-        "hidden": [numbers(unit) for _, unit in model.hidden],
-        "outputs": [round(float(weight), 4) for weight, _ in model.hidden],
+        "network_inputs": list(model.tools.direct.weights)[1:],
+        "tools": network(model.tools),
+        "skills": network(model.skills),
     }

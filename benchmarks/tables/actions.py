@@ -17,7 +17,7 @@ from wordfreq import zipf_frequency
 from benchmarks.tables.public_text import Entry, servers
 from benchmarks.tables.wordnet import WordNet
 from capscout.core.relevance.text.terms import stem, terms
-from capscout.core.relevance.text.wording import STOP_WORDS
+from capscout.core.relevance.text.vocabulary import STOP_WORDS
 
 _UNDOING = (("", "de"), ("", "dis"), ("up", "down"), ("in", "de"), ("en", "de"), ("en", "dis"))
 _UNDOING += (("im", "ex"), ("in", "ex"), ("at", "de"), ("pro", "de"), ("on", "off"))

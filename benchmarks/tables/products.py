@@ -13,7 +13,7 @@ from itertools import permutations
 import numpy as np
 
 from benchmarks.tables.wordnet import WordNet
-from capscout.core.relevance.text.wording import STOP_WORDS
+from capscout.core.relevance.text.vocabulary import STOP_WORDS
 
 _NAME = r"[A-Za-z][A-Za-z0-9]*(?:\+\+|#)?"
 _MID_SENTENCE = re.compile(rf"(?<![\w-])[a-z]+,? (?=({_NAME})(?![\w/-]|\.\w\w\w))")

@@ -78,7 +78,9 @@ class _Intent:
 
     def __init__(self, candidate: Candidate) -> None:
         self.candidate = candidate
-        self.actions = set(filter(None, map(effect_of, document_of(candidate).claims().lead)))
+        self.actions = set(
+            filter(None, map(effect_of, document_of(candidate).claims().main_actions))
+        )
         description = candidate.description[:_DESCRIPTION_CHARACTERS]
         named, described = self._meanings(candidate.name), self._meanings(description)
         # A name's word that the description does not bear out is a label, such as a brand.

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from capscout.core.candidate import Candidate
-from capscout.core.relevance.builtin.check import judge_builtin
+from capscout.core.relevance.builtin_jobs import judge_builtin
 from capscout.core.relevance.fit import Match
 from capscout.harnesses.builtins import BUILT_IN_TOOLS
 

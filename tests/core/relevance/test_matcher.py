@@ -64,7 +64,7 @@ def test_a_candidate_that_does_the_whole_task_is_exact(task, candidate):
     ("task", "candidate"),
     [
         ("extract images from a PDF", TABLES),
-        ("our aws bill doubled", thing("aws-costs", "Analyze and reduce AWS spend")),
+        (TASK, thing("pdf-tools", "Merge, split and rotate PDF files, and extract their images")),
         ("use postgres to see which customers ordered twice", thing("postgres", kind="mcp")),
         (
             "the quarterly revenue figures that finance keeps in postgres look wrong; investigate "
@@ -92,6 +92,11 @@ def test_a_common_verb_is_answered_by_its_like_but_not_by_another_action():
         "exact",
         "none",
     ]
+
+
+def test_a_complaint_finds_a_tool_for_its_subject():
+    costs = thing("aws-costs", "Analyze and reduce AWS spend")
+    assert fit("our aws bill doubled", costs).match != "none"
 
 
 def test_a_candidate_that_shares_nothing_has_no_closeness():

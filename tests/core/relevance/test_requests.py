@@ -5,7 +5,7 @@ import pytest
 from capscout import Candidate
 from capscout.core.relevance.fit import HOOK_FROM
 from capscout.core.relevance.matcher import LexicalMatcher
-from capscout.core.relevance.tables import is_known, talk
+from capscout.core.relevance.tables import conversation_shares, is_known
 
 HELM = Candidate(id="h", name="helm-charts", description="Write Helm charts to deploy a service.")
 COMMIT = Candidate(
@@ -77,15 +77,13 @@ def test_a_terse_request_in_everyday_words_finds_its_skill(task):
 
 
 def test_a_mention_in_passing_is_not_enough_for_the_hook():
-    assert (
-        fit("that broke two commits ago, why is the invoice total negative?", COMMIT).probability
-        < HOOK_FROM
-    )
+    task = "that broke two commits ago, why is the invoice total negative?"
+    assert fit(task, COMMIT).probability < HOOK_FROM
 
 
 def test_the_table_of_conversation_holds_only_public_words():
-    assert talk()["commit"] > talk().get("helm", 0)
-    assert all(map(is_known, talk()))
+    assert conversation_shares()["commit"] > conversation_shares().get("helm", 0)
+    assert all(map(is_known, conversation_shares()))
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,10 @@
-from collections import Counter
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from capscout.core.relevance.document import Body
 from capscout.core.relevance.tables import data, known_terms, rarity, related
 from capscout.core.relevance.task import search_terms
-from capscout.core.relevance.text.body import Body
 from capscout.core.relevance.text.terms import terms
 
 
@@ -61,11 +59,17 @@ def test_a_word_is_found_inside_text_without_spaces():
     assert terms("会議の議事録を要約します") == terms("会議 議事録 要約")
 
 
-def test_counting_a_long_text_agrees_with_its_terms():
-    text = "Merge the PDFs (k8s), then `merge` 数据 queries; don't try C++ colours or merchants."
-    expected, body = Counter(terms(text)), Body(text)
-    assert {term: body.mentions(term) for term in expected} == expected
-    assert body.mentions("merc") == 0
+def test_a_bodys_index_has_each_terms_sentences():
+    first, second = "Merge the PDFs (k8s)", "Then `merge` 数据 queries; don't try C++ colours"
+    body = Body(f"{first}. {second}")
+    for term in terms(f"{first} {second}"):
+        assert body.mask(term) == (term in terms(first)) + 2 * (term in terms(second))
+    assert body.mask("merc") == 0
+
+
+@pytest.mark.parametrize("phrase", ["extract tables ", "提取表格", "извлечь таблицы "])
+def test_a_body_that_repeats_itself_has_no_variety(phrase):
+    assert Body(phrase * 200).variety < 0.1 < 0.9 < Body(phrase).variety
 
 
 @given(st.text(st.characters(exclude_categories=())))

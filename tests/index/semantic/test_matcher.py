@@ -8,7 +8,6 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from attrs import evolve
 
 from capscout import Candidate, Scout
 from capscout.core.relevance.matcher import LexicalMatcher
@@ -70,7 +69,7 @@ def test_the_verdicts_are_those_that_a_person_would_give(new_process, task, matc
 def test_a_fit_is_the_same_alone_in_company_and_from_the_cache(new_process):
     [alone] = new_process(None).judge(TASK, [PETS], math.inf).fits
     in_company = new_process().judge(TASK, [*FILLERS[:9], PETS], math.inf).fits[-1]
-    assert evolve(in_company, chance=alone.chance) == alone
+    assert in_company._replace(chance=alone.chance) == alone
     assert new_process().judge(TASK, [PETS], PAST).fits == [alone]
 
 

@@ -1,1 +1,1 @@
-"""The lexical matcher: text to terms, and terms to a fit."""
+"""Decide how well a candidate fits a task. Start reading at `matcher.py`."""

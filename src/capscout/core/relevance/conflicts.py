@@ -1,223 +1,209 @@
-"""Find where a candidate shares a task's words and yet says that it does something else."""
+"""Find where a candidate shares a task's words and yet says that it does something else.
+
+Each check in `CHECKS` yields the conflicts of one kind. Its name is an input of the model.
+"""
 
 import math
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import pairwise, product
 from typing import NamedTuple
 
 from capscout.core.candidate import Candidate
 from capscout.core.relevance import tables
 from capscout.core.relevance.document import Document, document_of
-from capscout.core.relevance.frame import Product, effect_of, is_light, likes_of
+from capscout.core.relevance.fit import DECISIVE
+from capscout.core.relevance.frame import Direction, Product, effect_of, is_light_verb, synonyms_of
 from capscout.core.relevance.task import ParsedTask, Role, parse_task
 from capscout.core.relevance.text.terms import stem
 from capscout.core.values.text import listed
 
-PLAIN = 1.0
-_LIKELY = 0.7
-_WEAK = 0.3
-NOTABLE = 0.25  # from this strength, a conflict rules out an exact match
-_UNDOING = ("un", "de")
-_SAID_IN_THE_BODY = 2  # mentions
-_SHORT_TASK = 7.0  # in weight, which is about a dozen telling words
-_LONG_BODY = 270  # terms
-_UNKNOWN_RIVAL = 0.5
+_DOUBTFUL = 0.5
+NOTABLE = 0.25  # A weaker conflict is left out of the reason.
+_SHORT_TASK = 7.0  # in weight, which is about a dozen specific words
 
 
 class Conflict(NamedTuple):
-    strength: float  # up to PLAIN, which no likeness of words makes up for
+    strength: float
     reason: str
 
 
-def conflicts(task: ParsedTask, document: Document) -> list[Conflict]:
-    """Return the strongest conflict of each kind, the strongest first."""
-    checks = (_ruled_out, _out_of_scope, _direction, _action, _product, _object)
-    found = (max(check(task, document), key=_strength, default=None) for check in checks)
-    # A long task says many things, and a long skill does many, so one clash is less sure.
-    breadth = min(1.0, document.body.length / _LONG_BODY)
-    bearing = min(1.0, _SHORT_TASK / max(1.0, task.weight * (1 + breadth)))
-    borne = [
-        each._replace(strength=bearing * each.strength / (1 + breadth * (each.strength < PLAIN)))
-        for each in found
-        if each
-    ]
-    return sorted(borne, key=_strength, reverse=True)
+def find_conflicts(task: ParsedTask, document: Document) -> dict[str, Conflict]:
+    """Return the strongest conflict of each kind that there is."""
+    # A long task says many things, and a long skill does many, so one conflict is less sure.
+    certainty = _SHORT_TASK / max(_SHORT_TASK, task.weight * (1 + document.instructions))
+    found = {kind: max(check(task, document), default=None) for kind, check in CHECKS.items()}
+    return {
+        k: Conflict(certainty * each.strength, each.reason) for k, each in found.items() if each
+    }
 
 
-def _strength(conflict: Conflict) -> float:
-    return conflict.strength
+def has_conflict(task: str, candidate: Candidate) -> bool:
+    """Return whether a conflict is too strong for a tool to be called without a person's look."""
+    found = find_conflicts(parse_task(task), document_of(candidate))
+    return any(each.strength >= NOTABLE for each in found.values())
 
 
-def _ruled_out(task: ParsedTask, document: Document) -> Iterator[Conflict]:
-    if not task.ruled_out:
-        return
+def forbidden_subject(task: ParsedTask, document: Document) -> Iterator[Conflict]:
+    """The task says "without Helm", and the candidate is about Helm."""
     claims = document.claims()
-    banned = [
-        term for term in task.ruled_out if term in document.head and term not in claims.avoids
-    ]
-    share = sum(document.name.get(term, 0.0) for term in banned)
-    central = {term for each in claims.anchors for term in each.terms}
-    if share > _WEAK or not central.isdisjoint(banned):
-        named = listed(dict.fromkeys(task.ruled_out[term] for term in banned))
-        yield Conflict(PLAIN, f"the task rules out {named}")
+    # "Use pnpm instead of Yarn" is a task for what moves a project from Yarn to pnpm.
+    wanted = {term for each in task.frame.products for term in each.terms}
+    left_behind = (each.source for each in claims.main_directions if wanted & each.target.keys())
+    avoided = claims.avoids.union(*left_behind)
+    banned = [term for term in task.forbidden if term in document.evidence and term not in avoided]
+    is_its_product = any(term in banned for each in claims.products for term in each.terms)
+    if is_its_product or sum(document.name.get(term, 0.0) for term in banned) > 0.3:
+        named = listed(dict.fromkeys(task.forbidden[term] for term in banned))
+        yield Conflict(DECISIVE, f"the task rules out {named}")
 
 
-def _out_of_scope(task: ParsedTask, document: Document) -> Iterator[Conflict]:
-    """Match the task to the uses that it disclaims, by words that it does not otherwise claim."""
-    for text, use in document.ruled_out:
+def disclaimed_use(task: ParsedTask, document: Document) -> Iterator[Conflict]:
+    """The description says "not for scanned PDFs", and the task has one."""
+    for text, use in document.disclaimers.items():
+        if task.forms.keys().isdisjoint(use):
+            continue
         phrases = (set(pairwise(use)) - document.pairs) & task.pairs
-        own = {term for term in use if term not in document.head}.union(*phrases)
-        if asked := own & task.forms.keys():
-            share = (
-                _weight(asked) / _weight(own) * _weight(task.forms.keys() & use) / _weight({*use})
+        distinctive = document.disclaimed.intersection(use).union(*phrases)
+        if asked := distinctive & task.forms.keys():
+            share = _weight(asked) / _weight(distinctive)
+            share *= _weight(task.forms.keys() & use) / _weight(set(use))
+            # One word in a long task is not what that task is about.
+            prominence = 8 * _weight(asked) / _weight(each.term for each in task.terms)
+            yield Conflict(min(DECISIVE, 2 * share) * min(1.0, prominence), f"it is not for {text}")
+
+
+def reverse_direction(task: ParsedTask, document: Document) -> Iterator[Conflict]:
+    """The task converts PDF to Markdown, and the candidate Markdown to PDF."""
+    claims = document.claims()
+    for asked, own in product(task.frame.directions, claims.main_directions):
+        at_its_target, at_its_source = _in_common(asked, Direction(own.target, own.source))
+        swapped = at_its_target | at_its_source
+        # One word at the wrong end is enough if it is a version, or in a name such as csv2json.
+        is_specific = own in claims.named_directions or any(map(str.isdigit, swapped))
+        if (at_its_target and at_its_source) or (swapped and is_specific):
+            agreed = (set.union(*_in_common(asked, each)) for each in claims.directions)
+            if max(map(_weight, agreed)) < _weight(swapped):
+                yield Conflict(DECISIVE, f"it goes {own}, not {asked}")
+                return
+
+
+def opposite_action(task: ParsedTask, document: Document) -> Iterator[Conflict]:
+    """The task says "decrypt", and the candidate "encrypt"."""
+    claims, asked = document.claims(), task.frame.actions
+    for (action, word), own in product(asked.items(), [*claims.main_actions, *document.name]):
+        # A word of the name may be a noun, so it counts only if nothing else links it to the task.
+        is_linked = own not in claims.main_actions and (
+            own in task.forms or action in document.evidence
+        )
+        if own in asked or is_linked or document.body.mask(action).bit_count() > 1:
+            continue
+        verb = tables.verb(action) or tables.verb(action.removeprefix("re"))
+        undoes = (word.startswith(("un", "de")) and stem(word[2:]) == own) or own == f"un{action}"
+        is_opposite = undoes or (verb and own in verb.opposites)
+        if is_opposite and claims.actions.isdisjoint((action, *synonyms_of(action))):
+            # What writes a README can also revise one.
+            is_mild = {effect_of(action), effect_of(own)} == {"create", "update"}
+            reason = f"it says {document.words().get(own, own)!r}, not {word!r}"
+            yield Conflict(_DOUBTFUL if is_mild else DECISIVE, reason)
+
+
+def other_action(task: ParsedTask, document: Document) -> Iterator[Conflict]:
+    """The task says "delete", and the candidate has only verbs such as "list"."""
+    claims, asked = document.claims(), task.frame.actions
+    if not claims.main_actions or any(
+        action == own or own in synonyms_of(action) or action in synonyms_of(own)
+        for action, own in product(asked, claims.actions)
+    ):
+        return
+    effects = set(map(effect_of, claims.main_actions))
+    for action, word in asked.items():
+        effect, in_body = effect_of(action), document.body.mask(action).bit_count() > 1
+        reason = f"it says {listed(map(repr, claims.main_actions.values()), 3)}, not {word!r}"
+        only_one_deletes = (
+            effect and len(effects) == 1 and {effect} != effects and "delete" in {effect, *effects}
+        )
+        only_reads = effects == {"read"} and effect in ("update", "send")
+        if in_body:
+            continue
+        if (only_one_deletes and None not in effects) or only_reads:
+            yield Conflict(DECISIVE, reason)
+        elif not (is_light_verb(action) or action in document.evidence):
+            # With more words, there are more ways to ask for one action.
+            yield Conflict(_DOUBTFUL / max(1.0, task.weight / 2.5), reason)
+
+
+def rival_product(task: ParsedTask, document: Document) -> Iterator[Conflict]:
+    """The task names Outlook, and the candidate is for Gmail."""
+    products = document.claims().products
+    named = [own for own in products if all(term in task.forms for term in own.terms)]
+    for asked in task.frame.products:
+        if all(term in document.evidence or document.body.mask(term) for term in asked.terms):
+            continue
+        for own in (each for each in products if each not in named):
+            strength = _rivalry(asked, own)
+            same_position = (
+                asked.preposition == own.preposition != "" or asked.next_word == own.next_word != ""
             )
-            # A word in passing, in a long task, is not what that task is about.
-            bearing = min(1.0, 8 * math.fsum(task.wants[task.forms[t][0]].share for t in asked))
-            if (strength := min(PLAIN, 2 * share) * bearing) >= _WEAK:
-                yield Conflict(strength, f"it is not for {text}")
+            if same_position and own.terms[0] in document.name:
+                strength += _DOUBTFUL
+            # If it is for Python or Go, and the task has Python, then the task needn't have Go.
+            if strength > max((_rivalry(each, own) for each in named), default=0.0):
+                # A long skill may serve more products than it names, but a tool serves its own.
+                strength = min(DECISIVE, strength * (2 - document.instructions))
+                yield Conflict(strength, f"it is for {own.word}, not {asked.word}")
+
+
+def other_object(task: ParsedTask, document: Document) -> Iterator[Conflict]:
+    """The task says "extract images", and the candidate, named for tables, "extract tables"."""
+    if document.claims().actions.isdisjoint(task.frame.actions):
+        return
+    unasked = [
+        term for term in document.name if term not in task.forms and term not in task.related
+    ]
+    for each in task.terms:
+        is_covered = any(
+            term in document.evidence for term in (each.term, *tables.related(each.term))
+        )
+        if not Role.ACTION < each.role < Role.VALUE or is_covered or document.body.mask(each.term):
+            continue
+        for pair, own in product(task.pairs, unasked):
+            if (
+                each.term in pair
+                and tuple(own if t == each.term else t for t in pair) in document.pairs
+            ):
+                yield Conflict(
+                    _DOUBTFUL, f"it is for {document.words().get(own, own)}, not {each.word}"
+                )
+
+
+CHECKS: Mapping[str, Callable[[ParsedTask, Document], Iterator[Conflict]]] = {
+    check.__name__: check
+    for check in (
+        forbidden_subject,
+        disclaimed_use,
+        reverse_direction,
+        opposite_action,
+        other_action,
+        rival_product,
+        other_object,
+    )
+}
 
 
 def _weight(terms: Iterable[str]) -> float:
     return math.fsum(1.0 if term.isdigit() else tables.rarity(term) ** 2 for term in terms)
 
 
-def _direction(task: ParsedTask, document: Document) -> Iterator[Conflict]:
-    asked = task.frame
-    if not (asked.sources or asked.targets):
-        return
-    frames = document.claims().frames
-    starts = {term for frame in frames for term in frame.sources}
-    ends = {term for frame in frames for term in frame.targets}
-    given, wanted = asked.sources.keys() - asked.targets, asked.targets.keys() - asked.sources
-    made, taken = given & ends - starts, wanted & starts - ends
-    agreed = given & starts - ends | wanted & ends - starts
-    # A product or a version at the wrong end is enough by itself.
-    telling = {term for each in asked.products for term in each.terms}
-    telling.update(filter(str.isdigit, given | wanted))
-    is_reversed = (made and taken) or (telling & (made | taken) and not telling & agreed)
-    if is_reversed and _weight(agreed) < _weight(made | taken):
-        for own in frames[:2]:  # the rest of a description can only clear it
-            if made & own.targets.keys() or taken & own.sources.keys():
-                yield Conflict(PLAIN, f"it goes {own.way}, not {asked.way}")
-
-
-def _opposite(task: ParsedTask, document: Document) -> Iterator[Conflict]:
-    claims, asked = document.claims(), task.frame.actions
-    for (term, word), (own, own_word) in product(asked.items(), claims.telling.items()):
-        if own in asked or (
-            own not in claims.lead and (own in task.forms or term in document.head)
-        ):
-            continue
-        undoes = word.startswith(_UNDOING) and stem(word[2:]) == own
-        if (undoes or _are_opposite(term, own)) and claims.actions.isdisjoint(
-            (term, *likes_of(term))
-        ):
-            # What writes a README can also revise one.
-            is_mild = {effect_of(term), effect_of(own)} == {"create", "update"}
-            strength = _LIKELY if is_mild else PLAIN
-            yield Conflict(strength, _not_that([own_word], word))
-
-
-def _action(task: ParsedTask, document: Document) -> Iterator[Conflict]:
-    if not task.frame.actions:
-        return
-    yield from _opposite(task, document)
-    claims, asked = document.claims(), task.frame.actions
-    if not claims.lead or any(_are_alike(term, own) for term in asked for own in claims.actions):
-        return
-    # It may do that too, but where one of the two destroys, only its own verbs can say so.
-    may_do_it = _goes_its_way(task, document) or any(
-        term in document.head or document.body.mentions(term) >= _SAID_IN_THE_BODY for term in asked
-    )
-    spoken = any(own in task.forms for own in claims.lead)
-    for term, word in asked.items():
-        strength = _otherness(term, claims.lead)
-        if strength < PLAIN or document.body.mentions(term) >= _SAID_IN_THE_BODY:
-            # With more words, there are more ways to ask for one thing.
-            strength *= (not may_do_it) / (1 + spoken) / max(1.0, task.weight / 2.5)
-        # A long skill does more than its description's verbs say.
-        if strength >= (_LIKELY if document.body.length >= _LONG_BODY else _WEAK / 3):
-            yield Conflict(strength, _not_that(claims.lead.values(), word))
-
-
-def _not_that(own: Iterable[str], asked: str) -> str:
-    return f"it says {listed(map(repr, own), 3)}, not {asked!r}"
-
-
-def _otherness(action: str, own: Collection[str]) -> float:
-    """Return how surely an action differs from the candidate's own, given no known likeness."""
-    effect, effects = effect_of(action), {effect_of(each) for each in own}
-    if (effect == "delete") != ("delete" in effects) and effect and len(effects) == 1:
-        return PLAIN if None not in effects else _LIKELY
-    if effects == {"read"} and effect in ("update", "send", "buy"):
-        return PLAIN
-    if is_light(action):
-        return 0.0
-    if effect and effects - {None}:
-        # Showing something often takes making it, or converting it.
-        return _WEAK if effect != "delete" and effects - {"read"} else _LIKELY
-    return _LIKELY if effect == "delete" else 0.5
-
-
-def _goes_its_way(task: ParsedTask, document: Document) -> bool:
-    asked = task.frame
-    return any(
-        asked.targets.keys() & own.targets.keys() and asked.sources.keys() & own.sources.keys()
-        for own in document.claims().frames[:2]
+def _in_common(one: Direction, other: Direction) -> tuple[set[str], set[str]]:
+    """Return the terms that are only a source in both, and those that are only a target."""
+    sources, targets = one.source.keys() & other.source, one.target.keys() & other.target
+    return sources.difference(one.target, other.target), targets.difference(
+        one.source, other.source
     )
 
 
-def _are_alike(one: str, other: str) -> bool:
-    return one == other or other in likes_of(one) or one in likes_of(other)
-
-
-def _are_opposite(one: str, other: str) -> bool:
-    verb = tables.verb(one)
-    return one == f"un{other}" or other == f"un{one}" or bool(verb and other in verb.opposite)
-
-
-def _product(task: ParsedTask, document: Document) -> Iterator[Conflict]:
-    lacking = [each for each in task.frame.products if not _is_served(each, document)]
-    if not lacking:
-        return
-    anchors = document.claims().anchors
-    named = [own for own in anchors if all(term in task.forms for term in own.terms)]
-    for own in (own for own in anchors if own not in named):
-        for asked in lacking:
-            strength = _rivalry(asked, own)
-            # It is for Python or Go, and the task has Python in it too.
-            if strength > max((_rivalry(each, own) for each in named), default=0.0):
-                reason = f"it is for {own.word}, not {asked.word}"
-                # A long skill may serve more products than it names, but a tool serves its own.
-                is_long = document.body.length >= _LONG_BODY
-                yield Conflict(min(PLAIN, strength if is_long else 2 * strength), reason)
-
-
-def _object(task: ParsedTask, document: Document) -> Iterator[Conflict]:
-    """Find an object of which it says nothing: images, where it extracts tables."""
-    own = {t: word for t, word in document.claims().frames[0].objects.items() if t in document.name}
-    asked = [want for want in task.wants if want.role is Role.OBJECT]
-    if own and asked and task.near.isdisjoint(own):
-        forms = (form for want in asked for form in (want.term, *tables.related(want.term)))
-        if document.head.keys().isdisjoint(forms) and not any(
-            document.body.mentions(w.term) for w in asked
-        ):
-            theirs = " ".join(dict.fromkeys(want.word for want in asked))
-            yield Conflict(_WEAK, f"it is for {' '.join(own.values())}, not {theirs}")
-
-
-def _is_served(asked: Product, document: Document) -> bool:
-    return all(term in document.head or document.body.mentions(term) for term in asked.terms)
-
-
-def _rivalry(asked: Product, own: Product) -> float:
-    one, other = asked.word.lower(), own.word.lower()
-    listed_with = max(tables.rivals(one).get(other, 0.0), tables.rivals(other).get(one, 0.0))
-    in_its_place = asked.after == own.after != "" or asked.before == own.before != ""
-    return 0.0 if other in one else 2.5 * listed_with + _UNKNOWN_RIVAL * in_its_place
-
-
-def does_otherwise(task: str, candidate: Candidate) -> bool:
-    """Return whether a conflict is too strong for a tool to be called without a person's look."""
-    found = conflicts(parse_task(task), document_of(candidate))
-    return any(each.strength >= NOTABLE for each in found)
+def _rivalry(one: Product, other: Product) -> float:
+    """Return how surely people use one product in the other's place."""
+    first, second = one.word.lower(), other.word.lower()
+    listed_together = max(tables.rivals(first).get(second, 0), tables.rivals(second).get(first, 0))
+    return 0.0 if second in first else 2.5 * listed_together

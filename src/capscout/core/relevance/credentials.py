@@ -9,7 +9,7 @@ only words in the vocabulary. Losing a keyword costs little, so doubtful cases a
 import re
 from collections.abc import Iterator
 
-from capscout.core.relevance.tables import is_known, is_product, related, subject
+from capscout.core.relevance.tables import is_known, is_product, related, topicality
 from capscout.core.relevance.text.terms import terms
 
 _PASSWORD = (
@@ -61,7 +61,7 @@ _REST_OF_SENTENCE = (
     rf"(?:{_PASSWORD}(?:(?<!s)|(?=\s+(?:are|for)\b))|{_LOGIN})\b"
     rf"(?!\s*[:=]|(?:\s+is)?\s+(?:{_QUOTED}))(?P<rest>(?:(?![.!?]\s).){{0,200}})"
 )
-_TECHNICAL_FROM = 0.6  # The `subject` score from which a word names a technical topic.
+_TECHNICAL_FROM = 0.6  # The topicality from which a word names a technical topic.
 # What follows a label when the task is about passwords or keys and does not state one.
 _TOPICS = (
     "manager management reset recovery generator generation hash policy strength protection"
@@ -122,7 +122,8 @@ def _is_everyday(word: str) -> bool:
     if not (word.isascii() and word.isalpha()) or is_product(word, capital=True):
         return False
     return any(
-        subject(term) < _TECHNICAL_FROM and term not in related("password") for term in terms(word)
+        topicality(term) < _TECHNICAL_FROM and term not in related("password")
+        for term in terms(word)
     )
 
 

@@ -1,11 +1,10 @@
-"""Analyse a candidate's text: how strongly it claims each term, whatever the task."""
+"""Analyse a candidate's text once, so that it can be compared with many tasks quickly."""
 
 import math
 import re
 import threading
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from functools import cached_property
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from heapq import nlargest
 from itertools import pairwise
 from operator import itemgetter
@@ -14,108 +13,145 @@ from typing import NamedTuple
 from cachetools import FIFOCache
 
 from capscout.core.candidate import Candidate
-from capscout.core.relevance.frame import Frame, Product, Words, read_description, read_name
+from capscout.core.relevance.frame import Direction, Product, Words, read_description, read_name
 from capscout.core.relevance.tables import rarity
-from capscout.core.relevance.text.body import Body
 from capscout.core.relevance.text.fields import fields
-from capscout.core.relevance.text.terms import terms, terms_of, words
-from capscout.core.relevance.text.wording import STOP_WORDS
+from capscout.core.relevance.text.terms import (
+    cache_in_bulk,
+    terms,
+    terms_of,
+    without_accents,
+    words,
+)
+from capscout.core.relevance.text.vocabulary import STOP_WORDS
 
-# Evidence that a candidate does what a term says. 1 makes it likely, and 3 nearly sure.
-_IN_NAME = 1.4
-_IN_DESCRIPTION = 2.8
-_MOST_MENTIONS = 3
-_KEY_TERMS = 5
-# Words for what sort of thing a candidate is, which are hardly part of its name.
-_SORTS = frozenset({"agent", "api", "mcp", "plugin", "server", "skill", "tool"})
-_SORT_WEIGHT = 0.2
-# Beyond these, a text is padded. Over 97 in 100 public descriptions are within them.
-_LIST_LENGTH = 12
-_LEAST_STOP_WORDS = 0.03
-_FIRST_SENTENCE = re.compile(r".{12,300}?(?:[.!?](?=\s+[^a-z])|\n|$)|.{0,300}")
-_USE_ENDS = re.compile(r'[.;"]\s*|, ')
-_AVOIDED = re.compile(r"(?i)\b(?:without|no|zero|non|avoid\w*|prevent\w*|instead of)[ -](\w+ ?\w*)")
+# The evidence that one mention gives. 1 makes it likely that the candidate does what the term says.
+_IN_NAME, _IN_DESCRIPTION = 1.4, 2.8
+_LENGTH_DECAY, _POSITION_DECAY = 0.6, 0.3
+_KINDS = frozenset({"agent", "api", "mcp", "plugin", "server", "skill", "tool"})
 _CACHED_TERMS = 4_000_000
+_TO_LOWER_CASE_WORDS = bytes.maketrans(
+    b"ABCDEFGHIJKLMNOPQRSTUVWXYZ!\"$%&'()*,-./:;<=>?@[\\]^_`{|}~",
+    b"abcdefghijklmnopqrstuvwxyz" + b" " * 30,
+)
+_FIRST_SENTENCE = r".{12,300}?(?:[.!?](?=\s+[^a-z])|\n|$)|.{0,300}"
+_AVOIDED = r"(?i)\b(?:without|no|zero|non|avoid\w*|prevent\w*|instead of)[ -](\w+ ?\w*)"
+
+
+class Body:
+    """An index of a long text. Bit n of a term's mask is set if sentence n has the term."""
+
+    def __init__(self, text: str) -> None:
+        text = text.replace(". ", "\n")
+        # Text in other scripts is searched as it stands, because making its terms is slow.
+        is_foreign = len(text.encode(errors="replace")) > 1.02 * len(text)
+        self._foreign = without_accents(text).lower() if is_foreign else ""
+        plain = (
+            (self._foreign or text)
+            .encode("ascii", "replace")
+            .translate(_TO_LOWER_CASE_WORDS)
+            .decode()
+        )
+        cache_in_bulk(plain.split())
+        masks: dict[str, int] = defaultdict(int)
+        in_order = []
+        for number, sentence in enumerate(filter(str.strip, plain.split("\n"))):
+            found, bit = terms(sentence), 1 << number
+            in_order += found
+            for term in found:
+                masks[term] |= bit
+        self._masks, self._in_order = dict(masks), f" {' '.join(in_order)} "
+        self.length = max(len(in_order), len(self._foreign) // 10)  # in terms
+        # By Heaps' law, natural text has at least this many different words. Padding has fewer.
+        units = re.findall("....", self._foreign) or in_order
+        natural = min(len(units) / 2, 1.5 * len(units) ** 0.6)
+        self.variety = min(1.0, len(set(units)) / natural) ** 2 if units else 1.0
+
+    def mask(self, term: str) -> int:
+        if term.isascii() or term not in self._foreign:
+            return self._masks.get(term, 0)
+        return sum(
+            1 << n for n, sentence in enumerate(self._foreign.split("\n")) if term in sentence
+        )
+
+    def phrases_among(self, pairs: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+        """Return the pairs of terms that stand side by side somewhere in the text."""
+        mask, text = self._masks.get, self._in_order
+        return [(a, b) for a, b in pairs if mask(a, 0) & mask(b, 0) and f" {a} {b} " in text]
 
 
 class Claims(NamedTuple):
-    """What its name and description say that it does."""
+    """What a candidate's name and description say that it does."""
 
-    frames: Sequence[Frame]
-    lead: Words  # the actions of its name and its first sentence
-    telling: Words  # those, and the words of its name
+    main_actions: Words  # those of the name and the first sentence
     actions: frozenset[str]  # all of them
-    anchors: Sequence[Product]  # the products that it is for, and that are no mere examples
-    avoids: frozenset[str]
+    named_directions: Sequence[Direction]  # as in "csv2json"
+    main_directions: Sequence[Direction]
+    directions: Sequence[Direction]
+    products: Sequence[Product]  # those that it is for, without mere examples
+    avoids: frozenset[str]  # "downtime", in "deploys with zero downtime"
 
 
 class Document:
     def __init__(self, candidate: Candidate) -> None:
-        self._schema = candidate.input_schema  # held, so that no other can take its id
+        self._schema = (
+            candidate.input_schema
+        )  # The cache's key has its id, which must not be reused.
         text = fields(candidate)
-        self._text = text.name, text.summary
+        self._name, self._summary = text.name, text.summary
         self._claims: Claims | None = None
+        self._words: Words = {}
         name, summary = terms(text.name), terms(text.summary)
-        mentions = Counter(summary)
-        described = len(mentions)
-        description = summary + [t for t in dict.fromkeys(terms(text.labels)) if t not in mentions]
-        mentions.update(description[len(summary) :])
-        self.body, self.references = Body(text.body), Body(text.references)
-        self.instructions_length = len(candidate.body)  # in characters; parameters are not counted
+        description = summary + [t for t in dict.fromkeys(terms(text.labels)) if t not in summary]
+        self.body = Body(f"{text.body}\n{text.references}")
+        # This is 0 for a tool, which has only a line or two, and 1 for most skills.
+        self.instructions = min(1.0, (len(candidate.body) + len(candidate.references)) / 1400)
         self.description_length = math.log1p(len(description) / 20)
-        self.focus = math.exp(-0.6 * self.description_length)
-        first = dict(zip(reversed(description), reversed(range(len(description))), strict=True))
-        # What a description says early, or says again, is what it is about.
-        worth = _IN_DESCRIPTION * self.focus
-        self.head = {
-            term: worth * min(count, _MOST_MENTIONS) ** 0.8 * (1 + first[term] / 5) ** -0.3
-            for term, count in mentions.items()
-        }
-        in_name = {term: rarity(term) * (_SORT_WEIGHT if term in _SORTS else 1) for term in name}
-        for term in in_name:
-            self.head[term] = self.head.get(term, 0) + _IN_NAME
-        self.name = _shares(in_name, 0.05)
-        self.norm = 0.3 + math.hypot(*(rarity(term) * own for term, own in self.head.items()))
-        # The few rare terms that its name, its description and its body all dwell on.
+        self.focus = math.exp(-_LENGTH_DECAY * self.description_length)
+        # The evidence for each term. What a short description says early, or again, counts most.
+        self.evidence = dict.fromkeys(name, _IN_NAME)
+        for at, term in enumerate(description):
+            worth = _IN_DESCRIPTION * self.focus * (1 + at / 5) ** -_POSITION_DECAY
+            self.evidence[term] = self.evidence.get(term, 0.0) + worth
+        self.norm = 0.3 + math.hypot(*(rarity(term) * own for term, own in self.evidence.items()))
+        self.name = _shares({t: rarity(t) / 5 if t in _KINDS else rarity(t) for t in name}, 0.05)
+        # The few rare terms that the name, the description and the body all dwell on.
         worths = {
-            term: rarity(term) ** 2 * own * math.log(2 + self.body.mentions(term))
-            for term, own in self.head.items()
+            term: rarity(term) ** 2 * own * math.log(2 + self.body.mask(term).bit_count())
+            for term, own in self.evidence.items()
         }
-        self.key_terms = dict(nlargest(_KEY_TERMS, worths.items(), key=itemgetter(1)))
+        self.key_terms = dict(nlargest(5, worths.items(), key=itemgetter(1)))
         self.pairs = frozenset([*pairwise(name), *pairwise(description)])
-        self.ruled_out = [(use.strip(" :."), terms(use)) for use in text.ruled_out]
-        self.denied = {term for _, use in self.ruled_out for term in use} - self.head.keys()
-        # Each term's share of each use that the description lists.
+        self.disclaimers = {use: terms(use) for use in text.disclaimers}
+        self.disclaimed = set().union(*self.disclaimers.values()) - self.evidence.keys()
+        # For each term, the number of each listed use that has it, and its share of that use.
         self.uses: dict[str, list[tuple[int, float]]] = {}
-        for number, use in enumerate(_USE_ENDS.split(text.summary)):
+        for number, use in enumerate(re.split(r'[.;"]\s*|, ', text.summary)):
             for term, share in _shares({term: rarity(term) for term in terms(use)}, 1.0).items():
                 self.uses.setdefault(term, []).append((number, share))
-        self.padding = _repetition(summary) + _listing(text.summary, described)
-        self.honesty = math.exp(-3 * self.padding)  # what a word of its description is worth
-        self.is_only_a_name = not text.body and len(mentions.keys() - in_name.keys() - _SORTS) <= 2
+        self.padding = _padding(text.summary, summary)
+        self.is_only_a_name = not text.body and len(set(description).difference(name, _KINDS)) <= 2
 
-    @cached_property
-    def key_words(self) -> Words:
-        """Map each key term to a word of its name or description that gives it."""
-        spelled = {t: word for word in words(" ".join(self._text)) for t in terms_of(word)}
-        return {term: spelled[term].lower() for term in self.key_terms if term in spelled}
+    def words(self) -> Words:
+        """Return a word of the name or description for each of their terms."""
+        found = words(f"{self._name} {self._summary}")
+        self._words = self._words or {t: word.lower() for word in found for t in terms_of(word)}
+        return self._words
 
     def claims(self) -> Claims:
         """Parse the name and description. That is slow, so it waits until a task comes close."""
-        self._claims = self._claims or _claims(*self._text)
+        self._claims = self._claims or _claims(self._name, self._summary)
         return self._claims
 
 
 _documents: FIFOCache[object, Document] = FIFOCache(
-    _CACHED_TERMS,
-    getsizeof=lambda document: (
-        100 + 5 * len(document.head) + (document.body.length + document.references.length) // 2
-    ),
+    _CACHED_TERMS, getsizeof=lambda each: 100 + 5 * len(each.evidence) + each.body.length // 2
 )
 _lock = threading.Lock()
 
 
 def document_of(candidate: Candidate) -> Document:
+    """Return the analysis of a candidate, from a cache that is keyed by its text."""
     c = candidate
     key = (c.name, c.description, c.body, c.references, c.tags, c.can, id(c.input_schema))
     try:
@@ -128,23 +164,27 @@ def document_of(candidate: Candidate) -> Document:
 
 
 def _claims(name: str, summary: str) -> Claims:
-    opening = _FIRST_SENTENCE.match(summary)
-    end = opening.end() if opening else 0
-    named, first, rest = read_name(name), *map(read_description, (summary[:end], summary[end:]))
-    lead = {**named.actions, **first.actions}
-    in_name = set(terms(name))
-    anchors = [
-        *(p for p in first.products if p.after != "like" and (p.known or p.terms[0] in in_name)),
-        *(p for p in rest.products if in_name.issuperset(p.terms)),
+    first = re.match(_FIRST_SENTENCE, summary)
+    assert first
+    opening, rest = read_description(first[0]), read_description(summary[first.end() :])
+    named, in_name = read_name(name), set(terms(name))
+    products = [
         *named.products,
+        *(each for each in rest.products if in_name.issuperset(each.terms)),
+        *(
+            p
+            for p in opening.products
+            if p.preposition != "like" and (p.is_known or p.terms[0] in in_name)
+        ),
     ]
     return Claims(
-        frames=(first, named, rest),
-        lead=lead,
-        telling={t: w for w in words(name.lower()) for t in terms_of(w)} | lead,
-        actions=frozenset([*named.actions, *first.actions, *rest.actions]),
-        anchors=list({p.terms: p for p in reversed(anchors) if p.terms[0] not in _SORTS}.values()),
-        avoids=frozenset(terms(" ".join(_AVOIDED.findall(f"{name}. {summary}")))),
+        named_directions=named.directions,
+        main_directions=[*opening.directions, *named.directions],
+        directions=[*opening.directions, *named.directions, *rest.directions],
+        main_actions={**named.actions, **opening.actions},
+        actions=frozenset([*named.actions, *opening.actions, *rest.actions]),
+        products=list({p.terms: p for p in products if p.terms[0] not in _KINDS}.values()),
+        avoids=frozenset(terms(" ".join(re.findall(_AVOIDED, f"{name}. {summary}")))),
     )
 
 
@@ -153,15 +193,15 @@ def _shares(weights: Mapping[str, float], slack: float) -> dict[str, float]:
     return {term: weight / whole for term, weight in weights.items()}
 
 
-def _repetition(summary: list[str]) -> float:
-    different = len(set(summary))
-    natural = min(1.9, 1.3 + different / 70)
-    return max(0.0, math.log((len(summary) + 2) / (different + 2) / natural))
+def _padding(description: str, found: Sequence[str]) -> float:
+    """Measure how far a description repeats itself, or is a bare list of keywords.
 
-
-def _listing(summary: str, different: int) -> float:
-    """Measure how far a description is a bare list of keywords."""
-    if different <= _LIST_LENGTH or not summary.isascii():
-        return 0.0
-    joining = sum(word in STOP_WORDS for word in summary.lower().split())
-    return 0.3 * math.log(different / _LIST_LENGTH) * (joining < _LEAST_STOP_WORDS * different)
+    It is 0 for over 97% of public descriptions.
+    """
+    different = len(set(found))
+    natural_repetition = min(1.9, 1.3 + different / 70)
+    padding = max(0.0, math.log((len(found) + 2) / (different + 2) / natural_repetition))
+    stop_words = sum(map(STOP_WORDS.__contains__, description.lower().split()))
+    if different > 12 and description.isascii() and stop_words < 0.03 * different:
+        padding += 0.3 * math.log(different / 12)
+    return padding

@@ -1,158 +1,165 @@
 """The model's features. Each is a pure function of how one task overlaps one document.
 
-A model names the functions that it uses. `python -m benchmarks.fit --ablate` shows what each earns.
+A model's file names the functions that it uses, and `benchmarks/fit/training.py` gives the
+direction in which each may move the result.
 """
 
 import math
+from itertools import combinations, compress
+from operator import not_
 
 from capscout.core.relevance.overlap import Overlap, dot
-from capscout.core.relevance.text.body import Body
+from capscout.core.relevance.tables import rarity
 
 # How much of the task the candidate covers.
 
 
-def words_mentioned(found: Overlap) -> float:
+def words_mentioned(overlap: Overlap) -> float:
     """Score the task's words in all of the candidate's text, much as BM25 does."""
-    return dot(found.weights.plain, found.mentioned)
+    return dot(overlap.weights.plain, overlap.mentioned)
 
 
-def novel_words_mentioned(found: Overlap) -> float:
-    """Do the same, with little weight on the words that are common in conversation."""
-    return dot(found.weights.novel, found.mentioned)
+def unusual_words_mentioned(overlap: Overlap) -> float:
+    return dot(overlap.weights.unusual, overlap.mentioned)
 
 
-def essence_mentioned(found: Overlap) -> float:
-    """Return the share of the task's most telling words that the candidate mentions."""
-    return dot(found.weights.essence, found.mentioned)
+def essence_mentioned(overlap: Overlap) -> float:
+    """Return the share of the task's most specific words that the candidate mentions."""
+    return dot(overlap.weights.essence, overlap.mentioned)
 
 
-def words_early(found: Overlap) -> float:
-    return dot(found.weights.plain, found.early)
+def words_early(overlap: Overlap) -> float:
+    """Score the task's words by how soon the body first has them."""
+    # `mask & -mask` keeps the lowest bit, which is the first sentence with the term.
+    soon = [mask and 15 / (15 + (mask & -mask).bit_length()) for mask in overlap.sentences]
+    return overlap.document.body.variety * dot(overlap.weights.plain, soon)
 
 
-def words_related(found: Overlap) -> float:
+def words_related(overlap: Overlap) -> float:
     """Score the task's words for which the description has only a related word."""
-    return dot(found.weights.novel, found.implied)
+    return dot(overlap.weights.unusual, overlap.implied)
 
 
-def topics_claimed(found: Overlap) -> float:
-    return dot(found.weights.topical, found.claimed)
+def topics_claimed(overlap: Overlap) -> float:
+    return dot(overlap.weights.topical, overlap.claimed)
 
 
-def request_claimed(found: Overlap) -> float:
-    """Return the share that it claims of what is asked, leaving out the story around that."""
-    return dot(found.weights.request, found.claimed)
+def description_cosine(overlap: Overlap) -> float:
+    return dot(overlap.weights.unit, overlap.evidence) / overlap.document.norm
 
 
-def mentioned_in_passing(found: Overlap) -> float:
-    """This nears 1 when the candidate fits only the story, and the request is for another thing."""
-    weights = found.weights
-    in_story = dot(weights.story, found.claimed)
-    if not in_story:
-        return 0.0
-    answered = dot(weights.outside_story, found.claimed)
-    return in_story / dot(weights.plain, found.claimed) * (sum(weights.outside_story) - answered)
+def action_claimed(overlap: Overlap) -> float:
+    return dot(overlap.weights.actions, overlap.claimed)
 
 
-def description_cosine(found: Overlap) -> float:
-    return dot(found.weights.unit, found.stated) / found.document.norm
+def object_covered(overlap: Overlap) -> float:
+    return dot(overlap.weights.objects, overlap.covered)
 
 
-def action_claimed(found: Overlap) -> float:
-    return dot(found.weights.actions, found.claimed)
+def object_missing(overlap: Overlap) -> float:
+    return sum(overlap.weights.objects) - object_covered(overlap)
 
 
-def action_missing(found: Overlap) -> float:
-    """Unlike `action_claimed`, this is 0 for a task that has no verb."""
-    return sum(found.weights.actions) - action_claimed(found)
+def request_missing(overlap: Overlap) -> float:
+    return sum(overlap.weights.request) - dot(overlap.weights.request, overlap.covered)
 
 
-def object_covered(found: Overlap) -> float:
-    return dot(found.weights.objects, map(max, found.claimed, found.mentioned))
+def product_missing(overlap: Overlap) -> float:
+    """Return the weight of the heaviest product in the request that the description lacks."""
+    return max(compress(overlap.weights.products, map(not_, overlap.evidence)), default=0.0)
 
 
-def object_missing(found: Overlap) -> float:
-    return sum(found.weights.objects) - object_covered(found)
+# Words that stand together in both the task and the candidate.
 
 
-# Pairs of words that follow one another in both.
+def description_phrases(overlap: Overlap) -> float:
+    phrases, own = overlap.weights.phrases, overlap.document.pairs
+    return math.log1p(sum([weight for pair, weight in phrases.items() if pair in own]))
 
 
-def description_phrases(found: Overlap) -> float:
-    phrases, own = found.weights.phrases.items(), found.document.pairs
-    return math.log1p(sum([weight for pair, weight in phrases if pair in own]))
+def body_phrases(overlap: Overlap) -> float:
+    phrases, body = overlap.weights.phrases, overlap.document.body
+    return body.variety * math.log1p(sum(map(phrases.__getitem__, body.phrases_among(phrases))))
 
 
-def body_phrases(found: Overlap) -> float:
-    return _phrases_in(found.document.body, found)
-
-
-def reference_phrases(found: Overlap) -> float:
-    return _phrases_in(found.document.references, found)
-
-
-def _phrases_in(text: Body, found: Overlap) -> float:
-    return text.variety * math.log1p(text.weigh_phrases(found.weights.phrases))
+def words_in_one_sentence(overlap: Overlap) -> float:
+    """Score the pairs of the task's 14 heaviest words that share a sentence of a skill's body."""
+    document, masks = overlap.document, overlap.sentences[:14]
+    found = compress(zip(masks, overlap.task.terms, strict=False), masks)
+    total = sum([a.weight * b.weight for (m, a), (n, b) in combinations(found, 2) if m & n])
+    return document.instructions * document.body.variety * math.log1p(total)
 
 
 # How much of the candidate the task asks for, so that the specific beats the general.
 
 
-def name_asked(found: Overlap) -> float:
-    return min(1.0, found.name_share + found.related_name_share)
+def name_mentioned(overlap: Overlap) -> float:
+    return min(1.0, sum(overlap.in_name))
 
 
-def product_requested(found: Overlap) -> float:
+def name_requested(overlap: Overlap) -> float:
+    return min(1.0, sum(compress(overlap.in_name, overlap.weights.request)))
+
+
+def product_requested(overlap: Overlap) -> float:
     """Return the share of a skill's name that is a product in the request, as Excel is of xlsx.
 
-    Such a skill does most things with its product, which a tool of one line does not.
+    Such a skill does most things with its product, which a tool does not.
     """
-    frame, name = found.task.frame, found.document.name
-    named = [term for each in frame.products if each.known for term in each.terms]
-    return has_body(found) * sum([name.get(term, 0.0) for term in named if term not in frame.story])
+    share = sum(compress(overlap.in_name, overlap.weights.products))
+    return overlap.document.instructions * min(1.0, share)
 
 
-def use_asked(found: Overlap) -> float:
-    """Return the greatest share that is asked for of any one use that the description lists."""
-    return max(found.uses.values(), default=0.0)
+def use_requested(overlap: Overlap) -> float:
+    """Return the greatest share that the task has of any one use that the description lists."""
+    return max(overlap.uses.values(), default=0.0)
 
 
-def key_terms_unasked(found: Overlap) -> float:
-    """This is high when the candidate is about something rare that the task never brings up."""
-    near, key_terms = found.task.near, found.document.key_terms.items()
-    return math.log1p(sum([worth for term, worth in key_terms if term not in near]))
+def key_terms_unasked(overlap: Overlap) -> float:
+    """Score the rare subjects of the candidate that the task never brings up."""
+    return math.log1p(sum(overlap.unasked(overlap.document.key_terms).values()))
 
 
-def conflict(found: Overlap) -> float:
-    return found.conflict
+def word_replaced(overlap: Overlap) -> float:
+    """Score a rare word of the name that the task lacks, if the task has a rare word of its own."""
+    theirs = max(map(rarity, overlap.unasked(overlap.document.name)), default=0.0)
+    return theirs * max(compress(overlap.weights.nouns, map(not_, overlap.covered)), default=0.0)
 
 
-# The candidate's bulk, which must never pay.
+# Signs that the task names the candidate's subject without wanting it.
 
 
-def description_length(found: Overlap) -> float:
-    return found.document.description_length
+def name_in_passing(overlap: Overlap) -> float:
+    """Return nearly 1 if its name is only in the context, and the request is for something else."""
+    request = overlap.weights.request
+    in_context = sum(compress(overlap.in_name, overlap.weights.is_context))
+    unanswered = sum(request) - dot(request, overlap.claimed)
+    return in_context / (sum(overlap.in_name) + 0.05) * unanswered
 
 
-def description_padding(found: Overlap) -> float:
-    return found.document.padding
+def name_negated(overlap: Overlap) -> float:
+    """Return the share of its name that the task has in a phrase with a negative word."""
+    return sum(compress(overlap.in_name, overlap.weights.is_negated))
 
 
-def text_padding(found: Overlap) -> float:
-    return 1 - min(found.document.body.variety, found.document.references.variety)
+# The candidate's bulk, which only counts against it, and how much the task says.
 
 
-def has_body(found: Overlap) -> float:
-    """A tool has only a line or two, so a word that it lacks says less against it."""
-    return min(1.0, found.document.instructions_length / 1400)
+def description_length(overlap: Overlap) -> float:
+    return overlap.document.description_length
 
 
-# How much the task says.
+def description_padding(overlap: Overlap) -> float:
+    return overlap.document.padding
 
 
-def task_weight(found: Overlap) -> float:
-    return math.log1p(found.weights.total)
+def body_padding(overlap: Overlap) -> float:
+    return 1 - overlap.document.body.variety
 
 
-def novel_task_weight(found: Overlap) -> float:
-    return math.log1p(found.weights.novel_total)
+def task_weight(overlap: Overlap) -> float:
+    return math.log1p(overlap.weights.total)
+
+
+def unusual_task_weight(overlap: Overlap) -> float:
+    return math.log1p(overlap.weights.unusual_total)

@@ -1,47 +1,42 @@
-"""A candidate's fit to a task, and the protocol of the matchers that judge it."""
+"""How well a candidate fits a task, and the protocol of the matchers that decide it."""
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Protocol
-
-from attrs import field, frozen
+from typing import NamedTuple, Protocol
 
 from capscout.core.candidate import Candidate
 from capscout.core.values.choice import Choice
 
-# Thresholds on the probability. They were chosen from out-of-fold predictions, with a margin;
-# `python -m benchmarks.fit` prints what each gives.
-PARTIAL_FROM = 0.32
+# These thresholds on the probability were chosen from out-of-fold predictions.
+PARTIAL_FROM = 0.36
 HOOK_FROM = 0.48
-EXACT_FROM = 0.78
+EXACT_FROM = 0.74
+EXACT_SKILL_FROM = 0.93  # Skills come in families, in which several are likely for one task.
+DECISIVE = 1.0  # No overlap of words makes up for a conflict of this strength.
 
 
 class Match(Choice):
-    """Best first."""
+    """How much of a task a candidate does. The members are in order, the best first."""
 
     EXACT = "exact"
     PARTIAL = "partial"
     NONE = "none"
 
 
-@frozen
-class Fit:
-    match: Match  # depends on the task and the candidate alone, never on the pool
-    closeness: float  # from 0 to 1: the place within the match's band
-    reason: str  # a short phrase, such as "covers spark, shuffle; not job"
-    parts: Mapping[str, float] = field(factory=dict, hash=False)  # shown in the breakdown
-    clash: float = 0.0  # how surely it does something else, from 0 to 1
+class Fit(NamedTuple):
+    match: Match  # This depends on the task and the candidate alone, never on the pool.
+    closeness: float  # from 0 to 1; it orders the candidates that have the same match
+    reason: str  # a short phrase, such as "covers spark, shuffle; lacks job"
+    parts: Mapping[str, float] = {}  # figures to show in the breakdown
+    conflict: float = 0.0  # how surely it does something else, from 0 to DECISIVE
     probability: float = 0.0  # that it is right for the task, if it were the only candidate
-    score: float = -math.inf  # the ranker's: a lead of 1 makes it e times as likely as a rival
-    chance: float = 0.0  # that it is the right one of those judged with it; these sum to 1 at most
+    score: float = -math.inf  # A lead of 1 makes it e times as likely as a rival.
+    chance: float = 0.0  # that it is the right one of those judged with it
 
 
-@frozen
-class Fits:
-    """One fit for each candidate, in the order given, and a word for the report if one is due."""
-
-    fits: Sequence[Fit]
-    note: str | None = None
+class Fits(NamedTuple):
+    fits: Sequence[Fit]  # one for each candidate, in the order given
+    note: str | None = None  # for the report
 
 
 class Matcher(Protocol):
@@ -49,11 +44,11 @@ class Matcher(Protocol):
     def name(self) -> str: ...
 
     def judge(self, task: str, candidates: Sequence[Candidate], deadline: float) -> Fits:
-        """Called on worker threads, many at once. `deadline` is a `time.monotonic()` moment."""
+        """Judge on any thread, beside other calls. `deadline` is a `time.monotonic()` value."""
 
 
 class FindsNearest(Matcher, Protocol):
     def nearest(
         self, task: str, candidates: Sequence[Candidate], count: int, deadline: float
     ) -> list[int]:
-        """The places of those that are nearest by meaning, whatever their words."""
+        """Return the positions of the candidates that are nearest to the task in meaning."""

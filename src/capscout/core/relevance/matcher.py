@@ -1,38 +1,74 @@
-"""Judge candidates with the fitted model. The default matcher needs nothing else."""
+"""Judge how well candidates fit a task, with a fitted model. This is the default matcher.
 
+`task.py` and `document.py` analyse the two texts, `overlap.py` lines them up, and `features.py` and
+`conflicts.py` measure the result. A linear ranker turns the features into a score, which orders the
+candidates. A small network turns the score and more features into the probability that the
+candidate is right, and thresholds on that give the match.
+"""
+
+import json
 import math
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from capscout.core.candidate import Candidate
-from capscout.core.relevance import tables
-from capscout.core.relevance.conflicts import NOTABLE, PLAIN, conflicts
+from capscout.core.relevance import features, tables
+from capscout.core.relevance.conflicts import CHECKS, NOTABLE, Conflict, find_conflicts
 from capscout.core.relevance.document import document_of
-from capscout.core.relevance.features import product_requested, request_claimed
-from capscout.core.relevance.fit import EXACT_FROM, HOOK_FROM, PARTIAL_FROM, Fit, Fits, Match
-from capscout.core.relevance.model import Model, logistic, model_of
-from capscout.core.relevance.overlap import Overlap, Weights
+from capscout.core.relevance.fit import (
+    DECISIVE,
+    EXACT_FROM,
+    EXACT_SKILL_FROM,
+    PARTIAL_FROM,
+    Fit,
+    Fits,
+    Match,
+)
+from capscout.core.relevance.overlap import Overlap, Weights, dot
 from capscout.core.relevance.task import parse_task
 from capscout.core.values.text import listed
 
-# Closeness shows the score from 0 to 1, so widely that strong fits still differ in four decimals.
-_SPREAD = 7.0
 _SCORE_OF_A_NAME = 25.0
-NAMES_ITS_PRODUCT = 0.8  # the share of the name
-_MORE_FOR_A_SKILL = 0.1
-_MUCH_OF_A_TASK, _MOST_OF_A_TASK = 0.5, 0.7
-_WHOLE_NAME = 0.7  # the share of a name that a task must have to mention it
+_SPREAD = 7.0  # The score is divided by this, so that strong fits still differ in closeness.
+_CHECKED_FROM = 0.15  # Conflicts are slow to find, and only lower a probability.
 
 
-class _Prediction(NamedTuple):
-    reason: str
-    score: float = -math.inf
-    probability: float = 0.0
-    conflict: float = 0.0
-    is_exact: bool = False
+class Network(NamedTuple):
+    """One layer of tanh units beside a direct path. A unit is a bias, then its weights."""
+
+    direct: Sequence[float]
+    hidden: Sequence[Sequence[float]]
+    outputs: Sequence[float]
+
+    def log_odds(self, inputs: Sequence[float]) -> float:
+        hidden = [math.tanh(dot(unit, inputs)) for unit in self.hidden]
+        return dot(self.direct, inputs) + dot(self.outputs, hidden)
 
 
-_HEARD = _Prediction("a hearing found that it does this task", _SCORE_OF_A_NAME, 1.0, is_exact=True)
+class Model:
+    """The weights in `data/NAME.json`, which `python -m benchmarks.fit` writes."""
+
+    def __init__(self, name: str) -> None:
+        data = json.loads(tables.data(f"{name}.json"))
+        self._ranker_inputs, self._ranker = data["ranker_inputs"], data["ranker"]
+        self._network_inputs = data["network_inputs"]
+        self._for_tools, self._for_skills = Network(**data["tools"]), Network(**data["skills"])
+        # The other inputs are conflicts, and the semantic matcher's own features.
+        names, functions = self._ranker_inputs + self._network_inputs, vars(features)
+        self.features = {name: functions[name] for name in names if name in functions}
+
+    def score(self, values: Mapping[str, float]) -> float:
+        return dot(self._ranker, [1.0, *map(values.__getitem__, self._ranker_inputs)])
+
+    def probability(self, score: float, values: Mapping[str, float], instructions: float) -> float:
+        """Blend two networks: a word that a tool's one line lacks says less than in a skill."""
+        inputs = [1.0, score, *map(values.__getitem__, self._network_inputs)]
+        blend = ((1 - instructions, self._for_tools), (instructions, self._for_skills))
+        return _logistic(sum([share * each.log_odds(inputs) for share, each in blend if share]))
+
+
+model_of = cache(Model)
 
 
 class LexicalMatcher:
@@ -46,95 +82,91 @@ def judge(
     task: str, candidates: Sequence[Candidate], model: Model, more: Sequence[Mapping[str, float]]
 ) -> list[Fit]:
     """Return each candidate's fit. `more` has a matcher's own features for each of them."""
-    weights = Weights(parse_task(task), tables.talk())
-    predictions = [
-        _HEARD if _was_heard_for(task, candidate) else _predict(weights, candidate, own, model)
-        for candidate, own in zip(candidates, more, strict=True)
+    weights = Weights(parse_task(task), tables.conversation_shares())
+    fits = [
+        fit_by_rule(task, each) or _predict(Overlap(weights, document_of(each)), own, model)
+        for each, own in zip(candidates, more, strict=True)
     ]
     # The likeliest candidate's probability is shared out by the softmax of the scores.
-    odds = [math.exp(min(each.score, 2 * _SCORE_OF_A_NAME)) for each in predictions]
-    whole, likeliest = math.fsum(odds), max((each.probability for each in predictions), default=0)
-    return [
-        Fit(
-            _match(each),
-            logistic(each.score / _SPREAD),
-            each.reason,
-            clash=each.conflict,
-            probability=each.probability,
-            score=each.score,
-            chance=own and likeliest * own / whole,
-        )
-        for each, own in zip(predictions, odds, strict=True)
-    ]
+    odds = [math.exp(min(each.score, 2 * _SCORE_OF_A_NAME)) for each in fits]
+    scale = max((each.probability for each in fits), default=0) / (math.fsum(odds) or 1)
+    return [each._replace(chance=own * scale) for each, own in zip(fits, odds, strict=True)]
 
 
-def is_exact(probability: float, features: Mapping[str, float]) -> bool:
-    """Return whether it is likely enough, has no conflict, and covers the task's object.
-
-    A skill's body may leave the object unsaid. But skills come in families, and one of several
-    siblings must be likelier to be called exact.
-    """
-    has_body = features["has_body"]
-    lacks_object = features["object_missing"] * (1 - has_body) >= _MUCH_OF_A_TASK
-    lacks_object = lacks_object and features["request_claimed"] < _MOST_OF_A_TASK
-    is_likely = probability >= EXACT_FROM + _MORE_FOR_A_SKILL * has_body
-    return is_likely and features["conflict"] < NOTABLE and not lacks_object
-
-
-def _was_heard_for(task: str, candidate: Candidate) -> bool:
-    """The catalogue tags an entry with the task, if its hearing listed that among its answers."""
-    return candidate.judgement is not None and " ".join(task.split()) in candidate.tags
+def fit_by_rule(task: str, candidate: Candidate) -> Fit | None:
+    """Return the fit if it is certain, so that there is nothing for the model to predict."""
+    parsed = parse_task(task)
+    # The catalogue tags an entry with each task that its hearing listed as an answer.
+    if candidate.judgement is not None and " ".join(task.split()) in candidate.tags:
+        return _fit(Match.EXACT, "a hearing found that it does this task", _SCORE_OF_A_NAME, 1.0)
+    if parsed.forbids(candidate):
+        return Fit(Match.NONE, 0.0, "the task rules it out by name", conflict=DECISIVE)
+    if parsed.calls_for(candidate) and not document_of(candidate).padding:
+        return _fit(Match.EXACT, "the task asks for it by name", _SCORE_OF_A_NAME, 1.0)
+    if parsed.is_remark:
+        return Fit(Match.NONE, 0.0, "this is a remark in a conversation, not a task")
+    return None
 
 
-def _match(prediction: _Prediction) -> Match:
-    if prediction.is_exact:
-        return Match.EXACT
-    return Match.PARTIAL if prediction.probability >= PARTIAL_FROM else Match.NONE
+def _predict(overlap: Overlap, more: Mapping[str, float], model: Model) -> Fit:
+    task, document = overlap.task, overlap.document
+    values = {name: feature(overlap) for name, feature in model.features.items()}
+    values.update(dict.fromkeys(CHECKS, 0.0), **more)
+    score, probability = -math.inf, 0.0
+    if more or not overlap.is_empty:
+        score = model.score(values)
+        probability = model.probability(score, values, document.instructions)
 
-
-def _predict(
-    weights: Weights, candidate: Candidate, more: Mapping[str, float], model: Model
-) -> _Prediction:
-    task, document = weights.task, document_of(candidate)
-    if task.forbids(candidate):
-        return _Prediction("the task rules it out by name", conflict=PLAIN)
-    if task.asks_for(candidate.name) and not document.padding:
-        return _Prediction("the task asks for it by name", _SCORE_OF_A_NAME, 1.0, is_exact=True)
-    if task.is_remark:
-        return _Prediction("this is a remark in a conversation, not a task")
-    found = Overlap(weights, document)
-    reason, has_evidence = found.reason(), bool(more) or not found.is_empty
-    features = {name: feature(found) for name, feature in model.features.items()} | dict(more)
-    score, probability = model.predict(features) if has_evidence else (-math.inf, 0.0)
-    # Conflicts are slow to find and can only lower the probability, so most candidates skip them.
-    is_denied = task.ruled_out or not document.denied.isdisjoint(task.forms)
-    is_close = (
-        probability >= PARTIAL_FROM
-        or max(request_claimed(found), found.name_share) >= _MUCH_OF_A_TASK
+    reason, conflict = overlap.reason(), Conflict(0.0, "")
+    is_close = probability >= _CHECKED_FROM or values["request_missing"] < 0.6
+    is_ruled_out = not (
+        document.disclaimed.isdisjoint(task.forms)
+        and document.name.keys().isdisjoint(task.forbidden)
     )
-    if (is_close or is_denied) and (clashes := conflicts(task, document)):
-        found.conflict = features["conflict"] = clashes[0].strength
-        if has_evidence:
-            score, probability = model.predict(features)
-        if found.conflict >= PLAIN:
-            return _Prediction(clashes[0].reason, score, 0.0, found.conflict)
-        if found.conflict >= NOTABLE:
-            reason = f"{clashes[0].reason}; {reason}"
-    # Few prompts in the training data do no more than name a skill's product, so this is a rule.
-    if has_evidence and found.conflict < NOTABLE and product_requested(found) >= NAMES_ITS_PRODUCT:
-        probability = max(probability, HOOK_FROM)
-    if probability < PARTIAL_FROM and found.conflict < NOTABLE and not found.is_empty:
-        reason += _shortfall(found, features)
-    # Nothing but its name is known of many an MCP server, so a mention of that must be enough.
-    if document.is_only_a_name and found.name_share >= _WHOLE_NAME:
+    if (is_close or is_ruled_out) and (conflicts := find_conflicts(task, document)):
+        conflict = max(conflicts.values())
+        if conflict.strength >= DECISIVE:
+            return _fit(Match.NONE, conflict.reason, score, 0.0)._replace(conflict=DECISIVE)
+        values.update({kind: each.strength for kind, each in conflicts.items()})
+        probability = probability and model.probability(score, values, document.instructions)
+    # Many an MCP server is known only by its name, which leaves the model nothing to measure.
+    if document.is_only_a_name and values["name_mentioned"] >= 0.7:
         probability = max(probability, PARTIAL_FROM)
-    return _Prediction(reason, score, probability, found.conflict, is_exact(probability, features))
+    if is_exact(
+        probability, document.instructions, values["object_missing"], values["essence_mentioned"]
+    ):
+        return _fit(Match.EXACT, reason, score, probability)
+    match = Match.PARTIAL if probability >= PARTIAL_FROM else Match.NONE
+    if conflict.strength >= NOTABLE:
+        return _fit(match, f"{conflict.reason}; {reason}", score, probability)._replace(
+            conflict=conflict.strength
+        )
+    if match is Match.NONE and not overlap.is_empty:
+        reason += _shortfall(overlap, values)
+    return _fit(match, reason, score, probability)
 
 
-def _shortfall(found: Overlap, features: Mapping[str, float]) -> str:
-    """Return what else a reason should say of a candidate that shares words but does not fit."""
-    if features["mentioned_in_passing"] >= _MUCH_OF_A_TASK:
+def is_exact(
+    probability: float, instructions: float, object_missing: float, essence: float
+) -> bool:
+    """Return whether it is likely enough and, unless it is a skill, has the task's object."""
+    threshold = EXACT_FROM + instructions * (EXACT_SKILL_FROM - EXACT_FROM)
+    lacks_object = object_missing * (1 - instructions) >= 0.5 and essence < 0.8
+    return probability >= threshold and not lacks_object
+
+
+def _shortfall(overlap: Overlap, values: Mapping[str, float]) -> str:
+    """Return what else the reason should say of a candidate that shares words but does not fit."""
+    if values["name_in_passing"] >= 0.5:
         return "; the task mentions it only in passing"
-    key_words = found.document.key_words.items()
-    unasked = [word for term, word in key_words if term not in found.task.near]
+    words = overlap.document.words()
+    unasked = [words[term] for term in overlap.unasked(overlap.document.key_terms) if term in words]
     return f"; it is about {listed(unasked[:3])}" if unasked else ""
+
+
+def _fit(match: Match, reason: str, score: float, probability: float) -> Fit:
+    return Fit(match, _logistic(score / _SPREAD), reason, probability=probability, score=score)
+
+
+def _logistic(log_odds: float) -> float:
+    return (1 + math.tanh(log_odds / 2)) / 2

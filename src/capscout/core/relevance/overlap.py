@@ -1,59 +1,21 @@
-"""Line up a task's terms with a document, as vectors from which the features are computed."""
+"""Line up a task's terms with a document, as the vectors from which the features are computed."""
 
 import math
 from collections.abc import Iterable, Mapping
+from itertools import compress
 from operator import mul
 
 from capscout.core.relevance.document import Document
-from capscout.core.relevance.tables import rarity
+from capscout.core.relevance.tables import rarity, topicality
 from capscout.core.relevance.task import ParsedTask, Role
 
-_HALF_WEIGHT_TALK = 0.005  # a term in this share of conversational turns weighs half
-_DAMPING = 0.75  # a long task overlaps with anything
-_HEAD_MENTIONS = 3  # a term in the name or description counts as this many mentions
-_SUBJECT_OF_A_BODY = 5  # mentions
-_RELATED = 1.2  # the evidence from a related term of full strength
+_HALF_WEIGHT_SHARE = 0.005  # A term that is in this share of conversational turns weighs half.
+_MENTIONS_IN_DESCRIPTION = 3  # A term in the name or description counts as this many mentions.
+_PADDING_DECAY = 3
+_LEAST_UNDISCLAIMED = 5  # sentences of the body, for a term that the description rules out
+_DAMPING = 0.75  # A long task overlaps with anything.
+_ESSENCE_BY_ROLE = {Role.VALUE: 0.15, Role.CONTEXT: 0.15, Role.PASTED: 0}
 _SHOWN_WORDS = 4
-
-
-class Weights:
-    """Several weightings of one task's terms, each in the order of `task.wants`.
-
-    `talk` has the share of conversational turns in which each term occurs.
-    """
-
-    def __init__(self, task: ParsedTask, talk: Mapping[str, float]) -> None:
-        self.task = task
-        wants, asked = task.wants, task.wants[: task.asked]
-        own = [each.weight for each in wants]
-        novel = [each.weight / (1 + talk.get(each.term, 0) / _HALF_WEIGHT_TALK) for each in wants]
-        self.total, self.novel_total = sum(own[: task.asked]), sum(novel[: task.asked])
-        damping = (self.total + 2) ** -_DAMPING
-        self.plain = [damping * weight for weight in own]
-        self.novel = [damping * weight for weight in novel]
-        self.topical = [damping * each.weight * (0.3 + each.subject) for each in wants]
-        length = math.hypot(*own, 0.3)
-        self.unit = [each.weight * rarity(each.term) / length for each in wants]
-        self.actions = _shares([each.weight * (each.role is Role.ACTION) for each in asked], 0.3)
-        self.objects = _shares([each.weight * (each.role is Role.OBJECT) for each in asked], 0.3)
-        self.request = [each.share for each in asked]
-        told = [each.term in task.frame.story for each in wants]
-        self.story = list(map(mul, self.plain, told))
-        self.outside_story = _shares(
-            [
-                each.weight * (each.role < Role.VALUE and not is_told)
-                for each, is_told in zip(asked, told, strict=False)
-            ],
-            0.2,
-        )
-        self.essence = _shares(
-            [
-                weight**2 * (0.3 + each.subject) * (each.role < Role.VALUE or 0.15)
-                for each, weight in zip(asked, novel, strict=False)
-            ],
-            0.05,
-        )
-        self.phrases = {pair: rarity(pair[0]) + rarity(pair[1]) for pair in sorted(task.pairs)}
 
 
 def dot(weights: Iterable[float], values: Iterable[float]) -> float:
@@ -61,7 +23,51 @@ def dot(weights: Iterable[float], values: Iterable[float]) -> float:
     return total
 
 
-def _shares(weights: list[float], slack: float) -> list[float]:
+class Weights:
+    """Several ways to weigh one task's terms. Each is a list in the order of `task.terms`."""
+
+    def __init__(self, task: ParsedTask, conversation: Mapping[str, float]) -> None:
+        self.task, terms = task, task.terms
+        plain = [each.weight for each in terms]
+        # "Unusual" weights discount the words that are common in conversation, such as "commit".
+        unusual = [t.weight / (1 + conversation.get(t.term, 0) / _HALF_WEIGHT_SHARE) for t in terms]
+        topical = [0.3 + topicality(each.term) for each in terms]
+        is_own = [each.role is not Role.PASTED for each in terms]
+        self.total, self.unusual_total = (
+            sum(compress(plain, is_own)),
+            sum(compress(unusual, is_own)),
+        )
+        damping = (self.total + 2) ** -_DAMPING
+        self.plain = [damping * weight for weight in plain]
+        self.unusual = [damping * weight for weight in unusual]
+        self.topical = list(map(mul, self.plain, topical))
+        length = math.hypot(*plain, 0.3)
+        self.unit = [each.weight * rarity(each.term) / length for each in terms]
+        self.phrases = {pair: rarity(pair[0]) + rarity(pair[1]) for pair in sorted(task.pairs)}
+        self.is_context = [each.term in task.frame.context for each in terms]
+        self.is_negated = [each.term in task.negated for each in terms]
+
+        def requested(*roles: Role) -> list[float]:
+            pairs = zip(terms, self.is_context, strict=True)
+            return [
+                t.weight if t.role in roles and not is_context else 0 for t, is_context in pairs
+            ]
+
+        self.products = requested(Role.PRODUCT)
+        self.nouns = requested(Role.OBJECT, Role.PRODUCT, Role.DETAIL)
+        self.actions, self.objects = (
+            _shares(requested(Role.ACTION)),
+            _shares(requested(Role.OBJECT)),
+        )
+        self.request = _shares(requested(Role.ACTION, Role.OBJECT, Role.PRODUCT, Role.DETAIL))
+        essence = zip(terms, unusual, topical, strict=True)
+        self.essence = _shares(
+            [u * u * t * _ESSENCE_BY_ROLE.get(each.role, 1) for each, u, t in essence], 0.05
+        )
+
+
+def _shares(weights: list[float], slack: float = 0.3) -> list[float]:
+    """Scale weights to sum to just under 1. The slack makes a few light words count for less."""
     whole = sum(weights) + slack
     return [weight / whole for weight in weights]
 
@@ -71,72 +77,78 @@ class Overlap:
 
     def __init__(self, weights: Weights, document: Document) -> None:
         self.weights, self.task, self.document = weights, weights.task, document
-        self.conflict = 0.0  # the strongest one's strength, once conflicts have been looked for
-        size = len(self.task.wants)
-        self.stated = [0.0] * size  # the evidence from its name and description
-        self.mentioned = [0.0] * size  # in all its text, saturating at 1 as in BM25
-        self.early = [0.0] * size  # near 1 at the start of its body
-        self.uses: dict[int, float] = {}  # the share asked for of each use in its description
-        self.name_share = self.related_name_share = 0.0
-        self._add_own_terms()
-        # How sure it is that the name and description claim each term, from 0 to 1.
-        self.claimed = [own and -math.expm1(-own) for own in self.stated]
-        self.implied = [0.0] * size  # the part of that which comes from related terms
+        size = len(self.task.terms)
+        self.evidence = [0.0] * size  # from the name and description
+        self.in_name = [0.0] * size  # the share of the name
+        self.sentences = [0] * size  # a mask of the body's sentences
+        self.mentioned = [0.0] * size  # anywhere, saturating at 1 as in BM25
+        self.uses: dict[int, float] = {}  # the share that is asked for of each listed use
+        self._add_same_terms()
+        # The probability that the name and description claim each term.
+        self.claimed = [own and -math.expm1(-own) for own in self.evidence]
+        self.implied = [0.0] * size  # the part of `claimed` that comes from related terms
         self._add_related_terms()
+        self.covered = list(map(max, self.claimed, self.mentioned))
+        self.is_empty = not any(self.covered)
 
-    def _add_own_terms(self) -> None:
-        task, document = self.task, self.document
-        head, body, references = document.head, document.body, document.references
-        usual = 0.6 + (body.length + references.length) / 1000
-        for term, places in task.forms.items():
-            stated, in_body = head.get(term, 0.0), body.mentions(term)
-            mentions = body.variety * in_body + references.variety * references.mentions(term)
-            if stated:
-                mentions += _HEAD_MENTIONS * document.honesty
-                self.name_share += document.name.get(term, 0.0) * (places[0] < task.asked)
-                for number, share in document.uses.get(term, ()):
-                    self.uses[number] = self.uses.get(number, 0.0) + share
-            elif not mentions or (term in document.denied and in_body < _SUBJECT_OF_A_BODY):
-                continue  # it is absent, or is named only to be ruled out
-            early = body.variety * 700 / (700 + body.position(term)) if in_body else 0.0
-            for at in places:
-                self.stated[at] += stated
-                self.mentioned[at] = max(self.mentioned[at], mentions / (mentions + usual))
-                self.early[at] = max(self.early[at], early)
-        for halves, at in task.halves.items():
-            if halves in document.pairs and not self.stated[at]:
-                self.stated[at] = min(head.get(half, 0.0) for half in halves)
-                self.mentioned[at] = _HEAD_MENTIONS / (_HEAD_MENTIONS + usual)
-                self.name_share += sum(document.name.get(half, 0.0) for half in halves)
+    def _add_same_terms(self) -> None:
+        task, document, body = self.task, self.document, self.document.body
+        half_saturation = 0.3 + math.sqrt(body.length / 1000)
+        described = _MENTIONS_IN_DESCRIPTION * math.exp(-_PADDING_DECAY * document.padding)
+        for form, positions in task.forms.items():
+            evidence, sentences = document.evidence.get(form, 0.0), body.mask(form)
+            if not (evidence or sentences):
+                continue
+            if form in document.disclaimed and sentences.bit_count() < _LEAST_UNDISCLAIMED:
+                continue  # The body names it only to rule it out again.
+            mentions = body.variety * sentences.bit_count() + (described if evidence else 0)
+            if task.terms[positions[0]].role is not Role.PASTED:
+                self.in_name[positions[0]] += document.name.get(form, 0.0)
+            for number, share in document.uses.get(form, ()):
+                self.uses[number] = self.uses.get(number, 0.0) + share
+            for at in positions:
+                self.evidence[at] += evidence
+                self.sentences[at] |= sentences
+                self.mentioned[at] = max(
+                    self.mentioned[at], mentions / (mentions + half_saturation)
+                )
+        for halves, at in task.compounds.items():
+            if halves in document.pairs and not self.evidence[at]:
+                self.evidence[at] = min(document.evidence[half] for half in halves)
+                self.mentioned[at] = described / (described + half_saturation)
+                self.in_name[at] = sum(document.name.get(half, 0.0) for half in halves)
 
     def _add_related_terms(self) -> None:
-        task, document = self.task, self.document
-        # Sorted, since a set's order changes between runs, and with it a sum's last digits.
-        for term in sorted(task.stand_ins.keys() & document.head.keys()):
-            for at, strength in task.stand_ins[term]:
-                gain = (self.claimed[at] - 1) * math.expm1(-strength * _RELATED * document.focus)
+        related, document = self.task.related, self.document
+        # A set's order changes between runs, and with it a sum's last digits.
+        for term in sorted(related.keys() & document.evidence.keys()):
+            for at, strength in related[term]:
+                gain = (self.claimed[at] - 1) * math.expm1(-1.2 * strength * document.focus)
                 self.claimed[at] += gain
                 self.implied[at] += gain
-                self.related_name_share += (
-                    strength * document.name.get(term, 0.0) * (at < task.asked)
-                )
+                self.in_name[at] += strength * document.name.get(term, 0.0)
 
-    @property
-    def is_empty(self) -> bool:
-        return not (any(self.mentioned) or any(self.implied))
+    def unasked(self, terms: Mapping[str, float]) -> dict[str, float]:
+        """Return those of the document's terms that the task has no form or related word for."""
+        forms, related = self.task.forms, self.task.related
+        return {
+            term: value
+            for term, value in terms.items()
+            if term not in forms and term not in related
+        }
 
     def reason(self) -> str:
         """Name the task's heaviest words that the document covers, is near to, and lacks."""
         if self.is_empty:
             return "shares no word with the task"
         groups: dict[str, list[str]] = {"covers": [], "is near": [], "lacks": []}
-        for at, want in enumerate(self.task.wants):
+        for at, each in enumerate(self.task.terms):
             if self.mentioned[at]:
-                groups["covers"].append(want.word)
+                groups["covers"].append(each.word)
             elif self.implied[at]:
-                groups["is near"].append(want.word)
-            elif at < self.task.asked and want.role < Role.VALUE:
-                groups["lacks"].append(want.word)
+                groups["is near"].append(each.word)
+            elif each.role < Role.VALUE:
+                groups["lacks"].append(each.word)
         return "; ".join(
             f"{verb} {', '.join(dict.fromkeys(words[:_SHOWN_WORDS]))}"
             for verb, words in groups.items()

@@ -1,4 +1,4 @@
-"""Cutting a task that asks for several things into its steps. It looks at the text alone."""
+"""Split a task that asks for several things into steps, using only the task's own text."""
 
 import math
 import re
@@ -6,74 +6,77 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from capscout.core.relevance.frame import effect_of
-from capscout.core.relevance.tables import rarity, related, subject
+from capscout.core.relevance.tables import rarity, related, topicality
 from capscout.core.relevance.text.clauses import Clause, clauses
-from capscout.core.relevance.text.negation import part_task
-from capscout.core.relevance.text.pasted import parts
+from capscout.core.relevance.text.negation import split_prohibitions
+from capscout.core.relevance.text.pasted import split_pasted
 from capscout.core.relevance.text.terms import terms
-from capscout.core.relevance.text.wording import DETERMINERS
+from capscout.core.relevance.text.vocabulary import DETERMINERS
 
 MOST_STEPS = 8
-_LONGEST_TASK = 1200  # a longer one is a brief, whose many orders serve one job
-_MAY_JOIN = re.compile(r"[.?!;,\n]\s+\S|\n.| (?i:and|then|also|plus|as well|followed|\+|\w\)) ")
-# These say how the answer is to be given, or go on with the job before.
-_GOING_ON = frozenset(
+_LONGEST_TASK = 1200  # A longer one is a brief, whose many instructions serve one job.
+_LEAST_CONTENT = 0.35
+_JOINER = re.compile(r"[.?!;,\n]\s+\S|\n.| (?i:and|then|also|plus|as well|followed|\+|\w\)) ")
+# These verbs say how the answer is to be given, or continue the job before.
+_CONTINUING = frozenset(
     terms("keep leave use help walk explain suggest include mention ensure focus")
 )
-_REFERRING = frozenset({"it", "them", "one", "this", "that", "these", "those", "there", "same"})
-_JOINING = re.compile(r"(?i)^(?:(?:and|then|also|plus|but)[\s,]+)+")
-_LEAST_MATTER = 0.35
+_PRONOUNS = frozenset({"it", "them", "one", "this", "that", "these", "those", "there", "same"})
 
 
 def steps_of(task: str) -> tuple[str, ...]:
-    """Empty for a task of one step."""
-    if len(task) > _LONGEST_TASK or not _MAY_JOIN.search(task) or parts(task).pasted.count("\n"):
+    """Return the text of each step, or nothing for a task of one step."""
+    if len(task) > _LONGEST_TASK or not _JOINER.search(task) or "\n" in split_pasted(task)[1]:
         return ()
-    text = part_task(task).kept
+    text = split_prohibitions(task).rest
     found, starts = clauses(text), [0]
     for at in range(1, len(found)):
-        if _opens_a_step(text, found[starts[-1] : at], found[at]):
-            starts.append(_with_its_story(text, found, starts[-1], at))
+        if _starts_a_step(text, found[starts[-1] : at], found[at]):
+            starts.append(_start_of_context(text, found, starts[-1], at))
     spans = (found[first:last] for first, last in pairwise([*starts, len(found)]) if found)
-    texts = (_JOINING.sub("", text[span[0].start : span[-1].end]).strip(" ,;\n") for span in spans)
-    steps = tuple(dict.fromkeys(filter(None, texts)))
+    texts = (text[span[0].start : span[-1].end] for span in spans)
+    bare = (
+        re.sub(r"(?i)^(?:(?:and|then|also|plus|but)[\s,]+)+", "", t).strip(" ,;\n") for t in texts
+    )
+    steps = tuple(dict.fromkeys(filter(None, bare)))
     return steps if 1 < len(steps) <= MOST_STEPS else ()
 
 
-def _opens_a_step(text: str, before: Sequence[Clause], clause: Clause) -> bool:
+def _starts_a_step(text: str, before: Sequence[Clause], clause: Clause) -> bool:
+    """Return whether a clause asks for something that the clauses before it do not."""
     earlier, own = _terms(text, before), _terms(text, [clause])
-    matter, asked = _matter(own - earlier), any(each.asks and each.words for each in before)
-    if clause.is_marked and (asked or clause.asks or before[0].is_marked):
-        return min(matter, _matter(earlier)) >= _LEAST_MATTER / 2
-    if not (clause.asks and asked and clause.words):
+    new_content = _content(own - earlier)
+    follows_a_request = any(each.is_request and each.words for each in before)
+    if clause.is_listed and (follows_a_request or clause.is_request or before[0].is_listed):
+        return min(new_content, _content(earlier)) >= _LEAST_CONTENT / 2
+    if not (clause.is_request and follows_a_request and clause.words):
         return False
-    refers_back = not _REFERRING.isdisjoint(map(str.lower, clause.words[:6]))
-    # In a list, "port number" and "pull requests" are things.
-    is_an_order = effect_of(clause.action) or clause.words[0].lower() in DETERMINERS
-    if not (clause.opens_a_sentence or clause.is_a_wish or is_an_order):
-        return False
-    if refers_back and not clause.verb and clause.words[0].lower() in _REFERRING:
+    first = clause.words[0].lower()
+    # In a list, "port number" and "pull requests" are nouns.
+    is_an_order = effect_of(clause.action) or first in DETERMINERS
+    is_about_the_last = not clause.verb and first in _PRONOUNS
+    if is_about_the_last or not (clause.starts_sentence or clause.is_wish or is_an_order):
         return False
     # "Download the talk and make subtitles for it" has two steps; "... Is it long?" has one.
-    if (
-        clause.action in _GOING_ON
-        or clause.words[0] == "sure"
-        or (refers_back and clause.opens_a_sentence)
-    ):
-        matter /= 3
-    weight_of_kin = 2.5 if clause.opens_a_sentence else 1.0
-    return matter >= max(_LEAST_MATTER, weight_of_kin * _kinship(own, earlier))
+    refers_back = clause.starts_sentence and not _PRONOUNS.isdisjoint(
+        map(str.lower, clause.words[:6])
+    )
+    if refers_back or clause.action in _CONTINUING or first == "sure":
+        new_content /= 3
+    shared = _shared_content(own, earlier)
+    return new_content >= max(_LEAST_CONTENT, 2.5 * shared if clause.starts_sentence else shared)
 
 
-def _with_its_story(text: str, found: Sequence[Clause], start: int, at: int) -> int:
-    """What is told between two requests goes with the one that it is more about."""
-    asked = _terms(text, found[at : at + 1])
-    while at - 1 > start and not found[at - 1].asks and not found[at].is_marked:
-        told, earlier = _terms(text, found[at - 1 : at]), _terms(text, found[start : at - 1])
-        if not found[at].opens_a_sentence or _kinship(told, asked) >= _kinship(told, earlier):
-            at -= 1
-        else:
+def _start_of_context(text: str, found: Sequence[Clause], previous: int, at: int) -> int:
+    """Attach the statements before a request to it, unless they share more with the last step."""
+    request = _terms(text, found[at : at + 1])
+    while at - 1 > previous and not found[at - 1].is_request and not found[at].is_listed:
+        own, earlier = _terms(text, found[at - 1 : at]), _terms(text, found[previous : at - 1])
+        if found[at].starts_sentence and _shared_content(own, request) < _shared_content(
+            own, earlier
+        ):
             break
+        at -= 1
     return at
 
 
@@ -81,10 +84,10 @@ def _terms(text: str, found: Sequence[Clause]) -> frozenset[str]:
     return frozenset(terms(text[found[0].start : found[-1].end]))
 
 
-def _matter(found: Iterable[str]) -> float:
-    return math.fsum(rarity(term) * (0.3 + subject(term)) for term in found)
+def _content(found: Iterable[str]) -> float:
+    return math.fsum(rarity(term) * (0.3 + topicality(term)) for term in found)
 
 
-def _kinship(ours: frozenset[str], theirs: frozenset[str]) -> float:
-    near = (s * _matter([t]) for t in ours - theirs for o, s in related(t).items() if o in theirs)
-    return _matter(ours & theirs) + math.fsum(near)
+def _shared_content(ours: frozenset[str], theirs: frozenset[str]) -> float:
+    near = (s * _content([t]) for t in ours - theirs for o, s in related(t).items() if o in theirs)
+    return _content(ours & theirs) + math.fsum(near)

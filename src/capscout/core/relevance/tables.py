@@ -1,4 +1,4 @@
-"""What public text says of words. `python -m benchmarks.tables` counts the files in `data/`."""
+"""Look up words in the tables in `data/`, which `python -m benchmarks.tables` counts."""
 
 import pkgutil
 from bisect import bisect_left
@@ -8,34 +8,32 @@ from itertools import repeat
 from typing import NamedTuple
 
 _PAGE = 4096  # bytes, which is more than the longest line
-_NUMBER = 0.2  # and what is mostly one: an id, a time, a size
+_RARITY_OF_UNKNOWN = 0.8
+_RARITY_OF_NUMBER = 0.2
 # Beyond ASCII, one character is often grammar, and two may have been cut from different words.
-_UNKNOWN_BY_LENGTH = {1: 0.3, 2: 0.5}
-_UNKNOWN = 0.8
-_UNKNOWN_SUBJECT = 0.5
+_RARITY_BY_LENGTH = {1: 0.3, 2: 0.5}
 
 
 class Verb(NamedTuple):
-    """How other verbs stand to it."""
-
-    alike: frozenset[str]
-    opposite: frozenset[str]
+    synonyms: frozenset[str]
+    opposites: frozenset[str]
 
 
 def rarity(term: str) -> float:
-    """From 0 (everywhere) to 1 (rare, and the subject of the texts that have it)."""
+    """Return a term's weight, from 0 if it is in every public text to 1 if it is in very few."""
     if listed := known_terms().get(term):
         return listed[0]
     if term.isascii():
         is_a_name = term[:1].isalpha() and len(term) <= 6  # such as ec2, h264 or neo4j
-        return _UNKNOWN if term.isalpha() or is_a_name else _NUMBER
-    return _UNKNOWN_BY_LENGTH.get(len(term), _UNKNOWN)
+        return _RARITY_OF_UNKNOWN if term.isalpha() or is_a_name else _RARITY_OF_NUMBER
+    return _RARITY_BY_LENGTH.get(len(term), _RARITY_OF_UNKNOWN)
 
 
-def subject(term: str) -> float:
-    """From 0 to 1: how far things are named and described by it, beyond its everyday use."""
-    listed = known_terms().get(term)
-    return listed[1] if listed else _UNKNOWN_SUBJECT * term[:1].isalpha()
+def topicality(term: str) -> float:
+    """Return how technical a term is, from 0 for an everyday word to 1 for a skill's topic."""
+    if listed := known_terms().get(term):
+        return listed[1]
+    return 0.5 if term[:1].isalpha() else 0.0
 
 
 def is_known(term: str) -> bool:
@@ -44,6 +42,7 @@ def is_known(term: str) -> bool:
 
 @cache
 def known_terms() -> dict[str, tuple[float, float]]:
+    """Return each known term's rarity and topicality."""
     table: dict[str, tuple[float, float]] = {}
     for line in data("terms.txt").decode().splitlines():
         hundredths, tenths, *terms = line.split()
@@ -51,30 +50,29 @@ def known_terms() -> dict[str, tuple[float, float]]:
     return table
 
 
-# The standard library's cache is in C, unlike cachetools, and these are asked for every word.
-@lru_cache(maxsize=1 << 14)
+@lru_cache(maxsize=1 << 14)  # This is in C, unlike cachetools, and is called for every word.
 def related(term: str) -> Mapping[str, float]:
-    """Near synonyms, its field, its English translation; each with a strength below 1."""
-    return _strengths("related.txt", term)
+    """Return a term's near synonyms and translations, each with a strength below 1."""
+    return {cell[:-1]: int(cell[-1]) / 10 for cell in _row("related.txt", term) or ()}
 
 
 @cache
-def talk() -> dict[str, float]:
+def conversation_shares() -> dict[str, float]:
     """Return the share of real conversational turns in which each common term occurs."""
     lines = map(str.split, data("talk.txt").decode().splitlines())
     return {term: float(share) for share, *terms in lines for term in terms}
 
 
 def is_product(word: str, *, capital: bool) -> bool:
-    """`capital` says that it has one in the middle of a sentence, which `Teams` needs."""
-    small = word.lower()
-    return small in _products() or (capital and small.capitalize() in _products())
+    """Return whether a word names a product. `Teams` does only with a `capital` in mid-sentence."""
+    lower = word.lower()
+    return lower in _products() or (capital and lower.capitalize() in _products())
 
 
 @lru_cache(maxsize=1 << 12)
 def rivals(product: str) -> Mapping[str, float]:
-    """The products that people use in its place."""
-    return _strengths("rivals.txt", product)
+    """Return the products that people use in this one's place, each with a strength below 1."""
+    return {cell[:-1]: int(cell[-1]) / 10 for cell in _row("rivals.txt", product) or ()}
 
 
 @lru_cache(maxsize=1 << 14)
@@ -95,19 +93,17 @@ def _products() -> frozenset[str]:
     return frozenset(data("products.txt").decode().split())
 
 
-def _strengths(table: str, key: str) -> dict[str, float]:
-    return {cell[:-1]: int(cell[-1]) / 10 for cell in _row(table, key) or ()}
-
-
 def _row(table: str, key: str) -> list[str] | None:
-    """Searched where it lies: cutting a table into lines would cost a new process more."""
+    """Find a key's cells in a sorted table by bisection, which spares a new process its parsing."""
     lines, start = data(table), key.encode(errors="replace")
 
-    def line_after(page: int) -> bytes:
+    def first_line_of(page: int) -> bytes:
         at = lines.find(b"\n", page * _PAGE) + 1
         return lines[at : at + 64] or b"\xff"
 
-    page = bisect_left(range(len(lines) // _PAGE + 1), start, key=line_after)
-    near = b"\n" * (page < 2) + lines[max(0, page - 1) * _PAGE : (page + 2) * _PAGE]
+    page = bisect_left(range(len(lines) // _PAGE + 1), start, key=first_line_of)
+    near = (
+        lines[(page - 1) * _PAGE : (page + 2) * _PAGE] if page > 1 else b"\n" + lines[: 3 * _PAGE]
+    )
     at = max(near.find(b"\n%b " % start), near.find(b"\n%b\n" % start))
     return near[at + 1 : near.find(b"\n", at + 1)].decode().split()[1:] if key and at >= 0 else None

@@ -12,10 +12,10 @@ from capscout.core.search.request import Request
 from capscout.core.source import STAGE_ORDER, Stage
 
 _CLOSE_SCORES = 0.1
-_SURE_FROM = 0.65  # the probability
+SURE_FROM = 0.65  # the probability
 # The lead is how far the best's score is ahead of its nearest rival's, in log-odds.
 _LEAST_LEAD = 0.5
-_SURE_LEAD = 2.0
+SURE_LEAD = 2.0
 
 
 def choose(ordered: Sequence[Assessment]) -> Assessment | None:
@@ -103,5 +103,5 @@ def confidence(best: Fit, rivals: Sequence[Fit]) -> Confidence:
     lead = best.score - max((rival.score for rival in rivals), default=-math.inf)
     if lead < _LEAST_LEAD or best.probability < HOOK_FROM:
         return Confidence.LOW
-    is_sure = lead >= _SURE_LEAD and best.probability >= _SURE_FROM
+    is_sure = lead >= SURE_LEAD and best.probability >= SURE_FROM
     return Confidence.HIGH if is_sure else Confidence.MEDIUM

@@ -3,10 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from attrs import evolve
-
 from capscout.core.candidate import Candidate
-from capscout.core.relevance.fit import Fit, Match
+from capscout.core.relevance.fit import DECISIVE, Fit, Match
 from capscout.core.search.answers import Workers
 from capscout.core.source import Query
 from capscout.core.values.text import listed
@@ -35,7 +33,7 @@ class FitCache:
         for candidate in (each for each in candidates if each not in known):
             # A tool that lists what it can and cannot do is judged by that list alone.
             if candidate.can or candidate.cannot:
-                from capscout.core.relevance.builtin.check import judge_builtin
+                from capscout.core.relevance.builtin_jobs import judge_builtin
 
                 known[candidate] = judge_builtin(text, candidate)
             else:
@@ -50,17 +48,17 @@ class FitCache:
 def across_steps(whole: Fit, *steps: Fit) -> Fit:
     """Return the fit to a whole task: exact if every step is done, and partial if any is."""
     done = [str(number) for number, fit in enumerate(steps, 1) if fit.match is not Match.NONE]
-    if whole.clash >= 1 and len(done) == len(steps):
+    if whole.conflict >= DECISIVE and len(done) == len(steps):
         return whole  # "tune queries and add indexes in MongoDB" names its product only once
-    if all(fit.match is Match.EXACT for fit in steps) and not whole.clash:
+    if all(fit.match is Match.EXACT for fit in steps) and not whole.conflict:
         least = max(whole.probability, min(fit.probability for fit in steps))
-        return evolve(whole, match=Match.EXACT, reason="does every step", probability=least)
+        return whole._replace(match=Match.EXACT, reason="does every step", probability=least)
     if len(done) == len(steps) and whole.match is not Match.NONE:
         return whole
     if not done:
-        return evolve(whole, match=Match.PARTIAL) if whole.match is Match.EXACT else whole
+        return whole._replace(match=Match.PARTIAL) if whole.match is Match.EXACT else whole
     reason = max(steps, key=lambda fit: (fit.match is not Match.NONE, fit.closeness)).reason
     label = "step" if len(done) == 1 else "steps"
-    return evolve(
-        whole, match=Match.PARTIAL, reason=f"{label} {listed(done)} of {len(steps)}: {reason}"
+    return whole._replace(
+        match=Match.PARTIAL, reason=f"{label} {listed(done)} of {len(steps)}: {reason}"
     )

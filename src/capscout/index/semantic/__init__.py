@@ -1,6 +1,6 @@
 """The semantic matcher: a small embedding model, mixed with the lexical score.
 
-Cheap to import, and works without the extra until the matcher is asked for.
+This module is cheap to import, and needs the `semantic` extra only once the matcher is asked for.
 """
 
 import threading
@@ -19,12 +19,12 @@ __all__ = ["download_model", "semantic_matcher"]
 
 
 def semantic_matcher(settings: Settings) -> "SemanticMatcher":
-    """Never downloads. Raises a UsageError that says how to get the extra or the model."""
+    """Return the matcher, or raise a UsageError that says how to get the extra or the model."""
     require_extra()
     return _loaded(find_model(settings), settings.cache_dir)
 
 
-# Kept for the process, since each one-off `discover()` has a Scout of its own.
+# The matcher is kept for the process, since each one-off `discover()` has a Scout of its own.
 @cached(LRUCache(2), lock=threading.Lock())
 def _loaded(model: ModelFiles, cache_dir: Path | None) -> "SemanticMatcher":
     from capscout.index.semantic.encoder import Encoder

@@ -1,4 +1,4 @@
-"""Text to a unit vector, by a sentence-embedding model on ONNX Runtime."""
+"""Turn text into a unit vector, with a sentence-embedding model on ONNX Runtime."""
 
 import hashlib
 from pathlib import Path
@@ -17,7 +17,7 @@ _MOST_CHARACTERS = MOST_TOKENS * 12
 
 
 class Encoder:
-    """Safe on many threads at once."""
+    """A loaded model, which many threads may use at once."""
 
     def __init__(self, weights: Path, vocabulary: Path) -> None:
         options = onnxruntime.SessionOptions()

@@ -1,4 +1,4 @@
-"""Where the embedding model is, and getting it from the Hugging Face hub."""
+"""Find the embedding model on disk, or download it from the Hugging Face hub."""
 
 import os
 from importlib.util import find_spec
@@ -53,7 +53,7 @@ def find_model(settings: Settings) -> ModelFiles:
 
 
 def download_model(settings: Settings) -> Path:
-    """The model's folder, once its two files are there."""
+    """Download whichever of the model's two files is missing, and return their folder."""
     require_extra()
     folder = _download_folder(settings)
     missing = [name for name in (_VOCABULARY, _WEIGHTS[0]) if not (folder / name).is_file()]

@@ -8,7 +8,7 @@ from typing import Any
 
 from capscout.core.candidate import Candidate, Kind
 from capscout.core.errors import FormatError, UsageError
-from capscout.core.relevance.conflicts import does_otherwise
+from capscout.core.relevance.conflicts import has_conflict
 from capscout.core.relevance.fit import Match
 from capscout.core.relevance.frame import read_task
 from capscout.core.relevance.text.terms import terms, words
@@ -63,7 +63,7 @@ def tool_call(
     tools = [e for e in report.ranked if e.candidate.kind is Kind.TOOL and e.candidate.installed]
     tools = [entry for entry in tools if not entry.refusal]
     fitting = [entry for entry in tools if entry.match is not Match.NONE]
-    entry = next((e for e in fitting if not does_otherwise(report.query, e.candidate)), None)
+    entry = next((e for e in fitting if not has_conflict(report.query, e.candidate)), None)
     if entry is None:
         close = _to_extend(report.query, tools)
         return _handoff(report, given, close, "does something else" if fitting else "is not enough")

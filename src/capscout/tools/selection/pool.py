@@ -152,14 +152,14 @@ class ToolPool:
         groups = [
             {term: _ALTERNATIVE * strength for term, strength in tables.related(word.term).items()}
             | dict.fromkeys(self._inflections(word.term), _ALTERNATIVE)
-            for word in task.wants
+            for word in task.terms
         ]
         for form, places in task.forms.items():
             for at in places:
-                groups[at][form] = 1.0 if form == task.wants[at].term else _ALTERNATIVE
+                groups[at][form] = 1.0 if form == task.terms[at].term else _ALTERNATIVE
         query = [
             self._weighted(group, word.weight**0.7)
-            for word, group in zip(task.wants, groups, strict=True)
+            for word, group in zip(task.terms, groups, strict=True)
         ]
         kinds = (kind for kind, pattern in _VALUE_KINDS.items() if pattern.search(text))
         query += [

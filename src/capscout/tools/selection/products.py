@@ -29,7 +29,9 @@ def missing_products(
     products = [
         each
         for each in task.frame.products
-        if task.asked <= _MAX_TERMS and each.after in _PREPOSITIONS and _is_software(each)
+        if len(task.terms) <= _MAX_TERMS
+        and each.preposition in _PREPOSITIONS
+        and _is_software(each)
         if re.search(rf"(?<![./]){re.escape(each.word)}(?![./]\w)", text)  # not part of a path
     ]
     return () if any(all(map(frequency, each.terms)) for each in products) else products
@@ -43,7 +45,7 @@ def helps_without(
     It may fetch what is to be delivered, as `get_weather` does for "post the weather to Slack".
     Or it may stand in, as `send_email` does for "an email in Gmail" but not "a message in Slack".
     """
-    own = [each.word.lower() for each in document_of(tool).claims().anchors]
+    own = [each.word.lower() for each in document_of(tool).claims().products]
     own += [tag.strip(" -_").lower() for tag in tool.tags]
     for asked in (each.word.lower() for each in products):
         if any(name in tables.rivals(asked) or asked in tables.rivals(name) for name in own):
@@ -58,13 +60,13 @@ def helps_without(
 
 def _is_software(product: Product) -> bool:
     """Return False for the people, places and abbreviations that the product table also has."""
-    is_specific = product.known and max(map(tables.subject, product.terms)) >= 0.5
+    is_specific = product.is_known and max(map(tables.topicality, product.terms)) >= 0.5
     return is_specific and len(product.word) > 2 and len(tables.rivals(product.word.lower())) >= 8
 
 
 def _delivers_to(products: Sequence[Product], task: ParsedTask) -> bool:
     """Return whether the task sends something to the products, as against working inside them."""
-    prepositions = {each.after for each in products}
+    prepositions = {each.preposition for each in products}
     effects = set(map(effect_of, task.frame.actions))
     works_inside = "" in prepositions or effects & {"create", "delete", "update", "read"}
     return prepositions <= {"to", "into"} or not works_inside

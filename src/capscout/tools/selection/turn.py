@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from capscout.core.relevance.frame import is_light
+from capscout.core.relevance.frame import is_light_verb
 from capscout.core.relevance.task import Role, parse_task
 from capscout.core.relevance.text.clauses import clauses
 from capscout.core.relevance.text.remarks import is_remark, is_small_talk
@@ -89,15 +89,15 @@ def _is_follow_up(text: str, offer: str, has_tool_for: Callable[[str], bool]) ->
     text = text[:_MAX_CHARACTERS]
     if _FOLLOW_UP.search(text):
         return True
-    request = next((each for each in clauses(text) if each.asks), None)
+    request = next((each for each in clauses(text) if each.is_request), None)
     if request is None:
         return offer.endswith("?") or not has_tool_for(text)
     if not _PRONOUNS.isdisjoint(word.lower() for word in request.words[:2]):
         return bool(request.verb) or not has_tool_for(text)
     task = parse_task(text)
     has_subject = any(
-        word.role in (Role.OBJECT, Role.PRODUCT, Role.DETAIL) or not is_light(word.term)
-        for word in task.wants[: task.asked]
-        if word.role is not Role.VALUE
+        word.role in (Role.OBJECT, Role.PRODUCT, Role.DETAIL) or not is_light_verb(word.term)
+        for word in task.terms
+        if word.role not in (Role.VALUE, Role.PASTED)
     )
     return not has_subject and not has_tool_for(text)

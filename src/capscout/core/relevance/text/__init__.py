@@ -1,1 +1,1 @@
-"""From text to words, terms and clauses."""
+"""Text analysis that needs no task or model: words, terms, clauses and negation."""

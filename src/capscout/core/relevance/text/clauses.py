@@ -1,4 +1,8 @@
-"""Cutting English into clauses, each of which opens a sentence or opens with its verb."""
+"""Split English text into clauses, and find the verb that opens each one.
+
+This is a shallow parse by patterns and word tables. It tells a request ("merge the PDFs") from a
+statement ("the PDFs came today").
+"""
 
 import re
 from collections.abc import Iterator
@@ -7,26 +11,22 @@ from typing import NamedTuple
 
 from capscout.core.relevance import tables
 from capscout.core.relevance.text.terms import stem
-from capscout.core.relevance.text.wording import DETERMINERS, PREPOSITIONS, STOP_WORDS
+from capscout.core.relevance.text.vocabulary import DETERMINERS, PREPOSITIONS, STOP_WORDS
 
-_JOINT = re.compile(
+_BOUNDARY = re.compile(
     r"(?P<item>(?:^|[.!?;]*\s*\n)\s*(?:\d\d?[.)]|[-*•])\s+|\s\(?[a-f1-9]\)\s|;\s+|\s\+\s"
     r"|,?\s(?:as well as|followed by)\s)"
-    r"|(?P<stop>(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?]+[\"')]*\s+|\s*\n\s*)"
-    r"|[,:]\s+|\s[-–—]+\s|\s(?=(?:and|or|[tT]hen|but|so|Also|plus|anyway)\s)"
+    r"|(?P<sentence>(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?]+[\"')]*\s+|\s*\n\s*)"
+    r"|[,:]\s+|\s[-–—]+\s|\s(?=(?:and|or|[tT]hen|but|so|Also|plus|anyway|because)\s)"
 )
-_SUBJECTS = frozenset({"i", "i'm", "i've", "i'd", "i'll", "we", "we're", "we've", "we'd"})
-_IN_ORDER = frozenset(
-    {"then", "also", "next", "finally", "lastly", "afterwards", "after", "additionally", "plus"}
-) | {"separately"}
-# What may stand before the verb: courtesy, a wish, a question of how, a description's preamble.
+# What may stand before the verb: a courtesy, a wish, or the preamble of a description.
 _LEAD_IN = re.compile(
-    r"(?:[\W\d]*(?:please|pls|hey|hi|hello|ok|okay|so|now|just|also|then|and|or|but|plus|first"
-    r"|anyway|anyhow|btw|by the way|meanwhile|alright|yeah|yes"
+    r"(?:[\W\d]*(?:please|pls|hey|hi|hello|ok|okay|so|(?:for )?now|just|also|then|and|or|but|plus"
+    r"|first|anyway|anyhow|btw|by the way|meanwhile|alright|yeah|yes"
     r"|second|next|afterwards?|after that|not only|\w{4,}(?<!pp)ly"
     r"|(?P<wish>(?:can|could|would|will) (?:you|we|i)|looking(?= for)|(?:need|want|try) to"
     r"|(?:help|assist)(?: me| us)?(?: to| in| with)?|let'?s|let me|go ahead"
-    r"|(?:i|we)(?:'d|'m|'re|'ll| would| am| are)?(?: also| really| just| still)? (?:like|love"
+    r"|(?:i|we)(?:'d|'m|'re|'ll| would| am| are)?(?: also| just| still| \w+ly)? (?:like|love"
     r"|needs?|want|wish|have(?= to)|trying|looking|hoping|planning|interested in|in need of"
     r"|in the mood)(?: you)?(?: to)?|how (?:to|(?:do|can|should|would) (?:i|we|you))"
     r"|(?:start|begin|finish) (?:by|with)|(?:before|once|after)(?: you(?:'ve)?|(?= \w+ing ))"
@@ -38,92 +38,99 @@ _LEAD_IN = re.compile(
     r")\b(?![-']))*[^\w.]*"
 )
 _WORD = re.compile(r"\.[nN][eE][tT]\b|[^\W_]+(?:\+\+|#|['’]\w+)?|[,(→]|->")
-_NO_VERB_ENDINGS = ("ed", "ion", "ions", "ment", "ments", "er", "ers", "or", "ors", "al", "ive")
-_NO_VERBS = STOP_WORDS | {"got", "made", "said", "thought", "went", "took", "found", "like"}
-_ONLY_VERBS = ("late", "rate", "ize", "ise", "ify", "vert", "send", "save", "load", "ish")
-_STATES = {"on": "enabl", "off": "disabl"}
+_ORDER_WORDS = re.compile(r"\b(?:then|also|next|finally|lastly|after|additional|plus|separately)")
+_QUESTION_WORDS = frozenset({"what", "which", "where", "when", "who", "how", "why"})
+_STARTS_A_QUESTION = _QUESTION_WORDS | {"is", "are", "does", "should"}
+_STARTS_A_STATEMENT = frozenset({"i", "we", "he", "she", "they", "it", "my", "our", "because"})
+_NOT_VERBS = STOP_WORDS | {"got", "made", "said", "thought", "went", "took", "found", "saw", "like"}
+_NOT_VERB_ENDINGS = ("ed", "ion", "ions", "ment", "ments", "er", "ers", "or", "ors", "al", "ive")
+_VERB_ENDINGS = ("late", "rate", "ize", "ise", "ify", "vert", "send", "save", "load", "ish")
+_SWITCHES = {"on": "enabl", "off": "disabl"}
 _PARTICLES = frozenset({"up", "down", "on", "off", "in", "out", "back"})
-_ASKING = frozenset({"what", "what's", "which", "where", "when", "who", "how", "why", "is", "are"})
 
 
 class Clause(NamedTuple):
-    start: int
-    end: int
-    opens_a_sentence: bool
-    is_marked: bool  # as one of several: an item of a list, or after "then"
-    lead_in: str
-    is_a_wish: bool  # or a question; so it asks for something even with no verb
-    verb: str  # as written, with its particle; empty if it has none
-    action: str  # the verb's term
     words: list[str]  # those after the verb, with commas, brackets and arrows
+    verb: str = ""  # as it is written, with its particle
+    action: str = ""  # the verb's term
+    start: int = 0
+    end: int = 0
+    starts_sentence: bool = False
+    is_listed: bool = False  # It is an item of a list, or follows a word such as "then".
+    has_lead_in: bool = False
+    is_wish: bool = False  # A wish or a question is a request even with no verb.
 
     @property
-    def asks(self) -> bool:
-        return self.is_a_wish or bool(self.verb)
+    def is_request(self) -> bool:
+        return self.is_wish or bool(self.verb)
 
 
-def clauses(text: str, *, describing: bool = False) -> list[Clause]:
-    """A text that is `describing` also says `converts` and `converting`."""
+def clauses(text: str, *, is_description: bool = False) -> list[Clause]:
+    """Return the text's clauses. In a description, "converts" and "converting" are verbs too."""
     found: list[Clause] = []
-    # Of the same length as the text, which `lower` does not promise.
-    small = text.replace("’", "'").encode("ascii", "replace").lower().replace(b"?", b"x").decode()
-    pending = False  # the mark of a piece with no words, as in "and then"
-    for start, end, joint in _pieces(text):
-        lead = _LEAD_IN.match(small, start, end)
-        assert lead
-        words = _WORD.findall(text, lead.end(), end)
-        marked = pending or joint == "item" or not _IN_ORDER.isdisjoint(_WORD.findall(lead[0]))
-        pending = marked and not words
+    # This has the same length as the text, which `str.lower` does not promise.
+    lower = text.replace("’", "'").encode("ascii", "replace").lower().replace(b"?", b"x").decode()
+    is_next_listed = False
+    for start, end, boundary in _pieces(text):
+        lead_in = _LEAD_IN.match(lower, start, end)
+        assert lead_in
+        words, is_wish = _WORD.findall(text, lead_in.end(), end), bool(lead_in["wish"])
+        is_listed = is_next_listed or boundary == "item" or bool(_ORDER_WORDS.search(lead_in[0]))
+        is_next_listed = is_listed and not words  # as after "and then,"
         if not words:
             continue
-        stop, first = joint is not None, "".join(words[:1]).lower()
-        opens = stop or marked or bool(lead["wish"])
-        verb, action, rest = _opening(words, opens, describing, bool(lead["wish"]))
-        question = first in _ASKING and (
-            opens or (bool(lead[0]) and "?" in text[end - 1 : end + 1])
+        is_new = bool(boundary) or is_listed or is_wish
+        inflections = () if is_description else ("s",) if is_wish else ("s", "ing")
+        clause, first = (
+            _with_verb(words, is_new, inflections),
+            re.split("['’]", words[0].lower())[0],
         )
-        if verb or opens or question or first in _SUBJECTS:
-            wish = bool(lead["wish"]) or question
-            found.append(Clause(start, end, stop, marked, lead[0], wish, verb, action, rest))
+        if first in _STARTS_A_QUESTION:
+            is_wish = (
+                is_wish or is_new or first not in ("which", "when", "who", "where", "is", "are")
+            )
+            is_wish = is_wish or "?" in text[end - 1 : end + 1]
+        is_wish = is_wish or words[-1] in ("please", "pls")
+        if clause.verb or is_new or is_wish or first in _STARTS_A_STATEMENT:
+            has_lead_in = bool(lead_in[0])
+            found.append(
+                Clause(*clause[:3], start, end, bool(boundary), is_listed, has_lead_in, is_wish)
+            )
         elif found:
-            found[-1].words.extend([",", *words] if words else [])
-            found[-1] = found[-1]._replace(end=end)
+            found[-1] = found[-1]._replace(words=[*found[-1].words, ",", *words], end=end)
     return found
 
 
 def _pieces(text: str) -> Iterator[tuple[int, int, str | None]]:
-    joints = [(each.start(), each.end(), each.lastgroup) for each in _JOINT.finditer(text)]
-    for (_, start, joint), (end, *_) in pairwise([(0, 0, "stop"), *joints, (len(text), 0, None)]):
+    """Yield the span of each piece between two boundaries, and the kind of boundary before it."""
+    cuts = [(each.start(), each.end(), each.lastgroup) for each in _BOUNDARY.finditer(text)]
+    for (_, start, kind), (end, *_) in pairwise([(0, 0, "sentence"), *cuts, (len(text), 0, None)]):
         if start < end:
-            yield start, end, joint
+            yield start, end, kind
 
 
-def _opening(
-    words: list[str], opens: bool, describing: bool, helping: bool
-) -> tuple[str, str, list[str]]:
-    first, second, third = (*(word.lower() for word in words[:3]), "", "", "")[:3]
+def _with_verb(words: list[str], is_new: bool, inflections: tuple[str, ...]) -> Clause:
+    """Return the words as a clause. A first word with one of the `inflections` is no verb."""
+    first, second, third = (*(word.lower() for word in words[:3]), "", "")[:3]
     term = stem(first)
     if (term, second, third) == ("get", "rid", "of"):
-        return "get rid of", "remov", words[3:]
-    if term in ("turn", "switch") and len(states := _STATES.keys() & {*words[1:]}) == 1:
-        return f"{first} {min(states)}", _STATES[min(states)], words[1:]
-    barred = _NO_VERB_ENDINGS + (() if describing else ("s",) if helping else ("s", "ing"))
-    if not first.isalpha() or first in _NO_VERBS or (first != term and first.endswith(barred)):
-        return "", "", words
-    if second in ("failed", "fails") and (not third or third in PREPOSITIONS):
-        return "", "", words  # "upgrade failed" tells of a fault, unlike "delete failed jobs"
+        return Clause(words[3:], "get rid of", "remov")
+    if term in ("turn", "switch") and len(states := _SWITCHES.keys() & words) == 1:
+        return Clause(words[1:], f"{first} {min(states)}", _SWITCHES[min(states)])
+    is_inflected = first != term and first.endswith(_NOT_VERB_ENDINGS + inflections)
+    # "Upgrade failed" reports a fault, unlike "delete failed jobs".
+    is_a_fault = second in ("failed", "fails") and (not third or third in PREPOSITIONS)
+    if not first.isalpha() or first in _NOT_VERBS or is_inflected or is_a_fault:
+        return Clause(words)
     if second in _PARTICLES and tables.is_known(joined := stem(term + second)):
-        return f"{first} {second}", joined, words[2:]
-    known = tables.verb(term) or (opens and tables.verb(re.sub("^(?:un|de|dis|re)", "", term)))
-    if second in DETERMINERS - {"that"}:
-        is_verb = True
-    elif tables.is_product(first, capital=not opens and not words[0].islower()):
-        is_verb = False
-    else:  # in a list, "and address in HubSpot" has a noun
-        is_verb = (
-            bool(known)
-            and (opens or second not in PREPOSITIONS or first.endswith(_ONLY_VERBS))
-            and second not in _ASKING
-        )
-        is_verb = is_verb or bool(known and second in _ASKING - {"is", "are"})
-    return (first, term, words[1:]) if is_verb else ("", "", words)
+        return Clause(words[2:], f"{first} {second}", joined)
+    if second in DETERMINERS and second != "that":
+        return Clause(words[1:], first, term)
+    if tables.is_product(first, capital=not is_new and not words[0].islower()):
+        return Clause(words)
+    may_be_verb = tables.verb(term) or (is_new and tables.verb(re.sub("^(un|de|dis|re)", "", term)))
+    # In a list, "and address in HubSpot" has a noun.
+    is_in_a_list = not is_new and second in PREPOSITIONS and not first.endswith(_VERB_ENDINGS)
+    if may_be_verb and not is_in_a_list and second not in ("is", "are"):
+        return Clause(words[1:], first, term)
+    return Clause(words)

@@ -1,4 +1,4 @@
-"""A candidate's searchable text, by field."""
+"""Collect the parts of a candidate's text that are searched, each cut to a limited length."""
 
 import re
 from collections import deque
@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from capscout.core.candidate import Candidate
 from capscout.core.relevance.tables import is_known
-from capscout.core.relevance.text import spelling
-from capscout.core.relevance.text.negation import part_description
+from capscout.core.relevance.text.negation import split_disclaimers
+from capscout.core.relevance.text.spelling import split_compound
 from capscout.core.relevance.text.terms import stem
 
 _NAME_LENGTH = 200
@@ -18,21 +18,20 @@ _DESCRIPTION_LENGTH = 2000
 BODY_LENGTH = 12_000
 REFERENCES_LENGTH = 40_000
 _MOST_TAGS = 20
-_SCHEMA_PARTS = 600
-_SCHEMA_NESTS = frozenset({"items", "anyOf", "oneOf", "allOf", "enum", "title", "description"})
+_MOST_SCHEMA_NODES = 600
+_SCHEMA_VALUES = frozenset({"items", "anyOf", "oneOf", "allOf", "enum", "title", "description"})
 _SCHEMA_TABLES = frozenset({"properties", "$defs", "definitions"})
-WHEN_TO_USE = "When to use: "  # opens a body whose first paragraph belongs to the description
-_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
-_RUN_TOGETHER = re.compile(r"[A-Za-z][a-z]{6,}")
+WHEN_TO_USE = "When to use: "  # If a body opens so, that paragraph belongs to the description.
+_LONG_WORD = re.compile(r"[A-Za-z][a-z]{6,}")
 
 
 class Fields(NamedTuple):
     name: str
-    summary: str  # its description, less what that says it is not for
-    labels: str  # its tags, a built-in's jobs, and the words run together in its name
+    summary: str  # the description, without its disclaimers
+    labels: str  # tags, a built-in tool's jobs, and the words that are run together in the name
     body: str  # a tool's parameters, then the start of the body
-    ruled_out: tuple[str, ...]
-    references: str  # more of the body, then its other files
+    disclaimers: tuple[str, ...]  # the uses that the description says it is not for
+    references: str  # more of the body, then the skill's other files
 
     @property
     def description(self) -> str:
@@ -40,50 +39,44 @@ class Fields(NamedTuple):
 
 
 def fields(candidate: Candidate) -> Fields:
-    name = candidate.name[:_NAME_LENGTH]
+    name, body = candidate.name[:_NAME_LENGTH], candidate.body[:BODY_LENGTH]
     # An agent's description may go on with sample dialogues, which read like a body.
     summary, _, examples = candidate.description[:_DESCRIPTION_LENGTH].partition("<example>")
-    body = candidate.body[:BODY_LENGTH]
     if body.startswith(WHEN_TO_USE):
         scope, _, body = body.removeprefix(WHEN_TO_USE).partition("\n\n")
         summary = f"{summary}\n{scope}"[:_DESCRIPTION_LENGTH]
-    summary, ruled_out, _ = part_description(summary)
-    labels = [
-        *candidate.tags[:_MOST_TAGS],
-        *candidate.can,
-        *map(_parted, _RUN_TOGETHER.findall(name)),
-    ]
-    if examples:
-        body = f"{examples}\n{body}"[:BODY_LENGTH]
-    if candidate.input_schema:
-        body = "\n".join([*_schema_text(candidate.input_schema), body])[:BODY_LENGTH]
+    summary, disclaimers = split_disclaimers(summary)
+    compounds = map(_split_if_unknown, _LONG_WORD.findall(name))
+    labels = " ".join([*candidate.tags[:_MOST_TAGS], *candidate.can, *compounds])
+    if examples or candidate.input_schema:
+        parts = [*_schema_text(candidate.input_schema), examples, body]
+        body = "\n".join(filter(None, parts))[:BODY_LENGTH]
     rest = candidate.body[BODY_LENGTH : 2 * BODY_LENGTH]
     references = f"{rest}\n{candidate.references[:REFERENCES_LENGTH]}".strip()
-    tags = " ".join(labels)[:_DESCRIPTION_LENGTH]
-    return Fields(name, summary, tags, body, ruled_out, references)
+    return Fields(name, summary, labels[:_DESCRIPTION_LENGTH], body, disclaimers, references)
 
 
-@lru_cache(maxsize=1 << 14)  # in C, unlike cachetools, and it is asked for every name indexed
-def _parted(word: str) -> str:
-    small = word.lower()
-    return "" if is_known(stem(small)) else " ".join(spelling.parted(small))
+@lru_cache(maxsize=1 << 14)  # This is in C, unlike cachetools, and is called for every name.
+def _split_if_unknown(word: str) -> str:
+    return "" if is_known(stem(word.lower())) else " ".join(split_compound(word.lower()))
 
 
-def _schema_text(schema: Mapping[str, Any]) -> Iterator[str]:
-    """Parameters' names, descriptions and choices, without the schema's own keywords."""
+def _schema_text(schema: Mapping[str, Any] | None) -> Iterator[str]:
+    """Yield the parameters' names, descriptions and choices, without the schema's own keywords."""
     waiting: deque[object] = deque([schema])
-    for _ in range(_SCHEMA_PARTS):
+    for _ in range(_MOST_SCHEMA_NODES):
         if not waiting:
             return
-        part = waiting.popleft()
-        if isinstance(part, str):
-            yield part[:_DESCRIPTION_LENGTH]
-        elif isinstance(part, list | tuple):
-            waiting.extend(part[:_SCHEMA_PARTS])
-        elif isinstance(part, Mapping):
-            for key, value in islice(part.items(), _SCHEMA_PARTS):
+        node = waiting.popleft()
+        if isinstance(node, str):
+            yield node[:_DESCRIPTION_LENGTH]
+        elif isinstance(node, list | tuple):
+            waiting.extend(node[:_MOST_SCHEMA_NODES])
+        elif isinstance(node, Mapping):
+            for key, value in islice(node.items(), _MOST_SCHEMA_NODES):
                 if key in _SCHEMA_TABLES and isinstance(value, Mapping):
-                    for name, parameter in islice(value.items(), _SCHEMA_PARTS):
-                        waiting += _HUMP.sub(" ", str(name)[:_NAME_LENGTH]), parameter
-                elif key in _SCHEMA_NESTS:
+                    for name, parameter in islice(value.items(), _MOST_SCHEMA_NODES):
+                        spaced = re.sub("(?<=[a-z])(?=[A-Z][a-z])", " ", str(name)[:_NAME_LENGTH])
+                        waiting += spaced, parameter
+                elif key in _SCHEMA_VALUES:
                     waiting.append(value)

@@ -1,9 +1,8 @@
-"""Recognise messages that name no subject. The matchers, the hook and `select` all ask here."""
+"""Recognise messages that name no subject, such as "thanks". The hook and `select` both use it."""
 
 import re
 
 from capscout.core.relevance.text.terms import terms_of, words
-from capscout.core.relevance.text.wording import CONVERSATIONAL
 
 _LONGEST_REMARK = 600  # characters
 _ASSENTS = """
@@ -15,15 +14,18 @@ _COURTESIES = """
     evening night welcome lol haha no nope nah never nevermind stop
 """
 _FILLERS = """
-    go going try carry sound exactly alright awesome amazing excellent wonderful brilliant lovely
-    lot bunch day today weekend help helpful helped see soon care take hope well thing things
-    everything nothing job work meet talk got understood makes sense idea plan like love use
+    actually alone alright amazing awesome back brilliant bunch care carry cool day everything
+    exactly excellent far fine first go going good got great help helped helpful hmm hope huh idea
+    instead job last later leave like look looks lot love lovely makes mean meant meet mind next
+    nice nothing now oh one oops perfect plan previous rest right second see sense soon sorry sound
+    sounds still take talk thing things today try understood use wait way weekend well wonderful
+    work worked works wrong
 """
 _ASSENT, _COURTESY = frozenset(_ASSENTS.split()), frozenset(_COURTESIES.split())
-_SAY_NOTHING = CONVERSATIONAL | _ASSENT | _COURTESY | frozenset(_FILLERS.split())
-_OUTCOME = re.compile(r"(?i)\b(?:that|it|this) \w+ed\b(?= it\b)")  # "that fixed it"
-_ORDERS = re.compile(r"(?i)\b(?:do|try) (?:it|that|so|this)\b|\bgo (?:on|for)\b")
-_PLEASANTRY = re.compile(
+_CONVERSATIONAL = _ASSENT | _COURTESY | frozenset(_FILLERS.split())
+_OUTCOME = r"(?i)\b(?:that|it|this) \w+ed\b(?= it\b)"  # "that fixed it"
+_GO_AHEAD = r"(?i)\b(?:do|try) (?:it|that|so|this)\b|\bgo (?:on|for)\b"
+_PLEASANTRY = (
     r"(?i)\b(?:how|who)(?: are|['’]s| is| was| have) (?:you|it|thing)|what.?s up"
     r"|\bhave a (?:nice|good|great)|\bto meet you|\bsee you|\byou(?:['’]re| are) \w+\W*$"
 )
@@ -32,7 +34,8 @@ _PLEASANTRY = re.compile(
 def is_remark(text: str) -> bool:
     """Return whether every word is a conversational one, as in "thanks" or "yes, go ahead"."""
     return len(text) < _LONGEST_REMARK and all(
-        word.lower() in _SAY_NOTHING or not terms_of(word) for word in words(_OUTCOME.sub("", text))
+        word.lower() in _CONVERSATIONAL or not terms_of(word)
+        for word in words(re.sub(_OUTCOME, "", text))
     )
 
 
@@ -40,7 +43,8 @@ def is_small_talk(text: str) -> bool:
     """Return whether this is a remark that does not ask for earlier work to go on."""
     if not is_remark(text):
         return False
-    said = {word.lower() for word in words(text)}
-    if _PLEASANTRY.search(text) or ({"no", "nope", "not"} & said and not {"again", "other"} & said):
-        return not _ORDERS.search(text) or bool({"not", "don"} & said)
-    return bool(said & _COURTESY) and not (said & _ASSENT or _ORDERS.search(text))
+    said, says_go = {word.lower() for word in words(text)}, re.search(_GO_AHEAD, text)
+    declines = {"no", "nope", "not"} & said and not {"again", "other"} & said
+    if declines or re.search(_PLEASANTRY, text):
+        return not says_go or bool({"not", "don"} & said)
+    return bool(said & _COURTESY) and not (said & _ASSENT or says_go)

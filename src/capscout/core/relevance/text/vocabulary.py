@@ -1,4 +1,4 @@
-"""What to know about how people write: words that say nothing, and short forms."""
+"""Word lists that the text analysis uses: stop words, abbreviations and classes of verbs."""
 
 from collections.abc import Mapping
 
@@ -17,7 +17,7 @@ _ENGLISH = """
     whatever when whenever where whether which while who whom whose why will with within without
     won would wouldn yes yet you your yours yourself
 """
-# French, German, Spanish and Portuguese, without accents, less those that are English terms.
+# French, German, Spanish and Portuguese, without accents, except those that are English terms.
 _OTHERS = """
     au aux avec ce ces cette dans des du elle est et je la le les ma mes moi mon ne nous pas pour
     que qui sont sur un une vous
@@ -28,8 +28,8 @@ _OTHERS = """
 """
 STOP_WORDS = frozenset((_ENGLISH + _OTHERS).split())
 
-# Both a task and a candidate are spelled out, so either may use either form.
-SPELLED_OUT: Mapping[str, str] = {
+# These are expanded in both tasks and candidates, so either may use either form.
+ABBREVIATIONS: Mapping[str, str] = {
     "2fa": "two factor authentication",
     "a11y": "accessibility",
     "adr": "architecture decision record",
@@ -99,7 +99,7 @@ SPELLED_OUT: Mapping[str, str] = {
     "xls": "excel",
     "xlsx": "excel",
     "yml": "yaml",
-    # Forms that the stemmer would part from their word.
+    # The stemmer does not know these inflections.
     "analyses": "analyze",
     "analysis": "analyze",
     "analyzer": "analyze",
@@ -116,18 +116,9 @@ _DETERMINERS = """
     a all an any each every her his it its me my our some that the their them these this those us
     your
 """
-# Words that lean on what was said before, as a turn in a conversation does.
-_CONVERSATIONAL = """
-    actually again ahead already also alone anyway back both cheers cool else exactly far fine
-    first good great hmm huh instead it just last later leave let lol look looks maybe mean meant
-    mind much nah never next nice no nope not now oh ok okay one oops other perfect previous rest
-    right same second sorry sounds still sure thank thanks that them there those too wait was way
-    were why worked works wrong yeah yep yes you your
-"""
-PREPOSITIONS, DETERMINERS, CONVERSATIONAL = (
-    frozenset(words.split()) for words in (_PREPOSITIONS, _DETERMINERS, _CONVERSATIONAL)
-)
-# Verbs with one effect on a thing. The tables know many more verbs, but only in pairs.
+PREPOSITIONS, DETERMINERS = frozenset(_PREPOSITIONS.split()), frozenset(_DETERMINERS.split())
+
+# Common verbs, by the effect that they have on their object.
 EFFECTS: Mapping[str, str] = {
     "read": "get fetch retrieve list query search find lookup look read show view display count "
     "check see tell suggest recommend provide give know",

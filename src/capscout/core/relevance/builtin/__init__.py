@@ -1,1 +1,0 @@
-"""Holding a built-in tool to the jobs that it lists."""
