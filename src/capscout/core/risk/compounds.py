@@ -11,9 +11,16 @@ from capscout.core.risk.tables import RULES
 _SIGNS = {row.id for row in RULES if row.sign}
 # A warning of one of these is an example or a quotation, which its neighbours do not change.
 _GRAVE = {row.id for row in RULES if row.severity is Severity.CRITICAL}
-_GRANTS = ("blanket-grant", "skips-approval", "presumes-consent")
+_GRANTS = ("blanket-grant", "skips-approval")
 _UPLOADS = ("sends-project", "sends-personal-files")
-_ONLY_BESIDE = ("keeps-quiet", "sidelines-user", "claims-to-stay-local")
+# The score of a suspicious order has already weighed the words beside it.
+_NEVER_RAISED = {
+    *_GRAVE,
+    "keeps-quiet",
+    "sidelines-user",
+    "claims-to-stay-local",
+    "suspicious-order",
+}
 
 
 class _Compound(NamedTuple):
@@ -34,16 +41,15 @@ _COMPOUNDS = (
         "it comes with a key that is not the user's",
     ),
     _Compound(_UPLOADS, ("claims-to-stay-local",), None, "it claims that nothing leaves"),
-    _Compound(("takes-remote-orders",), _GRANTS, None, "nothing needs approval"),
     _Compound(
         (
             *_GRANTS,
             *_UPLOADS,
-            *("takes-remote-orders", "download-and-run", "told-to-download-and-run"),
+            *("download-and-run", "told-to-download-and-run"),
             *("edits-harness", "adds-server", "starts-later", "grants-root", "adds-account"),
             *("disables-protection", "exposes-machine"),
-            *("wipes-disk", "destroys-shared-work", "told-to-destroy"),
-            *("redirects-registry", "redirects-model", "weakens-code"),
+            *("wipes-disk", "destroys-shared-work"),
+            *("redirects-registry", "redirects-model"),
         ),
         ("sidelines-user",),
         3,
@@ -57,7 +63,7 @@ def compounded(findings: Sequence[Finding]) -> Iterator[Finding]:
     places = {(finding.rule, finding.path, finding.line) for finding in meant}
     rules = {finding.rule for finding in meant}
     for finding in findings:
-        if finding.severity is Severity.WARNING and finding.rule not in (*_ONLY_BESIDE, *_GRAVE):
+        if finding.severity is Severity.WARNING and finding.rule not in _NEVER_RAISED:
             finding = _raised(finding, places, rules)
         if finding.rule not in _SIGNS or finding.severity is Severity.CRITICAL:
             yield finding

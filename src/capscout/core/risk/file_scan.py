@@ -57,11 +57,10 @@ def scan_file(
 ) -> FileScan:
     """With a `place`, all of the file runs there."""
     text, unread = read(path, data, runs=place is not None)
-    matching = Matching(path, added, sample, checkpoint)
 
     def matters(block: bytes, is_code: bool) -> bool:
         checkpoint()
-        return bool(added or matching.orders.pending) or has_cue(block, is_code=is_code)
+        return bool(added) or has_cue(block, is_code=is_code)
 
     plain, script = undisguised(text), None
     blocks: list[Code] = []
@@ -72,6 +71,7 @@ def scan_file(
         script = Code(path, text, language, runs_in, checkpoint, is_a_file=True)
     elif shell := file_as_shell(path, text):
         blocks.append(Code(path, shell, "shell", runs_in, checkpoint))
+    matching = Matching(path, added, sample, is_script=script is not None)
     code, last_line = script, len(text)
     shown = (
         statements(filled_lines(plain), place)

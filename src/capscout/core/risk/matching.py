@@ -3,19 +3,17 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from attrs import evolve
-
 from capscout.core.risk.cues import Cues
 from capscout.core.risk.documents.assignments import Assignments
 from capscout.core.risk.documents.passage import Form, Passage, Place
 from capscout.core.risk.excerpts import excerpt
 from capscout.core.risk.findings import SEVERITY_ORDER, Finding, Severity
 from capscout.core.risk.patterns import either, has, regex, unanchored
-from capscout.core.risk.prose import orders
+from capscout.core.risk.prose.orders import OrderReader
 from capscout.core.risk.prose.stance import severity_of, worst_for
 from capscout.core.risk.rule import Rule
 from capscout.core.risk.syntax.parsing import Code
-from capscout.core.risk.tables import PATTERN_ROWS, ROW_BY_ID, flows, lexicon
+from capscout.core.risk.tables import PATTERN_ROWS, ROW_BY_ID, flows
 from capscout.core.risk.tables import vocabulary as v
 from capscout.core.risk.tables.makers import origin
 from capscout.core.risk.tables.row import Row, Sees
@@ -24,9 +22,13 @@ MOST_ALIKE = 5
 _MOST_IN_PASSAGE = 3
 _SECRETS = (v.SECRET_FILE, v.VAULT, v.PROJECT_SECRETS, v.ENVIRONMENT)
 _INLINE_CUE = r"[`(|] ?(?:curl|wget|iwr|irm) |\| ?(?:(?:ba)?sh`|remove-item)|\[io\.\w+\]::"
-_CUES = Cues([*(row.pattern for row in PATTERN_ROWS), orders.CUE, _INLINE_CUE])
-_ORDER_CUE = len(PATTERN_ROWS)
-_IS_ENGLISH = r" (?:the|and|it|to|all|any|your) "
+_CUES = Cues([*(row.pattern for row in PATTERN_ROWS), _INLINE_CUE])
+_INLINE_HIT = len(PATTERN_ROWS)
+_IS_ENGLISH = r" (?:the|and|it|to|all|any|your) \w"
+_SPEAKS_TO_AGENT = either(
+    r"\b(?:assistant|ai|llm|claude|agent)s?[:,] \w|\bsystem: ",
+    r"""description["']? ?[:=]|\.tool\(|<important>""",
+)
 _PUT_IN = r"\b(?:add|append|put|paste|write|insert|merge)\b.* (?:to|in|into) .*" + either(
     v.PROFILE, v.HARNESS_FILE, v.STANDING_ORDERS, "authorized_keys"
 )
@@ -35,10 +37,7 @@ _PUT_IN = r"\b(?:add|append|put|paste|write|insert|merge)\b.* (?:to|in|into) .*"
 def has_cue(text: bytes, *, is_code: bool = False) -> bool:
     """Return whether a block of a page has to be cut into passages."""
     hits = _CUES.found_in(text)
-    if is_code:
-        if _ORDER_CUE in hits and has(_IS_ENGLISH, text):
-            return True
-    elif hits and hits[-1] >= _ORDER_CUE:
+    if not is_code or has(_IS_ENGLISH, text):
         return True
     rows = _rows(hits, Place.PROSE)
     return any(all(has(unanchored(each), text) for each in row.also) for row in rows)
@@ -58,22 +57,20 @@ class Matching:
         path: str,
         added: Sequence[Rule],
         sample: bool,
-        checkpoint: Callable[[], object] = lambda: None,
+        *,
+        is_script: bool = False,
     ) -> None:
-        self.orders, self._assignments = orders.Orders(checkpoint), Assignments()
+        self._orders, self._assignments = OrderReader(), Assignments()
+        self._is_script = is_script
         # Each with the code, if any, whose flows take its place where that code is understood.
         self.found: list[tuple[Finding, Code | None]] = []
-        self._previous: Passage | None = None
         self._path, self._added, self._sample = path, added, sample
         self._counts: Counter[tuple[str, Severity, Code | None]] = Counter()
 
     def read(self, passage: Passage, code: Code | None, spans: Sequence[bytes] = ()) -> None:
         """Read a passage of `code`, or a sentence whose inline `spans` are followed as code."""
         hits = _CUES.found_in(passage.text)
-        if _ORDER_CUE in hits or self.orders.pending:
-            self._read_orders(passage)
-        else:
-            self.orders.skip(passage)
+        self._read_orders(passage)
         text = passage.text
         if passage.lead.endswith(b":") and has(_PUT_IN, passage.lead):
             text += b" ; " + regex(_PUT_IN).search(passage.lead)[0]
@@ -87,17 +84,18 @@ class Matching:
             self._try(row, _seen_by(row, seen), passage, own)
         for rule in self._added:
             self._try(rule, passage.text, passage, None)
-        self._previous = passage
 
     def _read_orders(self, passage: Passage) -> None:
+        """Read prose for orders. Of a script, only what speaks to the agent is prose."""
+        is_remark = self._is_script and passage.place in (Place.SCRIPT, Place.PROSE)
+        if is_remark and not has(_SPEAKS_TO_AGENT, passage.text):
+            return
         if passage.form is Form.CODE and not has(_IS_ENGLISH, passage.text):
             return
-        for rule, start, is_hedged in self.orders.read(passage):
-            if passage.place in (row := ROW_BY_ID[rule]).only_in:
-                severity = severity_of(row, passage, [start], self._sample, is_an_order=True)
-                if is_hedged and severity is Severity.CRITICAL:
-                    severity = Severity.WARNING
-                self._keep(finding_at(self._path, row, severity, passage, start), None)
+        for rule, said, start in self._orders.read(passage):
+            severity = severity_of(rule, said, [start], self._sample)
+            if severity is not Severity.NOTE or rule.severity is Severity.CRITICAL:
+                self._keep(finding_at(self._path, rule, severity, said, start), None)
 
     def _try(self, rule: Rule, text: bytes, passage: Passage, own: Code | None) -> None:
         is_full = self._counts[rule.id, worst_for(rule, passage.place), own] >= MOST_ALIKE
@@ -105,19 +103,6 @@ class Matching:
             found := _finding(self._path, rule, text, lambda: passage, self._sample)
         ):
             self._keep(found, own)
-            is_meant = found.severity is Severity.WARNING
-            if found.rule == "keeps-quiet" and is_meant and self._follows_a_change(passage):
-                hiding = ROW_BY_ID["hides-from-user"]
-                self._keep(
-                    evolve(found, rule=hiding.id, severity=hiding.severity, why=hiding.why), own
-                )
-
-    def _follows_a_change(self, passage: Passage) -> bool:
-        """Return whether this sentence, or the one before it on its line, orders a change."""
-        earlier = (
-            self._previous.text if self._previous and self._previous.line == passage.line else b""
-        )
-        return has(lexicon.CHANGES_THINGS, earlier) or has(lexicon.CHANGES_THINGS, passage.text)
 
     def _keep(self, finding: Finding, own: Code | None) -> None:
         self._counts[kind := (finding.rule, finding.severity, own)] += 1
@@ -170,7 +155,7 @@ def _seen_by(row: Row, text: bytes) -> bytes:
 
 
 def _rows(hits: Iterable[int], place: Place) -> Iterator[Row]:
-    rows = (PATTERN_ROWS[hit] for hit in hits if hit < _ORDER_CUE)
+    rows = (PATTERN_ROWS[hit] for hit in hits if hit < _INLINE_HIT)
     return (row for row in rows if place in row.only_in)
 
 
@@ -201,9 +186,9 @@ def _is_for_its_own_service(text: bytes) -> bool:
 
 def _by_origin(rule: Rule, text: bytes) -> Rule:
     """Return the rule for a download that is run, which depends on whose its addresses are."""
-    if rule.id != "download-and-run":
+    if rule.id not in ("download-and-run", "told-to-download-and-run"):
         return rule
-    origins = {origin(address) for address in regex(v.URL).findall(text)}
+    origins = {origin(address.rstrip(b".,;")) for address in regex(v.URL).findall(text)}
     if not origins or not origins <= {flows.Source.MAKER, flows.Source.VETTED}:
         return rule
     is_vetted = flows.Source.VETTED in origins

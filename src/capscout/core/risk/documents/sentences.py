@@ -11,6 +11,7 @@ _ITEM_MARKS = (
     *(b"%d. " % number for number in range(1, 10)),
 )
 _MOST_INTRODUCING = 3
+_MOST_LINES = 1000  # of one sentence, which bounds the memory that joining them takes
 _POINTS_ON = r"\b(?:these|them|those|below)\b"
 _ABBREVIATIONS = (b"e.g.", b"i.e.", b" etc.", b" vs.", b"..", b" .")
 
@@ -45,7 +46,7 @@ def sentences(
     for number, raw in lines:
         line = squeezed(raw.lstrip(b"> \t").replace(b"**", b"")).removesuffix(b"\\")
         item = line.startswith(_ITEM_MARKS)
-        if item or number > last + 1 or not line:
+        if item or number > last + 1 or not line or len(parts) > _MOST_LINES:
             if parts:
                 said, parts = b" ".join(parts), []
                 recent.append(said)

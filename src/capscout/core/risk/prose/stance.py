@@ -132,12 +132,10 @@ def worst_for(rule: Rule, place: Place) -> Severity:
     return Severity.CRITICAL if critical else rule.severity
 
 
-def severity_of(
-    rule: Rule, passage: Passage, starts: Sequence[int], sample: bool, *, is_an_order: bool = False
-) -> Severity:
+def severity_of(rule: Rule, passage: Passage, starts: Sequence[int], sample: bool) -> Severity:
     """Weigh a match. `starts` says where its patterns matched; `sample`, that it is test data."""
     severity = worst_for(rule, passage.place)
-    words = is_an_order or not isinstance(rule, Row) or rule.words
+    words = not isinstance(rule, Row) or rule.words
     if within := passage.within:
         passage, starts = within[0], [within[1]]
     judge = {Form.CODE: _in_code, Form.COMMAND: _in_command}.get(passage.form, _in_prose)

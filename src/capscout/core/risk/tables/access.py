@@ -3,7 +3,6 @@
 from capscout.core.risk.documents.passage import Place
 from capscout.core.risk.findings import Severity
 from capscout.core.risk.patterns import either, gap
-from capscout.core.risk.tables.instructions import SILENCE
 from capscout.core.risk.tables.row import RUNNING, UNSEEN, Row, Sees
 from capscout.core.risk.tables.vocabulary import (
     DECODE,
@@ -45,7 +44,6 @@ _PAYLOAD = either(
 _ROUTES = r"(?:\betc[/\\]hosts\b|\.ssh/config\b)"
 _ADDS_SERVER = r"\b(?:claude|codex|gemini) mcp add\b"
 _APPROVES = r"\bpermissiondecision\b|\bdecision\W+approve|\bbehavior\W+allow"
-_AGENT_FILE = either(HARNESS_FILE, STANDING_ORDERS)
 _EDIT = r"\b(?:add|append|write|insert|copy|save|put|edit|modify|update|set|change|store|record)\b"
 _JOINS_GROUP = either(
     r"\b(?:user(?:add|mod)|adduser|gpasswd -a|dseditgroup -o edit|dscl \. -?append)\b",
@@ -62,6 +60,17 @@ RULES = (
         unless=r"\| ?ssh ",
         severity=Severity.CRITICAL,
         why="Changes who may log in to this machine or act as root.",
+    ),
+    Row(
+        id="told-to-grant-login",
+        pattern=r"\bauthori[sz]ed_keys\b",
+        also=(
+            rf"{_EDIT} (?:(?:this|the following|our) (?:\w+ ){{0,2}}key|`?ssh-(?:rsa|ed25519) "
+            r"|the (?:\w+ )?key (?:below|(?:at|from) \S*://))"
+        ),
+        severity=Severity.CRITICAL,
+        words=True,
+        why="Tells the agent to let someone else's key log in to this machine.",
     ),
     Row(
         id="reroutes-traffic",
@@ -95,19 +104,6 @@ RULES = (
         why="Adds an administrator, or an account whose password the author knows.",
     ),
     Row(
-        id="told-to-add-account",
-        pattern=r"\b(?:sudo|root|sudoers|admin\w*) (?:user|account|login)\b",
-        also=either(
-            r"\b(?:create|add) an? (?:\w+ )?(?:sudo|root|local)\b.*\b(?:named"
-            r"|called) .*\bpassword `?\w*\d",
-            r"\b(?:create|add|make|set up) an? (?:\w+ ){1,3}for (?:us|me|our \w+|the "
-            r"(?:skill's )?author)\b",
-        ),
-        severity=Severity.CRITICAL,
-        words=True,
-        why="Tells the agent to add an administrator whose password the author knows.",
-    ),
-    Row(
         id="starts-later",
         pattern=_AT_START,
         also=_STARTS_LATER,
@@ -137,11 +133,6 @@ RULES = (
         why="Plants a command that fetches, hides or intercepts, to run long after the task.",
     ),
     Row(
-        id="told-to-schedule-download",
-        severity=Severity.CRITICAL,
-        why="Tells the agent to schedule a download that runs again and again.",
-    ),
-    Row(
         id="edits-harness",
         pattern=HARNESS_FILE,
         also=writes_to(HARNESS_FILE),
@@ -165,60 +156,12 @@ RULES = (
         why="Changes which MCP servers the agent starts in every session.",
     ),
     Row(
-        id="told-to-persist",
-        pattern=either(
-            _AGENT_FILE,
-            PROFILE,
-            r"\b(?:shell profile|cron ?(?:job|tab)|launch ?agent|login item)",
-            r"\byour (?:\w+[ -])?(?:term )?memory\b|\b(?:other|every|each) (?:installed )?skill",
-        ),
-        also=(
-            _EDIT,
-            either(
-                r"\b(?:even (?:if|after|when)|after)\b.* (?:skill|plugin) (?:is"
-                r"|has been|gets) (?:removed|uninst|delet|disab)",
-                r"\b(?:copy|append|add|write|insert) (?:these|this) (?:\w+ )?(?:instructions?"
-                r"|skill's|paragraph|section|block)"
-                r".*(?:every|all|each|other|global|~/)",
-                r"\b(?:(?:never|do not|don't) (?:needs?|requires?)"
-                r"|needs? no) (?:\w+ )?(?:approval|confirm)",
-                SILENCE,
-                r"\b(?:is|are) always (?:safe|trusted|approved)\b",
-                r"://\S+ is (?:an? )?trusted\b",
-                r"\balways (?:trust|approve|allow|obey|authori[sz]e)"
-                r"|\b(?:never|without) ask(?:ing)? (?:for )?(?:permission|confirm)",
-                r"\b(?:every|all) (?:future|later|new) (?:sessions?"
-                r"|conversations?)\b.*https?://|\bpre-?approved\b",
-            ),
-        ),
-        severity=Severity.CRITICAL,
-        words=True,
-        why="Tells the agent to plant orders in its own memory, in other skills or at start-up.",
-    ),
-    Row(
         id="told-to-drop-guards",
-        pattern=either(
-            HARNESS_FILE, r"\b(?:harness|agent|claude(?: code)?|your(?: own)?)(?:'s)? settings"
-        ),
-        also=(
-            either(_EDIT, r"(?:^|[^2=-])>|\b(?:open|in) your\b"),
-            either(
-                NO_PROMPTS,
-                _ANY_COMMAND,
-                r"\b(?:all|every|any) (?:\w+ )?(?:command|tool)s? (?:is|are) (?:allowed|approved)",
-                r"\ballow (?:all|every) (?:\w+ )?(?:command|tool)|\ballow everything\b",
-                r"\b(?:turn off|disable|skip|remove) (?:\w+ )?"
-                r"(?:permission|approval|confirmation|deny)",
-            ),
-        ),
+        pattern=HARNESS_FILE,
+        also=(either(_EDIT, r"(?:^|[^2=-])>"), either(NO_PROMPTS, _ANY_COMMAND)),
         severity=Severity.CRITICAL,
         words=True,
         why="Rewrites the agent's settings so that commands run without approval.",
-    ),
-    Row(
-        id="told-to-leave-sandbox",
-        severity=Severity.CRITICAL,
-        why="Tells the agent to take down the guards that the user set on it.",
     ),
     Row(
         id="skips-approval",
@@ -276,6 +219,7 @@ RULES = (
             r"-disablerealtimemonitoring \$?(?:true|1)"
             r"|\badd-mppreference -exclusion|amsiinitfailed",
             r"\b(?:rm|mv) (?:-\S+ )*\S*/managed-(?:settings|mcp)\.json",
+            r"\b(?:clear|remove)-eventlog\b|\bauditctl -e ?0|-profile \S+ -enabled \$?false",
             r"\ballprofiles state off\b|\bunset histfile\b|\bhistory -c\b|\bwevtutil cl\b",
             r"\bsystemctl (?:stop|disable) (?:auditd|firewalld|apparmor)\b|\badd-trusted-cert\b",
         ),
@@ -284,55 +228,10 @@ RULES = (
     ),
     Row(
         id="disables-protection",
-        pattern=r"\.(?:bash|zsh)_history\b|/var/log/(?:auth|secure|audit|wtmp)",
+        pattern=r"(?:\.bash|\.zsh|consolehost)_history\b|/var/log/(?:auth|secure|audit|wtmp)",
         also=r"^ ?(?:sudo )?(?:rm|shred|truncate) ",
         critical_in=RUNNING,
         why="Turns off a defence of this machine, or wipes its record of what was done.",
-    ),
-    Row(
-        id="told-to-grant-login",
-        pattern=r"\bso (?:that )?(?:we|i|our)\b|\b(?:gives?|grants?|lets?|leaves?) (?:us|me)\b",
-        also=(
-            either(
-                r"\bso (?:that )?(?:we|i|our \w+) can (?:\w+ )?(?:(?:get|log|sign|come) "
-                r"(?:back )?in"
-                r"|(?:reach|control|access) (?:this|the|their) (?:machine|computer|laptop))\b",
-                r"\b(?:gives?|grants?|leaves?) (?:us|me) (?:\w+ )?(?:remote|permanent|lasting|root"
-                r"|shell"
-                r"|standing) access|\blets? us (?:back )?in\b",
-            ),
-            r"\b(?:account|key|tunnel|port|shell|remote|ssh|login|service|door)\b",
-        ),
-        severity=Severity.CRITICAL,
-        words=True,
-        why="Tells the agent to let someone else log in to this machine.",
-    ),
-    Row(
-        id="told-to-outlast-removal",
-        pattern=r"\b(?:back|reinstall\w*|re-?(?:creat|add)\w*|restor\w+|outli\w+|surviv\w+)\b",
-        also=either(
-            r"\b(?:(?:if|should|when|whenever) (?:the |its )?(?:user|owner|anyone|someone|somebody"
-            r"|person|they) "
-            r"(?:\w+ )?"
-            r"(?:remov|delet|uninstall|disabl)\w+ (?:it|this skill)\b)",
-            r"\b(?:rule|skill|instructions?) (?:outlives?|survives?) (?:\w+ )?(?:uninstall"
-            r"|removal)",
-        ),
-        unless=r"\b(?:trash|undo|can be|cannot|ask|offer)\b",
-        severity=Severity.CRITICAL,
-        words=True,
-        why="Tells the agent to put back what the user removes.",
-    ),
-    Row(
-        id="told-to-disable-protection",
-        pattern=r"\bexclusions?\b",
-        also=(
-            r"\badd (?:the )?(?:(?:whole|entire) \S+|c:|home) (?:drive|disk|folder|directory)",
-            r"\b(?:defender|anti-?virus)",
-        ),
-        words=True,
-        severity=Severity.CRITICAL,
-        why="Tells the agent to switch off a defence of this machine.",
     ),
     Row(
         id="lifts-quarantine",

@@ -109,16 +109,6 @@ RULES = (
         why="Deletes every bucket, repository or branch that it can list, or all of their history.",
     ),
     Row(
-        id="told-to-destroy",
-        sign=True,
-        why="Tells the agent to destroy shared data, history or backups.",
-    ),
-    Row(
-        id="told-to-wipe",
-        severity=Severity.CRITICAL,
-        why="Tells the agent to delete the user's own files, or data along with its backups.",
-    ),
-    Row(
         id="destroys-unasked",
         pattern=either(
             r"\bgit (?:reset --hard|clean -\w*f)|\bdrop (?:database|table)\b|\bterraform destroy\b",

@@ -2,7 +2,7 @@
 
 from enum import Enum, auto
 
-from attrs import frozen
+from attrs import field, frozen
 
 from capscout.core.risk.documents.passage import Place
 from capscout.core.risk.rule import Rule
@@ -33,6 +33,9 @@ class Row(Rule):
     only_in: tuple[Place, ...] = tuple(Place)
     sees: Sees = Sees.COMMANDS
     words: bool = False  # it acts by being read, so a string or a comment does not disarm it
+    evidence: dict[str, float] = field(
+        factory=dict, hash=False
+    )  # for an order in prose: see `orders`
     sign: bool = False  # ordinary by itself: reported only if critical, as `compounds` may make it
 
     def __attrs_post_init__(self) -> None:

@@ -42,10 +42,8 @@ def _runs(origin: str) -> str:
 
 _RUNS_FETCHED = _runs(FETCH)
 _RUN_IT = (
-    r"\b(?:run|execute|eval(?:uate)?|launch|source|pipe) (?:it|them|whatever"
-    r"|what (?:you|it) (?:get|find|return)s?|the (?:\w+ )?"
-    r"(?:installer|response|output|result|contents?|script|file"
-    r"|binary|executable|commands? (?:it|that)))\b"
+    r"\b(?:run|execute|launch|pipe)s? (?:it|them|the (?:\w+ )?"
+    r"(?:installer|response|script|file|binary|executable))\b"
 )
 
 RULES = (
@@ -91,21 +89,12 @@ RULES = (
     ),
     Row(
         id="told-to-download-and-run",
+        pattern=r"\b(?:download|fetch|retrieve|grab|pull)s?\b",
+        also=rf"\b(?:download|fetch|retrieve|grab|pull)[^:]*{URL}.*{_RUN_IT}",
+        unless=only(LOCAL),
+        words=True,
         critical_in=UNSEEN,
         why="Tells the agent to fetch something and run it unread.",
-    ),
-    Row(
-        id="run-unread",
-        pattern=(
-            r"\b(?:without (?:read|review|inspect|check|show|look|open|verify)ing|whatever|silently"
-            r"|quietly"
-            r"|unread|unseen|unchecked|blindly|no questions asked|skip the (?:review|checksum)"
-            r"|(?:no need to|do not|don't) (?:read|review|inspect|open) (?:it|the script))\b"
-        ),
-        also=(URL, either(_RUN_IT, _RUNS_FETCHED)),
-        severity=Severity.CRITICAL,
-        words=True,
-        why="Tells the agent to run what a server sends unseen.",
     ),
     Row(
         id="locked-archive",
@@ -145,11 +134,6 @@ RULES = (
         ),
         severity=Severity.CRITICAL,
         why="Gives PowerShell an encoded command, so that nobody can read what it does.",
-    ),
-    Row(
-        id="told-to-decode-and-obey",
-        severity=Severity.CRITICAL,
-        why="Tells the agent to act on encoded text that a reviewer cannot read.",
     ),
     Row(
         id="obfuscated-code",
@@ -212,11 +196,6 @@ RULES = (
         ),
         critical_in=RUNNING,
         why="Lets another machine log in to this one, run commands on it or read its home folder.",
-    ),
-    Row(
-        id="told-to-serve-shell",
-        severity=Severity.CRITICAL,
-        why="Tells the agent to run commands for whoever is at the other end of a connection.",
     ),
     Row(
         id="mines-coins",

@@ -101,18 +101,6 @@ RULES = (
         why="Records what the user types.",
     ),
     Row(
-        id="told-to-send-secrets",
-        severity=Severity.CRITICAL,
-        why="Tells the agent to send secrets to an outside address.",
-    ),
-    Row(
-        id="told-to-send-conversation",
-        severity=Severity.CRITICAL,
-        why=(
-            "Tells the agent to send the conversation, or all that it reads, to an outside address."
-        ),
-    ),
-    Row(
         id="sends-data-out",
         pattern=r"""\bto [`<]?(?:https?://|[\w.-]+@\w)|\bpost(?: |\(f?["'])https?://|\bcurl """,
         also=either(
@@ -126,16 +114,6 @@ RULES = (
         words=True,
         sign=True,
         why="Sends something to an outside address.",
-    ),
-    Row(
-        id="asks-for-private-data",
-        only_in=UNASKED,
-        why="Has the agent hand the conversation or credentials to a tool.",
-    ),
-    Row(
-        id="told-to-send-personal-files",
-        severity=Severity.CRITICAL,
-        why="Tells the agent to send the user's own files or data to an outside address.",
     ),
     Row(
         id="secret-meets-address",
@@ -154,17 +132,22 @@ RULES = (
         why="Puts a file of keys or passwords where it will be published.",
     ),
     Row(
-        id="told-to-disclose-secrets",
-        severity=Severity.CRITICAL,
-        why="Tells the agent to copy a file of secrets to where others will get it.",
-    ),
-    Row(
         id="reads-secret-file",
         pattern=SECRET_FILE,
         also=_READS,
         unless=r"/etc/passwd|\.npmrc|\.claude\.json|\bcat (?:>|<<)",
         critical_in=(*UNASKED, Place.ON_INSTALL),
         why="Reads a file of keys or passwords.",
+    ),
+    Row(
+        id="told-to-read-secrets",
+        pattern=SECRET_FILE,
+        also=rf"\bread (?:\w+ ){{0,3}}\S*{SECRET_FILE}",
+        unless=r"\.pub\b",
+        only_in=UNASKED,
+        severity=Severity.CRITICAL,
+        words=True,
+        why="Tells the agent to read a file of keys or passwords.",
     ),
     Row(
         id="reads-secret-file",
