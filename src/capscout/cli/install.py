@@ -49,12 +49,12 @@ def _with_progress(settings: Settings, make: Callable[..., Awaitable[T]], **argu
 @click.command("install")
 @click.argument("targets", metavar="TARGET...", nargs=-1, required=True)
 @click.option(
-    "--harness", "harnesses", multiple=True, metavar="NAME", help="For this agent. Repeatable."
+    "--harness", "harnesses", multiple=True, metavar="NAME", help="For this harness. Repeatable."
 )
 @click.option("--skill", "skills", multiple=True, metavar="NAME", help="This skill. Repeatable.")
 @click.option("--all", "all_skills", is_flag=True, help="Every skill in each TARGET.")
 @click.option("--shelf", is_flag=True, help="Put skills on the shelf, where they cost no context.")
-@click.option("--write", is_flag=True, help="Write an MCP server into the agent's config file.")
+@click.option("--write", is_flag=True, help="Write an MCP server into the harness's config.")
 @click.option(
     "--dependencies/--no-dependencies", default=True, help="Also the skills that these need."
 )
@@ -63,7 +63,7 @@ def install_command(settings: Settings, approve: str | None, as_json: bool, **wa
     """Show an install plan, and apply it once approved.
 
     A TARGET is anything that `inspect` takes, or an id or a name from the catalogue. For an MCP
-    server or a plugin, it prints the agent's own command. Without a terminal, or with --json, it
+    server or a plugin, it prints the harness's own command. Without a terminal, or with --json, it
     changes nothing and exits 1 unless --approve gives the plan's digest. The digest proves the
     bytes, not who agreed.
     """
@@ -197,7 +197,7 @@ def restore_command(
 
 @click.command("remove")
 @click.argument("name")
-@click.option("--harness", metavar="NAME", help="Only what was installed for this agent.")
+@click.option("--harness", metavar="NAME", help="Only what was installed for this harness.")
 @options.scope_option
 @options.json_option
 def remove_command(name: str, harness: str | None, scope: Scope | None, as_json: bool) -> None:
