@@ -6,6 +6,7 @@ number of edits ranks as a fresh one does.
 """
 
 import math
+import re
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -36,6 +37,7 @@ _INDEXED_BODY_LENGTH = 4000
 _LONG_BODY_LENGTH = 1000
 _WRITER_BYTES = 64_000_000
 _BATCH_SIZE = 64  # Waking tantivy's thread costs more than a short document does.
+_WORD_HYPHEN = re.compile(r"(?<!(?<![a-zA-Z0-9])[eE])-")  # The one in "e-mail" joins a word.
 
 
 class IndexFailure(CapscoutError):
@@ -183,7 +185,8 @@ def filtered(query: Query, wanted: Filter, *, lacking: bool = False) -> Query:
 
 def _document(candidate: Candidate) -> tantivy.Document:
     text = fields(candidate)
-    name = term_line(text.name)
+    # A whole name is never in the cache of analysed words, but its parts mostly are.
+    name = term_line(_WORD_HYPHEN.sub(" ", text.name))
     head = f"{name} {term_line(text.description)}"
     document = tantivy.Document()
     document.add_text("name", name)
