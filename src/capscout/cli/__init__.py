@@ -16,27 +16,46 @@ from capscout.core.errors import CapscoutError, UsageError
 from capscout.core.values.addresses import redact_text
 from capscout.core.values.text import printable
 
-# Each module defines `NAME_command` for its commands. `--help` lists them in this order.
-_COMMANDS_BY_MODULE = {
-    "search": ("search",),
-    "suggest": ("suggest",),
-    "listing": ("list", "sources"),
-    "sync": ("sync",),
-    "inspect": ("inspect", "show"),
-    "install": ("install", "update", "outdated", "restore", "remove"),
-    "audit": ("audit", "accept"),
-    "setup": ("setup",),
-    "agent": ("doctor", "hook", "mcp"),
-    "shelf": ("shelve", "unshelve"),
-    "usage": ("usage", "mute", "unmute", "outcome"),
-    "duplicates": ("duplicates",),
-    "queue": ("queue", "scout"),
-    "catalogue": ("catalogue",),
-    "store": ("store", "board"),
+# The sections of `--help`, each with its modules. A module defines `NAME_command` for each command.
+_SECTIONS = {
+    "Find": {
+        "search": ("search",),
+        "suggest": ("suggest",),
+        "listing": ("list", "sources"),
+        "duplicates": ("duplicates",),
+        "sync": ("sync",),
+    },
+    "Scan and install": {
+        "inspect": ("inspect", "show"),
+        "install": ("install", "update", "outdated", "restore", "remove"),
+        "audit": ("audit", "accept"),
+    },
+    "Work inside a coding agent (a harness)": {
+        "setup": ("setup",),
+        "agent": ("doctor", "hook", "mcp"),
+        "shelf": ("shelve", "unshelve"),
+        "usage": ("usage", "mute", "unmute", "outcome"),
+    },
+    "Queue searches, and record reviews (hearings) of the results": {
+        "queue": ("queue", "scout"),
+        "catalogue": ("catalogue",),
+        "store": ("store", "board"),
+    },
 }
-_MODULES = {name: module for module, names in _COMMANDS_BY_MODULE.items() for name in names}
+_MODULES = {
+    name: module
+    for section in _SECTIONS.values()
+    for module, names in section.items()
+    for name in names
+}
 _EXIT_GRACE_SECONDS = 1.0
 _SANDBOX_ADVICE = "; in a harness's sandbox, use capscout's MCP tools or ask to run this outside it"
+
+
+def _load(name: str) -> click.Command:
+    module = import_module(f"{__name__}.{_MODULES[name]}")
+    command: click.Command = getattr(module, f"{name}_command")
+    return command
 
 
 class _Commands(click.Group):
@@ -44,11 +63,13 @@ class _Commands(click.Group):
         return list(_MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _MODULES:
-            return None
-        module = import_module(f"{__name__}.{_MODULES[cmd_name]}")
-        command: click.Command = getattr(module, f"{cmd_name}_command")
-        return command
+        return _load(cmd_name) if cmd_name in _MODULES else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, section in _SECTIONS.items():
+            names = [name for names in section.values() for name in names]
+            with formatter.section(title):
+                formatter.write_dl([(name, _load(name).get_short_help_str(100)) for name in names])
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -71,10 +92,10 @@ class _Commands(click.Group):
 @click.group("capscout", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="capscout")
 def main() -> None:
-    """For this task, what should I use?
+    """Find, scan and install skills, tools and MCP servers for AI coding agents.
 
-    capscout finds the skill, tool, agent or MCP server that fits a task, on this machine or
-    outside, and scans it for risks. Only a person approves an install.
+    capscout recommends one for your task, from this machine or online. Every install needs a
+    person's approval.
 
     Start with: capscout search "what you want done"
     """

@@ -30,32 +30,32 @@ def duplicates_command(
 ) -> None:
     """List installed tools and skills that do the same job.
 
-    With PROPOSED (a skill, a file of tool specs, or a description in words), list those that it
-    would duplicate.
+    With PROPOSED (a skill, a file of tool specs, or a description in words), list the
+    installed ones that PROPOSED would duplicate.
     """
     wanted = set(map(Kind, kinds)) or {Kind.SKILL, Kind.TOOL}
     settings = options.load_settings(roots=roots, offline=True)
     found = options.with_scout(settings, Scout.installed)
-    here = [candidate for candidate in found.candidates if candidate.kind in wanted]
+    installed = [candidate for candidate in found.candidates if candidate.kind in wanted]
     errors = list(found.errors)
     if proposed:
         pairs = [
             pair
             for new in _proposals(" ".join(proposed), errors)
-            for pair in find_duplicates([c for c in here if not _is_itself(c, new)], new)
+            for pair in find_duplicates([c for c in installed if not _is_itself(c, new)], new)
         ]
     else:
-        pairs = find_duplicates(here)
+        pairs = find_duplicates(installed)
     if as_json:
         rows = [
-            {"first": _named(p.first), "second": _named(p.second), "similarity": p.similarity}
+            {"first": _to_json(p.first), "second": _to_json(p.second), "similarity": p.similarity}
             for p in pairs
         ]
         print_json({"duplicates": rows, "source_errors": to_jsonable(errors)})
         return
     if pairs:
         print_table(
-            ("similarity", "first", "second", "where the second is"),
+            ("similarity", "first", "second", "the second's path"),
             (
                 (f"{p.similarity:.2f}", *(shorten(c.name, 48) for c in (p.first, p.second)), place)
                 for p in pairs
@@ -97,5 +97,5 @@ def _is_itself(candidate: Candidate, new: Candidate) -> bool:
     return (candidate.path, candidate.name) == (new.path, new.name)
 
 
-def _named(candidate: Candidate) -> dict[str, str | None]:
+def _to_json(candidate: Candidate) -> dict[str, str | None]:
     return {key: getattr(candidate, key) for key in ("id", "name", "kind", "path")}

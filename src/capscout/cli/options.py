@@ -56,7 +56,7 @@ policy_option = click.option(
     help="A policy file, in addition to the policy in the settings. Repeatable.",
 )
 accepted_option = click.option(
-    "--accepted", metavar="FILE", help="The file of accepted findings, in place of the user's own."
+    "--accepted", metavar="FILE", help="The file of accepted findings, instead of the default one."
 )
 
 

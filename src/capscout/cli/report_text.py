@@ -1,4 +1,4 @@
-"""Prints a report: the recommendation, the ranked table and, on request, the arithmetic."""
+"""Prints a report: the recommendation, the ranked table and, on request, the score breakdown."""
 
 from capscout.agent.hook.choice import explanation
 from capscout.cli.output import print_command, print_line, print_table
@@ -54,7 +54,7 @@ def print_report(report: Report, settings: Settings, *, explain: bool = False) -
         )
     if explain:
         for rank, entry in enumerate(entries, 1):
-            _print_arithmetic(rank, entry)
+            _print_breakdown(rank, entry)
         _print_search(report)
         print_line()
         print_line(f"the hook {explanation(report, settings)}")
@@ -95,7 +95,7 @@ def _row(rank: int, entry: Entry) -> tuple[object, ...]:
     )
 
 
-def _print_arithmetic(rank: int, entry: Entry) -> None:
+def _print_breakdown(rank: int, entry: Entry) -> None:
     print_line()
     print_line(f"{rank}. {entry.candidate.id}", bold=True)
     print_line(entry.rationale)

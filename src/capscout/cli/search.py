@@ -19,12 +19,12 @@ from capscout.harnesses import detect_harness
     "--format",
     "form",
     type=click.Choice(["text", "json", "tool", "agents", "dsh"], case_sensitive=False),
-    help="The output. tool is a tool call to make, agents is the agent to delegate to, and dsh is"
-    " DeepSeek Harness's JSON.",
+    help="The output format: 'tool' gives a tool call, 'agents' the agent to delegate to, and 'dsh'"
+    " the JSON of DeepSeek Harness.",
 )
-@click.option("--explain", is_flag=True, help="Show the arithmetic, and what was sent where.")
+@click.option("--explain", is_flag=True, help="Break down each score, and show each query.")
 @options.offline_option
-@click.option("--exhaustive", is_flag=True, help="Search outside even after an exact fit here.")
+@click.option("--exhaustive", is_flag=True, help="Search online even after an exact local match.")
 @options.kind_option
 @click.option("--limit", default=10, metavar="N", help="How many candidates to list.  [10]")
 @options.source_option
@@ -35,7 +35,7 @@ from capscout.harnesses import detect_harness
     "--requires",
     multiple=True,
     metavar="CAPABILITY",
-    help="Keep only candidates that declare this. Repeatable.",
+    help="Keep only candidates that declare this capability. Repeatable.",
 )
 @click.option(
     "--exclude", multiple=True, metavar="ID", help="Leave out this id or name. Repeatable."

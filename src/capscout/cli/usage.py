@@ -86,7 +86,7 @@ def _print_summary(usage: Usage) -> None:
 @click.command("mute")
 @click.argument("names", metavar="NAME...", nargs=-1, required=True)
 def mute_command(names: tuple[str, ...]) -> None:
-    """Stop the hook from naming a skill, agent or MCP server. It stays installed."""
+    """Stop the hook from suggesting a skill, agent or server. It stays installed."""
     settings = options.load_settings(offline=True)
     candidates = options.with_scout(settings, Scout.installed).candidates
     if unknown := [n for n in names if not any(is_muted(t, [usage_name(n)]) for t in candidates)]:
@@ -98,7 +98,7 @@ def mute_command(names: tuple[str, ...]) -> None:
 @click.command("unmute")
 @click.argument("names", metavar="NAME...", nargs=-1, required=True)
 def unmute_command(names: tuple[str, ...]) -> None:
-    """Let the hook name a muted skill, agent or server again."""
+    """Let the hook suggest a muted skill, agent or server again."""
     settings = options.load_settings(offline=True)
     candidates, muted = (
         options.with_scout(settings, Scout.installed).candidates,
@@ -142,8 +142,8 @@ def outcome_command(
 def _id_of(given: str, settings: Settings) -> str:
     if scheme_of(given):
         return given
-    here = options.with_scout(settings, Scout.installed).candidates
-    ids = [c.id for c in here if c.id == given] or [c.id for c in here if c.name == given]
+    installed = options.with_scout(settings, Scout.installed).candidates
+    ids = [c.id for c in installed if c.id == given] or [c.id for c in installed if c.name == given]
     if len(set(ids)) > 1:
         raise UsageError(f"several things are named {given}; choose from {listed(ids)}")
     if not ids:
