@@ -19,17 +19,17 @@ from capscout.tools.selection.relations import MAX_FAMILY, Relations
 from capscout.tools.selection.turn import UserRequest
 
 WEIGHTS = {
-    "match": 1.65,  # the matcher's probability that it is the right tool for some step
-    "step_rank": 1.43,  # the reciprocal of its best place for a step
-    "implied_rank": 2.61,  # the same for a step that a path or a URL implies
-    "term_score": 1.48,  # its score in the index for a whole request
+    "match": 1.76,  # the matcher's probability that it is the right tool for some step
+    "step_rank": 1.29,  # the reciprocal of its best place for a step
+    "implied_rank": 2.39,  # the same for a step that a path or a URL implies
+    "term_score": 1.52,  # its score in the index for a whole request
     "name_mentioned": 0.60,  # the share of its name that the task mentions
-    "name_length": -0.78,  # a logarithm; a long name suggests a specialised tool
-    "unasked_change": -1.06,  # it updates, deletes or buys, and the task does not
-    "family_match": 0.58,  # the logarithm of the probability that some step needs its family
-    "family_mentioned": 1.38,  # the share of its family's name that the task mentions
-    "family_size": -0.65,  # a logarithm
-    "family_called": 1.49,  # the model has recently called a tool of its family
+    "name_length": -0.73,  # a logarithm; a long name suggests a specialised tool
+    "unasked_change": -1.08,  # it updates, deletes or buys, and the task does not
+    "family_match": 0.57,  # the logarithm of the probability that some step needs its family
+    "family_mentioned": 1.49,  # the share of its family's name that the task mentions
+    "family_size": -0.60,  # a logarithm
+    "family_called": 1.42,  # the model has recently called a tool of its family
     "follows_call": 1.61,  # it works on what the latest call made or found
 }
 _FAMILIES = 3  # how many of the likeliest families have all of their tools scored
