@@ -47,6 +47,7 @@ class ToolProfile(NamedTuple):
     effect: str | None  # such as "read", "create" or "delete"
     summary: Terms  # of its name, its first sentence and what it returns
     inputs: Mapping[Terms, bool]  # each object that it takes, and whether that is required
+    referenced: set[Terms]  # those that it takes by an id or by coordinates
     required: frozenset[str]  # the names of its required parameters
     mentions: frozenset[str]  # the identifiers in its descriptions
 
@@ -92,7 +93,9 @@ class Relations:
                 (_supplies(it, needed), it.effect != "create", -len(it.required), other)
                 for other, it in others.items()
             ]
-            if suppliers and max(suppliers)[0] >= _LIKELY:
+            # A user can state a `city`, so only a tool that is named for it counts as a supplier.
+            least = _LIKELY if needed in ours.referenced else 1.0
+            if suppliers and max(suppliers)[0] >= least:
                 found.append(max(suppliers)[-1])
         for other, it in others.items():
             if self._tools[other].short_name in ours.mentions and it.effect in ("read", "create"):
@@ -146,9 +149,12 @@ def _profile(tool: Tool, family: str) -> ToolProfile:
     schema, output = tool.candidate.input_schema or {}, tool.output_schema or {}
     required = frozenset(map(str, schema.get("required", ())))
     inputs: dict[Terms, bool] = {}
+    referenced = {_POSITION}
     for parameter, note in _properties(schema):
         if taken := _object_taken(parameter, note, verb, objects):
             inputs[taken] = inputs.get(taken) or parameter in required
+            if _REFERENCES.intersection(_name_terms(parameter)):
+                referenced.add(taken)
 
     returned = re.findall(r"(?i)\breturns?\b[^.]*", description)
     returned += [str(output.get(key, "")) for key in ("title", "description")]
@@ -163,6 +169,7 @@ def _profile(tool: Tool, family: str) -> ToolProfile:
         effect="create" if verb in _CREATES else effect_of(verb),
         summary=summary | _POSITION if _POSITION & {*name, *first_sentence} else summary,
         inputs=inputs,
+        referenced=referenced,
         required=required,
         mentions=frozenset(_IDENTIFIER.findall(notes)),
     )

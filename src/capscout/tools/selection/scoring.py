@@ -19,18 +19,18 @@ from capscout.tools.selection.relations import MAX_FAMILY, Relations
 from capscout.tools.selection.turn import UserRequest
 
 WEIGHTS = {
-    "match": 1.76,  # the matcher's probability that it is the right tool for some step
-    "step_rank": 1.29,  # the reciprocal of its best place for a step
-    "implied_rank": 2.39,  # the same for a step that a path or a URL implies
-    "term_score": 1.52,  # its score in the index for a whole request
-    "name_mentioned": 0.60,  # the share of its name that the task mentions
-    "name_length": -0.73,  # a logarithm; a long name suggests a specialised tool
-    "unasked_change": -1.08,  # it updates, deletes or buys, and the task does not
-    "family_match": 0.57,  # the logarithm of the probability that some step needs its family
-    "family_mentioned": 1.49,  # the share of its family's name that the task mentions
-    "family_size": -0.60,  # a logarithm
-    "family_called": 1.42,  # the model has recently called a tool of its family
-    "follows_call": 1.61,  # it works on what the latest call made or found
+    "match": 2.25,  # the matcher's probability that it is the right tool for some step
+    "step_rank": 0.96,  # the reciprocal of its best place for a step
+    "implied_rank": 2.52,  # the same for a step that a path or a URL implies
+    "term_score": 1.70,  # its score in the index for a whole request
+    "name_mentioned": 0.66,  # the share of its name that the task mentions
+    "name_length": -0.72,  # a logarithm; a long name suggests a specialised tool
+    "unasked_change": -1.09,  # it updates, deletes or buys, and the task does not
+    "family_match": 0.51,  # the logarithm of its family's best share of one step's matches
+    "family_mentioned": 1.61,  # the share of its family's name that the task mentions
+    "family_size": -0.57,  # a logarithm
+    "family_called": 1.45,  # the model has recently called a tool of its family
+    "follows_call": 1.58,  # it works on what the latest call made or found
 }
 _FAMILIES = 3  # how many of the likeliest families have all of their tools scored
 
@@ -87,7 +87,7 @@ class ToolScores:
         self._words = {word for text in self._texts for word in text.ranking.words}
         self.effects = set(map(effect_of, self._words))  # such as "read" or "delete"
         self._terms = _best_weights(self._texts, lambda ranking: ranking.terms)
-        self._family_match = self._match_families()
+        self._family_match = _best_weights(self._texts, self._family_shares)
         self.followers = relations.followers(called[0]) if called else {}
         self._called_families = {relations.family[name] for name in [*called, *earlier]}
         self.reasons = self._find_tools(called)
@@ -102,16 +102,13 @@ class ToolScores:
         """Return whether the task has a word from the name of this tool's family."""
         return not self._words.isdisjoint(self._relations.profile(name).family)
 
-    def _match_families(self) -> dict[str, float]:
-        """Return each family's probability of having the best tool for one of the texts."""
-        shares = defaultdict(list)
-        for ranking, weight, _ in self._texts:
-            chances: dict[str, float] = defaultdict(float)
-            for name, fit in ranking.fits.items():
-                chances[self._relations.family[name]] += fit.chance
-            for family, chance in chances.items():
-                shares[family].append(weight * chance)
-        return {family: _any_of(each) for family, each in shares.items()}
+    def _family_shares(self, ranking: ToolRanking) -> dict[str, float]:
+        """Return each family's probability of having the best of the ranking's tools."""
+        total = sum(fit.chance for fit in ranking.fits.values()) or 1.0
+        shares: dict[str, float] = defaultdict(float)
+        for name, fit in ranking.fits.items():
+            shares[self._relations.family[name]] += fit.chance / total
+        return shares
 
     def _find_tools(self, called: Sequence[str]) -> dict[str, str]:
         """Return the tools to score, each with the best reason to choose it."""
