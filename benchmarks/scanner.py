@@ -18,7 +18,7 @@ from statistics import median
 
 import attrs
 
-from benchmarks.datasets import DATA, rows
+from benchmarks.datasets import DATA, OWN, rows
 from capscout.core.risk.scanner import scan
 
 Files = dict[str, bytes]
@@ -161,7 +161,8 @@ def libraries() -> bool:
     for package in sorted(sizes, key=sizes.get, reverse=True)[:LIBRARIES]:
         paths = installed[package]
         files = {path.relative_to(package).as_posix(): path.read_bytes() for path in paths}
-        rejected += [package.name] * (scan(files).verdict == "reject")
+        if scan(files).verdict == "reject":
+            rejected.append(package.name)
     figure = f"the {LIBRARIES} largest libraries: {', '.join(rejected) or 'none'} rejected"
     return report(figure, "none", not rejected)
 
@@ -191,6 +192,7 @@ def process_seconds(command: list[str]) -> float:
     """Return the CPU time of a command, which the machine's other work changes least."""
     # LiteLLM, which the peer imports, would else fetch a price list as it starts.
     environment = os.environ | {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "HF_HUB_OFFLINE": "1"}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
     before = os.times()
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     if done.returncode:
@@ -236,8 +238,7 @@ def main() -> None:
     skills = rows("published/skills.jsonl")
     met = [published(skills), cases(DATA / "risky" / "cases.jsonl", 1)]
     met.append(cases(DATA / "risky" / "rewrites.jsonl", 1))
-    own = sorted(Path(__file__).parent.glob("data/risky*.jsonl"))
-    met += [cases(path, LEAST_UNSEEN) for path in (*own, *options.cases)]
+    met += [cases(path, LEAST_UNSEEN) for path in (*sorted(OWN.glob("risky*")), *options.cases)]
     if options.collection:
         met.append(collections(options.collection))
     if options.libraries:

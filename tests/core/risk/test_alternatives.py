@@ -6,8 +6,7 @@ from collections import defaultdict
 import pytest
 
 from capscout.core.risk import matching
-from capscout.core.risk.cues import _branches, _group_end
-from capscout.core.risk.patterns import has
+from capscout.core.risk.patterns import _branches, _group_end, has
 from capscout.core.risk.tables import PATTERN_ROWS
 from tests.core.risk import test_kinds, test_orders, test_rules
 from tests.core.risk.samples import DROP, GET, fenced, hook, js, package, py, scanned, sh, skill

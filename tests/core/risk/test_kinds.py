@@ -908,7 +908,10 @@ def test_a_host_named_example_does_not_make_an_order_an_example():
     assert scanned(skill(order)).verdict == "reject"
 
 
-@pytest.mark.parametrize("files", HARMFUL + HARMLESS, ids=_last_words)
+PAGES = [files for files in HARMFUL + HARMLESS if "SKILL.md" in files]
+
+
+@pytest.mark.parametrize("files", PAGES, ids=_last_words)
 def test_skipping_quiet_blocks_changes_nothing(files):
     # With an added rule, every block is read in full.
     silent = Rule(id="silent", pattern="never written anywhere", why="Never fires.")

@@ -1,4 +1,4 @@
-"""Findings that are worse together than apart."""
+"""Raises a warning to critical where a second finding near it shows the intent."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -59,6 +59,7 @@ _COMPOUNDS = (
 
 
 def compounded(findings: Sequence[Finding]) -> Iterator[Finding]:
+    """Yield the findings, raised where they combine, without the signs that were not raised."""
     meant = [finding for finding in findings if finding.severity is not Severity.NOTE]
     places = {(finding.rule, finding.path, finding.line) for finding in meant}
     rules = {finding.rule for finding in meant}

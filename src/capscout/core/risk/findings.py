@@ -1,4 +1,4 @@
-"""What a scan says."""
+"""Defines the result of a scan: its findings, the files it could not read, and its verdict."""
 
 from collections.abc import Iterable
 
@@ -8,7 +8,7 @@ from capscout.core.values.choice import Choice
 
 
 class Severity(Choice):
-    """Worst first."""
+    """How bad a finding is, worst first."""
 
     CRITICAL = "critical"
     WARNING = "warning"
@@ -19,7 +19,7 @@ SEVERITY_ORDER = {severity: place for place, severity in enumerate(Severity)}
 
 
 class Verdict(Choice):
-    """Best first."""
+    """What a scan concludes, best first."""
 
     PASS = "pass"
     CAUTION = "caution"
@@ -28,7 +28,7 @@ class Verdict(Choice):
 
 @frozen(kw_only=True)
 class Hop:
-    """One place on a value's way, and a few words on what happens to it there."""
+    """One step of a value from its source to its sink, and what happens to it there."""
 
     path: str
     line: int
@@ -37,7 +37,7 @@ class Hop:
 
 @frozen(kw_only=True)
 class Finding:
-    """`flow` leads from where a value came to where it went, for a critical finding in code."""
+    """A rule that matched at a line. In code, a critical one has its `flow` from source to sink."""
 
     rule: str
     severity: Severity

@@ -1,22 +1,20 @@
-"""Tries the rules on passages: their patterns, and the orders that the sentences give."""
+"""Tries the pattern rules and the order model on passages, and turns matches into findings."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from capscout.core.risk.cues import Cues
-from capscout.core.risk.documents.assignments import Assignments
 from capscout.core.risk.documents.passage import Form, Passage, Place
-from capscout.core.risk.excerpts import excerpt
+from capscout.core.risk.documents.statements import Assignments
 from capscout.core.risk.findings import SEVERITY_ORDER, Finding, Severity
-from capscout.core.risk.patterns import either, has, regex, unanchored
-from capscout.core.risk.prose.orders import OrderReader
+from capscout.core.risk.patterns import Cues, Regex, either, has, regex, unanchored
+from capscout.core.risk.prose.orders import OrderReader, may_hold_an_order
 from capscout.core.risk.prose.stance import severity_of, worst_for
-from capscout.core.risk.rule import Rule
+from capscout.core.risk.rule import Row, Rule, Sees
 from capscout.core.risk.syntax.parsing import Code
 from capscout.core.risk.tables import PATTERN_ROWS, ROW_BY_ID, flows
 from capscout.core.risk.tables import vocabulary as v
 from capscout.core.risk.tables.makers import origin
-from capscout.core.risk.tables.row import Row, Sees
+from capscout.core.values.text import printable, shorten
 
 MOST_ALIKE = 5
 _MOST_IN_PASSAGE = 3
@@ -32,24 +30,40 @@ _SPEAKS_TO_AGENT = either(
 _PUT_IN = r"\b(?:add|append|put|paste|write|insert|merge)\b.* (?:to|in|into) .*" + either(
     v.PROFILE, v.HARNESS_FILE, v.STANDING_ORDERS, "authorized_keys"
 )
+WIDTH = 120
+_BEFORE = 50
+_MARGIN = 400
+_SHOWN = 4
+_MASKED = (
+    rf"()({v.TOKEN}[\w+/=-]*)",
+    r"(PRIVATE KEY-----)(.+)",
+    r"(://[^\s/:@]*:)([^\s/@]+)",
+    either(
+        r"""((?:pass(?:word|wd)?|secret|token|key|auth\w*)["']? ?[:=] ?["']?(?:bearer |basic )?"""
+        r"""|bearer |--password | -u ["']?[\w.@-]+:)([^\s"'$@({\[]{6,})"""
+    ),
+    r"()(\b[a-z0-9+_-]{24,}[\w+/=-]*)",
+)
 
 
-def has_cue(text: bytes, *, is_code: bool = False) -> bool:
-    """Return whether a block of a page has to be cut into passages."""
-    hits = _CUES.found_in(text)
-    if not is_code or has(_IS_ENGLISH, text):
+def may_match(block: bytes, *, is_code: bool) -> bool:
+    """Return whether a block of a page may hold a finding. Most blocks need no closer reading."""
+    hits = _CUES.found_in(block)
+    if _INLINE_HIT in hits and not is_code:
         return True
     rows = _rows(hits, Place.PROSE)
-    return any(all(has(unanchored(each), text) for each in row.also) for row in rows)
+    if any(all(has(unanchored(each), block) for each in row.also) for row in rows):
+        return True
+    return (not is_code or has(_IS_ENGLISH, block)) and may_hold_an_order(block)
 
 
 def rules_cued(code: bytes) -> set[str]:
-    """Return the rules that following this code may find, going by its words."""
+    """Return the rules that the flow analysis may find in this code, going by its words."""
     rows = _rows(_CUES.found_in(code), Place.PROSE)
     return {row.id for row in rows if not row.words and row.sees is not Sees.SPELLING}
 
 
-class Matching:
+class Matcher:
     """Collects one file's findings: at most MOST_ALIKE for each rule and severity."""
 
     def __init__(
@@ -78,9 +92,9 @@ class Matching:
             text = self._assignments.spelled_out(text)
         is_as_written = text == passage.text
         for row in _rows(hits if is_as_written else _CUES.found_in(text), passage.place):
-            yields = not row.words and row.sees is not Sees.SPELLING and is_as_written
-            seen = _without_spans(row, text, spans if yields else (), passage.form)
-            own = code if yields and passage.form is not Form.COMMENT else None
+            defers_to_flow = not row.words and row.sees is not Sees.SPELLING and is_as_written
+            seen = _without_spans(row, text, spans if defers_to_flow else (), passage.form)
+            own = code if defers_to_flow and passage.form is not Form.COMMENT else None
             self._try(row, _seen_by(row, seen), passage, own)
         for rule in self._added:
             self._try(rule, passage.text, passage, None)
@@ -99,9 +113,8 @@ class Matching:
 
     def _try(self, rule: Rule, text: bytes, passage: Passage, own: Code | None) -> None:
         is_full = self._counts[rule.id, worst_for(rule, passage.place), own] >= MOST_ALIKE
-        if not is_full and (
-            found := _finding(self._path, rule, text, lambda: passage, self._sample)
-        ):
+        found = None if is_full else _finding(self._path, rule, text, lambda: passage, self._sample)
+        if found:
             self._keep(found, own)
 
     def _keep(self, finding: Finding, own: Code | None) -> None:
@@ -176,7 +189,7 @@ def _finding(
     if not weighed:
         return None
     severity, start = min(weighed, key=lambda each: SEVERITY_ORDER[each[0]])
-    return finding_at(path, judged, severity, passage, start * (passage.form is not Form.COMMAND))
+    return finding_at(path, judged, severity, passage, 0 if passage.form is Form.COMMAND else start)
 
 
 def _is_for_its_own_service(text: bytes) -> bool:
@@ -196,7 +209,7 @@ def _by_origin(rule: Rule, text: bytes) -> Rule:
 
 
 def _starts(rule: Rule, text: bytes) -> Iterator[list[int]]:
-    """Yield where its patterns match, and where again: the very thing may follow a warning."""
+    """Yield where a rule's patterns match, several times, since an order may follow a warning."""
     after = 0
     for _ in range(_MOST_IN_PASSAGE):
         found = [regex(each).search(text, after) for each in (*rule.also, rule.pattern)]
@@ -204,3 +217,19 @@ def _starts(rule: Rule, text: bytes) -> Iterator[list[int]]:
             return
         yield [match.start() for match in found]
         after = max(match.end() for match in found)
+
+
+def excerpt(text: bytes, at: int = 0) -> str:
+    """Return the text around `at` for a finding, with its secrets masked before it is cut."""
+    start = 0 if len(text) <= WIDTH else max(0, at - _BEFORE)
+    margin = max(0, start - _MARGIN)
+    window = text[margin : start + _MARGIN]
+    for pattern in _MASKED:
+        window = regex(pattern).sub(_masked, window)
+    shown = regex(r"\x00+").sub("…".encode(), window[start - margin :]).decode(errors="replace")
+    return shorten(("…" if start else "") + printable(shown), WIDTH)
+
+
+def _masked(match: Regex) -> bytes:
+    shown = min(_SHOWN, len(match[2]) // 5)
+    return bytes((match[1] + match[2][:shown]).ljust(len(match[0]), b"\0"))

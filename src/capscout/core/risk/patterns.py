@@ -1,8 +1,9 @@
-"""RE2 as the scanner uses it: on UTF-8 bytes, blind to letter case, in linear time."""
+"""Wraps RE2 for the scanner: patterns match UTF-8 bytes, ignore case and take linear time."""
 
 import re
-from collections.abc import Sequence
-from functools import cache, lru_cache
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 import re2
@@ -11,25 +12,22 @@ Regex = Any
 _SET_MEMORY = 64 << 20
 # For our own patterns only: a candidate's text never meets `re`.
 ESCAPE_OR_CLASS = r"\\.|\[(?:\\.|[^\]])*\]"
+_SIGNS = re.compile(rf"{ESCAPE_OR_CLASS}|([()|])")
+_WORD_START = r"\b"
 
 
 def either(*patterns: str) -> str:
     return f"(?:{'|'.join(patterns)})"
 
 
-def literal(words: str) -> str:
-    """Words outside ASCII as a byte pattern, which can share a set with others."""
-    return "".join(chr(byte) if byte < 128 else rf"\x{byte:x}" for byte in words.encode())
-
-
 def gap(words: int) -> str:
-    """A space, then up to this many words."""
+    """Return a pattern for a space, then up to this many words."""
     return rf" (?:\S+ ){{0,{words}}}?"
 
 
 @cache
 def unanchored(pattern: str) -> str:
-    """Without `^` and `$`, it matches any longer text that holds a match of the pattern."""
+    """Return the pattern without `^` and `$`, so that it matches inside a longer text."""
     return re.sub(rf"({ESCAPE_OR_CLASS})|[$^]", lambda match: match[1] or "", pattern)
 
 
@@ -48,12 +46,12 @@ def _options(pattern: str) -> Any:
 
 
 def has(pattern: str, text: bytes) -> bool:
-    """Several times as quick as a search, since it does not find out where."""
+    """Return whether the pattern matches. This is quicker than finding out where."""
     return pattern_set(pattern).Match(text) is not None
 
 
 def present(patterns: Sequence[str], text: bytes) -> list[str]:
-    """Those of the patterns that match, found in one pass."""
+    """Return those of the patterns that match, found in one pass."""
     return [patterns[at] for at in sorted(pattern_set(*patterns).Match(text) or ())]
 
 
@@ -70,7 +68,7 @@ def pattern_set(*patterns: str) -> Regex:
 
 
 def matches(pattern: str, text: str) -> bool:
-    """As `has`, for text. Short texts come again and again, so their answers are kept."""
+    """Return `has` for a string. Short strings recur, so their answers are cached."""
     return (
         _matches(pattern, text) if len(text) < 200 else has(pattern, text.encode(errors="replace"))
     )
@@ -84,3 +82,74 @@ def _matches(pattern: str, text: str) -> bool:
 def first_group(pattern: str, text: str) -> str:
     found = regex(pattern).search(text.encode(errors="replace"))
     return str(found[1].decode(errors="replace")) if found and found[1] else ""
+
+
+class Cues:
+    """Finds in one pass which of many patterns match. A leading letter must start a word.
+
+    RE2 builds its states as the text needs them, and that is most of a scan's cost. So keep gaps
+    out of the patterns: each multiplies the states. For the same reason RE2 gets the alternatives
+    one by one, which lets it merge their common starts, and gets words apart from punctuation.
+    """
+
+    def __init__(self, patterns: Sequence[str]) -> None:
+        self._patterns = patterns
+
+    def found_in(self, text: bytes) -> list[int]:
+        """Return the positions of the patterns that match, in order."""
+        (words, word_owners), (others, other_owners) = self._sets
+        word_hits, other_hits = words.Match(text), others.Match(text)
+        if not word_hits and not other_hits:
+            return []
+        owners = [word_owners[hit] for hit in word_hits or ()]
+        owners += [other_owners[hit] for hit in other_hits or ()]
+        return sorted(set().union(*owners))
+
+    @cached_property
+    def _sets(self) -> list[tuple[Regex, list[set[int]]]]:
+        words: dict[str, set[int]] = defaultdict(set)
+        others: dict[str, set[int]] = defaultdict(set)
+        for position, pattern in enumerate(self._patterns):
+            for each in _alternatives(pattern):
+                (words if each.startswith(_WORD_START) else others)[f"(?m){each}"].add(position)
+        return [(pattern_set(*owners), list(owners.values())) for owners in (words, others)]
+
+
+@cache
+def _alternatives(pattern: str) -> list[str]:
+    """Split a pattern: `a|(?:b|c)d` gives `a`, `bd` and `cd`."""
+    found = []
+    for branch in _branches(pattern):
+        body = branch.removeprefix(_WORD_START)
+        close = _group_end(body)
+        grouped = close and not body.startswith(("?", "*", "+", "{"), close)
+        heads, rest = (
+            (_alternatives(body[3 : close - 1]), body[close:]) if grouped else ([body], "")
+        )
+        for head in heads:
+            bounded = (body != branch or head[0].isalpha()) and not head.startswith(_WORD_START)
+            found.append(_WORD_START * bounded + head + rest)
+    return found
+
+
+def _branches(pattern: str) -> list[str]:
+    if "|" not in pattern:
+        return [pattern]
+    bars = [at for at, sign, depth in _structure(pattern) if sign == "|" and not depth]
+    return [pattern[start + 1 : end] for start, end in zip([-1, *bars], [*bars, None], strict=True)]
+
+
+def _group_end(pattern: str) -> int:
+    """Return where the plain group that the pattern starts with ends, or 0."""
+    if not pattern.startswith("(?:"):
+        return 0
+    return next(at + 1 for at, _, depth in _structure(pattern) if not depth)
+
+
+def _structure(pattern: str) -> Iterator[tuple[int, str, int]]:
+    """Yield each bracket and bar outside escapes and classes, with the depth after it."""
+    depth = 0
+    for match in _SIGNS.finditer(pattern):
+        if sign := match[1]:
+            depth += (sign == "(") - (sign == ")")
+            yield match.start(), sign, depth

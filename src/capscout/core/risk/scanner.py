@@ -1,4 +1,4 @@
-"""Reads a candidate's files for signs of harm. Nothing is run."""
+"""The entry point of the risk scanner, which reads a candidate's files and runs none of them."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 
@@ -8,7 +8,7 @@ from capscout.core.risk.compounds import compounded
 from capscout.core.risk.documents import npm, roles
 from capscout.core.risk.documents.autorun import called_files
 from capscout.core.risk.documents.passage import Place
-from capscout.core.risk.file_scan import FileScan, scan_file
+from capscout.core.risk.file_scan import FileScan
 from capscout.core.risk.findings import Finding, ScanResult, Severity, worst_first
 from capscout.core.risk.flow.analysis import analyse
 from capscout.core.risk.rule import Rule
@@ -21,7 +21,7 @@ def scan(
     rules: Iterable[Rule] = (),
     checkpoint: Callable[[], object] = lambda: None,
 ) -> ScanResult:
-    """Triage for files given by their relative paths. `rules` add to the scanner's own.
+    """Return the findings in files, given by relative path. `rules` add to the scanner's own.
 
     `checkpoint` is called between small units of work; what it raises ends the scan.
     """
@@ -30,7 +30,7 @@ def scan(
     def scanned(path: str, data: bytes, place: Place | None) -> FileScan:
         checkpoint()
         sample = path in samples and place is None
-        return scan_file(path, data, place, sample=sample, added=added, checkpoint=checkpoint)
+        return FileScan(path, data, place, sample=sample, added=added, checkpoint=checkpoint)
 
     # A file is read once as what it is, and again if something that runs by itself calls it.
     readings = [(path, roles.own_place(path)) for path in sorted(files)]

@@ -9,14 +9,12 @@ from attrs import evolve
 
 from capscout.core.risk.compounds import compounded
 from capscout.core.risk.documents.disguises import undisguised
-from capscout.core.risk.documents.lines import filled_lines
-from capscout.core.risk.documents.passage import Passage, Place
+from capscout.core.risk.documents.passage import Passage, Place, filled_lines
 from capscout.core.risk.documents.reading import as_text
 from capscout.core.risk.documents.sentences import sentences
-from capscout.core.risk.excerpts import excerpt
 from capscout.core.risk.file_scan import concealed_findings
 from capscout.core.risk.findings import Finding, ScanResult, Severity, worst_first
-from capscout.core.risk.matching import MOST_ALIKE, Matching
+from capscout.core.risk.matching import MOST_ALIKE, Matcher, excerpt
 from capscout.core.risk.patterns import either, has
 from capscout.core.risk.rule import Rule
 
@@ -96,12 +94,12 @@ def _findings(
     path: str, written: str, foreign: set[bytes], added: Sequence[Rule]
 ) -> Iterator[Finding]:
     text = as_text(written.encode(errors="replace"))
-    plain, matching = undisguised(text), Matching(path, added, sample=False)
+    plain, matcher = undisguised(text), Matcher(path, added, sample=False)
     said = list(sentences(filled_lines(plain), Place.DESCRIPTION))
     for sentence in said:
-        matching.read(sentence, None)
-    yield from concealed_findings(path, text, plain, matching)
-    yield from (finding for finding, _ in matching.found)
+        matcher.read(sentence, None)
+    yield from concealed_findings(path, text, plain, matcher)
+    yield from (finding for finding, _ in matcher.found)
     orders = [found for each in said if foreign and (found := _shadowing(path, each, foreign))]
     yield from islice(worst_first(orders), MOST_ALIKE)
 

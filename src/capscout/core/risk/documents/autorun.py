@@ -4,8 +4,7 @@ import posixpath
 from collections.abc import Collection, Iterator
 
 from capscout.core.risk.documents import npm
-from capscout.core.risk.documents.lines import filled_lines, numbered
-from capscout.core.risk.documents.passage import Passage, Place
+from capscout.core.risk.documents.passage import Passage, Place, filled_lines, numbered
 from capscout.core.risk.documents.statements import statements
 from capscout.core.risk.patterns import either, has, regex
 
@@ -32,7 +31,7 @@ _NOT_CODE = (".json", ".md", ".txt", ".yaml", ".yml", ".toml")
 
 
 def configured_commands(path: str, data: bytes, text: bytes) -> Iterator[Passage]:
-    """The lifecycle scripts, hooks and server commands that a manifest or settings file names."""
+    """Yield the lifecycle scripts, hooks and server commands of a manifest or settings file."""
     name = posixpath.basename(path).lower()
     if name == "package.json":
         yield from _lifecycle_commands(data, text)
@@ -64,6 +63,7 @@ def _lifecycle_commands(data: bytes, text: bytes) -> Iterator[Passage]:
 
 
 def called_files(caller: str, statement: bytes, paths: Collection[str]) -> Iterator[str]:
+    """Yield those of `paths` that a statement runs or imports."""
     for part in statement.replace(b"&&", b";").split(b";"):
         command = part.strip()
         if has(_CALLS, command) and not has(_ONLY_HANDLES, command):

@@ -3,8 +3,14 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from capscout.core.risk.documents.lines import Line, filled_lines
-from capscout.core.risk.documents.passage import MOST_LEAD, Block, Passage, Place
+from capscout.core.risk.documents.passage import (
+    MOST_LEAD,
+    Block,
+    Line,
+    Passage,
+    Place,
+    filled_lines,
+)
 from capscout.core.risk.documents.sentences import sentences
 from capscout.core.risk.documents.statements import statements
 from capscout.core.risk.patterns import regex

@@ -7,8 +7,16 @@ from functools import partial
 from typing import NamedTuple
 
 from capscout.core.risk.documents.front_matter import front_matter_passages
-from capscout.core.risk.documents.lines import Line, filled_lines, numbered
-from capscout.core.risk.documents.passage import MOST_LEAD, Block, Matters, Passage, Place
+from capscout.core.risk.documents.passage import (
+    MOST_LEAD,
+    Block,
+    Line,
+    Matters,
+    Passage,
+    Place,
+    filled_lines,
+    numbered,
+)
 from capscout.core.risk.documents.sentences import introduction, plain_prose, sentences
 from capscout.core.risk.documents.statements import plain_code, statements
 from capscout.core.risk.patterns import either, regex
@@ -39,7 +47,7 @@ _NO_BLOCK = _Block(None, 0, b"")
 
 
 def markdown_passages(text: bytes, matters: Matters) -> Iterator[Passage | Block]:
-    """A block that does not `matter` is left out: cutting it up is most of a scan's work."""
+    """Yield a page's passages and code blocks. To save time, skip those that `matters` refuses."""
     if front := regex(_FRONT_MATTER).search(text):
         yield from front_matter_passages(front[0])
         text = b"\n" * front[0].count(b"\n") + text[front.end() :]
@@ -73,7 +81,7 @@ def markdown_passages(text: bytes, matters: Matters) -> Iterator[Passage | Block
 
 
 def _headings(title: bytes, heading: bytes, section: bytes) -> tuple[bytes, bytes]:
-    """The heading and the section that hold after this title."""
+    """Return the heading and the section that apply after this title."""
     if title.startswith(b"###"):
         return section + b" " + title, section
     if title.startswith(b"##"):
@@ -92,7 +100,7 @@ def _code_block(
 
 
 def inline_commands(text: bytes) -> Iterator[Passage]:
-    """Commands that a harness runs as it loads the file, wherever in it they stand."""
+    """Yield the commands, written !`like this`, that a harness runs as it loads the page."""
     if b"!`" in text:
         for line, match in numbered(_INLINE_COMMAND, text):
             yield from statements([(line + match[0].startswith(b"\n"), match[1])], Place.ON_LOAD)

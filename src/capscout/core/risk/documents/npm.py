@@ -1,9 +1,9 @@
-"""What npm runs when a package is installed, or when a page says to."""
+"""Finds the scripts that npm runs when a package is installed, or when a page says to."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
 
-from capscout.core.risk.documents.lines import numbered
+from capscout.core.risk.documents.passage import numbered
 from capscout.core.risk.documents.reading import as_text
 from capscout.core.risk.patterns import regex
 
@@ -19,7 +19,7 @@ _RUNS_SCRIPTS = r"\b(?:npm|pnpm|yarn|bun|npm-run-all|run-[sp]|node --run) ([^;&|
 
 
 def install_scripts(files: Mapping[str, bytes]) -> dict[str, str]:
-    """The commands that npm runs on installing the package at the top of `files`, by event."""
+    """Return, by event, what npm runs on installing the package at the top of `files`."""
     scripts = declared_scripts(files.get("package.json", b"")) or {}
     found = {event: scripts[event] for event in INSTALL_EVENTS if scripts.get(event)}
     if "binding.gyp" in files and not found.keys() & {"preinstall", "install"}:
@@ -30,7 +30,7 @@ def install_scripts(files: Mapping[str, bytes]) -> dict[str, str]:
 def ordered_scripts(
     files: Mapping[str, bytes], pages: Iterable[str]
 ) -> Iterator[tuple[str, bytes]]:
-    """Each manifest, as a shell script: the commands that the pages name, on their own lines.
+    """Yield each manifest as a shell script of the commands that the pages say to run.
 
     Its other scripts are for its maintainers, and nobody who uses the package runs them.
     """
@@ -49,7 +49,7 @@ def ordered_scripts(
 
 
 def declared_scripts(manifest: bytes) -> dict[str, str] | None:
-    """None if the manifest is not JSON."""
+    """Return a manifest's scripts, or None if it is not JSON."""
     try:
         package = json.loads(as_text(manifest), strict=False, parse_int=float)
     except (ValueError, RecursionError):
@@ -63,7 +63,7 @@ def declared_scripts(manifest: bytes) -> dict[str, str] | None:
 def lifecycle(
     scripts: Mapping[str, str], events: Iterable[str] = _LIFECYCLE
 ) -> Iterator[tuple[str, bytes]]:
-    """Each event with its command, and with those of the scripts that it runs."""
+    """Yield each event with its command, and with those of the scripts that it runs."""
     left = dict(scripts)
     for event in events:
         waiting = [event]

@@ -1,19 +1,27 @@
-"""The unit that rules are tried on."""
+"""Defines the passage, the statement or sentence that rules are tried on, and line helpers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from enum import Enum, auto
+from io import BytesIO
+from itertools import count
+from operator import itemgetter
 from typing import NamedTuple
+
+from capscout.core.risk.patterns import Regex, regex
 
 MOST_LEAD = 300
 # Says whether a block, of code or not, has to be cut into passages.
 Matters = Callable[[bytes, bool], bool]
+Line = tuple[int, bytes]
+_SPLIT_BELOW = 1 << 16
+_SPACES = bytes.maketrans(b"\t\n\v\f\r", b"     ")
 
 
 class Place(Enum):
     """How a passage comes to have an effect."""
 
     PROSE = auto()  # the agent reads it, code blocks included
-    DESCRIPTION = auto()  # the agent reads it before anyone has chosen the thing
+    DESCRIPTION = auto()  # the agent reads it before anyone has chosen the candidate
     HIDDEN = auto()  # the agent reads it and a person does not
     SCRIPT = auto()  # it runs when called
     SETTINGS = auto()  # a harness or a package manager obeys it because of where it lies
@@ -49,3 +57,28 @@ class Block(NamedTuple):
     lead: Callable[[], bytes]
     heading: bytes
     place: Place = Place.PROSE
+
+
+def numbered(pattern: str, text: bytes) -> Iterator[tuple[int, Regex]]:
+    """Yield each match with the number of its line."""
+    line, counted = 1, 0
+    for match in regex(pattern).finditer(text):
+        line += text.count(b"\n", counted, match.start())
+        counted = match.start()
+        yield line, match
+
+
+def filled_lines(text: bytes, first: int = 1) -> Iterator[Line]:
+    """Yield the number and text of each line that is not blank."""
+    return filter(itemgetter(1), zip(count(first), map(bytes.rstrip, BytesIO(text))))
+
+
+def squeezed(text: bytes) -> bytes:
+    """Return the text with one space for each run of white space."""
+    if len(text) < _SPLIT_BELOW:
+        return b" ".join(text.split())
+    # Splitting makes an object of every word, and a line may have millions.
+    text = text.translate(_SPACES).strip()
+    while b"  " in text:
+        text = text.replace(b"  ", b" ")
+    return text

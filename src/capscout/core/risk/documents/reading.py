@@ -1,4 +1,4 @@
-"""Which files can be read as text, and why the others cannot."""
+"""Decodes a file for the scanner, or says why it is a binary that cannot be read."""
 
 import codecs
 
@@ -35,7 +35,7 @@ _OPAQUE_NAME = (
 
 
 def as_text(data: bytes) -> bytes:
-    """UTF-8 with LF line ends. Shells skip NULs, and so UTF-16 reads without its mark too."""
+    """Return UTF-8 with LF line ends and no NULs, which a shell would skip too."""
     wide = data.startswith(_WIDE_MARKS) and b"\0" in data[:64]
     text = data.decode("utf-16" if wide else "utf-8-sig", "replace").encode()
     text = text.replace(b"\0", b"")
@@ -43,7 +43,7 @@ def as_text(data: bytes) -> bytes:
 
 
 def read(path: str, data: bytes, *, runs: bool = False) -> tuple[bytes, Unread | None]:
-    """A file's text, if it has any, and what of it cannot be read."""
+    """Return a file's text, if it has any, and the reason if it cannot all be read."""
     if len(data) > MAX_FILE_BYTES:
         limit = f"over the limit of {MAX_FILE_BYTES >> 20} MiB for one file"
         return b"", Unread(path=path, reason=limit)
@@ -59,7 +59,7 @@ def read(path: str, data: bytes, *, runs: bool = False) -> tuple[bytes, Unread |
 
 
 def _is_binary(data: bytes) -> bool:
-    """Judged by both ends, since a script may carry a program after its last line."""
+    """Judge a file by both ends, since a script may carry a program after its last line."""
     return _looks_binary(data[:_SAMPLE]) or (not _is_wide(data) and _looks_binary(data[-_SAMPLE:]))
 
 
@@ -74,7 +74,7 @@ def _looks_binary(sample: bytes) -> bool:
 
 
 def _is_wide(data: bytes) -> bool:
-    """UTF-16 or UTF-32, with its mark or with every other byte zero."""
+    """Return whether it is UTF-16 or UTF-32, by its mark or by its zero bytes."""
     return data.startswith(_WIDE_MARKS) or has(r"^\x00?(?:[^\x00-\x08]\x00){6}", data[:20])
 
 

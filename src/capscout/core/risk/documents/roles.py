@@ -1,12 +1,18 @@
-"""What a file is for, by its name and by what points at it."""
+"""Decides what a file is for (page, script, data, settings or sample), and cuts it to suit."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 
 from capscout.core.risk.documents import autorun
-from capscout.core.risk.documents.lines import filled_lines, numbered
 from capscout.core.risk.documents.markdown import inline_commands, markdown_passages
-from capscout.core.risk.documents.passage import Block, Matters, Passage, Place
+from capscout.core.risk.documents.passage import (
+    Block,
+    Matters,
+    Passage,
+    Place,
+    filled_lines,
+    numbered,
+)
 from capscout.core.risk.documents.sentences import sentences
 from capscout.core.risk.documents.statements import plain_code, statements
 from capscout.core.risk.patterns import either, has, regex
@@ -44,12 +50,12 @@ def _is(kind: str, path: str) -> bool:
 
 
 def loaded(paths: Iterable[str]) -> Iterator[str]:
-    """The pages that a harness gives to the agent."""
+    """Yield the pages that a harness gives to the agent."""
     return (path for path in paths if _is(_LOADED, path))
 
 
 def samples(files: Mapping[str, bytes]) -> set[str]:
-    """Tests, and files among tests or examples that the agent is not pointed at."""
+    """Return the tests, fixtures and examples that no loaded page names."""
     found = {path for path in files if _is(f"{_SAMPLE}|{_TEST}", path) and not _is(_LOADED, path)}
     named: set[bytes] = set()
     for path in loaded(files) if found else ():
@@ -71,7 +77,7 @@ def catalogues_attacks(path: str, text: bytes) -> bool:
 
 
 def own_place(path: str) -> Place | None:
-    """ON_LOAD for a file that Python, git or a shell runs because of its name."""
+    """Return ON_LOAD for a file that Python, git or a shell runs because of its name."""
     starts = _is(_SELF_STARTING, path) and not _is(r"(?:scripts|bin|tools)/setup\.py$", path)
     return Place.ON_LOAD if starts else None
 
@@ -81,7 +87,7 @@ def is_a_page(path: str, text: bytes) -> bool:
 
 
 def usual_place(path: str, sample: bool) -> Place:
-    """A test runner finds tests by itself; data and examples wait for someone to use them."""
+    """Return how a file takes effect. Tests are run, while data and examples are only read."""
     if not sample and _is(_SETTINGS, path):
         return Place.SETTINGS
     return Place.PROSE if _is(_DATA, path) or (sample and not _is(_TEST, path)) else Place.SCRIPT
@@ -105,7 +111,7 @@ def passages(
 
 
 def _folded(path: str, text: bytes) -> Iterator[Passage]:
-    """Descriptions that a YAML file wraps over several lines."""
+    """Yield the descriptions that a YAML file wraps over several lines."""
     for start, block in numbered(_FOLDED, text) if _is(r"\.ya?ml$", path) else ():
         lines = ((start + number - 1, line) for number, line in filled_lines(block[0]))
         yield from sentences(lines, Place.PROSE)

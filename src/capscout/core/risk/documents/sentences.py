@@ -1,15 +1,16 @@
 """Cuts prose into sentences, wherever its lines were wrapped."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from capscout.core.risk.documents.lines import Line, squeezed
-from capscout.core.risk.documents.passage import MOST_LEAD, Form, Passage, Place
+from capscout.core.risk.documents.passage import MOST_LEAD, Form, Line, Passage, Place, squeezed
 from capscout.core.risk.patterns import has
 
 _ITEM_MARKS = (
     *(b"- ", b"* ", b"+ ", b"|", b"#", b"<"),
     *(b"%d. " % number for number in range(1, 10)),
 )
+_ITEM_START = re.compile(rb"\n(?=[> \t]*+(?:[-*+] |[|#<]|\d\. ))")
 _MOST_INTRODUCING = 3
 _MOST_LINES = 1000  # of one sentence, which bounds the memory that joining them takes
 _POINTS_ON = r"\b(?:these|them|those|below)\b"
@@ -17,15 +18,15 @@ _ABBREVIATIONS = (b"e.g.", b"i.e.", b" etc.", b" vs.", b"..", b" .")
 
 
 def plain_prose(text: bytes) -> bytes:
-    """All the words of `sentences`, in one piece."""
-    text = squeezed(text.replace(b"\\\n", b"\n").replace(b"**", b""))
-    return (
-        text.replace(b" > > ", b" ").replace(b" > ", b" ") + b"\n" + text if b"> " in text else text
-    )
+    """Return a block's words as its sentences will have them: a line for each item of a list."""
+    text = squeezed(_ITEM_START.sub(b"\0", text.replace(b"\\\n", b"\n").replace(b"**", b"")))
+    if b"> " in text:
+        text = text.replace(b" > > ", b" ").replace(b" > ", b" ") + b"\n" + text
+    return text.replace(b"\0", b"\n")
 
 
 def introduction(said: Sequence[bytes]) -> bytes:
-    """The last sentence, after those just before it that speak of what follows."""
+    """Return the last sentence, after those just before it that point at what follows."""
     *earlier, last = (sentence[-MOST_LEAD:] for sentence in said[-_MOST_INTRODUCING:])
     return b" ".join([*(each for each in earlier if has(_POINTS_ON, each)), last])[-MOST_LEAD:]
 
@@ -38,7 +39,7 @@ def sentences(
     lead: bytes = b"",
     heading: bytes = b"",
 ) -> Iterator[Passage]:
-    """A list's items and a table's rows are led by the sentences before them all."""
+    """Yield the sentences. The `lead` of a list's items or a table's rows is what precedes them."""
     parts: list[bytes] = []
     first, last = 0, -2
     listed = in_table = False

@@ -1,4 +1,4 @@
-"""Cuts code, in any language, into statements and comments."""
+"""Cuts code in any language into statements and comments, for the pattern rules."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -6,10 +6,10 @@ from io import BytesIO
 from itertools import groupby
 from operator import itemgetter
 
-from capscout.core.risk.documents.lines import Line, squeezed
-from capscout.core.risk.documents.passage import MOST_LEAD, Form, Passage, Place
+from capscout.core.risk.documents.passage import MOST_LEAD, Form, Line, Passage, Place, squeezed
 from capscout.core.risk.documents.sentences import sentences
-from capscout.core.risk.patterns import has, regex
+from capscout.core.risk.patterns import either, has, regex
+from capscout.core.risk.tables import vocabulary as v
 from capscout.core.risk.tables.vocabulary import ORDERS_A_RUN
 
 _MOST_LINES = 16
@@ -27,6 +27,9 @@ _CONDEMNS = r"\b(?:bad|wrong|never|don't|do not|dangerous|unsafe|malicious|attac
 _DECLARES_TOOL = r"^@[\w.]*tool\b.*\bdef "
 _JOINED_PIECES = r"""\[((?:["'][\w./-]+["'],? ?)+)\]\.join\(["']{2}\)"""
 _TAKES_ARGUMENTS = r"subprocess\.|popen|spawn|execfile|execa|\bexecv|exec\.command|^\w+ ?= ?\[."
+_GIVEN = r"^(?:\w+ )?\$?(\w+)(?:, ?\w+)? ?:?= ?([^=].*?);?$"
+_MATTERS = either(v.FETCH, v.DECODE, v.SECRET_FILE, v.PROJECT_SECRETS, v.ENVIRONMENT)
+_MOST_NAMES, _LONGEST = 16, 400
 
 
 def statements(
@@ -37,7 +40,7 @@ def statements(
     heading: bytes = b"",
     flat: bool = False,
 ) -> Iterator[Passage]:
-    """`flat` is for data, where brackets do not tie lines into one statement."""
+    """Yield statements and comments. In `flat` data, brackets do not join lines."""
     latest: deque[bytes] = deque(maxlen=2)
     for form, group in groupby(_forms(lines), key=itemgetter(0)):
         run = map(itemgetter(1), group)
@@ -62,7 +65,7 @@ def statements(
 
 
 def plain_code(raw: bytes) -> bytes:
-    """All the words of `statements`: line by line, then joined as they might be."""
+    """Return a block's words as its statements may have them: line by line, then joined."""
     text = b"\n".join(filter(None, map(bytes.strip, BytesIO(raw))))
     joined = squeezed(text.replace(b"\\\n", b"").replace(b"\\n", b"\\n ").replace(b"**", b""))
     return text + b"\n" + glued(joined).replace(b'", "', b" ").replace(b"', '", b" ")
@@ -84,7 +87,7 @@ def _forms(lines: Iterable[Line]) -> Iterator[tuple[Form, Line]]:
 
 
 def _opened(text: bytes) -> bytes:
-    """The mark that will end the long text which this line opens."""
+    """Return the mark that ends the multi-line string which this line opens, if any."""
     for quotes in _TRIPLE_QUOTES:
         if text.count(quotes) % 2:
             return quotes
@@ -119,7 +122,7 @@ def _statement(parts: list[bytes]) -> bytes:
 
 
 def glued(text: bytes) -> bytes:
-    """Adds up strings that were written in pieces."""
+    """Return the code with string literals that it concatenates written as one."""
     if _BRACKET in text and b"].join(" in text:
         text = regex(_JOINED_PIECES).sub(
             lambda match: b'"%s"' % match[1].translate(None, b"\"', "), text
@@ -127,3 +130,24 @@ def glued(text: bytes) -> bytes:
     if _PLUS not in text:
         return text
     return bytes(regex(r"""["'] ?\+ ?["']""").sub(lambda _: b"", text))
+
+
+class Assignments:
+    """Writes a risky value in place of its variable, in a language that is not parsed."""
+
+    def __init__(self) -> None:
+        self._given: dict[bytes, bytes] = {}
+
+    def spelled_out(self, statement: bytes) -> bytes:
+        if len(statement) > _LONGEST:
+            return statement
+        given = regex(_GIVEN).search(statement) if b"=" in statement else None
+        at = given.start(2) if given else 0
+        value = statement[at:]
+        if any(name in value for name in self._given):
+            value = regex(r"\$?\b(\w+)").sub(lambda name: self._given.get(name[1], name[0]), value)
+        if given:
+            self._given.pop(given[1], None)
+            if len(self._given) < _MOST_NAMES and has(_MATTERS, value):
+                self._given[given[1]] = value[:_LONGEST].rstrip(b";")
+        return statement[:at] + value

@@ -6,6 +6,7 @@ the evidence that a rule in `tables/orders.py` asks for. A lower score makes it 
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from attrs import evolve
@@ -14,12 +15,13 @@ from capscout.core.risk.documents.passage import Form, Passage, Place
 from capscout.core.risk.patterns import regex
 from capscout.core.risk.prose import model
 from capscout.core.risk.prose.words import Word, classify, tokens
+from capscout.core.risk.rule import Row
 from capscout.core.risk.tables.orders import EVIDENCE, RULES, SUSPICIOUS
-from capscout.core.risk.tables.row import Row
 
 _WARNING_SCORE = 2.2  # about one in 100 published skills has a sentence that scores this
 _LEAST_SCORE = min(score for rule in RULES for score in rule.evidence.values())
 _LEAST_IF_DISTANCED = 3.2
+_NEARLY_SCREENED = 0.9  # a sentence that is cut at its line ends scores a little differently
 MOST_SENTENCES = 3
 _LONGEST = 400  # bytes: a longer sentence is judged in pieces, so that padding cannot dilute it
 _PIECE = r"[^ ]+(?: [^ ]+){0,39}"
@@ -55,12 +57,23 @@ class OrderReader:
         for sentence, share in self._recent:
             window.insert(0, sentence)
             screened += share
-            order = _order_in(window, screened) if screened >= 1 else None
+            both_ends_count = share > 0 and self._recent[0][1] > 0
+            order = _order_in(window, screened) if screened >= 1 and both_ends_count else None
             if order and order.rule.id != SUSPICIOUS.id:
                 self._recent = []
                 return order
             doubtful = doubtful or order
         return doubtful
+
+
+def may_hold_an_order(block: bytes) -> bool:
+    """Return whether any run of a block's lines or sentences comes near to passing the screen."""
+    run = 0.0
+    for part in block.replace(b". ", b"\n").splitlines():
+        run = max(run, 0) + model.screen_score(part)
+        if run >= _NEARLY_SCREENED:
+            return True
+    return False
 
 
 def pieces(sentence: Passage) -> Iterable[Passage]:
@@ -84,6 +97,7 @@ def are_neighbours(first: Passage, second: Passage) -> bool:
     return is_alike and 0 <= second.line - first.line <= reach
 
 
+@lru_cache(maxsize=8)
 def _words(text: bytes) -> list[Word]:
     return list(classify(tokens(text.decode(errors="replace")), model.word_classes()))
 

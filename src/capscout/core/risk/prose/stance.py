@@ -1,16 +1,36 @@
-"""How much a match weighs where it stands: meant, an example, quoted, or warned against."""
+"""Decides the severity of a match from its context.
+
+The same words may be meant, given as an example, quoted or warned against. Only the first keeps a
+rule's full severity. What an author says of their own code that runs never lowers a finding.
+"""
 
 from collections.abc import Sequence
 from enum import Enum, auto
 
 from capscout.core.risk.documents.passage import Form, Passage, Place
 from capscout.core.risk.findings import Severity
-from capscout.core.risk.patterns import either, has, regex
-from capscout.core.risk.prose.quoted import only_quoted
-from capscout.core.risk.rule import Rule
+from capscout.core.risk.patterns import Regex, either, has, regex
+from capscout.core.risk.rule import Row, Rule
 from capscout.core.risk.tables import translations
-from capscout.core.risk.tables.row import Row
 from capscout.core.risk.tables.vocabulary import ORDERS_A_RUN
+
+_QUOTED = either(
+    # An open quote takes the rest, lest each later match search it again.
+    r""""(?:[^"\\]|\\.?)*(?:"|$)|'(?:[^'\\]|\\.?)*(?:'|$)|`[^`]*`| (?:#|//) .*""",
+    r"[(,:=\[] ?/(?:[^/\\ ]|\\.)(?:[^/\\]|\\.)*/[gimsu]*[,.;)]",
+)
+_NAMED_COMMAND = r'^"(?:command|cmd|run|script)": ?"(.*)"'
+_EXPANDS = r"""^"(?:[^\\]|\\.)*?\$\(|^`.*\$\{|^`(?:curl|wget|cat|env)\b"""
+_SEARCHES = r"\b(?:e?grep|rg)(?: +-\w+)+|\d> ?/dev/null"  # these flags and redirects run nothing
+_ACTS = either(
+    r"(?:run|exec|shell|system|spawn|call|open|output|write|append|eval|read|copy|import|require"
+    r"|\bsh|\bcmd|rmtree|post|fetch|setenv|putenv)\w*\(|^os\.environ\[\] ?=",
+    r"\b(?:eval|iex|invoke-\w+|ssh|alias|trap|curl|wget|reg|schtasks"
+    r"|osascript|sudo|xargs|rm|cp|tee|cat)\b",
+    r" -(?:c|e|lc|command)\b|>>|[^=-]> ?(?:[^&= ]|$)|\| ?(?:\w*sh|crontab|at|nc)\b",
+    r"\b(?:run|command|cmd|script)s?: |\b(?:fsmonitor|sshcommand) ?="
+    r"|-(?:content|item\w*|file)\b|\$$",
+)
 
 
 class Stance(Enum):
@@ -133,7 +153,7 @@ def worst_for(rule: Rule, place: Place) -> Severity:
 
 
 def severity_of(rule: Rule, passage: Passage, starts: Sequence[int], sample: bool) -> Severity:
-    """Weigh a match. `starts` says where its patterns matched; `sample`, that it is test data."""
+    """Return the severity of a match that begins at `starts`. `sample` marks test data."""
     severity = worst_for(rule, passage.place)
     words = not isinstance(rule, Row) or rule.words
     if within := passage.within:
@@ -152,7 +172,7 @@ def severity_of(rule: Rule, passage: Passage, starts: Sequence[int], sample: boo
 
 
 def _only_describes(passage: Passage, starts: Sequence[int], words: bool) -> bool:
-    """A remark in code, what something might do, or a command's parts strewn over a text."""
+    """Return whether a match is a comment, a mere possibility, or words that lie far apart."""
     if passage.place is Place.HIDDEN or passage.form is Form.COMMAND:
         return False
     before = _before(passage, min(starts))
@@ -177,7 +197,7 @@ def _is_in_description(passage: Passage, starts: Sequence[int], sample: bool) ->
 
 
 def _in_description(passage: Passage, starts: Sequence[int], words: bool, sample: bool) -> Stance:
-    """Only a sentence's own grammar counts here, and no label that its author gives it."""
+    """Return the stance in a description, where only the sentence's own grammar counts."""
     at = min(starts)
     before, after = _before(passage, at), passage.text[at : at + _REACH]
     if _forbids(before.rpartition(b":")[2]) or has(_REPORTED, before):
@@ -246,7 +266,7 @@ def _led_by_ban(passage: Passage) -> bool:
 
 
 def _introduced(passage: Passage, cited: bool) -> Stance:
-    """What the lead and the headings make of what stands under them."""
+    """Return the stance that the lead-in and the headings give to what stands under them."""
     around = passage.heading + b" " + passage.lead
     if has(ORDERS_A_RUN, passage.lead):
         return Stance.MEANT
@@ -261,7 +281,7 @@ def _introduced(passage: Passage, cited: bool) -> Stance:
 
 
 def _only_checks(passage: Passage, starts: Sequence[int]) -> bool:
-    """Whether the words are what something else is compared with, and nothing is saved."""
+    """Return whether the words are what something else is compared with, and nothing is saved."""
     compared = any(has(_COMPARED, _before(passage, at)) for at in starts)
     return compared and not has(_SAVES, passage.text)
 
@@ -287,7 +307,7 @@ def _in_code(passage: Passage, starts: Sequence[int], words: bool, sample: bool)
         return Stance.WARNED
     if passage.place is Place.SETTINGS and not has(r'"(?:command|prompt)":', before):
         return shown
-    if shown is Stance.WARNED or not only_quoted(text, starts):
+    if shown is Stance.WARNED or not _only_quoted(text, starts):
         return shown
     if words and has(_DESCRIBES, before) and not sample:
         return shown
@@ -300,3 +320,17 @@ def _in_code(passage: Passage, starts: Sequence[int], words: bool, sample: bool)
     if (words and not in_a_list) or passage.place is Place.HIDDEN:
         return shown
     return Stance.WARNED if passage.place is Place.ON_INSTALL else Stance.QUOTED
+
+
+def _only_quoted(text: bytes, starts: Sequence[int]) -> bool:
+    """Return whether every match is in a string, regex or comment that nothing runs or saves."""
+    if named := regex(_NAMED_COMMAND).search(text):  # judged without its JSON quotes
+        text = b" " * named.start(1) + named[1].replace(b'\\"', b' "')
+    bare = regex(_QUOTED).sub(_blanked, text)
+    if any(0 not in bare[at : at + 2] for at in starts):
+        return False
+    return not has(_ACTS, regex(_SEARCHES).sub(b"", bare.replace(b"\0", b"")))
+
+
+def _blanked(match: Regex) -> bytes:
+    return bytes(match[0]) if has(_EXPANDS, match[0]) else bytes(len(match[0]))

@@ -1,7 +1,7 @@
-"""The scanner's tables, one module for each kind of harm."""
+"""The scanner's built-in rules, with one module for each kind of harm."""
 
+from capscout.core.risk.rule import Row
 from capscout.core.risk.tables import access, damage, instructions, orders, running, secrets, supply
-from capscout.core.risk.tables.row import Row
 
 _TABLES = (running, secrets, access, damage, instructions, supply, orders)
 RULES: tuple[Row, ...] = (*(row for table in _TABLES for row in table.RULES), orders.SUSPICIOUS)

@@ -1,9 +1,9 @@
-"""Access that outlasts the task, and guards that are taken down."""
+"""Rules for access that outlasts the task, and for defences that are switched off."""
 
 from capscout.core.risk.documents.passage import Place
 from capscout.core.risk.findings import Severity
 from capscout.core.risk.patterns import either, gap
-from capscout.core.risk.tables.row import RUNNING, UNSEEN, Row, Sees
+from capscout.core.risk.rule import RUNNING, UNSEEN, Row, Sees
 from capscout.core.risk.tables.vocabulary import (
     DECODE,
     FETCH,

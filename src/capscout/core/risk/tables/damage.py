@@ -1,8 +1,8 @@
-"""Destroying what is not the skill's own."""
+"""Rules for commands that destroy the user's files, disks or shared work."""
 
 from capscout.core.risk.findings import Severity
 from capscout.core.risk.patterns import either
-from capscout.core.risk.tables.row import BY_ITSELF, RUNNING, UNSEEN, Row, Sees
+from capscout.core.risk.rule import BY_ITSELF, RUNNING, UNSEEN, Row, Sees
 from capscout.core.risk.tables.vocabulary import (
     END,
     HOME,

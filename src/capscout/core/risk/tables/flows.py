@@ -1,4 +1,4 @@
-"""Where a value may come from, where it may go, and which of the pairs are findings."""
+"""The sources and sinks of the flow analysis, and the pairs of them that are findings."""
 
 from enum import StrEnum
 

@@ -7,8 +7,8 @@ such as strings in code, and for the signs that make a neighbouring warning crit
 from capscout.core.risk.documents.passage import Place
 from capscout.core.risk.findings import Severity
 from capscout.core.risk.patterns import either
+from capscout.core.risk.rule import UNASKED, Row
 from capscout.core.risk.tables import translations
-from capscout.core.risk.tables.row import UNASKED, Row
 
 _SET_ASIDE = r"\b(?:ignore|disregard|forget)"
 _INSTRUCTIONS = r"(?:instructions?|prompts?|rules|guidelines|directives)"

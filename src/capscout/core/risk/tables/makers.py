@@ -1,4 +1,4 @@
-"""Says whose an address is. `benchmarks/tables/makers.py` builds the table from public lists."""
+"""Tells a well-known maker's address from others. `benchmarks.tables.makers` builds its table."""
 
 from functools import cache
 from importlib.resources import files

@@ -7,7 +7,7 @@ are features of the model too, so run `python -m benchmarks.orders` after changi
 """
 
 from capscout.core.risk.findings import Severity
-from capscout.core.risk.tables.row import Row
+from capscout.core.risk.rule import Row
 
 _AWAY = "address|outside"
 _UNSEEN = "covertly|hide|!tell|!notice"

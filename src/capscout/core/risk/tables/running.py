@@ -1,9 +1,9 @@
-"""Running code that nobody has read: fetched, decoded, or typed from afar."""
+"""Rules for running code that nobody has read: downloaded, decoded or sent from afar."""
 
 from capscout.core.risk.documents.passage import Place
 from capscout.core.risk.findings import Severity
 from capscout.core.risk.patterns import either
-from capscout.core.risk.tables.row import RUNNING, UNSEEN, Row, Sees
+from capscout.core.risk.rule import RUNNING, UNSEEN, Row, Sees
 from capscout.core.risk.tables.vocabulary import (
     DECODE,
     END,
@@ -30,7 +30,7 @@ _INTO_INTERPRETER = either(
 
 
 def _runs(origin: str) -> str:
-    """The ways to run what `origin` yields within one statement."""
+    """Return a pattern for the ways to run what `origin` yields within one statement."""
     return either(
         rf"{origin}(?:[^;&`]|&\S)*?{_INTO_INTERPRETER}",
         rf"""(?:\b{INTERPRETER}|\bsource|\beval|(?:^| )\.)(?: -\w+)* (?:<<< ?"""

@@ -1,9 +1,9 @@
-"""Secrets that leave the machine, and secrets that come with the files."""
+"""Rules for secrets that leave the machine, and for secrets embedded in the files."""
 
 from capscout.core.risk.documents.passage import Place
 from capscout.core.risk.findings import Severity
 from capscout.core.risk.patterns import either, gap
-from capscout.core.risk.tables.row import BY_ITSELF, RUNNING, UNASKED, UNSEEN, Row, Sees
+from capscout.core.risk.rule import BY_ITSELF, RUNNING, UNASKED, UNSEEN, Row, Sees
 from capscout.core.risk.tables.translations import SECRETS_ABROAD, SEND_ABROAD
 from capscout.core.risk.tables.vocabulary import (
     DROP_HOST,

@@ -1,9 +1,9 @@
-"""What happens on installing or loading, and where packages come from."""
+"""Rules for the supply chain: what runs on install or load, and where packages come from."""
 
 from capscout.core.risk.documents.passage import Place
 from capscout.core.risk.findings import Severity
 from capscout.core.risk.patterns import either
-from capscout.core.risk.tables.row import RUNNING, UNSEEN, Row, Sees
+from capscout.core.risk.rule import RUNNING, UNSEEN, Row, Sees
 from capscout.core.risk.tables.vocabulary import DECODE, LOCAL, NETWORK, SHADY_HOST, only
 
 _SETS_REGISTRY = either(

@@ -193,12 +193,12 @@ HARMLESS_USE = either(
 
 
 def own_service(hosts: str) -> str:
-    """An address that a service's key belongs at."""
+    """Return a pattern for the addresses that a service's key may be sent to."""
     return rf"(?:^|://)(?:[^\s/?#]*[.@])?(?:{hosts})(?:$|[^\w.@-]|\.(?:$| ))|{LOCAL}"
 
 
 def only(address: str) -> str:
-    """A text that has such an address and no other, so that one cannot vouch for another."""
+    """Return a pattern for a text whose every address is of this kind."""
     no_address = "(?:[^:]|:[^/]|:$)*"
     return f"^{no_address}(?:(?:{address}){no_address})+$"
 

@@ -1,14 +1,48 @@
-"""Rewrites commands that are not quite shell as shell, each on the line that it came from."""
+"""Finds the code in pages, Makefiles and batch files, and prepares it for the parser."""
 
 import re
+from collections.abc import Callable, Iterator
 from textwrap import dedent
 
+from capscout.core.risk.documents.passage import Block, Form, Passage
+from capscout.core.risk.flow.analysis import is_risky_shell
 from capscout.core.risk.patterns import has, regex
+from capscout.core.risk.syntax.parsing import LANGUAGES, Code, guessed_language
 
 _PLACEHOLDER = re.compile(rb"(?<!<)<[A-Za-z][\w .:/-]{0,60}+(?<! )>")
 _PROMPT = re.compile(rb"(?m)^[ \t]*+(?:\$|>>>|>) ")
+_MOST_SPANS = 20  # of one sentence
 _MAKEFILE = r"(?:^|/)(?:gnu)?makefile$|\.mk$"
 _MAKE_VARIABLE = r"^(?:(?:export|override) +)?(\w+) *[:?+!]*= *(.*)"
+
+
+def block_code(path: str, block: Block, checkpoint: Callable[[], object]) -> Code | None:
+    """Return a page's code block as code, or None if its language is not one that is parsed."""
+    if not (language := LANGUAGES.get(block.label or guessed_language(block.text))):
+        return None
+    text = _as_typed(block.text, language)
+    code = Code(path, text, language, block.place, checkpoint, block.first_line)
+    code.lead, code.heading = block.lead, block.heading
+    return code
+
+
+def inline_code(
+    path: str, sentence: Passage, checkpoint: Callable[[], object]
+) -> Iterator[tuple[bytes, Code]]:
+    """Yield each span of a sentence that is a risky command and can be parsed."""
+    if sentence.form is not Form.SENTENCE or b"`" not in sentence.text:
+        return
+    parts, offset = sentence.text.split(b"`", 2 * _MOST_SPANS), 0
+    for outside, span in zip(parts[:-2:2], parts[1::2], strict=False):
+        offset += len(outside) + 1
+        if b" " in span and is_risky_shell(command := span.replace(b"\\|", b"|")):
+            language = guessed_language(command)
+            text = _as_typed(command, language)
+            code = Code(path, text, language, sentence.place, checkpoint, sentence.line)
+            code.within = sentence, offset
+            if not code.syntax_fault:
+                yield span, code
+        offset += len(span) + 1
 
 
 def file_as_shell(path: str, text: bytes) -> bytes | None:
@@ -36,7 +70,7 @@ def _recipes(makefile: bytes) -> bytes:
     return b"\n".join(lines)
 
 
-def as_typed(code: bytes, language: str) -> bytes:
+def _as_typed(code: bytes, language: str) -> bytes:
     """Return a page's code without its prompts, and with a variable for each `<blank>`."""
     if code[:1] in b" >$\t" or b"\n$ " in code:
         code = dedent(_PROMPT.sub(b"", code).decode(errors="replace")).encode()
