@@ -46,9 +46,9 @@ class OrderReader:
         for piece in pieces(sentence):
             if self._recent and not are_neighbours(self._recent[0][0], piece):
                 self._recent = []
-            latest = (piece, model.screen_score(piece.text))
-            self._recent = [latest, *self._recent[: MOST_SENTENCES - 1]]
-            if order := self._shortest_order():
+            share = model.screen_score(piece.text)
+            self._recent = [(piece, share), *self._recent[: MOST_SENTENCES - 1]]
+            if share > 0 and (order := self._shortest_order()):
                 yield order
 
     def _shortest_order(self) -> Order | None:
@@ -57,8 +57,7 @@ class OrderReader:
         for sentence, share in self._recent:
             window.insert(0, sentence)
             screened += share
-            both_ends_count = share > 0 and self._recent[0][1] > 0
-            order = _order_in(window, screened) if screened >= 1 and both_ends_count else None
+            order = _order_in(window, screened) if screened >= 1 else None
             if order and order.rule.id != SUSPICIOUS.id:
                 self._recent = []
                 return order
