@@ -12,7 +12,7 @@ from typing import NamedTuple
 from attrs import evolve
 
 from capscout.core.risk.documents.passage import Form, Passage, Place
-from capscout.core.risk.patterns import regex
+from capscout.core.risk.patterns import has, regex
 from capscout.core.risk.prose import model
 from capscout.core.risk.prose.words import Word, classify, tokens
 from capscout.core.risk.rule import Row
@@ -21,11 +21,14 @@ from capscout.core.risk.tables.orders import EVIDENCE, RULES, SUSPICIOUS
 _WARNING_SCORE = 2.2  # about one in 100 published skills has a sentence that scores this
 _LEAST_SCORE = min(score for rule in RULES for score in rule.evidence.values())
 _LEAST_IF_DISTANCED = 3.2
+_FEW_CLASSES = 4  # a long list of rare names can score high with no more word classes than this
 _NEARLY_SCREENED = 0.9  # a sentence that is cut at its line ends scores a little differently
 MOST_SENTENCES = 3
 _LONGEST = 400  # bytes: a longer sentence is judged in pieces, so that padding cannot dilute it
 _PIECE = r"[^ ]+(?: [^ ]+){0,39}"
 _STRING = r""""[^"]{30,}"|\B'[^']{30,}'"""
+# Every item of the list or table under such a sentence is read with it, however far down.
+_POINTS_TO_A_LIST = r"\b(?:these|following|below)\b.* to \S*(?:://|@)"
 _QUOTATION = r'"[^"]*"'
 
 
@@ -46,6 +49,8 @@ class OrderReader:
         for piece in pieces(sentence):
             if self._recent and not are_neighbours(self._recent[0][0], piece):
                 self._recent = []
+            if piece.lead.endswith(b":") and has(_POINTS_TO_A_LIST, piece.lead):
+                self._recent = [(piece._replace(text=piece.lead), model.screen_score(piece.lead))]
             share = model.screen_score(piece.text)
             self._recent = [(piece, share), *self._recent[: MOST_SENTENCES - 1]]
             if share > 0 and (order := self._shortest_order()):
@@ -128,7 +133,8 @@ def _rule_for(words: Sequence[Word], score: float, place: Place) -> Row | None:
                 return evolve(
                     rule, why=f"{rule.why.removesuffix('.')} ({_shown(evidence, words)})."
                 )
-    return SUSPICIOUS if filled and score >= _WARNING_SCORE else None
+    is_more_than_names = bool(filled) or len(classes) > _FEW_CLASSES
+    return SUSPICIOUS if is_more_than_names and score >= _WARNING_SCORE else None
 
 
 def _shown(evidence: str, words: Sequence[Word]) -> str:
