@@ -113,7 +113,7 @@ def test_a_plain_audit_asks_nothing_but_keeps_what_an_online_one_found(world, os
     assert audited("--online", "--scope=project")["verdict"] == "reject"
     osv.requests.clear()
     assert (found(audited()), osv.requests) == (
-        [("critical", "reqeusts 1.0 has MAL-1; no fix is known")],
+        [("critical", "reqeusts 1.0 has MAL-1")],
         [],
     )
     assert json_of("search", "fill in PDF forms", "--offline")["best"] is None
@@ -164,6 +164,21 @@ def test_every_result_says_that_another_git_hosts_packages_were_not_checked(osv,
     assert said in install(address, "--harness=codex").stdout  # A set shows only its warnings.
     assert said in capscout("audit", "--online").stdout
     assert osv.requests == []
+
+
+def test_a_dependency_with_a_range_is_checked_by_name(world, osv):
+    world.npm.add("ranged", dependencies={"evil": "^1.0.0", "once-hijacked": "^5.0.0"})
+    osv.add("MAL-1", "evil")
+    osv.add("MAL-2", "once-hijacked", ["5.6.1"])
+    result = json_of("inspect", "npm:ranged")
+    assert found(result) == [("critical", "evil has MAL-1")]
+    assert "the unpinned once-hijacked;" in " ".join(result["notes"])
+
+
+def test_an_unpinned_server_with_advisories_is_said_to_be_unchecked(osv):
+    serve(command="npx", args=["-y", "pdf-mcp@latest"])
+    osv.add("GHSA-1", "pdf-mcp", ["1.0.0"])
+    assert "the unpinned pdf-mcp;" in audited("--online")["unchecked"][0]
 
 
 def test_no_name_from_a_private_registry_is_sent(world, osv, capscout_isolated):

@@ -161,7 +161,7 @@ JSON = st.recursive(
 def test_every_entry_is_usable_or_a_fault(changed, other):
     lock(ENTRY | changed, other)
     read = Lock("project", Settings())
-    assert len(read.installed) + len(read.faults) == 2
+    assert len(read.installed) + len(read.invalid) == 2
     assert all(each.path.parent.name in ("skills", "agents") for each in read.installed)
 
 

@@ -50,11 +50,11 @@ def audit_command(
     online: bool,
     **overrides: Any,
 ) -> None:
-    """Scan everything that is installed, by any tool.
+    """Scan all that is installed, whoever installed it.
 
     It makes no request without --online. It exits 1 on anything that a policy forbids, and on a
-    server whose tools have changed. With --scope project, nothing else on this machine counts.
-    This is triage, not a sandbox or a proof of safety.
+    server whose tools have changed; add --fail-on to fail on findings too. With --scope project,
+    nothing else on this machine counts. This is triage, not a sandbox or a proof of safety.
     """
     findings.check_formats(as_json, as_sarif)
     settings = options.load_settings(offline=not online, **overrides)
@@ -153,7 +153,7 @@ def _print_entry(entry: AuditEntry) -> None:
     "--reason", required=True, metavar="TEXT", help="Why it is harmless. It is stored and shown."
 )
 @click.option("--rule", "rules", multiple=True, metavar="ID", help="Only this rule. Repeatable.")
-@click.option("--until", type=click.DateTime(["%Y-%m-%d"]), metavar="DATE", help="Its last day.")
+@click.option("--until", type=click.DateTime(["%Y-%m-%d"]), metavar="DATE", help="Expiry date.")
 @click.option("--online", is_flag=True, help="Include the findings of `audit --online`.")
 @options.accepted_option
 @options.offline_option
@@ -165,10 +165,10 @@ def accept_command(
     online: bool,
     **overrides: Any,
 ) -> None:
-    """Accept TARGET's findings as harmless. Only a person may.
+    """Record that you judge TARGET's findings harmless.
 
-    TARGET is an installed name, or anything that `install` takes. The acceptance ends when its
-    files change.
+    TARGET is an installed name, or anything that `install` takes. The acceptance ends when
+    TARGET's files change. This is a decision for a person, not for an agent.
     """
     if not reason.strip() or reason == "WHY":
         raise UsageError("--reason needs your own words on why the findings are harmless")

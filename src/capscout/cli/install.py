@@ -49,23 +49,23 @@ def _with_progress(settings: Settings, make: Callable[..., Awaitable[T]], **argu
 @click.command("install")
 @click.argument("targets", metavar="TARGET...", nargs=-1, required=True)
 @click.option(
-    "--harness", "harnesses", multiple=True, metavar="NAME", help="For this harness. Repeatable."
+    "--harness", "harnesses", multiple=True, metavar="NAME", help="Install for this coding agent."
 )
-@click.option("--skill", "skills", multiple=True, metavar="NAME", help="This skill. Repeatable.")
-@click.option("--all", "all_skills", is_flag=True, help="Every skill in each TARGET.")
-@click.option("--shelf", is_flag=True, help="Put skills on the shelf, where they cost no context.")
+@click.option("--skill", "skills", multiple=True, metavar="NAME", help="Install this skill.")
+@click.option("--all", "all_skills", is_flag=True, help="Install every skill in each TARGET.")
+@click.option("--shelf", is_flag=True, help="Keep skills searchable, but not loaded.")
 @click.option("--write", is_flag=True, help="Write an MCP server into the harness's config.")
 @click.option(
-    "--dependencies/--no-dependencies", default=True, help="Also the skills that these need."
+    "--dependencies/--no-dependencies", default=True, help="Also install required skills."
 )
 @_plan_options
 def install_command(settings: Settings, approve: str | None, as_json: bool, **wanted: Any) -> None:
     """Show an install plan, and apply it once approved.
 
     A TARGET is anything that `inspect` takes, or an id or a name from the catalogue. For an MCP
-    server or a plugin, it prints the harness's own command. Without a terminal, or with --json, it
-    changes nothing and exits 1 unless --approve gives the plan's digest. The digest proves the
-    bytes, not who agreed.
+    server or a plugin, it prints the coding agent's install command. Without a terminal, or with
+    --json, it changes nothing and exits 1 unless --approve gives the plan's digest. The digest
+    identifies the files, not who agreed. --harness and --skill can be repeated.
     """
     counts = [len(wanted[key]) for key in ("targets", "harnesses", "skills")]
     is_single = max(counts) == 1 and not wanted["all_skills"]
@@ -197,7 +197,7 @@ def restore_command(
 
 @click.command("remove")
 @click.argument("name")
-@click.option("--harness", metavar="NAME", help="Only what was installed for this harness.")
+@click.option("--harness", metavar="NAME", help="Remove only this coding agent's copy.")
 @options.scope_option
 @options.json_option
 def remove_command(name: str, harness: str | None, scope: Scope | None, as_json: bool) -> None:

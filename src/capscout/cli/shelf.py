@@ -57,7 +57,7 @@ def warn_unless_offered(settings: Settings) -> None:
 @click.argument("names", metavar="[NAME]...", nargs=-1)
 @click.option("--all", "everything", is_flag=True, help="Every skill that capscout has shelved.")
 def unshelve_command(names: tuple[str, ...], everything: bool) -> None:
-    """Put shelved skills back, with their links."""
+    """Put shelved skills back, and restore their symlinks."""
     if bool(names) == everything:
         raise click.UsageError("give either the names of skills or --all")
     settings = options.load_settings(offline=True)

@@ -52,7 +52,7 @@ class Bundle:
         return skills
 
     def folders_named(self, name: str) -> list[str]:
-        """Return the skill at this path, else those with this folder name, else with this name."""
+        """Return the folders that match by path, or else by folder name, or else by skill name."""
         if (path := name.strip("/")) in self.skills:
             return [path]
         by_folder = [f for f in self.skills if f.rpartition("/")[2].lower() == path.lower()]

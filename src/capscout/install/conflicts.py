@@ -1,4 +1,4 @@
-"""Compares a plan's files with those at its destination, so that none of the user's is lost.
+"""Compares a plan's files with the files at its destination, so that no edit is lost.
 
 The comparison is three-way: the version in the lock file, the files on disk, and the new version.
 """
@@ -28,7 +28,7 @@ class OnEdit(Enum):
     """What happens to a file that the plan would write, if it is not as capscout wrote it."""
 
     REFUSE = auto()
-    KEEP = auto()  # It is kept if the new version leaves that file alone, and refused otherwise.
+    KEEP = auto()  # Keep the edit if the new version leaves that file alone; otherwise refuse.
     REPLACE = auto()
 
 

@@ -28,7 +28,7 @@ class SeveralSkills(UsageError):
 
 @contextmanager
 def format_errors(file: object) -> Iterator[None]:
-    """Turn a fault in the file's format into an InstallError that names the file."""
+    """Turn a FormatError into an InstallError that names the file."""
     try:
         yield
     except FormatError as error:

@@ -17,7 +17,7 @@ _GENERATED = frozenset({"__pycache__", ".DS_Store"})
 @frozen(kw_only=True)
 class FileState:
     sha256: str  # Or "link", "folder" or "special", for what is not a regular file.
-    executable: bool = field(default=False, eq=os.name == "posix")  # Windows has no run bits.
+    executable: bool = field(default=False, eq=os.name == "posix")  # Windows has no such bit.
     # The hash with LF line ends, only for a file that mixes them with CRLF.
     normalized: str | None = field(default=None, eq=False)
 

@@ -1,4 +1,7 @@
-"""Plans the install of one or more targets, for one or more harnesses."""
+"""Builds the plans that install one or more targets for one or more harnesses (coding agents).
+
+A target is what the user typed: a path, a repository's address, a package or a name.
+"""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -96,7 +99,7 @@ async def make_plans(
 
 
 def _skills_by_bundle(names: Sequence[str], bundles: Sequence[Bundle]) -> Sequence[Sequence[str]]:
-    """Return, for each target, those of the skill names that it holds."""
+    """Return, for each target, the requested skill names that the target holds."""
     if len(bundles) == 1:
         return [names]
     shares = [[name for name in names if bundle.folders_named(name)] for bundle in bundles]
@@ -110,7 +113,7 @@ def _to_shelf(plan: Plan) -> Plan:
         return with_refusal(plan, "only a skill can go on the shelf")
     target, settings = plan.payload.target, plan.payload.settings
     if target.path.parent != target.directory:
-        return plan  # It is on the shelf already.
+        return plan  # The skill is on the shelf already.
     if os.path.lexists(target.path):
         way_out = f"`capscout shelve {plan.name}` moves it"
         return with_refusal(plan, f"it is already at {target.path}; {way_out}")

@@ -43,9 +43,9 @@ class Lock:
     def __init__(self, scope: Scope, settings: Settings) -> None:
         self.path = lock_path(scope, settings)
         self.other_profiles: list[LockEntry] = []
-        # Those of `other_profiles` that name no profile, placed as they would be in this one.
-        self.unclaimed: list[PlacedEntry] = []
-        self.faults: dict[str, Any] = {}  # The rows that cannot be used, by the reason.
+        # Old entries that name no profile and have no files here. A restore may claim them.
+        self.missing_without_profile: list[PlacedEntry] = []
+        self.invalid: dict[str, Any] = {}  # The invalid rows, by their error messages.
         self._scope: Scope = scope
         self._settings = settings
         self._by_path: dict[tuple[Path, str], PlacedEntry] = {}
@@ -59,7 +59,7 @@ class Lock:
             try:
                 self._add(from_jsonable(row, LockEntry))
             except CapscoutError as error:
-                self.faults[printable(f"{self.path}: entry {number}: {error}")] = row
+                self.invalid[printable(f"{self.path}: entry {number}: {error}")] = row
         self.installed = list(self._by_path.values())  # The current profile's entries.
         self._by_key = {placed.key: placed.entry for placed in reversed(self.installed)}
 
@@ -87,7 +87,7 @@ class Lock:
         entries.sort(key=lambda e: (e.name, e.kind, e.harness or "", e.directory or ""))
         version = _WITH_SERVERS if any(each.server for each in entries) else 1
         version = _WITH_DIRECTORIES if any(each.directory for each in entries) else version
-        rows = [*map(_row_of, entries), *self.faults.values()]
+        rows = [*map(_row_of, entries), *self.invalid.values()]
         return f"{json.dumps({'version': version, _KEY: rows}, indent=2)}\n".encode()
 
     def _add(self, entry: LockEntry) -> None:
@@ -98,11 +98,11 @@ class Lock:
             self.other_profiles.append(entry)
         elif self._names_no_profile(entry) and not placed.read(entry.files)[0]:
             self.other_profiles.append(entry)
-            self.unclaimed.append(placed)
+            self.missing_without_profile.append(placed)
         elif (earlier := self._by_path.setdefault((placed.path, entry.name), placed)) is not placed:
             if bool(earlier.entry.directory) == bool(entry.directory):
                 raise FormatError(f"{entry.name} is listed twice")
-            # Of two entries for one path, the one that names this profile is ours.
+            # Of two entries for one path, the entry that names this profile wins.
             ours, other = (placed, earlier) if entry.directory else (earlier, placed)
             self._by_path[placed.path, entry.name] = ours
             self.other_profiles.append(other.entry)

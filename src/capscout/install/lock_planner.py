@@ -41,7 +41,7 @@ _CONCURRENCY = 4
 
 
 class LockPlanner:
-    """Plans the entries of one scope. Those with the same source and pin share one download."""
+    """Plans the entries of one scope. Entries with the same source and pin share one download."""
 
     def __init__(self, planner: Planner, scope: Scope) -> None:
         self.scout, self.settings = planner.scout, planner.settings

@@ -1,6 +1,6 @@
-"""The values that describe what an install, update or restore would do, and their digests.
+"""Data classes that describe what an install, update or restore would do.
 
-A person approves a plan by its digest, which changes whenever the outcome would.
+A person approves a plan by its digest, a hash that changes whenever the planned result changes.
 """
 
 import hashlib
@@ -23,18 +23,18 @@ from capscout.scout.inspect import LIMITATIONS
 from capscout.settings import Settings
 
 VERSION = 1
-DIGEST_PROVES = "The digest proves which bytes and which destination, not who agreed to them."
+DIGEST_PROVES = "The digest identifies the files and the destination, not who agreed to them."
 
 
 @frozen(kw_only=True)
 class Payload:
     """What `apply_plan` writes: the bytes that were scanned, and their entry for the lock file."""
 
-    target: PlacedEntry
+    target: PlacedEntry  # The lock entry to record, and the path where the harness loads it.
     content: Mapping[str, bytes] = field(hash=False)
     modes: Mapping[str, int] = field(hash=False)  # The widest permissions that a file may get.
     settings: Settings = field(eq=False)
-    to_shelf: bool = False
+    to_shelf: bool = False  # Write to the shelf instead, where only capscout finds the skill.
 
 
 @frozen(kw_only=True)
@@ -54,33 +54,36 @@ class Plan:
     scope: Scope
     destination: Path | None = None
     files: FileStates = field(factory=dict, hash=False)
-    replaces: FileStates = field(factory=dict, hash=False)  # Its files at the destination now.
+    replaces: FileStates = field(factory=dict, hash=False)  # The installed files, by path.
     kept: tuple[str, ...] = ()  # The user's edits and additions, which stay as they are.
-    needed_by: tuple[str, ...] = ()  # The skills that it is planned for, if nobody asked for it.
+    needed_by: tuple[str, ...] = ()  # If this is a dependency, the skills that require it.
     command: str | None = None
     config: str | None = None
     config_file: Path | None = None
-    secrets: tuple[str, ...] = ()
+    secrets: tuple[str, ...] = ()  # The names of the environment variables that a server needs.
     verdict: Verdict | None
     findings: tuple[Finding, ...]
-    unread: tuple[Unread, ...]
+    unread: tuple[Unread, ...]  # The files that could not be scanned.
     runs_here: RunsHere
     notes: tuple[str, ...]
-    warnings: tuple[str, ...] = ()  # The notes that a person must see, even in a long set.
-    refusal: str | None = None  # Why it cannot be carried out.
-    payload: Payload | None = field(default=None, repr=False)  # None if it writes nothing.
+    warnings: tuple[str, ...] = ()  # The notes to show even when many plans are summarised.
+    refusal: str | None = None  # Why the plan cannot be applied.
+    payload: Payload | None = field(default=None, repr=False)  # None if nothing is written.
 
     @property
     def changes(self) -> dict[str, str]:
-        """Every path that it changes, with `added`, `removed` or `changed`."""
+        """Every path that the plan changes, with `added`, `removed` or `changed`."""
         found = differences(self.replaces, self.files)
         return {path: how for path, how in found.items() if path not in self.kept}
 
     @property
     def digest(self) -> str:
-        """A hash whose first half covers the outcome, and second half also what would be lost."""
+        """Two joined hashes: one of the result, and one of the result plus the files overwritten.
+
+        The first stays the same once the plan is applied, so an approval can safely be repeated.
+        """
         outcome = self._described()
-        # Notes give such things as a package's age in days, which must not end an approval.
+        # Notes, such as a package's age, change over time and would invalidate the approval.
         del outcome["notes"], outcome["replaces"]
         outcome["kept"] = [path for path in self.kept if path in self.files]
         lost = (path for path in self.changes if path in self.replaces and not is_generated(path))
@@ -106,7 +109,7 @@ class Update:
     source: str
     moved_to: str | None = None  # Its new id, if its publisher has moved it to another folder.
     destination: Path
-    pin: Pin | None  # None for what another tool installed.
+    pin: Pin | None  # The installed version, or None if another tool installed it.
     latest: Pin | None
     diff: str  # From the installed files to the new ones.
     verdict: Verdict | None
@@ -133,23 +136,23 @@ class _Plans:
 
 @frozen(kw_only=True)
 class PlanSet(_Plans):
-    """Several plans under one digest, which are carried out whole or not at all."""
+    """Several plans under one digest, which are applied atomically."""
 
-    updates: tuple[Update, ...] = ()  # One with a `refusal` is held back, and has no plan.
-    errors: tuple[str, ...] = ()  # What could not be checked for an update.
+    updates: tuple[Update, ...] = ()  # An update with a `refusal` has no plan.
+    errors: tuple[str, ...] = ()  # A line for each entry that could not be checked for updates.
 
 
 @frozen(kw_only=True)
 class RestorePlan(_Plans):
-    """The plans that rebuild what a lock file lists, under one digest."""
+    """The plans that reinstall a lock file's entries, under one digest."""
 
     lock_file: Path
-    present: tuple[str, ...]  # The names that are already as they were approved.
+    present: tuple[str, ...]  # The names of the entries that already match the lock file.
     errors: tuple[str, ...]  # A line for each entry that cannot be restored.
 
 
 def with_refusal(plan: Plan, reason: str) -> Plan:
-    """Return the plan as refused. If it already is, the earlier reason stays."""
+    """Return the plan as refused. An earlier refusal keeps its reason."""
     return evolve(plan, refusal=plan.refusal or printable(reason))
 
 

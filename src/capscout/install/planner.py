@@ -1,6 +1,7 @@
-"""Makes one `Plan` from a fetched target: it asks the gate, and works out the entry to write.
+"""Makes one `Plan` from a fetched target: checks that it may be used, and lists its files.
 
-Installs, updates and restores all plan through a `Planner`. Planning changes nothing on disk.
+Installs, updates and restores all plan through a `Planner`. Planning changes nothing on disk. The
+`Gate` applies policies, earlier scans and hearings, which are reviews recorded in the catalogue.
 """
 
 import os
@@ -144,7 +145,7 @@ class Planner:
             and plan.scope == "project"
             and (path + os.sep).startswith(root)
         ):
-            inner = path[len(root) :].replace(os.sep, "/") or "."  # It is the same in every clone.
+            inner = path[len(root) :].replace(os.sep, "/") or "."  # Relative, to suit every clone.
             source = f"git:./{inner}" if scheme == "git" else f"file:{inner}"
         return LockEntry(
             name=plan.name,

@@ -96,8 +96,8 @@ def _find(
     locks = [Lock(each, settings) for each in ([scope] if scope else SCOPES)]
     found = [each for lock in locks for each in lock.installed if matches(each.entry)]
     if not found:
-        faults = "".join(f"; {fault}" for lock in locks for fault in lock.faults)
-        raise InstallError(f"capscout did not install {name!r}, so it leaves it alone{faults}")
+        errors = "".join(f"; {error}" for lock in locks for error in lock.invalid)
+        raise InstallError(f"capscout did not install {name!r}, so it leaves it alone{errors}")
     if len({(each.scope, each.entry.name, each.entry.kind) for each in found}) > 1:
         paths = listed(str(each.path) for each in found)
         raise InstallError(f"{name} is at {paths}; choose one by its name, --scope or --harness")

@@ -1,4 +1,4 @@
-"""Plans to rebuild what a lock file lists, byte for byte."""
+"""Builds a plan to reinstall a lock file's missing or changed entries, byte for byte."""
 
 from attrs import evolve
 
@@ -24,13 +24,15 @@ async def make_restore_plan(
     async with open_planner(scout, progress) as planner:
         lock, lock_planner = await run_blocking(planner.lock, scope), LockPlanner(planner, scope)
         if not lock.path.exists():
-            hint = ", and the user's own is read with --scope user" if scope == "project" else ""
+            hint = "; for the user's lock file, pass --scope user" if scope == "project" else ""
             raise InstallError(f"there is no {lock.path}; `capscout install` writes one{hint}")
-        entries = {(e.path, e.entry.name): e for e in (*lock.unclaimed, *lock.installed)}.values()
+        entries = {
+            (e.path, e.entry.name): e for e in (*lock.missing_without_profile, *lock.installed)
+        }.values()
         if lock.other_profiles and not entries:
             raise InstallError(
-                f"all that {lock.path} lists was installed for another profile, such as the one"
-                f" with {lock.other_profiles[0].directory}; run this with that profile's variables"
+                f"every entry in {lock.path} belongs to another profile, such as the one"
+                f" with {lock.other_profiles[0].directory}; set that profile's variable"
             )
 
         async def plan_or_name(placed: PlacedEntry) -> Plan | str:
@@ -43,7 +45,7 @@ async def make_restore_plan(
             plan, payload = await lock_planner.locked(entry, on_edit)
             if plan.refusal:
                 raise InstallError(plan.refusal)
-            # The lock file's run bits count, because a folder on Windows has none.
+            # Use the lock file's executable bits, since Windows does not store them.
             return evolve(plan, files=entry.files, payload=evolve(payload, target=placed))
 
         results, errors = await for_each_entry(entries, plan_or_name)
@@ -51,16 +53,16 @@ async def make_restore_plan(
         lock_file=lock.path,
         plans=tuple(result for result in results if isinstance(result, Plan)),
         present=tuple(result for result in results if isinstance(result, str)),
-        errors=(*lock.faults, *errors),
+        errors=(*lock.invalid, *errors),
     )
 
 
 def _check_still_allowed(entry: LockEntry, planner: Planner) -> None:
-    """Raise InstallError if a policy, a hearing or a scan has since refused an installed entry."""
+    """Raise InstallError if a policy, a review or a scan has refused an entry since its install."""
     candidate = evolve(
         locked_candidate(entry, planner.settings, pinned=True), license=entry.license
     )
     refusal = planner.gate.refusal(candidate, None, entry.folder)
-    # An entry of version 1 has no licence. `audit` reads that from its files.
+    # Old entries record no licence, so a policy on licences is left to `audit` for them.
     if refusal and (entry.license or not refusal.until_read):
         raise InstallError(refusal_text(refusal))

@@ -37,7 +37,7 @@ ForeignSkills = Mapping[PlacedEntry, Provenance]
 
 
 async def foreign_skills(planner: Planner, names: Collection[str]) -> ForeignSkills:
-    """Return other installers' skills, and those of `names` that are copies of synced skills."""
+    """Return other installers' skills, and any named skill that is a copy of a synced one."""
     found = {}
     for skill in (await planner.scout.installed()).candidates:
         path, provenance = Path(skill.path or ""), skill.installation.provenance
@@ -129,7 +129,7 @@ def _placed(
 
 
 def _hashed_files(folder: Path) -> dict[str, bytes]:
-    """Return the folder's regular files, without those that installers leave out of their hash."""
+    """Return the folder's regular files, except for any that installers do not hash."""
     return {
         path: content
         for path, content in read_path(folder).files.items()

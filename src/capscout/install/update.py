@@ -83,7 +83,7 @@ async def _plan_updates(
         plan_one = partial(_plan_update, LockPlanner(planner, each), on_edit, foreign, bool(names))
         results, failed = await for_each_entry(entries, plan_one)
         found += results
-        errors += [*lock.faults, *failed]
+        errors += [*lock.invalid, *failed]
     unknown = [name for name in names if name not in locked_names]
     if unknown and not errors:
         raise UsageError(

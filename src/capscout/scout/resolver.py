@@ -71,7 +71,7 @@ async def resolve_for_install(target: Target, settings: Settings) -> Candidate:
     candidate = await run_blocking(_parsed_or_recorded, target, settings)
     if candidate is None:
         found, (_, ref) = await resolve_target(target, settings), _split_ref(os.fspath(target))
-        # A pin that a hearing kept outranks the one that came with a bare name.
+        # The version that the catalogue has approved outranks a bare name's version.
         recorded = None if ref else await run_blocking(_recorded, found.id, settings)
         candidate = recorded if recorded and "catalogue" in recorded.sources else found
     if candidate.sources and candidate.kind in (Kind.SKILL, Kind.AGENT):

@@ -17,7 +17,7 @@ from capscout.core.errors import FormatError, SourceFailure
 from capscout.core.protocols.http import Http
 from capscout.core.protocols.inspection import Fetched
 from capscout.core.risk.findings import Finding, Severity
-from capscout.core.values.text import counted, printable, shorten
+from capscout.core.values.text import counted, listed, printable, shorten
 from capscout.files.formats.documents import read_json
 from capscout.files.formats.pinned_dependencies import (
     NPM,
@@ -63,7 +63,7 @@ def osv_url(settings: Settings) -> str | None:
 async def check_candidate(
     candidate: Candidate, fetched: Fetched, settings: Settings, http: Http
 ) -> AdvisoryCheck:
-    """Check an outside candidate. Nothing is sent about one that is private or on this machine."""
+    """Check a fetched candidate. No name is sent if the candidate is private or local."""
     source, own = (origin_of(candidate) or candidate).id, []
     if source.startswith("npm:") and fetched.pin:
         own = [Dependency(PackageVersion(NPM, source[4:], fetched.pin.value), "package.json")]
@@ -85,6 +85,8 @@ async def check_packages(
         return AdvisoryCheck()
     pinned, problems = await run_blocking(read_dependencies, files)
     pinned += await run_blocking(list, _bundled_server_packages(files))
+    if source:  # With no source, a range does not say which registry the package comes from.
+        pinned += _ranged_dependencies(files, {each.package.name for each in pinned})
     every = list({each.package: each for each in reversed([*others, *pinned])}.values())
 
     def unchecked(count: int, cause: str) -> tuple[str, ...]:
@@ -107,13 +109,14 @@ async def check_packages(
         async with asyncio.timeout(min(_TIMEOUT_SECONDS, (http.deadline - time.monotonic()) / 2)):
             sent = await shareable(every, source, settings, http, has_stars=has_stars)
             paths = {each.package: each.path for each in sent}
-            advisories = await Osv(url, http).advisories(sorted(paths))
+            advisories, in_doubt = await Osv(url, http).advisories(sorted(paths))
     except (SourceFailure, TimeoutError) as failure:
         cause = f"OSV could not be reached ({str(failure) or 'no answer in time'})"
         return AdvisoryCheck(unchecked=unchecked(len(every), cause), has_failed=True)
     left = unchecked(len(every) - len(sent), "the source is not known to be public")
     findings = tuple(_finding(each, paths[each.package]) for each in advisories)
-    return AdvisoryCheck(findings, left, is_complete=not left)
+    doubt = f"not checked with OSV: the unpinned {listed(in_doubt)}; some versions have advisories"
+    return AdvisoryCheck(findings, (*left, printable(doubt)) if in_doubt else left, not left)
 
 
 def server_packages(launch: Launch, config_file: str) -> Iterator[Dependency]:
@@ -126,10 +129,20 @@ def server_packages(launch: Launch, config_file: str) -> Iterator[Dependency]:
         spec = re.compile(rf"{re.escape(program.runs)}(?:\[[\w,-]*\])?(?:@|==)v?(\d+\.\d[\w.+!-]*)")
         version = next((found[1] for found in map(spec.fullmatch, words) if found), "")
         if program.is_npm and not exact_version(version):
-            version = ""  # It is a range, such as 1.2.
+            version = ""  # To npm, a version such as 1.2 is a range.
         package = PackageVersion(NPM if program.is_npm else PYPI, program.runs, version)
         has_own_index = any(map(_REGISTRY_OPTION.search, (*words, *launch.env)))
         yield Dependency(package, config_file, has_own_index=has_own_index)
+
+
+def _ranged_dependencies(files: Mapping[str, bytes], pinned: set[str]) -> Iterator[Dependency]:
+    """Yield the top `package.json`'s other dependencies, which OSV can check only by name."""
+    with suppress(FormatError):  # `read_dependencies` reports a broken file.
+        manifest = table(read_json(files.get("package.json", b"{}")))
+        for key in ("dependencies", "optionalDependencies"):
+            for name, spec in table(manifest.get(key)).items():
+                if name not in pinned and not re.search("[:/]", str(spec)):  # Skip URLs and paths.
+                    yield Dependency(PackageVersion(NPM, name, ""), "package.json")
 
 
 def _bundled_server_packages(files: Mapping[str, bytes]) -> Iterator[Dependency]:
@@ -145,8 +158,9 @@ def _bundled_server_packages(files: Mapping[str, bytes]) -> Iterator[Dependency]
 
 def _finding(advisory: Advisory, path: str) -> Finding:
     package = f"{advisory.package.name} {advisory.package.version}".strip()
-    fix = {None: "", "": "no fix is known"}.get(advisory.fixed, f"fixed in {advisory.fixed}")
-    parts = (f"{package} has {advisory.id}", fix, advisory.summary)
+    without_fix = {None: "its details were not fetched", "": "no fix is known"}
+    fix = without_fix.get(advisory.fixed, f"fixed in {advisory.fixed}")
+    parts = (f"{package} has {advisory.id}", "" if advisory.is_malware else fix, advisory.summary)
     rule, severity, why = (
         (KNOWN_MALWARE, Severity.CRITICAL, "OSV lists a package that it installs as malware.")
         if advisory.is_malware

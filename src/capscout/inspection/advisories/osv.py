@@ -37,7 +37,7 @@ class Advisory:
     package: PackageVersion
     is_malware: bool
     summary: str = ""
-    fixed: str | None = None  # It is empty if there is no fix, and None if not looked up.
+    fixed: str | None = None  # The next fixed version: "" if none, None if not looked up.
 
 
 class Osv:
@@ -45,17 +45,21 @@ class Osv:
         self._url, self._http = url, http
         self._semaphore = asyncio.Semaphore(_CONCURRENCY)
 
-    async def advisories(self, packages: Sequence[PackageVersion]) -> list[Advisory]:
-        """Return what is known against these packages. Raises SourceFailure.
+    async def advisories(
+        self, packages: Sequence[PackageVersion]
+    ) -> tuple[list[Advisory], list[str]]:
+        """Return the advisories for these packages. Raises SourceFailure.
 
-        A package with no version gets only malware that affects all of its versions.
+        A package with no version gets only malware that affects all of its versions. The second
+        result names the packages with no version that have advisories for only some versions.
         """
         hits = [
             (package, id_)
             for start in range(0, len(packages), _BATCH)
             for package, id_ in await self._ids(packages[start : start + _BATCH])
-            if package.version or id_.startswith(_MALWARE_PREFIX)
         ]
+        in_doubt = {package.name for package, _ in hits if not package.version}
+        hits = [(p, id_) for p, id_ in hits if p.version or id_.startswith(_MALWARE_PREFIX)]
         # Malware goes first, so that no number of other advisories can hide it.
         hits.sort(key=lambda hit: (not hit[1].startswith(_MALWARE_PREFIX), hit))
         ids = list(dict.fromkeys(id_ for _, id_ in hits))[:_MAX_DETAILED]
@@ -69,7 +73,7 @@ class Osv:
             if is_new and (package.version or _affects_every_version(record, package)):
                 advisories.append(_advisory(id_, package, record))
                 seen |= names
-        return advisories
+        return advisories, sorted(in_doubt - {each.package.name for each in advisories})
 
     async def _ids(self, packages: Sequence[PackageVersion]) -> set[tuple[PackageVersion, str]]:
         """Return each package with each of its advisories' ids, following the pages."""

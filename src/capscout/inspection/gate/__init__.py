@@ -1,7 +1,8 @@
 """Decides whether a candidate may be used, from switches, policies, hearings and earlier scans.
 
-Search, the hook, tool selection, audits and installs all ask a `Gate`, so that they agree. The
-hook creates one for every prompt, so each reader is imported only if it has something to read.
+Search, the hook, tool selection, audits and installs all ask a `Gate`, so that they agree. A
+hearing is a review that the catalogue records. The hook creates a gate for every prompt, so each
+kind of record is imported only if there is one.
 """
 
 import os

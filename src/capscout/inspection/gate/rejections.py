@@ -114,7 +114,7 @@ def server_digest(server: "ConfiguredServer") -> str:
 
 
 class Rejections:
-    """Looks candidates up in `rejected.json`, reading that file and each of theirs only once."""
+    """Looks candidates up in `rejected.json`, reading each file only once."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings

@@ -1,4 +1,4 @@
-"""Describes a candidate for policies and hearings: the ids that it is known by, and its licence."""
+"""Describes a candidate by its ids and licence, for matching against policies and reviews."""
 
 import os
 import re
@@ -19,7 +19,7 @@ class Subject(NamedTuple):
     ids: Sequence[str]  # Only the first is ever shown.
     licence: str | None
     aliases: Sequence[str] = ()  # Unproven ids, which can get it denied but never allowed.
-    is_unlocked: bool = False  # It is in the project, but not in the project's lock file.
+    is_unlocked: bool = False  # Whether it is in the project but not in the lock file.
 
 
 def subject_of(

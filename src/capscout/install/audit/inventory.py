@@ -51,14 +51,14 @@ def inventory(found: SourceResult, settings: Settings) -> tuple[list[InstalledIt
         except InstallError as error:
             errors.append(str(error))
             continue
-        errors += lock.faults
+        errors += lock.invalid
         for placed in lock.installed:
             key, entry = os.path.realpath(placed.key), placed.entry
             if key not in items:
                 missing = _stand_in(Path(placed.key), entry.name, entry.kind, scope)
                 items[key] = InstalledItem(missing, placed.path, scope)
             candidate = items[key].candidate
-            if not candidate.sources:  # It is a stand-in, so only its lock entry describes it.
+            if not candidate.sources:  # Only the lock entry describes a stand-in.
                 source = Provenance("capscout", entry.source, entry.folder)
                 where = Installation(scope=scope, origin=source.origin, provenance=source)
                 candidate = evolve(candidate, license=entry.license, installation=where)

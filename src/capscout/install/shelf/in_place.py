@@ -113,7 +113,7 @@ def _with_switch(row: NameOnly, data: bytes | None) -> bytes:
 
 
 def _without_switch(row: NameOnly, data: bytes | None) -> bytes | None:
-    """Return the file as it was. A switch that the user has changed since is theirs, and stays."""
+    """Return the file with the setting undone, unless the user has changed the setting since."""
     with format_errors(row.file):
         if data is None or value_at(data, row.keys) != _NAME_ONLY:
             return data

@@ -155,7 +155,7 @@ def _user_folders(settings: Settings) -> list[str]:
 
 
 def _skill_folders_by_file(settings: Settings) -> dict[str, dict[str, list[str]]]:
-    """Map each real SKILL.md to the real folders that have it, and those to the paths to them."""
+    """Return {real SKILL.md: {real folder: [each path that leads to the folder]}}."""
     found: dict[str, dict[str, list[str]]] = {}
     folders = _user_folders(settings)
     for folder in folders:

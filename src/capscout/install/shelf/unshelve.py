@@ -1,4 +1,4 @@
-"""Moves shelved skills back to where they were, with their links. Nothing is overwritten."""
+"""Moves skills back from the shelf, a folder that no harness loads, and restores their symlinks."""
 
 import filecmp
 import os
@@ -48,7 +48,7 @@ def unshelve(
             shelved = resolve_parents(row.place(settings))
             if row.origin and not os.path.lexists(row.origin):
                 moves[shelved] = row.origin
-            else:  # It is only a link, or the same files have been installed again.
+            else:  # The shelf has only a link, or the same files have been installed again.
                 changes.places[Path(shelved)] = None
             links |= {path: text for path, text in row.links.items() if not os.path.lexists(path)}
             result.paths.extend(map(Path, row.former_paths))
