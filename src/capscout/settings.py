@@ -83,7 +83,7 @@ def _checked(value: Any, expected: type, place: str) -> Any:
 class SourceSettings:
     """One `[sources.NAME]` table. A value of the wrong type is a SettingsError."""
 
-    place: str  # the file and the table, for messages
+    place: str  # This names the file and the table in error messages.
     table: Mapping[str, Any]
     base: Path  # Relative paths start here.
 
@@ -111,7 +111,7 @@ class SourceSettings:
 
 @frozen(kw_only=True)
 class Settings:
-    """`Settings(...)` reads no file; `Settings.load()` reads the user's."""
+    """All settings. `Settings(...)` reads no file, and `Settings.load()` reads the user's."""
 
     roots: tuple[Path, ...] = field(default=(), converter=_paths)
     harness: str | None = None
@@ -125,7 +125,7 @@ class Settings:
     # With None, accepted findings are in accepted.json in the data folder.
     accepted_file: Path | None = field(default=None, converter=_path_or_none)
     env: Mapping[str, str] = field(factory=lambda: dict(os.environ), hash=False, repr=False)
-    store: str | None = field(default=None, repr=False)  # it may hold a password
+    store: str | None = field(default=None, repr=False)  # The URL may hold a password.
     home: Path = field(factory=Path.home, converter=_path)
     cwd: Path = field(factory=Path.cwd, converter=_path)
     data_dir: Path = field(default=Factory(_data_dir, takes_self=True), converter=_path)
@@ -133,7 +133,7 @@ class Settings:
     cache_dir: Path | None = field(
         default=Factory(_cache_dir, takes_self=True), converter=_path_or_none
     )
-    file: Path | None = field(default=None, converter=_path_or_none)  # where these were read from
+    file: Path | None = field(default=None, converter=_path_or_none)  # the settings file
 
     def __attrs_post_init__(self) -> None:
         for folder in filter(None, (self.data_dir, self.cache_dir)):

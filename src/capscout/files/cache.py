@@ -1,7 +1,7 @@
 """Stores values that can be computed again, in one subfolder of capscout's cache folder.
 
-The cache never raises. A damaged entry counts as missing, and an entry that the disk will not
-take stays in memory. Each file is replaced whole, so processes share the cache without a lock.
+The cache never raises. A damaged entry counts as missing, and one that cannot be written to disk
+stays in memory. Each file is replaced atomically, so processes share the cache without a lock.
 """
 
 import hashlib
@@ -27,7 +27,7 @@ _MEMORY_BYTES = 64 * 1024 * 1024
 class DiskCache:
     """Maps text keys to bytes or JSON values, in `cache_dir/name` or, with no folder, in memory.
 
-    Raise `version` when the meaning of the entries changes: those of other versions are then
+    Increment `version` when the entries' format changes, since entries of other versions are
     never read. An entry is deleted after 30 days without use.
     """
 
@@ -79,7 +79,7 @@ class DiskCache:
         return self._folder / f"v{self._version}-{digest}"
 
     def writable_path(self, key: str) -> Path | None:
-        """Return the entry's path once its parent folder exists, or None if it cannot be made.
+        """Create the entry's parent folder and return the entry's path, or None on failure.
 
         The first call also deletes the other entries that have gone unused.
         """
@@ -94,7 +94,7 @@ class DiskCache:
 
 
 def _checksum(path: Path, content: bytes) -> bytes:
-    """Return a checksum that also covers the file's name, so that another entry's copy fails."""
+    """Include the file's name, so that a file copied from another entry fails validation."""
     return b"%08x" % zlib.crc32(content, zlib.crc32(path.name.encode()))
 
 

@@ -16,13 +16,13 @@ from attrs import field, frozen
 from capscout.files.folders import copy_owner, copy_tree, is_folder
 from capscout.files.row_file import StoreError
 
-# Creates a file, link or folder at the path that it is given. None removes what is there.
-Maker = Callable[[Path], object] | None
+# A function that creates a file, link or folder at the given path, or None to delete the path.
+Replacement = Callable[[Path], object] | None
 
 
 @frozen
 class Edit:
-    """Rewrites a file that other programs write too, such as a harness's settings.
+    """Rewrites a file that other programs write too, such as a coding agent's settings.
 
     `rewrite` maps the file's bytes to its new bytes, where None stands for no file. It is called
     again if another program writes first. The file keeps its mode, owner and hard links, a link
@@ -34,9 +34,9 @@ class Edit:
 
 @frozen
 class Move:
-    """Renames `source` to a free path, or copies and deletes it if that is on another disk.
+    """Renames `source` to a path that does not exist. Across file systems, it copies and deletes.
 
-    `links` gives new targets to symbolic links inside it, by their relative paths.
+    `links` gives new targets to symbolic links inside `source`, by their relative paths.
     """
 
     source: Path
@@ -48,15 +48,15 @@ class Patch:
     """Writes and removes paths inside a folder, and leaves all else in it alone.
 
     Missing folders are created, and those that the patch empties are removed. No link is followed.
-    `unchanged` may list the folder's other files. If it holds no more than those and `files`, the
-    whole folder is swapped in one step, so that even a kill never leaves it half patched.
+    `unchanged` may list the folder's other files. If `files` and `unchanged` cover the whole
+    folder, the folder is replaced atomically, so that a killed process cannot leave it mixed.
     """
 
-    files: Mapping[str, Maker]
+    files: Mapping[str, Replacement]
     unchanged: Collection[str] | None = None
 
-    def expand(self, folder: Path) -> dict[Path, Maker]:
-        """Return the fewest paths to replace, so that a new or emptied folder takes one rename."""
+    def expand(self, folder: Path) -> dict[Path, Replacement]:
+        """Return the minimal replacements, so that one rename adds or removes a whole folder."""
         written = {folder / name: make for name, make in self.files.items() if make}
         removed = {folder / name for name, make in self.files.items() if not make}
         needed = {parent for path in written for parent in path.parents}
@@ -71,14 +71,16 @@ class Patch:
                 raise StoreError(f"{root} is a folder, so no file can be written there")
             trees.setdefault(root, {})[path.relative_to(root)] = make
         roots = sorted({_root_of_change(folder, path, removed) for path in removed} - trees.keys())
-        made: dict[Path, Maker] = {root: partial(_make_tree, tree) for root, tree in trees.items()}
+        made: dict[Path, Replacement] = {
+            root: partial(_make_tree, tree) for root, tree in trees.items()
+        }
         # Removals go first: a name may differ from a new one only in its letter case.
-        steps: dict[Path, Maker] = dict.fromkeys(roots) | made
-        if len(steps) > 1 and self.unchanged is not None and self._lists_all_of(folder):
+        steps: dict[Path, Replacement] = dict.fromkeys(roots) | made
+        if len(steps) > 1 and self.unchanged is not None and self._covers_folder(folder):
             return {folder: partial(self._make_patched_copy, folder)}
         return steps
 
-    def _lists_all_of(self, folder: Path) -> bool:
+    def _covers_folder(self, folder: Path) -> bool:
         files = {folder / name for name in (*self.files, *(self.unchanged or ()))}
         folders = {parent for path in files for parent in _paths_down_to(folder, path)[:-1]}
         listed = files | folders
@@ -96,13 +98,13 @@ class Patch:
                 shutil.copystat(folder / name, new / name)
 
 
-Change = Maker | Edit | Move | Patch
+Change = Replacement | Edit | Move | Patch
 
 
 def file_maker(
     content: bytes, *, executable: bool | None = None, like: Path | None = None, mode: int = 0o777
 ) -> Callable[[Path], None]:
-    """Return a function that creates a file, with no permission that `mode` lacks.
+    """Return a function that creates a file, with its permissions masked by `mode`.
 
     If `like` is a regular file, the new one takes its mode and owner; otherwise the umask applies.
     """
@@ -124,7 +126,7 @@ def file_maker(
 
 
 def check_writable(path: Path) -> None:
-    """Raise StoreError for a read-only file, even though root or a rename could replace it."""
+    """Raise StoreError for a read-only file, even if we could overwrite it."""
     if path.exists() and not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK)):
         raise StoreError(f"{path} is read-only, so it was left as it is")
 
@@ -161,3 +163,6 @@ def _make_tree(files: Mapping[Path, Callable[[Path], object]], root: Path) -> No
     for name, make in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         make(root / name)
+
+
+Maker = Replacement  # FORWARD

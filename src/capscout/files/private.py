@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 _OTHER_USERS = stat.S_IRWXG | stat.S_IRWXO
-# What capscout keeps in the two folders, under names that nobody else is likely to use.
+# These entries of the data and cache folders have names that only capscout is likely to use.
 _DISTINCTIVE_NAMES = (
     "discovers",
     "shelf",
@@ -26,7 +26,7 @@ _DISTINCTIVE_NAMES = (
     "offers.jsonl",
     "muted.json*",
 )
-# What it also keeps there, under names that prove nothing in a folder that has other uses.
+# capscout also creates these, but in a folder with other uses they may be another program's.
 _COMMON_NAMES = (
     *("capscout.lock*", "setup.json*", "merged.json*", "config.toml"),
     *(".capscout*", ".*.tmp", ".DS_Store"),

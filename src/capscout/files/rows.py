@@ -73,7 +73,7 @@ def from_row(row: object, cls: type[S]) -> S:
 def from_rows(rows: Iterable[object], read: Callable[[object], T]) -> RowsRead[T]:
     """Convert each row with `read`, and collect the problems instead of raising them."""
     items, problems = [], []
-    for place, row in enumerate(rows, start=1):
+    for number, row in enumerate(rows, start=1):
         try:
             items.append(item := read(row))
             lines = [f"ignored {line}" for line in getattr(item, "problems", ())]
@@ -81,7 +81,7 @@ def from_rows(rows: Iterable[object], read: Callable[[object], T]) -> RowsRead[T
             lines = [str(error)]
         if lines:
             named = f" ({row['id']!s:.80})" if isinstance(row, dict) and row.get("id") else ""
-            problems.append(f"row {place}{named}: {'; '.join(lines)}")
+            problems.append(f"row {number}{named}: {'; '.join(lines)}")
     return RowsRead(tuple(items), tuple(problems))
 
 

@@ -4,8 +4,8 @@ New content is staged in a folder beside its destination, and then swapped in, o
 A journal lists the steps, so that the next command can undo those of a killed process. If someone
 has since edited a result, it finishes the steps instead, and the edit is kept.
 
-The journal is in the "anchor" folder, which is the project or the data folder. A step's "place"
-is the path that it changes, and its "slot" is the staging folder with the other version of it.
+The journal is in the anchor folder, which is the project or the data folder. Each step has a slot,
+which is a staging folder that holds the version that is not at the step's destination.
 """
 
 import ctypes
@@ -24,7 +24,15 @@ from pathlib import Path
 from attrs import frozen
 
 from capscout.core.values.text import printable
-from capscout.files.changes import Change, Edit, Maker, Move, Patch, check_writable, file_maker
+from capscout.files.changes import (
+    Change,
+    Edit,
+    Move,
+    Patch,
+    Replacement,
+    check_writable,
+    file_maker,
+)
 from capscout.files.folders import copy_tree, delete_tree, is_folder, locked, walk_tree
 from capscout.files.private import make_private_folder
 from capscout.files.row_file import StoreError
@@ -40,10 +48,10 @@ _log = logging.getLogger(__name__)
 
 
 @contextmanager
-def commit_lock(anchor: Path, places: Iterable[Path] = ()) -> Iterator[None]:
-    """Lock the anchor and the folders that hold these places, and recover from any kill."""
+def commit_lock(anchor: Path, destinations: Iterable[Path] = ()) -> Iterator[None]:
+    """Lock the anchor and the destinations' folders, and recover any interrupted transaction."""
     interrupted = [stage for stage in _Journal(anchor).stages() if stage.parent.is_dir()]
-    folders = {anchor, *(place.parent for place in (*places, *interrupted))}
+    folders = {anchor, *(destination.parent for destination in (*destinations, *interrupted))}
     make_private_folder(anchor)
     with ExitStack() as held:
         for folder in sorted(set(map(os.path.realpath, folders))):
@@ -61,36 +69,36 @@ def recover_interrupted(anchor: Path) -> None:
 
 
 def commit(anchor: Path, changes: Mapping[Path, Change]) -> None:
-    """Make the changes in order, within `commit_lock`. If it raises, they are undone."""
+    """Make the changes in order, within `commit_lock`. On an error, all are undone."""
     journal = _Journal(anchor)
     try:
         stager = _Stager(journal.begin(changes))
         steps = [step for item in changes.items() for step in stager.steps_for(*item)]
         journal.record(steps)
         for number, step in enumerate(steps):
-            attempts_left = _EDIT_ATTEMPTS if step.place in stager.edits else 1
+            attempts_left = _EDIT_ATTEMPTS if step.destination in stager.edits else 1
             while not steps[number].apply():
                 attempts_left -= 1
                 if not attempts_left:
-                    raise StoreError(f"another program is changing {step.place}; try again")
-                steps[number] = stager.edit(step.place, stager.edits[step.place])
+                    raise StoreError(f"another program is changing {step.destination}; try again")
+                steps[number] = stager.edit(step.destination, stager.edits[step.destination])
                 journal.record(steps)
         journal.mark_done()
     finally:
-        with suppress(OSError):  # the journal then stays, for the next command
+        with suppress(OSError):  # The journal then stays for the next command.
             if (outcome := journal.recover()) and outcome != _UNDONE:
                 _log.warning("capscout: %s", printable(outcome))
 
 
 @frozen
 class _Swap:
-    """A step that exchanges what is at `place` with what is staged in the folder `slot`.
+    """A step that exchanges what is at `destination` with what is staged in the folder `slot`.
 
     Every kind of step reads its progress from the disk, so it can be stopped and run again.
     `apply` and `revert` return False, and change nothing, if someone else's work is in the way.
     """
 
-    place: Path
+    destination: Path
     slot: Path
     old: str | None  # the `_signature` of each version, or None if it is no file at all
     new: str | None
@@ -99,25 +107,25 @@ class _Swap:
         staged, displaced = self._in_slot()
         if self._is_applied(staged, displaced):
             return True
-        if not self._place_has(self.old):
+        if not self._destination_has(self.old):
             return False
-        _put(staged or self.slot / "nothing", self.place, self.slot / "old")
+        _put(staged or self.slot / "nothing", self.destination, self.slot / "old")
         if _signature(self._in_slot()[1]) in (self.old, None):
             return True
-        self.revert()  # another program wrote between the check and the swap
+        self.revert()  # Another program wrote between the check and the swap.
         return False
 
     def revert(self) -> bool:
         staged, displaced = self._in_slot()
         if not (displaced or self._is_applied(staged, displaced)):
             return True
-        if is_free := self._place_has(self.new):
-            _put(displaced or self.slot / "nothing", self.place, self.slot / "undone")
+        if is_free := self._destination_has(self.new):
+            _put(displaced or self.slot / "nothing", self.destination, self.slot / "undone")
         return is_free
 
     def is_edited(self, written: Collection[str | None]) -> bool:
-        """Return whether it was applied, and its place has a signature that no step wrote."""
-        return self._is_applied(*self._in_slot()) and _signature(self.place) not in written
+        """Return whether the step was applied, and its destination has been edited since."""
+        return self._is_applied(*self._in_slot()) and _signature(self.destination) not in written
 
     def _in_slot(self) -> tuple[Path | None, Path | None]:
         """Return the paths of the new and the old version, or None for one not in the slot."""
@@ -128,21 +136,21 @@ class _Swap:
     def _is_applied(self, staged: Path | None, displaced: Path | None) -> bool:
         return staged is None if self.new else displaced is not None
 
-    def _place_has(self, signature: str | None) -> bool:
-        return _is_reachable(self.place) and _signature(self.place) in (signature, None)
+    def _destination_has(self, signature: str | None) -> bool:
+        return _is_reachable(self.destination) and _signature(self.destination) in (signature, None)
 
 
 class _Rename(_Swap):
-    """A step that renames `slot`, which is the user's own file or folder, to `place`."""
+    """A step that renames `slot`, which is the user's own file or folder, to `destination`."""
 
     def apply(self) -> bool:
-        return self._rename(self.slot, self.place)
+        return self._rename(self.slot, self.destination)
 
     def revert(self) -> bool:
-        return _inode(self.place) != self.new or self._rename(self.place, self.slot)
+        return _inode(self.destination) != self.new or self._rename(self.destination, self.slot)
 
     def is_edited(self, written: Collection[str | None]) -> bool:
-        return _inode(self.place) == self.new and _signature(self.slot) not in written
+        return _inode(self.destination) == self.new and _signature(self.slot) not in written
 
     def _rename(self, source: Path, target: Path) -> bool:
         if _inode(source) == self.new and _is_reachable(target) and not os.path.lexists(target):
@@ -166,9 +174,9 @@ class _Overwrite(_Swap):
         if not self._holds_our_content():
             return False
         content = (self.slot / version).read_bytes()
-        if content != self.place.read_bytes():
+        if content != self.destination.read_bytes():
             (self.slot / "started").touch()
-            with open(self.place, "r+b") as file:
+            with open(self.destination, "r+b") as file:
                 file.write(content)
                 file.truncate()
                 os.fsync(file.fileno())
@@ -176,9 +184,11 @@ class _Overwrite(_Swap):
 
     def _holds_our_content(self) -> bool:
         """Return whether the file holds either version, or one partly written over the other."""
-        if not (self.place.is_file() and self.slot.is_dir()):
+        if not (self.destination.is_file() and self.slot.is_dir()):
             return False
-        now, old, new = (p.read_bytes() for p in (self.place, self.slot / "old", self.slot / "new"))
+        now, old, new = (
+            p.read_bytes() for p in (self.destination, self.slot / "old", self.slot / "new")
+        )
         if now in (old, new) or not (self.slot / "started").exists():
             return now in (old, new)
         return _is_partly_written(now, new, over=old) or _is_partly_written(now, old, over=new)
@@ -195,7 +205,7 @@ _UNDONE = "its changes have been undone"
 
 
 class _Stager:
-    """Turns changes into steps, and prepares their new content without touching any place."""
+    """Turns changes into steps, and stages their content without touching any destination."""
 
     def __init__(self, stage_name: str) -> None:
         self.edits: dict[Path, Edit] = {}
@@ -203,30 +213,33 @@ class _Stager:
         self._vacated: set[Path] = set()
 
     def steps_for(self, path: Path, change: Change) -> list[_Swap]:
-        place = _place_of(path, change)
+        destination = _destination_of(path, change)
         match change:
             case Edit():
-                self.edits[place] = change
-                return [self.edit(place, change)]
+                self.edits[destination] = change
+                return [self.edit(destination, change)]
             case Move():
-                return self._move(Path(resolve_parents(change.source)), place, change.links)
+                return self._move(Path(resolve_parents(change.source)), destination, change.links)
             case Patch():
-                return [self._swap(*each, beside=place) for each in change.expand(place).items()]
-        return [self._swap(place, change, beside=place)]
+                return [
+                    self._swap(*each, beside=destination)
+                    for each in change.expand(destination).items()
+                ]
+        return [self._swap(destination, change, beside=destination)]
 
-    def edit(self, place: Path, edit: Edit) -> _Swap:
-        slot, signature = self._new_slot(place), _signature(place)
-        old = read_bytes(place, _MAX_BYTES) if signature else None
+    def edit(self, destination: Path, edit: Edit) -> _Swap:
+        slot, signature = self._new_slot(destination), _signature(destination)
+        old = read_bytes(destination, _MAX_BYTES) if signature else None
         new = edit.rewrite(old)
         if new == old:
             return _Swap(slot / "unchanged", slot, None, None)
-        check_writable(place)
+        check_writable(destination)
         if new is not None:
-            file_maker(new, like=place)(slot / "new")
-            if old is not None and _links_and_owner(place) != _links_and_owner(slot / "new"):
+            file_maker(new, like=destination)(slot / "new")
+            if old is not None and _links_and_owner(destination) != _links_and_owner(slot / "new"):
                 file_maker(old)(slot / "old")
-                return _Overwrite(place, slot, None, None)
-        return _Swap(place, slot, signature, _signature(slot / "new"))
+                return _Overwrite(destination, slot, None, None)
+        return _Swap(destination, slot, signature, _signature(slot / "new"))
 
     def _move(self, source: Path, target: Path, links: Mapping[str, str]) -> list[_Swap]:
         if os.path.lexists(target) and target not in self._vacated:
@@ -239,12 +252,13 @@ class _Stager:
                 (new / name).unlink()
                 (new / name).symlink_to(to)
 
-        try:  # st_dev would not tell two bind mounts of one disk apart
+        try:  # A trial rename is needed, because two bind mounts of one disk share an st_dev.
             self._new_slot(source).rename(self._new_slot(target) / "probe")
         except OSError as error:
             if error.errno != errno.EXDEV:
                 raise
-            removal = self._swap(source, None, beside=source)  # first, to notice any later write
+            # The source's signature is taken before the copy, so that a later write is noticed.
+            removal = self._swap(source, None, beside=source)
             steps = [self._swap(target, copy, beside=target), removal]
         else:
             rename = _Rename(target, source, None, str(source.lstat().st_ino))
@@ -252,14 +266,17 @@ class _Stager:
         self._vacated.add(source)
         return steps
 
-    def _swap(self, place: Path, make: Maker, *, beside: Path) -> _Swap:
-        slot, old = self._new_slot(beside), None if place in self._vacated else _signature(place)
+    def _swap(self, destination: Path, make: Replacement, *, beside: Path) -> _Swap:
+        slot, old = (
+            self._new_slot(beside),
+            None if destination in self._vacated else _signature(destination),
+        )
         if make:
             make(slot / "new")
-        return _Swap(place, slot, old, _signature(slot / "new"))
+        return _Swap(destination, slot, old, _signature(slot / "new"))
 
     def _new_slot(self, beside: Path) -> Path:
-        # Searches for skills pass over a folder named node_modules.
+        # Programs that look for skills skip node_modules, so they never load staged files.
         slot = beside.parent / self._stage_name / "node_modules" / os.urandom(6).hex()
         slot.mkdir(0o700, parents=True)
         return slot
@@ -275,17 +292,19 @@ class _Journal:
     def begin(self, changes: Mapping[Path, Change]) -> str:
         """Note where content will be staged, and return the name of those folders."""
         self._folder.mkdir()
-        places = [_place_of(*item) for item in changes.items()]
-        places += [Path(resolve_parents(c.source)) for c in changes.values() if isinstance(c, Move)]
+        destinations = [_destination_of(*item) for item in changes.items()]
+        destinations += [
+            Path(resolve_parents(c.source)) for c in changes.values() if isinstance(c, Move)
+        ]
         name = f".capscout-{os.urandom(4).hex()}"
-        stages = sorted({self._relative(place.parent / name) for place in places})
+        stages = sorted({self._relative(destination.parent / name) for destination in destinations})
         self._write(_STAGES, {"version": VERSION, "made_in": _inode(self._folder), "at": stages})
         return name
 
     def record(self, steps: Sequence[_Swap]) -> None:
         kinds = {kind: name for name, kind in _KINDS.items()}
         rows = [
-            [kinds[type(s)], self._relative(s.place), self._relative(s.slot), s.old, s.new]
+            [kinds[type(s)], self._relative(s.destination), self._relative(s.slot), s.old, s.new]
             for s in steps
         ]
         self._write(_STEPS, rows)
@@ -322,8 +341,8 @@ class _Journal:
         if stages and (self._folder / _STEPS).exists():
             rows = json.loads((self._folder / _STEPS).read_bytes())
             steps = [
-                _KINDS[kind](self._anchor / place, self._anchor / slot, old, new)
-                for kind, place, slot, old, new in rows
+                _KINDS[kind](self._anchor / destination, self._anchor / slot, old, new)
+                for kind, destination, slot, old, new in rows
             ]
             outcome = _revert_or_finish(steps)
             self.mark_done()
@@ -342,38 +361,40 @@ class _Journal:
 def _revert_or_finish(steps: Sequence[_Swap]) -> str:
     """Revert the steps, or finish them if reverting would lose an edit."""
     written = {None, *(step.new for step in steps)}
-    if edited := next((step.place for step in steps if step.is_edited(written)), None):
+    if edited := next((step.destination for step in steps if step.is_edited(written)), None):
         outcome = f"its changes have been completed, because {edited} was edited afterwards"
         skipped = [step for step in steps if not (step.is_edited(written) or step.apply())]
     else:
         outcome, skipped = _UNDONE, [step for step in reversed(steps) if not step.revert()]
-    names = ", ".join(str(step.place) for step in skipped)
+    names = ", ".join(str(step.destination) for step in skipped)
     return f"{outcome}, except at {names}, which someone else has changed" if names else outcome
 
 
-def _place_of(path: Path, change: Change) -> Path:
+def _destination_of(path: Path, change: Change) -> Path:
     return Path(os.path.realpath(path) if isinstance(change, Edit) else resolve_parents(path))
 
 
-def _is_reachable(place: Path) -> bool:
-    """Return whether its folder still exists, and no folder above it has become a link."""
-    return place.parent.is_dir() and resolve_parents(place) == str(place)
+def _is_reachable(destination: Path) -> bool:
+    """Return whether the parent folder exists, and no folder above has become a link."""
+    return destination.parent.is_dir() and resolve_parents(destination) == str(destination)
 
 
-def _put(source: Path, place: Path, aside: Path) -> None:
-    """Move `source` to `place`, and keep what was there at `source` or `aside`.
+def _put(source: Path, destination: Path, aside: Path) -> None:
+    """Move `source` to `destination`, and keep what was there at `source` or `aside`.
 
     Either path may be missing. A link is moved, and never followed.
     """
-    if os.path.lexists(place) and not (os.path.lexists(source) and _exchanged(source, place)):
-        place.rename(aside)
-    if os.path.lexists(source) and not os.path.lexists(place):
-        source.rename(place)
+    if os.path.lexists(destination) and not (
+        os.path.lexists(source) and _exchanged(source, destination)
+    ):
+        destination.rename(aside)
+    if os.path.lexists(source) and not os.path.lexists(destination):
+        source.rename(destination)
 
 
 def _exchanged(one: Path, other: Path) -> bool:
-    """Swap two paths in one step, so that a harness never sees either empty."""
-    libc = ctypes.CDLL(None) if os.name == "posix" else None  # Python has no call for it
+    """Swap two paths in one step, so that no other program finds either one missing."""
+    libc = ctypes.CDLL(None) if os.name == "posix" else None  # Python has no such call.
     call = getattr(libc, "renameat2", None) or getattr(libc, "renameatx_np", None)
     return call is not None and call(-1, bytes(one), -1, bytes(other), _EXCHANGE) == 0
 
@@ -392,7 +413,7 @@ def _signature(path: Path | None) -> str | None:
     if path is None or not os.path.lexists(path):
         return None
     digest = hashlib.sha256(str(_inode(path)).encode())
-    with suppress(OSError):  # what cannot be read is known by its inode alone
+    with suppress(OSError):  # An unreadable path is identified by its inode alone.
         if is_folder(path):
             for inner in walk_tree(path):
                 status, name = inner.lstat(), inner.relative_to(path)

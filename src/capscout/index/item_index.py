@@ -34,7 +34,7 @@ from capscout.index.records import from_record, record_layout, to_record
 from capscout.index.shortlist import stable_order
 from capscout.index.term_index import TANTIVY_VERSION, IndexFailure, Snapshot, TermIndex
 
-# Raise this with any change to the stored files, or to how a source reads what it indexes.
+# Increment this with any change to the stored files, or to how a source reads what it indexes.
 FORMAT_VERSION = 6
 ITEMS_PER_COMMIT = 100_000  # This bounds the work that a killed process loses.
 # Items that a search does not list are hidden, and deleted only past this number. Two projects
@@ -151,7 +151,7 @@ class ItemIndex:
     def _write(self, stamps: Mapping[str, str], update: IndexUpdate) -> list[SourceError]:
         """Apply the changes under the folder's lock, or else in memory."""
         if folder := self._folder:
-            # The holder of the lock may be suspended, so half of the time is kept for memory.
+            # The lock's holder may be suspended, so half the time is kept for indexing in memory.
             patience = max(0, update.deadline - time.monotonic()) / 2
             self._cache.writable_path(f"files of {self._key}")
             with suppress(OSError, StoreError, IndexFailure), locked(str(folder), patience):

@@ -1,6 +1,7 @@
-"""The two kinds of listing that sources search: a fixed one in memory, and one kept on disk.
+"""Provides listings, which are lists of candidates that can be cut to a shortlist for a task.
 
-Every source imports this module at start-up, so the modules that need tantivy load at first use.
+A candidate is a skill, tool, agent or server that might do the task. Every source imports this
+module at start-up, so the modules that need tantivy are imported at first use.
 """
 
 import math

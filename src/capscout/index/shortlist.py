@@ -20,12 +20,12 @@ from capscout.index.term_index import Snapshot, filtered, terms_query
 
 _MIN_LENGTH = 8
 _LENGTH_PER_STEP = 15
-# These lack a required capability, and are there so that a report can name the best one dropped.
+# A few candidates that lack a required capability are kept, so that a report can mention them.
 _LACKING_LENGTH = 5
-# Bodies are slow to judge, so a shortlist ends early once it has this much of them.
+# Bodies are slow to judge, so a shortlist ends early once they reach this many characters.
 _BODY_BUDGET = 80_000
 _MIN_LENGTH_PER_LISTED = 1.8
-# In a listing this long, the matcher has seen almost none of a shortlist before, so it is shorter.
+# In a listing this long, the matcher's cache rarely helps, so the shortlist is made shorter.
 _HUGE_LISTING = 10_000
 _SPARE_IN_HUGE_LISTING = 5
 _SPARE_HITS = 4

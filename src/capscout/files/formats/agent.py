@@ -20,12 +20,12 @@ from capscout.files.formats.skill import autonoetic_agent, build_candidate, tool
 
 _CARD_KEYS = ("url", "supportedinterfaces", "protocolversion", "capabilities", "defaultinputmodes")
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*+---|\xff\xfe-|\xfe\xff\0-")
-_INSTRUCTIONS = "developer_instructions"  # in Codex's files
+_INSTRUCTIONS = "developer_instructions"  # the key of the body in Codex's TOML files
 _NOT_AGENTS = ("readme", "changelog", "contributing", "license", "agents", "claude", "gemini")
 
 
 def read_agent(data: bytes, *, id: str, file_name: str) -> Candidate:
-    """Parse an agent's file. Raises FormatError, and puts lesser faults in `notes`."""
+    """Parse an agent's file. Raises FormatError, and puts lesser problems in `notes`."""
     if file_name.lower().endswith(".json"):
         return read_card(data, id=id)
     markdown = (
@@ -97,7 +97,7 @@ def _tools(fields: Mapping[str, Any]) -> tuple[str, ...]:
     # A rule with brackets forbids some uses of a tool, not the tool.
     rules = items_of(fields.get("disallowedtools"), spaced=True)
     denied = [rule for rule in rules if "(" not in rule]
-    if isinstance(tools, dict):  # OpenCode's switches, over a default of every tool
+    if isinstance(tools, dict):  # OpenCode allows every tool that is not set to false.
         denied += [str(name) for name, enabled in tools.items() if enabled is False]
         tools = None
     allowed = ("*",) if tools is None else tool_names(items_of(tools, spaced=True))

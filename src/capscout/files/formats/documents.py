@@ -47,7 +47,7 @@ def read_json(data: bytes) -> Any:
     """Parse JSON, in which comments and trailing commas are allowed."""
     import pyjson5
 
-    # A script that shortens a text can cut an emoji in half, which should spoil only that.
+    # A script may have cut an emoji's surrogate pair in half. Only that character is replaced.
     if re.search(r"\\u[dD]", text := read_text(data)):
         text = re.sub(_LONE_SURROGATE, lambda escape: escape[1] or r"\ufffd", text)
     try:
@@ -76,8 +76,8 @@ def read_toml(data: bytes) -> dict[str, Any]:
     except RecursionError:
         raise OverLimit(_TOO_DEEP) from None
     except ValueError as error:
-        place = re.search(r" ?\((at [\w ,]+)\)$", str(error))
-        raise FormatError(f"not valid TOML {place[1] if place else ''}".rstrip()) from None
+        position = re.search(r" ?\((at [\w ,]+)\)$", str(error))
+        raise FormatError(f"not valid TOML {position[1] if position else ''}".rstrip()) from None
 
 
 def read_yaml(data: bytes, *, numbers: bool = True) -> Any:
@@ -139,7 +139,7 @@ def _check_yaml_limits(parser: Any) -> None:
     """Check the parser's events before any value is built, since the C loader has no limits."""
     import yaml
 
-    anchored: dict[str | None, tuple[int, int]] = {}  # the size and height of what each names
+    anchored: dict[str | None, tuple[int, int]] = {}  # each anchor's size and height
     unclosed: list[list[Any]] = [[None, 0, 0]]  # the anchor, size and height of each collection
     values = aliased = 0
     while (event := parser.get_event()) is not None:
@@ -147,7 +147,7 @@ def _check_yaml_limits(parser: Any) -> None:
             anchor, size, height = event.anchor, len(event.value) + 1, 0
         elif isinstance(event, yaml.CollectionStartEvent):
             unclosed.append([event.anchor, 1, 1])
-            # An alias to it from within would be endless.
+            # An alias inside its own anchor would expand without end.
             anchor, size, height = None, 0, 0
             anchored[event.anchor] = (MAX_ALIASED_CHARACTERS + 1, 0)
         elif isinstance(event, yaml.CollectionEndEvent):

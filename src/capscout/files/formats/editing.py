@@ -22,7 +22,7 @@ from capscout.files.formats.documents import read_json, read_text, read_toml
 # A number is an index in a list, where the list's length means a new last item.
 Keys = Sequence[str | int]
 
-_LONGEST_LINE = 100
+_MAX_LINE_LENGTH = 100
 _TOKEN = re.compile(
     r"""(?P<gap>[\s\ufeff]+|//[^\r\n]*|/\*.*?\*/)"""
     r"""|"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|[{}\[\]:,]|[^\s{}\[\]:,/]+""",
@@ -52,8 +52,8 @@ def set_value(
     elif existing is not None or not depth:
         expected = dict if isinstance(keys[depth], str) else list
         if not isinstance(existing, expected):
-            place = ".".join(map(str, keys[:depth])) or "the file"
-            raise FormatError(f"{place} is not a {'table' if expected is dict else 'list'}")
+            name = ".".join(map(str, keys[:depth])) or "the file"
+            raise FormatError(f"{name} is not a {'table' if expected is dict else 'list'}")
         depth += 1
     for key in reversed(keys[depth:]):
         value = {key: value} if isinstance(key, str) else [value]
@@ -147,7 +147,7 @@ def _with_wrapped_lists(value: Any) -> Any:
     }
     for key, array in arrays.items():
         array.extend(value[key])
-    is_long = any(len(each.as_string()) > _LONGEST_LINE for each in arrays.values())
+    is_long = any(len(each.as_string()) > _MAX_LINE_LENGTH for each in arrays.values())
     return {
         key: arrays[key].multiline(True) if is_long and key in arrays else _with_wrapped_lists(each)
         for key, each in value.items()
@@ -218,7 +218,7 @@ def _container(text: str, keys: Keys, start: int = 0) -> _Container:
 
 def _end_of_value(text: str, start: int) -> int:
     """Return the offset just after the value that begins at `start`."""
-    # Plain JSON is skipped quickly, so that an edit fits between two of a harness's own saves.
+    # The quick C parser is tried first, since another program may rewrite the file at any moment.
     if text[start] in "{[":
         with suppress(ValueError):
             return json.JSONDecoder().raw_decode(text, start)[1]
@@ -249,7 +249,7 @@ def _set_in_json(text: str, keys: Keys, value: Any, before: str | None) -> str:
         return f"{text[: following.start]}{written},{gap}{text[following.start :]}"
     if last and one_line:
         return f"{text[: last.end]}, {written}{text[last.end :]}"
-    # After the comments, so that each stays beside what it is about.
+    # The new member goes after any trailing comment, which belongs to the member before it.
     head = text[: parent.end].rstrip()
     tail = text[len(head) :]
     if last is None:
@@ -282,6 +282,6 @@ def _remove_in_json(text: str, keys: Keys) -> str:
     return _remove_in_json(text, keys) if isinstance(keys[-1], str) else text
 
 
-def _indent_at(text: str, place: int) -> str:
-    line = text[text.rfind("\n", 0, place) + 1 : place]
+def _indent_at(text: str, offset: int) -> str:
+    line = text[text.rfind("\n", 0, offset) + 1 : offset]
     return line[: len(line) - len(line.lstrip(" \t"))]

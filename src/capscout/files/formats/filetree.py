@@ -140,7 +140,7 @@ class FileTree:
 
     def _report_collisions(self) -> None:
         folded = {path: unicodedata.normalize("NFC", path).casefold() for path in self.files}
-        # In this order a file comes just before its twin, and before a folder of the same name.
+        # Sorting puts names that collide next to each other, with a file before a folder.
         paths = sorted(folded, key=lambda path: (folded[path].split("/"), path))
         for before, path in pairwise(paths):
             if f"{folded[path]}/".startswith(f"{folded[before]}/"):

@@ -33,7 +33,7 @@ class MarkdownFile(NamedTuple):
 
     fields: Mapping[str, Any] | None  # with normalised keys, or None if there is no front matter
     body: str
-    faults: Mapping[str, str] = {}  # a note on each tolerated mistake, by its code
+    problems: Mapping[str, str] = {}  # maps the code of each tolerated mistake to a note
 
 
 def read_markdown(data: bytes) -> MarkdownFile:
@@ -49,12 +49,12 @@ def read_markdown(data: bytes) -> MarkdownFile:
         raise FormatError("the front matter never ends; close it with a line of ---")
     if closing.start() > MAX_HEADER_CHARACTERS:
         raise OverLimit(f"front matter of more than {MAX_HEADER_CHARACTERS:,} characters")
-    # The blank lines make an error's line number the file's.
+    # Blank lines are added so that line numbers in YAML errors match the file.
     header = "\n" * opening[0].count("\n") + text[opening.end() : closing.start()]
-    fields, faults = _read_header(header)
+    fields, problems = _read_header(header)
     if opening["comments"]:
-        faults["COMMENT_ABOVE"] = _COMMENT_ABOVE
-    return MarkdownFile(normalised_keys(fields), text[closing.end() :].strip(), faults)
+        problems["COMMENT_ABOVE"] = _COMMENT_ABOVE
+    return MarkdownFile(normalised_keys(fields), text[closing.end() :].strip(), problems)
 
 
 def read_toml_as_markdown(data: bytes, body_key: str) -> MarkdownFile:

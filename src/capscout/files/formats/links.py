@@ -47,7 +47,7 @@ def github_folder(url: str | None) -> GitHubFolder | None:
 def folder_named(name: str) -> GitHubFolder:
     """Parse `owner/repo/path`. Raises FormatError."""
     if not (folder := GitHubFolder.parse(name)):
-        raise FormatError(f"{name!r:.80} is not a place in a repository")
+        raise FormatError(f"{name!r:.80} is not a repository or a folder in one")
     return folder
 
 

@@ -13,7 +13,7 @@ from capscout.files.formats.front_matter import items_of, normalised_keys, read_
 _SKILL_KEYS = ("depends", "dependson", "requiresskills", "requiredskills")
 _AMBIGUOUS_KEYS = ("dependencies", "requires")  # They may list programs or packages instead.
 _NAME = re.compile(r"[^\W_][\w.-]*")
-# It may follow a variable that stands for the skill's folder, as in `${SKILL_DIR}/../other/x`.
+# The path may follow a variable for the skill's folder, as in `${SKILL_DIR}/../other/x`.
 _UPWARD_PATH = re.compile(rb"(?:(?<=\}/)|(?<![\w./]))(?:\./)?((?:\.\./){1,8}[\w-][\w./-]{0,300})")
 
 _RELATED = rb"(?i)\b(?:see also|related|further reading|next steps|alternatives?)\b"
@@ -23,7 +23,7 @@ _HEADING = re.compile(rb"(#{1,6})[ \t]")
 class NeededSkill(NamedTuple):
     name: str  # A skill's name, or for a link the sibling folder's.
     is_link: bool
-    is_certain: bool  # Otherwise it counts only if the source has a skill of this name.
+    is_certain: bool  # If false, the need counts only if the source has a skill of this name.
 
 
 def skills_needed_by(files: Mapping[str, bytes]) -> list[NeededSkill]:

@@ -33,24 +33,28 @@ SYSTEMS = {"linux": "linux", "darwin": "macos", "win32": "windows"}
 
 @frozen(kw_only=True)
 class Package:
-    """What one manifest says, or all of a package's together."""
+    """The metadata from one manifest, or merged from several."""
 
     name: str = ""
     description: str = ""
     license: str = ""
     kind: Kind | None = None
-    dependencies: tuple[str, ...] | None = ()  # None where a manifest could not be read
+    dependencies: tuple[str, ...] | None = ()  # None if a manifest could not be read
     native: bool = False
     needs: Needs = Needs()  # noqa: RUF009
-    npm_program: bool = False  # it has a command for `npx` to start
-    python_program: str = ""  # the first command that it installs
-    registry_name: str = ""  # its name in the MCP registry
-    for_dsh: bool = False  # it is a plugin for the dsh harness
-    faults: tuple[str, ...] = ()  # a message on each manifest that could not be read
+    npm_program: bool = False  # whether package.json has a `bin` that `npx` can start
+    python_program: str = ""  # the first console script in pyproject.toml
+    registry_name: str = ""  # the package's name in the MCP registry
+    for_dsh: bool = False  # whether it is a plugin for the coding agent named `dsh`
+    faults: tuple[str, ...] = ()  # one error message per unreadable manifest
 
 
 def read_package(files: Mapping[str, bytes], *, unread: Iterable[str] = ()) -> Package:
-    """Combine the manifests in the top folder and in `scripts/`. The first to state a fact wins."""
+    """Merge the manifests in the top folder and in `scripts/`.
+
+    For each field, the first manifest that sets it wins. `unread` names the package's files whose
+    content is not in `files`, such as large binaries.
+    """
     parts, faults = [], []
     for path, read in _MANIFESTS.items():
         try:

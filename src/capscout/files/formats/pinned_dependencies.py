@@ -40,19 +40,19 @@ _PNPM_KEY = re.compile(r"/?((?:@[^/@]+/)?[^/@]+)[@/](\d[^(_]*)")
 class PackageVersion:
     ecosystem: str
     name: str
-    version: str = ""  # empty for whatever was published last
+    version: str = ""  # An empty version means the latest.
 
 
 class Dependency(NamedTuple):
     package: PackageVersion
-    path: str = ""  # the file that asks for it
+    path: str = ""  # the file that declares the dependency
     url: str = ""  # where a lock file says to download it
-    has_own_index: bool = False  # its file names a registry other than the usual one
+    has_own_index: bool = False  # whether it comes from a registry other than the public one
 
 
 def read_dependencies(files: Mapping[str, bytes]) -> tuple[list[Dependency], list[str]]:
     """Return the pinned dependencies in these files, and a message on each file that is broken."""
-    found, faults = [], []
+    found, errors = [], []
     included = _included_requirements(files)
     for path, content in files.items():
         name = "requirements.txt" if path in included else path.rpartition("/")[2].lower()
@@ -60,7 +60,7 @@ def read_dependencies(files: Mapping[str, bytes]) -> tuple[list[Dependency], lis
         try:
             found += [each._replace(path=path) for each in read(content)] if read else []
         except FormatError as error:
-            faults.append(f"{path}: {error}")
+            errors.append(f"{path}: {error}")
     # A lock file does not say that its manifest, or an .npmrc, chose the registry.
     custom = {
         each.package.ecosystem for each in found if each.has_own_index and not each.package.name
@@ -70,7 +70,7 @@ def read_dependencies(files: Mapping[str, bytes]) -> tuple[list[Dependency], lis
         for each in found
         if each.package.name
     ]
-    return found, faults
+    return found, errors
 
 
 def _included_requirements(files: Mapping[str, bytes]) -> set[str]:
@@ -118,11 +118,11 @@ def _package_json(content: bytes) -> Iterator[Dependency]:
 
 def _package_lock(content: bytes) -> Iterator[Dependency]:
     lock = table(read_json(content))
-    for place, entry in table(lock.get("packages")).items():
-        if "node_modules/" in place:
-            name = text(table(entry).get("name")) or place.rpartition("node_modules/")[2]
+    for location, entry in table(lock.get("packages")).items():
+        if "node_modules/" in location:
+            name = text(table(entry).get("name")) or location.rpartition("node_modules/")[2]
             yield from _npm(name, table(entry).get("version"), table(entry).get("resolved"))
-    nested = [] if "packages" in lock else [lock]  # as version 1 has it
+    nested = [] if "packages" in lock else [lock]  # Version 1 nests its dependencies.
     while nested:
         for name, entry in table(nested.pop().get("dependencies")).items():
             nested.append(table(entry))

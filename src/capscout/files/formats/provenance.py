@@ -34,19 +34,19 @@ def user_locks(home: Path, env: Mapping[str, str]) -> list[Path]:
 
 def read_skills_lock(data: bytes) -> tuple[dict[str, Provenance], list[str]]:
     """Return each skill's provenance by folder name, and a message on each unusable entry."""
-    document = table(read_json(data)) if data.strip() else {"skills": {}}  # gh starts it empty
+    document = table(read_json(data)) if data.strip() else {"skills": {}}  # gh creates it empty.
     version, skills = document.get("version"), document.get("skills")
     if isinstance(version, int) and version > _NEWEST_VERSION:
         raise FormatError(f"version {version} is newer than this capscout reads")
     if not isinstance(skills, dict):
         raise FormatError("it has no `skills` table")
-    found, faults = {}, []
+    found, errors = {}, []
     for name, record in skills.items():
         try:
             found[_folder_name(name)] = _from_lock_entry(name, table(record))
         except FormatError as error:
-            faults.append(f"{name!r:.60}: {error}")
-    return found, faults
+            errors.append(f"{name!r:.60}: {error}")
+    return found, errors
 
 
 def provenance_in(front_matter: Mapping[str, Any] | None) -> Provenance | None:
@@ -57,46 +57,50 @@ def provenance_in(front_matter: Mapping[str, Any] | None) -> Provenance | None:
         return Provenance(GH, f"file:{path}")
     if not (repository := fields.get("githubrepo")):
         return None
-    if owner := fields.get("githubowner"):  # as its first releases wrote it
+    if owner := fields.get("githubowner"):  # gh's first releases wrote this key.
         repository = f"https://github.com/{owner}/{repository}"
     if not re.match(r"https?://", repository):
         return None
     # Unless it is pinned, a tag is only the release that was then the latest.
     ref = fields.get("githubref") or ""
     branch = ref.removeprefix("refs/heads/") if ref.startswith("refs/heads/") else None
-    place = _source_and_folder(repository.removesuffix(".git") + ".git", fields.get("githubpath"))
-    return Provenance(GH, *place, fields.get("githubpinned") or branch, fields.get("githubtreesha"))
+    location = _source_and_folder(
+        repository.removesuffix(".git") + ".git", fields.get("githubpath")
+    )
+    return Provenance(
+        GH, *location, fields.get("githubpinned") or branch, fields.get("githubtreesha")
+    )
 
 
 def _from_lock_entry(name: str, record: Record) -> Provenance:
     source, url = required(record, "source"), text(record.get("sourceUrl"))
-    place: tuple[str, str | None]
+    location: tuple[str, str | None]
     match kind := text(record.get("sourceType")):
         case "github" | "gitlab" | "git":
             short = kind == "github" and GitHubFolder.parse(source)
             path = text(record.get("skillPath"))
             address = url or (short.url if short else source)
-            place = _source_and_folder(address, path and posixpath.dirname(path))
+            location = _source_and_folder(address, path and posixpath.dirname(path))
         case "local":
-            place = f"file:{source}", None
+            location = f"file:{source}", None
         case "node_modules":
-            place = f"npm:{source}", None
+            location = f"npm:{source}", None
         case "well-known":
             site = _WELL_KNOWN.match(GitPlace(url or "").shown)
-            place = f"well-known:{site[1] if site else source}/{name}", ""
+            location = f"well-known:{site[1] if site else source}/{name}", ""
         case _:
             raise FormatError(f"capscout cannot read from a source of the type {kind!r:.40}")
     ref = text(record.get("ref")) or text(record.get("pinnedRef"))
     files_hash = text(record.get("computedHash")) or text(record.get("skillFolderHash"))
-    return Provenance(NPX, *place, ref, files_hash)
+    return Provenance(NPX, *location, ref, files_hash)
 
 
 def _source_and_folder(address: str, folder: str | None) -> tuple[str, str | None]:
     """Return the `source` and `folder` of a `Provenance` for a folder in a git repository."""
     address = GitPlace(address).shown
     if not (repository := GitHubFolder.from_url(address)):
-        place = GitPlace.parse(address, surely=True)
-        source = place.id if place else address
+        location = GitPlace.parse(address, surely=True)
+        source = location.id if location else address
         return source, "" if folder == "." else folder
     inner = GitHubFolder.parse(f"{repository.full_name}/{folder or ''}")
     if inner is None:

@@ -17,14 +17,14 @@ from capscout.files.threads import checkpoint
 T = TypeVar("T")
 Record = Mapping[str, Any]
 
-_NAMED_FAULTS = 3
-_SPARE_FAULTS = 1000
+_MAX_ERRORS_SHOWN = 3
+_MAX_EXCESS_ERRORS = 1000
 
 
-def changed_shape(service: str, fault: object) -> SourceFailure:
+def changed_shape(service: str, cause: object) -> SourceFailure:
     """Return the failure for a response that does not have the documented shape."""
     return SourceFailure(
-        f"{service} answered in an unknown shape ({fault}); its API may have changed",
+        f"{service} answered in an unknown shape ({cause}); its API may have changed",
         kind=ErrorKind.INVALID,
     )
 
@@ -38,39 +38,41 @@ def records_in(document: object, key: str) -> list[Any]:
 
 def read_each(records: Iterable[object], read: Callable[[Record], T]) -> tuple[list[T], list[str]]:
     """Return the records that could be read, and a message on each one that could not."""
-    values, faults = [], []
+    values, errors = [], []
     for number, record in enumerate(map(table, records), 1):
         checkpoint()
         try:
             values.append(read(record))
         except (ValueError, OverflowError, RecursionError) as error:
             label = text(record.get("name")) or f"record {number}"
-            faults.append(printable(f"{shorten(label, 60)}: {shorten(str(error), 160)}"))
-            if len(faults) > len(values) + _SPARE_FAULTS:
-                raise FormatError(f"most of its records cannot be read ({faults[0]})") from None
-    return values, faults
+            errors.append(printable(f"{shorten(label, 60)}: {shorten(str(error), 160)}"))
+            if len(errors) > len(values) + _MAX_EXCESS_ERRORS:
+                raise FormatError(f"most of its records cannot be read ({errors[0]})") from None
+    return values, errors
 
 
-def record_errors(faults: Sequence[str]) -> list[SourceError]:
+def record_errors(errors: Sequence[str]) -> list[SourceError]:
     """Return one error for all the bad records, so that they cannot flood a report."""
-    if not faults:
+    if not errors:
         return []
-    causes = "; ".join(faults[:_NAMED_FAULTS]) + ("; …" if len(faults) > _NAMED_FAULTS else "")
-    error = f"{counted(len(faults), 'malformed record')} left out ({causes})"
+    causes = "; ".join(errors[:_MAX_ERRORS_SHOWN]) + (
+        "; …" if len(errors) > _MAX_ERRORS_SHOWN else ""
+    )
+    error = f"{counted(len(errors), 'malformed record')} left out ({causes})"
     return [SourceError(kind=ErrorKind.RECORD, error=error)]
 
 
 def read_candidates(records: Sequence[Any], read: Callable[[Record], Candidate]) -> SourceResult:
     """Return the candidates that could be read, with one error for all the other records."""
-    candidates, faults = read_each(records, read)
-    require_some(candidates, faults)
-    return SourceResult(candidates, errors=record_errors(faults))
+    candidates, errors = read_each(records, read)
+    require_some(candidates, errors)
+    return SourceResult(candidates, errors=record_errors(errors))
 
 
-def require_some(values: Sequence[object], faults: Sequence[str]) -> None:
+def require_some(values: Sequence[object], errors: Sequence[str]) -> None:
     """Raise FormatError if there are several records and none could be read."""
-    if len(faults) > 1 and not values:
-        raise FormatError(f"none of its {len(faults):,} records can be read ({faults[0]})")
+    if len(errors) > 1 and not values:
+        raise FormatError(f"none of its {len(errors):,} records can be read ({errors[0]})")
 
 
 def required(record: Record, key: str) -> str:

@@ -26,7 +26,7 @@ _OPENCLAW_KEYS = ("openclaw", "clawdbot", "clawdis")
 _TAG_KEYS = ("tags", "keywords", "triggers")
 _NEEDS_KEYS = ("platforms", "hooks", "compatibility")
 # The Agent Skills specification's limit, which some harnesses enforce.
-_LONGEST_DESCRIPTION = 1024
+_MAX_DESCRIPTION_LENGTH = 1024
 
 
 def skill_files(paths: Iterable[str]) -> list[str]:
@@ -46,19 +46,21 @@ def skill_files(paths: Iterable[str]) -> list[str]:
 def read_skill(data: bytes, *, id: str, folder_name: str) -> Candidate:
     """Parse a SKILL.md, which is an agent if it is an autonoetic manifest.
 
-    Raises FormatError. Lesser faults become `notes`, and their codes `installation.obstacles`.
+    Raises FormatError. Lesser problems become `notes`, and their codes `installation.obstacles`.
     """
     markdown = read_markdown(data)
     if agent := autonoetic_agent(markdown, id=id, default_name=folder_name):
         return agent
-    fields, faults = markdown.fields or {}, dict(markdown.faults)
+    fields, problems = markdown.fields or {}, dict(markdown.problems)
     if markdown.fields is not None and not text_of(fields.get("name")):
-        faults["NO_NAME"] = "it has no name, so it takes its folder's"
-    if len(text_of(fields.get("description"))) > _LONGEST_DESCRIPTION:
-        faults["LONG_DESCRIPTION"] = f"its description is over {_LONGEST_DESCRIPTION:,} characters"
+        problems["NO_NAME"] = "it has no name, so it takes its folder's"
+    if len(text_of(fields.get("description"))) > _MAX_DESCRIPTION_LENGTH:
+        problems["LONG_DESCRIPTION"] = (
+            f"its description is over {_MAX_DESCRIPTION_LENGTH:,} characters"
+        )
     if fields.get("paths"):
-        faults["PATHS"] = ""  # This is no mistake, so it has no note, but it delays loading.
-    markdown = markdown._replace(faults=faults)
+        problems["PATHS"] = ""  # A `paths` field delays loading, but needs no note.
+    markdown = markdown._replace(problems=problems)
     skill = build_candidate(markdown, id=id, kind=Kind.SKILL, default_name=folder_name)
     if claim := provenance_in(fields):
         return with_installation(
@@ -74,8 +76,8 @@ def read_command(data: bytes, *, id: str, file_name: str) -> Candidate:
     markdown = read_toml_as_markdown(data, "prompt") if is_toml else read_markdown(data)
     nameless = markdown._replace(fields={**(markdown.fields or {}), "name": None})
     command = build_candidate(nameless, id=id, kind=Kind.SKILL, default_name=name)
-    installation = Installation(is_command=True, obstacles=tuple(markdown.faults))
-    return evolve(command, notes=tuple(markdown.faults.values()), installation=installation)
+    installation = Installation(is_command=True, obstacles=tuple(markdown.problems))
+    return evolve(command, notes=tuple(markdown.problems.values()), installation=installation)
 
 
 def autonoetic_agent(markdown: MarkdownFile, *, id: str, default_name: str) -> Candidate | None:
@@ -124,11 +126,11 @@ def build_candidate(
     if not (name or default_name):
         raise FormatError("it has no name; add `name:` to its front matter")
 
-    faults = dict(markdown.faults)
+    problems = dict(markdown.problems)
     if markdown.fields is None:
-        faults["NO_FRONT_MATTER"] = "it has no front matter, so its first paragraph describes it"
+        problems["NO_FRONT_MATTER"] = "it has no front matter, so its first paragraph describes it"
     elif not description:
-        faults["NO_DESCRIPTION"] = "it has no description, so its first paragraph describes it"
+        problems["NO_DESCRIPTION"] = "it has no description, so its first paragraph describes it"
     hermes = normalised_keys(metadata.get("hermes"))
     tables = (fields, metadata, hermes)
     tags = [table[key] for table in tables for key in _TAG_KEYS if key in table]
@@ -145,8 +147,8 @@ def build_candidate(
         capabilities=capabilities,
         needs=_needs(fields, metadata),
         person_only=text_of(fields.get("disablemodelinvocation")).lower() in ("true", "yes"),
-        notes=filter(None, faults.values()),
-        installation=Installation(obstacles=tuple(faults)),
+        notes=filter(None, problems.values()),
+        installation=Installation(obstacles=tuple(problems)),
     )
 
 
