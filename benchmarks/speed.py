@@ -147,16 +147,15 @@ def new_processes(folder: Path) -> list[float]:
     def run(command: list[Any]) -> bytes:
         return subprocess.run(command, env=env, cwd=folder, check=True, capture_output=True).stdout
 
-    def hook(task: str) -> None:
+    def hook(task: str) -> bytes:
         event = json.dumps({"prompt": task, "cwd": str(folder / "few")}).encode()
         at_home = env | {"HOME": str(folder / "few"), "CAPSCOUT_CACHE": str(folder / "few/cache")}
         command = [search[0], "hook", "--timeout=60"]
-        replies.append(
-            subprocess.run(command, input=event, env=at_home, capture_output=True).stdout
-        )
+        return subprocess.run(command, input=event, env=at_home, capture_output=True).stdout
 
-    samples, replies = [], []
-    hook("warm up the index")
+    samples = []
+    if not hook(f"use the {datasets.corpus(SKILLS)[0].name} skill"):  # This also builds its index.
+        raise SystemExit("the hook did not answer")
     for task in short_tasks()[:PROCESS_ROUNDS]:
         command = [*search, "--root", folder / "skills", task]
         shutil.rmtree(folder / "cache", ignore_errors=True)
@@ -165,8 +164,6 @@ def new_processes(folder: Path) -> list[float]:
         report = json.loads(run(command))
         if report["source_errors"] or not report["candidates"]:
             raise SystemExit(f"the command's search failed: {report['reason']}")
-    if not any(replies):
-        raise SystemExit("the hook named no skill for any task, so it may have failed")
     return [median(seconds) for seconds in zip(*samples, strict=True)]
 
 
