@@ -1,1 +1,5 @@
-"""What runs inside a coding agent: the hook, its setup, the doctor and the MCP server."""
+"""Integrates capscout with harnesses (coding agents such as Claude Code).
+
+`hook` suggests installed skills for each prompt, and `mcp` is an MCP server with capscout's tools.
+`setup` adds both to a harness's settings, and `doctor` checks that they work.
+"""

@@ -1,11 +1,12 @@
-"""Lists the capscout commands that an agent may run only with a person's approval.
+"""Lists the capscout commands that a coding agent may run only with a person's approval.
 
-Setup writes them into a harness's ask-first rules. Where there are none, the hook checks for them.
+`capscout setup` adds them to the agent's permission rules, so that it asks first. If the agent has
+no such rules, capscout's hook checks each shell command against this list.
 """
 
 import re
 
-# Each is a command's name, then any word that must also be among its arguments.
+# Each entry is a subcommand, followed by any word that must also be among its arguments.
 GUARDED = (
     ("install",),
     ("update",),
@@ -21,7 +22,7 @@ GUARDED = (
 
 
 def guarded_commands(wildcard: str = "") -> list[str]:
-    """Return each guarded command line, with `wildcard` where other options may stand."""
+    """Return each guarded command line, with `wildcard` where other options may appear."""
     return ["capscout " + " ".join(words).replace(" --", f" {wildcard}--") for words in GUARDED]
 
 

@@ -1,4 +1,4 @@
-"""The `doctor`, `hook` and `mcp` commands, which check and serve a coding agent."""
+"""Defines the `doctor`, `hook` and `mcp` commands, which integrate with a coding agent."""
 
 import asyncio
 from collections import Counter
@@ -10,7 +10,6 @@ from capscout.agent.doctor.examine import examine
 from capscout.agent.hook import TIMEOUT_SECONDS, answer
 from capscout.cli import options
 from capscout.cli.output import print_command, print_json, print_line
-from capscout.core.values.jsonable import to_jsonable
 from capscout.scout.api import run_sync
 from capscout.tools.mcp_client import require_sdk
 
@@ -18,26 +17,27 @@ _MAX_PER_TOPIC = 3
 
 
 @click.command("doctor")
-@click.option("--harness", metavar="NAME", help="Check only this harness.")
+@click.option("--harness", metavar="NAME", help="Check only this coding agent.")
 @click.option(
     "--context",
     type=click.IntRange(1),
     metavar="TOKENS",
-    help="The size of the model's context, if it is not the harness's usual one.",
+    help="The size of the model's context window, if not the default.",
 )
 @options.json_option
 def doctor_command(harness: str | None, context: int | None, as_json: bool) -> None:
-    """Check capscout's setup and your skills in each harness.
+    """Check capscout's setup and your skills in each coding agent.
 
-    It reports whether the hook and the MCP server work, what the skills cost in context, and which
-    files do not load, each with a fix. It starts capscout's own hook and server, and nothing else.
+    It reports whether the prompt hook and the MCP server work, how much context the skills use, and
+    which files fail to load, each with a fix. It starts only capscout's own hook and server.
     """
     found = run_sync(examine(options.load_settings(harness=harness, offline=True), context))
     if as_json:
-        return print_json({"version": 1, "checks": to_jsonable(found)})
+        results = {name: [each.to_dict() for each in checks] for name, checks in found.items()}
+        return print_json({"version": 1, "checks": results})
     if not any(found.values()):
         print_line("No harness was found here; name one with --harness.")
-    shown: set[Check] = set()  # Harnesses that read the same folders have the same faults.
+    shown: set[Check] = set()  # Harnesses that share folders would repeat the same problems.
     for title, checks in found.items():
         new = [
             each
@@ -52,15 +52,15 @@ def doctor_command(harness: str | None, context: int | None, as_json: bool) -> N
 
 
 def _print_checks(checks: list[Check]) -> None:
-    counts, mends = Counter[str](), set[str]()
+    counts, fixes = Counter[str](), set[str]()
     for check in checks:
         counts[check.topic] += 1
         if counts[check.topic] <= _MAX_PER_TOPIC:
             mark, colour = ("ok", "green") if check.ok else ("!!", "yellow")
-            print_line(f"{mark} {check.topic}: {check.says}", indent=2, fg=colour)
-            if check.mend and check.mend not in mends:
-                mends.add(check.mend)
-                print_command("   mend: ", check.mend)
+            print_line(f"{mark} {check.topic}: {check.message}", indent=2, fg=colour)
+            if check.fix and check.fix not in fixes:
+                fixes.add(check.fix)
+                print_command("   fix: ", check.fix)
     if more := [
         f"{n - _MAX_PER_TOPIC} {topic}" for topic, n in counts.items() if n > _MAX_PER_TOPIC
     ]:
@@ -68,17 +68,17 @@ def _print_checks(checks: list[Check]) -> None:
 
 
 @click.command("hook", context_settings={"ignore_unknown_options": True, "allow_extra_args": True})
-@click.option("--harness", metavar="NAME", help="The harness that runs it, if not Claude Code.")
+@click.option("--harness", metavar="NAME", help="The calling agent, if not Claude Code.")
 @click.option(
     "--timeout",
     metavar="SECONDS",
     expose_value=False,
-    help=f"How long a prompt may wait for it; {TIMEOUT_SECONDS:g} by default.",
+    help=f"The longest that a prompt is delayed; {TIMEOUT_SECONDS:g} by default.",
 )
 def hook_command(harness: str | None) -> None:
-    """Name the installed skills that fit a harness's prompt.
+    """Suggest installed skills for a prompt (run by a coding agent).
 
-    A harness runs this with an event on standard input, and adds its output to the context.
+    The agent sends an event on standard input, and adds the output to the model's context.
     """
     answer(harness)
 

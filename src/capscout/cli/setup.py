@@ -1,4 +1,4 @@
-"""The `setup` command, which adds capscout's hook, MCP server and skills to a harness."""
+"""Defines the `setup` command, which adds capscout to a harness (a coding agent)."""
 
 import json
 import shlex
@@ -9,7 +9,7 @@ from typing import Any
 import click
 import tomlkit
 
-from capscout.agent.setup.addition import ASKING, HOOK, SERVER, SHELF, Addition, Instruction
+from capscout.agent.setup.addition import APPROVAL, HOOK, SERVER, SHELF, Addition, Instruction
 from capscout.agent.setup.applying import SetupPlan, apply_setup, plan_setup
 from capscout.agent.setup.contents import SKILLS, additions, manual_steps, server_instructions
 from capscout.cli import approval, options
@@ -26,20 +26,20 @@ _SKILLS = "The skills"
 
 @click.command("setup")
 @click.argument("harness")
-@click.option("--apply", is_flag=True, help="Show the change to your settings, ask, and make it.")
+@click.option("--apply", is_flag=True, help="Show the changes, ask, and then make them.")
 @click.option("--undo", is_flag=True, help="Remove what --apply added.")
 @approval.approve_option
 def setup_command(harness: str, apply: bool, undo: bool, approve: str | None) -> None:
-    """Add capscout's hook, MCP server and skills to a harness.
+    """Add capscout's hook, MCP server and skills to a coding agent.
 
-    HARNESS is a name such as claude-code, codex, gemini-cli, github-copilot or opencode. Without
-    --apply or --undo, this only prints what to add by hand.
+    HARNESS is the agent's name, such as claude-code, codex, gemini-cli, github-copilot or opencode.
+    Without --apply or --undo, this only prints what to add by hand.
     """
     row, settings = harness_named(harness), options.load_settings(offline=True)
     if not (apply or undo):
         if approve:
             raise UsageError("--approve goes with --apply or --undo")
-        _print_how(row, settings)
+        _print_manual_setup(row, settings)
         return
     plan = options.with_scout(settings, partial(plan_setup, harness=row, undo=undo))
     for remark in (*plan.settings_plan.left, *plan.refusals):
@@ -55,7 +55,7 @@ def setup_command(harness: str, apply: bool, undo: bool, approve: str | None) ->
         print_line("`capscout unshelve --all` puts them back.", bold=True)
 
 
-def _print_how(harness: Harness, settings: Settings) -> None:
+def _print_manual_setup(harness: Harness, settings: Settings) -> None:
     skills = Instruction(_SKILLS, "Run:", _install_command(harness))
     if not harness.skills:
         files = "\n".join(f"{folder}/SKILL.md" for folder in SKILLS)
@@ -63,9 +63,9 @@ def _print_how(harness: Harness, settings: Settings) -> None:
     wanted = [each for each in additions(harness, settings) if each.part != SERVER]
     steps = [*server_instructions(harness), *_blocks(wanted, "Merge this into"), skills]
     _print(dict.fromkeys([*steps, *manual_steps(harness, settings)]))
-    print_line("A plan's digest proves which bytes get installed, not who agreed to them.")
-    print_line("The rule above is what makes the agent ask. It matches the command's usual")
-    print_line("spelling, so it stops a hasty agent and not a hostile one.")
+    print_line("A plan's digest identifies the files to install, but not who approved them.")
+    print_line("The rule above makes the agent ask you. It matches only the usual spelling of")
+    print_line("a command, so it stops a careless agent but not a malicious one.")
     print_line(f"`capscout setup {harness.name} --apply` makes these changes for you.", bold=True)
 
 
@@ -81,12 +81,12 @@ def _approve_and_apply(plan: SetupPlan, approve: str | None, settings: Settings)
     if approve is None:
         approve = approval.ask(plan.digest, False, undone="changed")
     if approve.strip() != plan.digest:
-        raise InstallError("the approved digest is not this change's, so nothing was changed")
+        raise InstallError("the approved digest does not match this change, so nothing was changed")
     apply_setup(plan, settings)
     if plan.undo:
         print_line("Undone.", bold=True, fg="green")
     else:
-        advice = "`capscout doctor` checks it, and --undo takes it out."
+        advice = "`capscout doctor` checks the setup, and --undo removes it."
         print_line(f"Done. Restart {plan.harness.title}; {advice}", bold=True, fg="green")
         _print(list(manual_steps(plan.harness, settings)))
 
@@ -94,7 +94,7 @@ def _approve_and_apply(plan: SetupPlan, approve: str | None, settings: Settings)
 def _print(instructions: Collection[Instruction]) -> None:
     """Print the instructions under a numbered heading for each part of the setup."""
     present = {each.part for each in instructions}
-    parts = [part for part in (SERVER, HOOK, _SKILLS, ASKING, SHELF) if part in present]
+    parts = [part for part in (SERVER, HOOK, _SKILLS, APPROVAL, SHELF) if part in present]
     for number, part in enumerate(parts, 1):
         needs = ", which needs capscout's mcp extra" if part == SERVER else ""
         print_line(f"{number}. {part}{needs}", bold=True)

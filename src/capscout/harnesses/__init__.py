@@ -1,8 +1,8 @@
-"""Describes the harnesses, which are the programs that run agents, and reads their files.
+"""Describes the harnesses (coding agents such as Claude Code) and reads their files.
 
-`table` has one row for each harness. Five sources list what is on this machine: `builtins`,
-`skills`, `agents`, `plugins` and `servers`. `registration` writes the command or the settings that
-add a server or a plugin to a harness.
+`table` has one row for each harness. Five search sources list what is installed on this machine:
+`builtins`, `skills`, `agents`, `plugins` and `servers`. `registration` generates the command or the
+settings that add an MCP server or a plugin to a harness.
 """
 
 from capscout.harnesses.harness import Harness, McpFile

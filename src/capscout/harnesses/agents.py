@@ -1,6 +1,7 @@
-"""The `agents` source, which lists the agent definitions that are on this machine.
+"""The `agents` search source, which lists the subagent definitions on this machine.
 
-It reads the folders of every harness, of their plugins and of the user's roots.
+It reads the folders of every harness (coding agent) and of their plugins, and the roots: extra
+folders that the user names with `--root` or in the settings.
 """
 
 import os
@@ -18,8 +19,9 @@ from capscout.harnesses.plugins import installed_plugins
 from capscout.harnesses.table import harness_named
 from capscout.settings import Settings
 
-# A project's `agents` folder may hold code. There, as in a root, a file must show what it is.
-_AMONG_CODE_TAG = "code:"
+# Marks files in a project's `agents` folder, which may also hold ordinary code. There, as in a
+# root, a file counts as an agent only if its name or content shows that it is one.
+_CODE_FOLDER_TAG = "code:"
 
 
 class Agents(FileSource):
@@ -34,7 +36,7 @@ class Agents(FileSource):
             if location.scope == "root":
                 yield FolderWalk(location, AGENT_SUFFIXES, ROOT_TAG)
             elif _has_manifests(location):
-                yield FolderWalk(location, tag=_AMONG_CODE_TAG)
+                yield FolderWalk(location, tag=_CODE_FOLDER_TAG)
             else:
                 is_toml = harness_named(location.harnesses[0]).agent_suffix == ".toml"
                 yield FolderWalk(location, (".toml",) if is_toml else AGENT_SUFFIXES)
@@ -43,18 +45,18 @@ class Agents(FileSource):
         return f"file:{file}"
 
     def _read(self, file: str, stamp: str) -> Candidate | None:
-        # A search parses nothing if no file has changed.
+        # Imported late, since a search parses nothing if no file has changed.
         from capscout.files.formats.agent import find_agent, is_card_name
 
         folder, name = os.path.split(file)
         has_agents_name = os.path.basename(folder) == "agents" or name.lower().endswith(".agent.md")
-        is_among_others = stamp.startswith((ROOT_TAG, _AMONG_CODE_TAG))
+        is_among_others = stamp.startswith((ROOT_TAG, _CODE_FOLDER_TAG))
         expected = not is_among_others or (has_agents_name and not is_skill_file(name))
         try:
             return find_agent(read_bytes(file), id=self._id_of(file), path=file, expected=expected)
         except FormatError:
             is_data = name.lower().endswith(".json") and not (expected or is_card_name(name))
-            # The `skills` source reports a root's SKILL.md.
+            # The `skills` source reports errors in a root's SKILL.md.
             if is_data or (is_skill_file(name) and stamp.startswith(ROOT_TAG)):
                 return None
             raise

@@ -1,7 +1,7 @@
-"""The `builtins` source, which lists the tools that each harness has built in.
+"""The `builtins` search source, which lists the tools built into each harness (coding agent).
 
-The tables follow each harness's docs, and describe only the tools that do a job which a user would
-ask for. `capscout.core.relevance` matches a task against their `can` and `cannot` phrases.
+The tables follow each harness's docs, and describe only tools for jobs that a user would ask for.
+`capscout.core.relevance` matches a task against their `can` and `cannot` phrases.
 """
 
 from collections.abc import Mapping
@@ -206,7 +206,7 @@ BUILT_IN_TOOLS: Mapping[str, tuple[BuiltIn, ...]] = {
     ),
 }
 
-# Tools that only steer a session, and earlier names of tools. A skill may still require one.
+# Session-control tools and former tool names. They are never suggested, but a skill may need one.
 _OTHER_TOOLS: Mapping[str, str] = {
     "claude-code": """
         Agent Artifact AskUserQuestion BashOutput CronCreate CronDelete CronList EndConversation

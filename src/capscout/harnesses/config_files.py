@@ -1,4 +1,4 @@
-"""Reads the harnesses' own JSON and TOML settings files, and looks up settings in them."""
+"""Reads the JSON and TOML settings files of harnesses (coding agents), and looks up settings."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -13,7 +13,7 @@ from capscout.settings import Settings
 
 
 class ConfigFiles:
-    """Reads each file once. A file that cannot be read counts as empty, and adds to `errors`."""
+    """Reads each file once. An unreadable file counts as empty, and is reported in `errors`."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -34,18 +34,18 @@ class ConfigFiles:
                 self.add_error(path, cause_of(error))
         return self._documents[path]
 
-    def read_place(self, place: str) -> dict[str, Any]:
-        return self.read(user_path(place, self.settings))
+    def read_template(self, template: str) -> dict[str, Any]:
+        return self.read(user_path(template, self.settings))
 
     def setting(self, harness: Harness, *keys: str) -> tuple[Any, str]:
-        """Return the value of a setting that takes effect, and its file. Unset, it is None."""
+        """Return a setting's effective value and the file that sets it, or (None, "") if unset."""
         return next(self.values(harness.settings_files, *keys), (None, ""))
 
-    def values(self, places: tuple[str, ...], *keys: str) -> Iterator[tuple[Any, str]]:
-        """Yield the value that each of these files has at the keys, with the file."""
-        if places not in self._paths:
-            self._paths[places] = [path for _, path in existing_paths(places, self.settings)]
-        for path in self._paths[places]:
+    def values(self, templates: tuple[str, ...], *keys: str) -> Iterator[tuple[Any, str]]:
+        """Yield (value, path) for each of these files that has a value at `keys`."""
+        if templates not in self._paths:
+            self._paths[templates] = [path for _, path in existing_paths(templates, self.settings)]
+        for path in self._paths[templates]:
             if (value := look_up(self.read(path), keys)) is not None:
                 yield value, path
 
@@ -54,7 +54,7 @@ class ConfigFiles:
 
 
 def look_up(value: Any, keys: Sequence[str]) -> Any:
-    """Return what nested tables have at these keys, or None."""
+    """Return the value at this key path in nested dicts, or None."""
     for key in keys:
         value = as_table(value).get(key)
     return value

@@ -1,7 +1,7 @@
-"""Turns the places in the table of harnesses into paths on this machine.
+"""Resolves the path templates that say where each harness (coding agent) keeps its files.
 
-A place is a path template. One that starts with `~` or `$` belongs to the user, and any other is
-relative to a project. `${NAME:-default}` is an environment variable with a default, as in a shell.
+A template that starts with `~` or `$` has user scope, and any other is relative to a project.
+`${NAME:-default}` is an environment variable with a default, as in a shell.
 """
 
 import os
@@ -14,19 +14,19 @@ from capscout.settings import Settings
 Scope = Literal["project", "user"]
 
 
-def scope_of(place: str) -> Scope:
-    return "user" if place.startswith(("~", "$")) else "project"
+def scope_of(template: str) -> Scope:
+    return "user" if template.startswith(("~", "$")) else "project"
 
 
-def user_path(place: str, settings: Settings) -> str:
-    """Return the absolute path of a place, with its variable and its `~` expanded."""
-    if place.startswith("${"):
-        variable, _, rest = place[2:].rpartition("}")
+def user_path(template: str, settings: Settings) -> str:
+    """Return a template's absolute path, with its variable and its `~` expanded."""
+    if template.startswith("${"):
+        variable, _, rest = template[2:].rpartition("}")
         name, _, default = variable.partition(":-")
-        place = (settings.env.get(name, "").strip() or user_path(default, settings)) + rest
-    if place == "~" or place.startswith("~/"):
-        return os.path.normpath(f"{settings.home}{place[1:]}")
-    return os.path.normpath(os.path.join(settings.cwd, place))
+        template = (settings.env.get(name, "").strip() or user_path(default, settings)) + rest
+    if template == "~" or template.startswith("~/"):
+        return os.path.normpath(f"{settings.home}{template[1:]}")
+    return os.path.normpath(os.path.join(settings.cwd, template))
 
 
 def project_folders(settings: Settings) -> list[str]:
@@ -40,26 +40,30 @@ def project_folders(settings: Settings) -> list[str]:
     return folders
 
 
-def install_path(place: str, settings: Settings) -> Path:
-    """Return where new files go for a place. A project's go to its repository's root."""
-    if scope_of(place) == "user":
-        return Path(user_path(place, settings))
-    return Path(project_folders(settings)[-1], place)
+def install_path(template: str, settings: Settings) -> Path:
+    """Return where to create files. A project template starts at the repository root."""
+    if scope_of(template) == "user":
+        return Path(user_path(template, settings))
+    return Path(project_folders(settings)[-1], template)
 
 
-def existing_paths(places: Collection[str], settings: Settings) -> list[tuple[str, str]]:
-    """Return each place with each path where it exists: nearest first, and the user's last."""
-    user = [(place, user_path(place, settings)) for place in places if scope_of(place) == "user"]
+def existing_paths(templates: Collection[str], settings: Settings) -> list[tuple[str, str]]:
+    """Return (template, path) for each path that exists: the nearest first, the user's last."""
+    user = [
+        (template, user_path(template, settings))
+        for template in templates
+        if scope_of(template) == "user"
+    ]
     project = [
-        (place, os.path.normpath(os.path.join(folder, place)))
+        (template, os.path.normpath(os.path.join(folder, template)))
         for folder in project_folders(settings)
-        for place in places
-        if scope_of(place) == "project"
+        for template in templates
+        if scope_of(template) == "project"
     ]
     # Working in the home folder does not turn the user's files into a project's.
     user_paths = {path for _, path in user}
-    project = [(place, path) for place, path in project if path not in user_paths]
-    return [(place, path) for place, path in project + user if os.path.lexists(path)]
+    project = [(template, path) for template, path in project if path not in user_paths]
+    return [(template, path) for template, path in project + user if os.path.lexists(path)]
 
 
 def shelf_folder(settings: Settings) -> str:

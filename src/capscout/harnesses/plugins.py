@@ -1,7 +1,7 @@
-"""The `plugins` source, which lists the plugins and extensions that each harness has installed.
+"""The `plugins` search source, which lists the plugins of each harness (coding agent).
 
-The skills, commands, agents and servers that a plugin brings are listed by the other sources,
-which ask `InstalledPlugin` where they are.
+The skills, commands, agents and servers inside a plugin are listed by the other sources, which get
+their paths from `InstalledPlugin`.
 """
 
 import os
@@ -34,14 +34,17 @@ class InstalledPlugin(NamedTuple):
     manifest_file: str
     manifest: Mapping[str, Any]
     entry: Mapping[str, Any] = {}  # Its entry in its marketplace.
-    off: str | None = None
+    off: str | None = None  # Why it is disabled, or None if it is enabled.
 
     @property
     def name(self) -> str:
         return self.id.partition("@")[0]
 
     def skill_locations(self) -> list[Location]:
-        """Return `skills/` and the listed paths. In a shared root, only the listed paths count."""
+        """Return `skills/` and the skill paths in the manifest and the marketplace entry.
+
+        Plugins at a marketplace's root share one `skills/`, so there only the listed paths count.
+        """
         listed = self._paths(self.entry.get("skills"))
         declared = self._paths(self.manifest.get("skills"))
         if self.entry.get("source", ".") in (".", "./") and any(map(os.path.lexists, listed)):
@@ -50,7 +53,7 @@ class InstalledPlugin(NamedTuple):
         return self._locations(paths or self._existing("SKILL.md"))
 
     def locations(self, key: str) -> list[Location]:
-        """Return where its `agents` or its `commands` are. A list replaces the usual folder."""
+        """Return the locations of its "agents" or "commands". Listed paths replace the default."""
         listed = self._paths(self.entry.get(key)) + self._paths(self.manifest.get(key))
         return self._locations(listed or self._existing(key))
 
@@ -116,7 +119,7 @@ def installed_plugins(configs: ConfigFiles) -> Iterator[InstalledPlugin]:
 
 
 def _from_list(harness: Harness, store: str, configs: ConfigFiles) -> Iterator[InstalledPlugin]:
-    """Read Claude Code's list. Its version 1 has one install for each plugin, and 2 has several."""
+    """Read Claude Code's plugin list. Format 1 has one install per plugin; format 2 has several."""
     listing = os.path.join(store, "installed_plugins.json")
     for id, installs in sorted(as_table(configs.read(listing).get("plugins")).items()):
         here = [each for each in as_tables(installs) if _applies_here(each, configs)]
@@ -175,7 +178,7 @@ def _from_cache(harness: Harness, store: str, configs: ConfigFiles) -> Iterator[
 
 
 def _from_folders(harness: Harness, store: str, configs: ConfigFiles) -> Iterator[InstalledPlugin]:
-    """Read Gemini CLI's extensions, each of which is a folder or a record of a link to one."""
+    """Read Gemini CLI's extensions. Each is a folder that has the files or says where they are."""
     switches = os.path.join(store, "extension-enablement.json")
     for each in _subfolders(store, configs):
         install = configs.read(os.path.join(each.path, ".gemini-extension-install.json"))
@@ -185,11 +188,15 @@ def _from_folders(harness: Harness, store: str, configs: ConfigFiles) -> Iterato
         if manifest := configs.read(path):
             name = str(manifest.get("name") or each.name)
             rules = as_items(look_up(configs.read(switches), (name, "overrides")))
-            off = f"switched off in {switches}" if _is_ruled_off(rules, configs.settings) else None
+            off = (
+                f"switched off in {switches}"
+                if _is_disabled_by_rules(rules, configs.settings)
+                else None
+            )
             yield InstalledPlugin(harness, name, folder, path, manifest, off=off)
 
 
-def _is_ruled_off(rules: list[Any], settings: Settings) -> bool:
+def _is_disabled_by_rules(rules: list[Any], settings: Settings) -> bool:
     """Return whether the last rule for the working folder starts with `!`. `*` is a wildcard."""
     here = f"/{settings.cwd.as_posix().strip('/')}/"
     for rule in map(str, reversed(rules)):

@@ -1,6 +1,7 @@
-"""The `skills` source, which lists the skills and slash commands that are on this machine.
+"""The `skills` search source, which lists the skills and slash commands on this machine.
 
-It reads the folders of every harness, of their plugins, of the shelf and of the user's roots.
+It reads the folders of every harness (coding agent) and of their plugins, the shelf (skills kept
+out of the model's context), and the roots (extra folders that the user names).
 """
 
 import os
@@ -24,10 +25,10 @@ from capscout.harnesses.plugins import installed_plugins
 from capscout.harnesses.table import harness_named
 from capscout.settings import Settings
 
-_PERSON_ONLY_TAG = "typed:"
+_PERSON_ONLY_TAG = "typed:"  # Marks slash commands that the model cannot run.
 _MAX_REFERENCES = 40
 _MAX_REFERENCE_FOLDERS = 40
-# A skill's test prompts would match the very requests that they were written to check.
+# These are not indexed. Test prompts in particular would inflate a skill's match with them.
 _NOT_REFERENCES = frozenset(
     {"eval", "evals", "evaluation", "evaluations", "test", "tests", "__tests__", "fixtures"}
 ) | {"benchmark", "benchmarks", "node_modules", "skill.md", "changelog.md", "license.md"}
@@ -56,7 +57,7 @@ class Skills(FileSource):
         return f"file:{file.rpartition(os.sep)[0] if is_skill_file(file) else file}"
 
     def _read(self, file: str, stamp: str) -> Candidate | None:
-        # A search parses nothing if no file has changed.
+        # Imported late, since a search parses nothing if no file has changed.
         from capscout.files.formats.skill import read_command, read_skill
 
         *_, folder_name, file_name = file.rsplit(os.sep, 2)
@@ -78,15 +79,15 @@ def listing_cost(candidate: Candidate, listing: SkillListing, *, name_only: bool
     """Return how many characters a skill or an agent takes in the list that the model is sent."""
     when = candidate.body.partition("\n\n")[0] if candidate.body.startswith(WHEN_TO_USE) else ""
     description = candidate.description + when.removeprefix(WHEN_TO_USE)
-    length = 0 if name_only or candidate.installation.name_only else listing.longest_description
+    length = 0 if name_only or candidate.installation.name_only else listing.max_description
     return len(listing.entry.format(name=candidate.name, description=description[:length]))
 
 
 def read_references(skill_file: str) -> str:
-    """Return the start of each other Markdown file of a skill, all with an equal share of room."""
+    """Return the start of each of a skill's other Markdown files, all cut to the same length."""
     files, texts = list(islice(_references(skill_file), _MAX_REFERENCES)), []
     for entry in files:
-        # A reference only helps a skill to be found, so one that cannot be read is no fault.
+        # References only improve search, so an unreadable one is not an error.
         with suppress(OSError), open(entry, encoding="utf-8-sig", errors="replace") as file:
             texts.append(file.read(REFERENCES_LENGTH // len(files) - 1))
     return "\n".join(texts)
@@ -102,7 +103,7 @@ def _references_stamp(skill_file: str) -> str:
 
 
 def _references(skill_file: str) -> Iterator[os.DirEntry[str]]:
-    """Yield a skill's Markdown files, nearest first. Links may lead out, so none is followed."""
+    """Yield a skill's other Markdown files, shallowest first, without following symlinks out."""
     folders = [skill_file.rpartition(os.sep)[0]]
     for path in islice(folders, _MAX_REFERENCE_FOLDERS):  # The list grows as it is read.
         with suppress(OSError), os.scandir(path) as listing:

@@ -1,4 +1,4 @@
-"""Lists every harness that capscout knows, and finds one by name. To add a harness, add a row."""
+"""Lists every harness (coding agent) that capscout knows. To add one, add a row to `HARNESSES`."""
 
 from collections.abc import Mapping
 
@@ -24,17 +24,17 @@ _CONFIG = "${XDG_CONFIG_HOME:-~/.config}"
 _OPENCODE_HOME = f"{_CONFIG}/opencode"
 _OPENCLAW_HOME = "${OPENCLAW_STATE_DIR:-~/.openclaw}"
 
-# These belong to no one harness. Any agent can read them, though not every harness loads them.
+# These skill folders belong to no single harness. Any can read them, but not all load them.
 SHARED_SKILLS = (".agents/skills", "skills", "~/.agents/skills", "~/.config/agents/skills")
 _COMMON = (".agents/skills", "~/.agents/skills")
-_CLAUDES = (".claude/skills", "~/.claude/skills")
+_CLAUDE_SKILLS = (".claude/skills", "~/.claude/skills")
 _XML_ENTRY = (
     "<skill>\n  <name>{name}</name>\n  <description>{description}</description>\n"
     "  <location>project</location>\n</skill>\n"
 )
 _MALFORMED = (Obstacle.FILE_NAME, Obstacle.NO_FRONT_MATTER, Obstacle.COMMENT_ABOVE)
 
-# Of these harnesses only the skill folders are known, as `npx skills` 1.5.18 has them.
+# For these harnesses only the skill folders are known. They match those of `npx skills` 1.5.18.
 _WITH_A_FOLDER_OF_THEIR_NAME = """
     adal aider-desk augment bob codebuddy codemaker codestudio continue jazz junie kode
     lingma mcpjam moxby mux neovate ona openhands pochi qoder reasonix roo rovodev terramind
@@ -119,7 +119,7 @@ HARNESSES = (
         disabled_servers=("disabledMcpServers",),
         disabled_project_servers=("disabledMcpjsonServers",),
         listing=SkillListing(
-            longest_description=1536,
+            max_description=1536,
             own_skills=6_300,
             budget=30_000,
             budget_variable="SLASH_COMMAND_TOOL_CHAR_BUDGET",
@@ -192,7 +192,7 @@ HARNESSES = (
         "Cursor",
         detected_by=("CURSOR_AGENT",),
         skills=(".cursor/skills", "~/.cursor/skills"),
-        also_skills=(*_COMMON, *_CLAUDES, ".codex/skills", "~/.codex/skills"),
+        also_skills=(*_COMMON, *_CLAUDE_SKILLS, ".codex/skills", "~/.codex/skills"),
         commands=(".cursor/commands", "~/.cursor/commands"),
         agents=(".cursor/agents", "~/.cursor/agents"),
         also_agents=(".claude/agents", "~/.claude/agents"),
@@ -248,7 +248,7 @@ HARNESSES = (
             output="additionalContext",
             off_when=(("disableAllHooks", True),),
             project_trust=f"{_COPILOT_HOME}/config.json",
-            # In the user's settings.json, that switch leaves the files of hooks running.
+            # In the user's settings.json, that setting does not disable hooks in separate files.
             off_in=(
                 ".github/copilot/settings.local.json",
                 ".github/copilot/settings.json",
@@ -289,7 +289,7 @@ HARNESSES = (
             f"{_GEMINI_HOME}/settings.json",
             "BeforeAgent",
             "SessionStart",
-            # Its PreCompress event fires before every request, compacted or not.
+            # Its PreCompress event fires before every request, even if nothing is compacted.
             compaction_mark="<state_snapshot>",
             output="hookSpecificOutput",
             timeout=5000,
@@ -306,7 +306,7 @@ HARNESSES = (
         detected_by=("OPENCODE",),
         transcripts=("${XDG_DATA_HOME:-~/.local/share}/opencode/opencode*.db",),
         skills=_in_opencode_folders("skills", "skill"),
-        also_skills=(*_COMMON, *_CLAUDES),
+        also_skills=(*_COMMON, *_CLAUDE_SKILLS),
         skips=(*_MALFORMED, Obstacle.NO_NAME, Obstacle.NO_DESCRIPTION),
         precedence=(
             "~/.opencode/skills",
@@ -395,7 +395,7 @@ _BY_NAME = {name: harness for harness in HARNESSES for name in (harness.name, *h
 
 
 def harness_named(name: str) -> Harness:
-    """Return the row for a name or an alias, as people type it."""
+    """Return the harness with this name or alias, ignoring case and the kind of separator."""
     if harness := _BY_NAME.get("-".join(name.lower().replace("_", " ").split())):
         return harness
     names = ", ".join(harness.name for harness in HARNESSES)

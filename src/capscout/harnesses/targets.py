@@ -1,4 +1,7 @@
-"""Writes a candidate and its pin as the target of an install, for capscout, npm or pnpm."""
+"""Formats a candidate (a search result) as an install argument for capscout, npm or pnpm.
+
+The argument includes the candidate's pin: the exact commit or version that was inspected.
+"""
 
 import re
 import shlex
@@ -6,7 +9,7 @@ import shlex
 from capscout.core.candidate import Candidate, Pin, PinKind, origin_of
 from capscout.core.values.identity import GitHubFolder
 
-# An untrusted word that no program can take for an option, and no shell for more than a word.
+# Untrusted text that matches this cannot be read as an option, and needs no shell quoting.
 SAFE_WORD = re.compile(r"\w[\w.+-]*", re.ASCII)
 
 
@@ -30,12 +33,12 @@ def install_command(*candidates: Candidate, harness: str | None = None) -> str:
 
 
 def slug_of(name: str) -> str:
-    """Return the name's letters and digits, in any script, joined by hyphens."""
+    """Return the name's words in lower case, joined by hyphens. Non-Latin letters are kept."""
     return "-".join(re.findall(r"[^\W_]+", name.lower()))[:64].rstrip("-")
 
 
 def pinned_source(candidate: Candidate) -> tuple[str | None, GitHubFolder | None]:
-    """Return the npm package or else the GitHub folder that the candidate's pin refers to."""
+    """Return (npm package, GitHub folder) for the candidate's pin. At most one of them is set."""
     origin, pin = origin_of(candidate), candidate.pin
     if not (origin and pin and SAFE_WORD.fullmatch(pin.value)):
         return None, None
@@ -47,7 +50,7 @@ def pinned_source(candidate: Candidate) -> tuple[str | None, GitHubFolder | None
 
 
 def npm_spec(candidate: Candidate, *, subfolders: bool) -> str | None:
-    """Return the pinned spec for npm, or for pnpm, which can also take `subfolders`."""
+    """Return the pinned package spec for npm. Pass `subfolders` for pnpm, which supports them."""
     name, folder = pinned_source(candidate)
     if name and candidate.pin:
         return f"{name}@{candidate.pin.value}"

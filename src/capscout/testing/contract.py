@@ -1,4 +1,7 @@
-"""The checks that every source should pass."""
+"""Provides `check_source`, which tests that a custom search source behaves as capscout expects.
+
+A source is an object that returns candidates (skills, tools, agents or servers) for a query.
+"""
 
 import asyncio
 import inspect
@@ -32,11 +35,11 @@ from capscout.files import threads
 from capscout.http import HttpClient
 
 _OPTIONAL_METHODS = ("list_all", "fetch", "status", "lookup", "sync", "aclose")
-_PRIVATE = "capscoutcanary"
+_CANARY = "capscoutcanary"
 _AWKWARD_TASKS = (
     "the of and",  # has no keywords
     '提取表格 naïve 🙂 "a" OR NOT (b) repo:x/y ../%00 \'; --',
-    f"read /home/{_PRIVATE}/notes for {_PRIVATE}@example.com as a report",
+    f"read /home/{_CANARY}/notes for {_CANARY}@example.com as a report",
     "summarise this long log " * 2000,
 )
 
@@ -44,9 +47,9 @@ _AWKWARD_TASKS = (
 async def check_source(
     source: Source, task: str = "extract tables from a PDF", *, deadline: float = 10.0
 ) -> tuple[Candidate, ...]:
-    """Raise AssertionError unless the source keeps its contract; return its candidates for `task`.
+    """Raise AssertionError if the source breaks its contract, or return its results for `task`.
 
-    Give a task that it has an answer for, so that its candidates are checked too.
+    Choose a task for which the source finds something, so that its candidates are checked too.
     """
     try:
         check_shape(source)
@@ -83,9 +86,9 @@ class _Check:
         self.deadline = deadline
         self.requests: list[str] = []
 
-    def require(self, condition: object, fault: str) -> None:
+    def require(self, condition: object, message: str) -> None:
         if not condition:
-            raise AssertionError(f"source {self.source.name}: {fault}")
+            raise AssertionError(f"source {self.source.name}: {message}")
 
     async def run(self, task: str) -> tuple[Candidate, ...]:
         for name in ("search", *_OPTIONAL_METHODS):
@@ -97,11 +100,11 @@ class _Check:
         self.check_candidates(found)
         for again in await asyncio.gather(self.search(task), self.search(task)):
             same = {c.id for c in again.result.candidates} == {c.id for c in found}
-            self.require(same, "gave other candidates when asked the same again, twice at once")
+            self.require(same, "gave other candidates when the search was repeated concurrently")
         for awkward in _AWKWARD_TASKS:
             declared = (await self.search(awkward)).result.sent
             sent = " ".join([*declared, *self.requests])
-            self.require(_PRIVATE not in sent, "sent a task's own text; send query.keywords")
+            self.require(_CANARY not in sent, "sent a task's own text; send query.keywords")
         if supports(self.source, SupportsList):
             listed = await self.call("list_all", self.source.list_all)
             self.check_candidates(listed.result.candidates)
@@ -128,11 +131,11 @@ class _Check:
 
     async def call(self, label: str, method: Callable[[], Awaitable[object]]) -> SourceAnswer:
         answer = await ask(self.source, lambda: asyncio.wait_for(method(), self.deadline), threads)
-        # A service may well refuse this many searches in a row.
+        # A rate limit is no failure, since a service may refuse this many searches in a row.
         for error in answer.errors:
-            rubbish = error.error.startswith("returned ")
+            is_malformed = error.error.startswith("returned ")
             failure = error.is_outage and error.kind is not ErrorKind.RATE_LIMIT
-            self.require(not rubbish and not failure, f"{label} failed: {error.error}")
+            self.require(not is_malformed and not failure, f"{label} failed: {error.error}")
         return answer
 
     def check_candidates(self, candidates: tuple[Candidate, ...]) -> None:
@@ -154,7 +157,7 @@ class _Check:
         try:
             fetched = await asyncio.wait_for(self.source.fetch(asked), self.deadline)  # type: ignore[attr-defined]
         except SourceFailure:
-            return  # the contract's way to say that the files cannot be fetched
+            return  # This is the permitted way to report that the files cannot be fetched.
         self.require(isinstance(fetched, Fetched), "fetch() must return a capscout.Fetched")
         plain = all(isinstance(p, str) and isinstance(b, bytes) for p, b in fetched.files.items())
         self.require(plain, "fetch() must map relative paths to bytes")

@@ -1,4 +1,4 @@
-"""A source that does what a test tells it to, and a way to make it a default source."""
+"""Provides a fake search source for tests, and a way to make it a default source."""
 
 import asyncio
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -19,8 +19,9 @@ Files = Mapping[str, bytes | str]
 class FakeSource:
     """Returns all of `candidates` for every task, after `delay` seconds, or raises `error`.
 
-    `files` is what inspection reads: `{path: content}` for every candidate, or
-    `{id: {path: content}}`. An outside candidate with no files is blocked, so `review` at best.
+    `files` is what the security scan reads: `{path: content}` for every candidate, or `{id: {path:
+    content}}`. A remote candidate with no files cannot be scanned, so its recommendation is
+    `review` at best.
     """
 
     def __init__(
@@ -41,8 +42,8 @@ class FakeSource:
         self.delay = delay
         self.error = error
         self.files = files or {}
-        self.queries: list[Query] = []  # what it was asked
-        self.fetched: list[str] = []  # the ids whose files were asked for
+        self.queries: list[Query] = []  # The queries received.
+        self.fetched: list[str] = []  # The ids passed to `fetch`.
 
     async def search(self, query: Query) -> list[Candidate]:
         self.queries.append(query)
@@ -69,10 +70,10 @@ class FakeSource:
 
 @contextmanager
 def default_sources(*sources: Source, keep_installed: bool = False) -> Iterator[None]:
-    """Make these the default sources, for code that calls `discover()` or makes a `Scout`.
+    """Make these the default sources, for code that calls `discover()` or creates a `Scout`.
 
-    They replace the installed plugins' sources, or join them if `keep_installed`. This holds for
-    every thread of the process, and for each `Scout` whose first search is within the block.
+    They replace the installed plugins' sources, or are added to them if `keep_installed`. This
+    applies in every thread, to each `Scout` whose first search is inside the block.
     """
     for source in sources:
         check_shape(source)

@@ -1,4 +1,7 @@
-"""The `capscout_isolated` fixture. pytest loads this module in every run, so it imports little."""
+"""Defines the `capscout_isolated` fixture, which isolates a test from the real machine.
+
+pytest loads this module in every run, so it imports little.
+"""
 
 import ipaddress
 import os
@@ -9,7 +12,7 @@ from typing import Any
 
 import pytest
 
-# Whatever could lead capscout to the real machine's files, harness, tokens or registries.
+# These environment variables are cleared, since they could expose real files or credentials.
 _CLEARED_PREFIXES = (
     *("CAPSCOUT_", "XDG_", "GH_", "GITHUB_TOKEN", "NPM_", "BRAVE_", "SEARXNG_"),
     *("CLAUDE", "CODEX_", "CURSOR_", "GEMINI_", "OPENCODE", "COPILOT_", "WINDSURF_"),
@@ -21,15 +24,15 @@ _CLEARED_PREFIXES = (
 def capscout_isolated(
     tmp_path_factory: pytest.TempPathFactory, monkeypatch: pytest.MonkeyPatch
 ) -> Iterator[Path]:
-    """An empty home folder (the fixture's value) and project, no third-party plugin, no network.
+    """Create an empty home folder and project, and yield the home folder's path.
 
-    Loopback stays open. capscout's own outside sources are asked only if a test names them,
-    or gives them a table in its settings.
+    Third-party plugins are disabled, and the network is blocked except for loopback. capscout's
+    built-in remote sources run only if the test selects or configures them.
     """
     root = tmp_path_factory.mktemp("capscout")
     home, project = root / "home", root / "project"
     home.mkdir()
-    (project / ".git").mkdir(parents=True)  # the search for project folders stops here
+    (project / ".git").mkdir(parents=True)  # The search for a project's root stops here.
     monkeypatch.chdir(project)
     for name in list(os.environ):
         if name.upper().startswith(_CLEARED_PREFIXES) or name.upper().endswith("_PROXY"):
@@ -48,7 +51,7 @@ def capscout_isolated(
     monkeypatch.setattr(socket, "getaddrinfo", _guard_lookup(socket.getaddrinfo))
     for method in ("connect", "connect_ex"):
         monkeypatch.setattr(socket.socket, method, _guard_connect(getattr(socket.socket, method)))
-    # A child process escapes those guards, so its proxy is a port that we hold and never open.
+    # Child processes bypass those patches, so give them a proxy port that is not listening.
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         for name in ("http_proxy", "https_proxy"):
@@ -57,7 +60,7 @@ def capscout_isolated(
         yield home
 
 
-def _refuse_outside(host: str | bytes | None) -> None:
+def _require_loopback(host: str | bytes | None) -> None:
     name = os.fsdecode(host or "localhost")
     try:
         local = ipaddress.ip_address(name).is_loopback
@@ -69,7 +72,7 @@ def _refuse_outside(host: str | bytes | None) -> None:
 
 def _guard_lookup(real: Callable[..., Any]) -> Callable[..., Any]:
     def getaddrinfo(host: str | bytes | None, *args: Any, **kwargs: Any) -> Any:
-        _refuse_outside(host)
+        _require_loopback(host)
         return real(host, *args, **kwargs)
 
     return getaddrinfo
@@ -78,7 +81,7 @@ def _guard_lookup(real: Callable[..., Any]) -> Callable[..., Any]:
 def _guard_connect(real: Callable[..., Any]) -> Callable[..., Any]:
     def connect(sock: socket.socket, address: Any) -> Any:
         if sock.family in (socket.AF_INET, socket.AF_INET6):
-            _refuse_outside(address[0])
+            _require_loopback(address[0])
         return real(sock, address)
 
     return connect

@@ -99,12 +99,12 @@ def test_a_file_keeps_its_owner_its_mode_and_its_hard_links(is_hard_linked, tmp_
         assert ("hooks" in loaded(file), attributes()) == (flag == "--apply", before)
 
 
-def opencode_action(permission, tool, subject):
+def opencode_action(permission, tool, key_path):
     """Decide as OpenCode does: by the last rule that matches."""
     action = "ask" if tool == "external_directory" else "allow"
     for key, rules in ({"*": permission} if isinstance(permission, str) else permission).items():
         for pattern, said in ({"*": rules} if isinstance(rules, str) else rules).items():
-            if fnmatchcase(tool, key) and fnmatchcase(subject, pattern):
+            if fnmatchcase(tool, key) and fnmatchcase(key_path, pattern):
                 action = said
     return action
 

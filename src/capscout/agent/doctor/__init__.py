@@ -1,7 +1,8 @@
-"""Checks each harness for `capscout doctor`, and gives the command that fixes each fault.
+"""Implements `capscout doctor`, which finds setup problems and says how to fix them.
 
-`examine` runs all the checks. `integration` checks capscout's own hook and server, and `context`
-checks what skills and servers cost in the model's context.
+It checks each harness (a coding agent such as Claude Code). The `examine` module runs all the
+checks. `integration` checks capscout's prompt hook and MCP server, and `context` checks how much of
+the model's context window the installed skills and servers use.
 """
 
 from attrs import frozen
@@ -9,9 +10,12 @@ from attrs import frozen
 
 @frozen
 class Check:
-    """One line of the doctor's report. Its fields are those of the JSON output."""
+    """One line of the doctor's report."""
 
-    topic: str  # Such as hook, server, budget or broken.
+    topic: str  # The category, such as "hook" or "budget".
     ok: bool
-    says: str
-    mend: str | None = None  # The command, or the step, that fixes the fault.
+    message: str
+    fix: str | None = None  # The command or manual step that fixes the problem.
+
+    def to_dict(self) -> dict[str, object]:
+        return {"topic": self.topic, "ok": self.ok, "says": self.message, "mend": self.fix}

@@ -1,7 +1,9 @@
-"""Checks what skills and MCP servers cost in the model's context, and advises what to shelve.
+"""Checks how much of the model's context window the installed skills and MCP servers use.
 
-The advice goes by the harness's budget for its list of skills, by what the transcripts show to be
-unused, and by what fits none of the user's projects. It never names anything that was used lately.
+A harness (a coding agent such as Claude Code) sends the model a list of its skills, and may limit
+that list to a budget. The checks advise which skills to shelve, that is, to take out of the list
+while keeping them searchable. They pick skills that are unused or irrelevant to the user's
+projects, and never one that was used recently.
 """
 
 import os
@@ -23,21 +25,21 @@ from capscout.harnesses.skills import listing_cost
 from capscout.scout.usage.summary import as_moment, read_usage, recent_stacks
 from capscout.settings import Settings
 
-_LATELY_DAYS = 30
-_MIN_DAYS = 14  # A shorter record, or a newer skill, is no evidence of disuse.
+_RECENT_DAYS = 30
+_MIN_DAYS = 14  # A shorter history, or a newer skill, is no evidence of disuse.
 _DAY = 24 * 3600
 _CHARACTERS_PER_TOKEN = 4
 _SMALL_CONTEXT = 200_000
-_SWITCH_OFF = "switch off the skills and plugins that you do not use"
+_DISABLE_ADVICE = "disable the skills and plugins that you do not use"
 
 
-class Habits:
-    """The stacks of the user's recent projects, and how much each installed candidate is used."""
+class UsageHistory:
+    """The tech stacks of the user's recent projects, and how often each installed item is used."""
 
     def __init__(self, installed: Sequence[Candidate], settings: Settings) -> None:
         self.stacks = recent_stacks(settings)
         self.usage, self.on_record = {}, {}
-        with suppress(StoreError):  # Use is then unknown, and `capscout usage` says why.
+        with suppress(StoreError):  # Usage is then unknown; `capscout usage` shows the error.
             usage = read_usage(installed, settings)
             self.usage = {row.id: row for row in usage.installed}
             self.on_record = dict(usage.on_record)
@@ -46,43 +48,43 @@ class Habits:
         row = self.usage.get(candidate.id)
         return row.last_used.timestamp() if row and row.last_used else 0
 
-    def is_used_lately(self, candidate: Candidate) -> bool:
-        return time.time() - self.last_used(candidate) < _LATELY_DAYS * _DAY
+    def is_recently_used(self, candidate: Candidate) -> bool:
+        return time.time() - self.last_used(candidate) < _RECENT_DAYS * _DAY
 
-    def days_on_record(self, harness: Harness) -> int:
+    def days_of_history(self, harness: Harness) -> int:
         coverage = self.on_record.get(harness.name)
         return int((time.time() - coverage.since) / _DAY) if coverage else 0
 
-    def describe_record(self, harness: Harness) -> str:
+    def describe_history(self, harness: Harness) -> str:
         coverage = self.on_record[harness.name]
         conversations = counted(coverage.conversations, "conversation")
         return f"{conversations} on record since {as_moment(coverage.since):%Y-%m-%d}"
 
-    def dispensable(
+    def worth_shelving(
         self, skills: Sequence[Candidate], harness: Harness
     ) -> tuple[list[Candidate], str]:
-        """Return the misfits and the unused among the skills, the surest first, and the reasons."""
-        misfits, unused, reasons = [], [], []
+        """Return the irrelevant or unused skills, safest to shelve first, and the reasons."""
+        irrelevant, unused, reasons = [], [], []
         for skill in skills:
             if self.stacks and all(is_misfit(skill, stack) for stack in self.stacks):
-                misfits.append(skill)
-            elif self.days_on_record(harness) >= _MIN_DAYS and not self._is_new(skill):
+                irrelevant.append(skill)
+            elif self.days_of_history(harness) >= _MIN_DAYS and not self._is_new(skill):
                 unused.append(skill)
-        # A skill that is made for one of the user's projects is the last to go.
+        # Skills that match one of the user's projects come last.
         unused.sort(
             key=lambda s: (any(shared_technology(s, at) for at in self.stacks), self.last_used(s))
         )
-        if misfits:
+        if irrelevant:
             projects = "this project" if len(self.stacks) == 1 else "your projects"
-            reasons.append(f"not for the stack of {projects}: {listed(s.name for s in misfits)}")
+            reasons.append(f"not relevant to {projects}: {listed(s.name for s in irrelevant)}")
         if unused:
-            days = min(_LATELY_DAYS, self.days_on_record(harness))
-            period = f"in {days} days ({self.describe_record(harness)})"
+            days = min(_RECENT_DAYS, self.days_of_history(harness))
+            period = f"in {days} days ({self.describe_history(harness)})"
             reasons.append(f"not used {period}: {listed(s.name for s in unused)}")
-        return misfits + unused, "; ".join(reasons)
+        return irrelevant + unused, "; ".join(reasons)
 
     def _is_new(self, skill: Candidate) -> bool:
-        """Return whether a skill that was never used has not yet had the time to be."""
+        """Return whether a skill has never been used, but is too new to count as unused."""
         with suppress(OSError):
             if time.time() - os.path.getmtime(skill.installation.file) >= _MIN_DAYS * _DAY:
                 return False
@@ -90,22 +92,22 @@ class Habits:
 
 
 def check_idle_servers(
-    harness: Harness, loaded: Sequence[Candidate], habits: Habits
+    harness: Harness, loaded: Sequence[Candidate], history: UsageHistory
 ) -> Iterator[Check]:
-    """Report the MCP servers whose tools are in every conversation, and were never called."""
+    """Report the MCP servers that take up context in every conversation but were never called."""
     servers = [each for each in loaded if each.kind is Kind.MCP and each.name != "capscout"]
-    for server in servers if harness.name in habits.on_record else ():
-        if (row := habits.usage.get(server.id)) and not row.uses:
+    for server in servers if harness.name in history.on_record else ():
+        if (row := history.usage.get(server.id)) and not row.uses:
             size = row.context_characters
             cost = f"{size:,} characters of context" if size else "context"
-            says = f"the MCP server {server.name} costs {cost}, and has no call"
-            says += f" in {habits.describe_record(harness)}"
-            if habits.days_on_record(harness) >= _MIN_DAYS:
-                # No file says when a server was added.
-                mend = f"unless you added it lately, switch {server.name} off in {server.path}"
-                yield Check("unused", False, says, mend)
+            message = f"the MCP server {server.name} costs {cost}, but was never called"
+            message += f" in {history.describe_history(harness)}"
+            if history.days_of_history(harness) >= _MIN_DAYS:
+                # Config files do not record when a server was added, so it may simply be new.
+                fix = f"unless you added it recently, disable {server.name} in {server.path}"
+                yield Check("unused", False, message, fix)
             else:
-                yield Check("unused", True, f"{says}, which is too short to judge by")
+                yield Check("unused", True, f"{message}, which is too short to judge by")
 
 
 def check_budget(
@@ -113,36 +115,38 @@ def check_budget(
     loaded: Sequence[Candidate],
     settings: Settings,
     context: int | None,
-    habits: Habits,
+    history: UsageHistory,
 ) -> Iterator[Check]:
-    """Compare the list of skills with the harness's budget, and say how to get within it."""
+    """Compare the size of the skill list with the harness's budget, and advise what to shelve."""
     listing, budget = harness.listing, _budget(harness, settings, context)
     skills = [each for each in loaded if each.kind is Kind.SKILL and not each.person_only]
     if not skills:
         return
     skills.sort(key=lambda skill: -listing_cost(skill, listing))
     total = sum(listing_cost(skill, listing) for skill in skills)
-    says = f"the listing of {counted(len(skills), 'skill')} takes {total:,} characters"
+    message = f"the listing of {counted(len(skills), 'skill')} takes {total:,} characters"
     if budget:
-        says += f" of about {budget:,}"
-        says += f", and its own take {listing.own_skills:,}" if listing.own_skills else ""
-    says += "; most: " + ", ".join(f"{s.name} {listing_cost(s, listing):,}" for s in skills[:3])
+        message += f" of about {budget:,}"
+        message += (
+            f", and built-in skills take {listing.own_skills:,}" if listing.own_skills else ""
+        )
+    message += "; largest: " + ", ".join(
+        f"{s.name} {listing_cost(s, listing):,}" for s in skills[:3]
+    )
 
     ours = {folder.name for folder in SKILLS}
     skills = [each for each in skills if each.name not in ours and not each.installation.name_only]
-    idle = [each for each in skills if not habits.is_used_lately(each)]
-    dispensable, reasons = habits.dispensable(idle, harness)
+    idle = [each for each in skills if not history.is_recently_used(each)]
+    worth_shelving, reasons = history.worth_shelving(idle, harness)
     if budget and (excess := total + listing.own_skills - budget) > 0:
-        reasons = (
-            reasons or "the record shows none to be unused, so the advice goes by length alone"
-        )
-        advice = _shelving_advice(harness, dispensable or idle, excess) or _SWITCH_OFF
-        yield Check("budget", False, f"{says}; {reasons}", advice)
+        reasons = reasons or "no skill is known to be unused, so the longest are suggested"
+        advice = _shelving_advice(harness, worth_shelving or idle, excess) or _DISABLE_ADVICE
+        yield Check("budget", False, f"{message}; {reasons}", advice)
         return
-    yield Check("budget", True, says)
-    # With room to spare, only a long record is grounds for advice.
-    advice = _shelving_advice(harness, dispensable, None)
-    if advice and habits.days_on_record(harness) >= _MIN_DAYS:
+    yield Check("budget", True, message)
+    # Within the budget, advise shelving only if the usage history is long enough to trust.
+    advice = _shelving_advice(harness, worth_shelving, None)
+    if advice and history.days_of_history(harness) >= _MIN_DAYS:
         yield Check("idle", True, reasons, advice)
 
 
@@ -153,7 +157,7 @@ def can_be_moved(candidate: Candidate) -> bool:
 
 
 def _budget(harness: Harness, settings: Settings, context: int | None) -> int | None:
-    """Return how many characters the harness gives to its list of skills, or None for no limit."""
+    """Return the size limit of the harness's skill list in characters, or None if it has none."""
     listing, configs = harness.listing, ConfigFiles(settings)
     if (fixed := settings.env.get(listing.budget_variable or "", "")).isdecimal():
         return int(fixed)
@@ -173,13 +177,15 @@ def _budget(harness: Harness, settings: Settings, context: int | None) -> int | 
 
 
 def _shelving_advice(harness: Harness, skills: Sequence[Candidate], excess: int | None) -> str:
-    """Return the command that saves `excess` characters, or all that it can; "" if there is none.
+    """Return a `shelve` command that saves `excess` characters, or "" if nothing can be saved.
 
-    The command leaves the skills in place, unless only moving them saves enough.
+    If `excess` is None or out of reach, the command saves as much as it can. It uses `--in-place`,
+    which hides only the descriptions, unless the skills must be moved to save enough.
     """
     listing = harness.listing
     if not listing.has_descriptions:
-        return ""  # The shelf's listing would send the same names.
+        # The list has only names, and the hook would send the same names for shelved skills.
+        return ""
     in_place = {
         each.name: listing_cost(each, listing) - listing_cost(each, listing, name_only=True)
         for each in skills
@@ -189,8 +195,8 @@ def _shelving_advice(harness: Harness, skills: Sequence[Candidate], excess: int 
     }
     moved = {each.name: listing_cost(each, listing) for each in skills if can_be_moved(each)}
     excess = excess or sum((in_place or moved).values())
-    stays = in_place and (sum(in_place.values()) >= excess or sum(moved.values()) < excess)
-    savings, flags = (in_place, ["--in-place"]) if stays else (moved, [])
+    use_in_place = in_place and (sum(in_place.values()) >= excess or sum(moved.values()) < excess)
+    savings, flags = (in_place, ["--in-place"]) if use_in_place else (moved, [])
     names = []
     for name, saving in savings.items():
         if excess > 0 and saving:
@@ -199,4 +205,4 @@ def _shelving_advice(harness: Harness, skills: Sequence[Candidate], excess: int 
     if not names:
         return ""
     command = shlex.join(["capscout", "shelve", *flags, *names])
-    return command if excess <= 0 else f"{command}  # and {_SWITCH_OFF}"
+    return command if excess <= 0 else f"{command}  # and {_DISABLE_ADVICE}"

@@ -1,6 +1,7 @@
-"""Checks whether a harness will run capscout's hook and MCP server, and whether they answer.
+"""Checks that a harness (coding agent) will run capscout's prompt hook and MCP server.
 
-It starts them only as the user's own settings have them, since a project's are untrusted.
+Both are started to see whether they respond. Only the commands in the user's own settings are run,
+since a project's settings are untrusted.
 """
 
 import hashlib
@@ -33,25 +34,25 @@ _HASHED_FIELDS = ("type", "command", "timeout", "async", "statusMessage")
 
 
 async def check_integration(harness: Harness, settings: Settings) -> list[Check]:
-    """Check the hook and the server, then that the setup is whole and that the shelf is offered."""
+    """Check the hook, the MCP server, the rest of the setup, and access to shelved skills."""
     checks = []
     if harness.hook and harness.hook.layout != "manual":
         checks.append(await run_blocking(_check_hook, harness, harness.hook, ConfigFiles(settings)))
     if harness.mcp_files:
         checks.append(await _check_server(harness, settings))
-    if any(check.says != _MISSING for check in checks):
+    if any(check.message != _MISSING for check in checks):
         checks += _check_setup(harness, settings)
-    # The hook offers the shelf. Only in a harness that has no hook must the server do so.
+    # The model learns of shelved skills from the hook or, if the harness has none, the server.
     if checks and not checks[0].ok:
         checks += check_shelf(settings, harness.title)
     return checks
 
 
 def check_shelf(settings: Settings, reader: str) -> Iterator[Check]:
-    """Report that nothing tells `reader` of the shelved skills, if there are any."""
+    """Report any shelved skills (those kept out of the model's context) as hidden from `reader`."""
     if shelved := read_shelf(settings):
-        says = f"nothing tells {reader} of the {counted(len(shelved), 'skill')} on the shelf"
-        yield Check("shelf", False, says, "capscout unshelve --all  # or mend the hook")
+        message = f"nothing tells {reader} about the {counted(len(shelved), 'skill')} on the shelf"
+        yield Check("shelf", False, message, "capscout unshelve --all  # or fix the hook")
 
 
 def _setup_command(harness: Harness) -> str:
@@ -61,13 +62,14 @@ def _setup_command(harness: Harness) -> str:
 def _check_hook(harness: Harness, hook: Hook, configs: ConfigFiles) -> Check:
     if not (ours := configured_hook(hook, hook.prompt_event, configs)):
         return Check("hook", False, _MISSING, _setup_command(harness))
-    if fault := next(_reasons_not_to_run(harness, hook, configs), None):
-        return Check("hook", False, *fault)
+    if problem := next(_reasons_hook_is_skipped(harness, hook, configs), None):
+        return Check("hook", False, *problem)
     event = {"hook_event_name": hook.prompt_event, "prompt": "fill in a form", PROBE: True}
-    for _ in range(2):  # The first run may use up the hook's own time limit on building the index.
+    for _ in range(2):  # The first run may time out while it builds the search index.
         with suppress(subprocess.TimeoutExpired):
             done = subprocess.run(
-                ours.command,  # It is the user's own, and the harness too gives it to a shell.
+                # This is the user's own command, which the harness also runs in a shell.
+                ours.command,
                 shell=True,
                 input=json.dumps({**event, "cwd": str(configs.settings.cwd)}).encode(),
                 capture_output=True,
@@ -75,44 +77,47 @@ def _check_hook(harness: Harness, hook: Hook, configs: ConfigFiles) -> Check:
             )
             if PROBE_ANSWER.encode() in done.stdout:
                 return Check("hook", True, "answers")
-    mend = f"take that out of your settings; {_setup_command(harness)}"
-    return Check("hook", False, f"no answer from `{ours.command}`", mend)
+    fix = f"remove that hook from your settings, then run {_setup_command(harness)}"
+    return Check("hook", False, f"no answer from `{ours.command}`", fix)
 
 
-def _reasons_not_to_run(
+def _reasons_hook_is_skipped(
     harness: Harness, hook: Hook, configs: ConfigFiles
 ) -> Iterator[tuple[str, str]]:
     """Yield each reason why the harness skips a hook that is in its settings, with the fix."""
-    places, title = hook.off_in or harness.settings_files, harness.title
+    templates, title = hook.off_in or harness.settings_files, harness.title
     if hook.project_trust:
-        trusted = as_items(configs.read_place(hook.project_trust).get("trustedFolders"))
+        trusted = as_items(configs.read_template(hook.project_trust).get("trustedFolders"))
         if not any(configs.settings.cwd.is_relative_to(str(folder)) for folder in trusted):
-            places = tuple(place for place in places if scope_of(place) == "user")
+            templates = tuple(template for template in templates if scope_of(template) == "user")
     for setting, off in hook.off_when:
-        value, file = next(configs.values(places, *setting.split(".")), (None, ""))
+        value, file = next(configs.values(templates, *setting.split(".")), (None, ""))
         if value is off:
-            yield "all hooks are switched off", f"take {setting} out of {file}"
+            yield "all hooks are switched off", f"remove {setting} from {file}"
     if hook.trusted_folders and _is_folder_distrusted(harness, hook.trusted_folders, configs):
-        says = f"{title} runs no hook or server in a folder that you do not trust"
-        yield says, f"run /permissions in {title}, if you trust this folder"
+        message = f"{title} runs no hook or server in a folder that you do not trust"
+        yield message, f"run /permissions in {title}, if you trust this folder"
     setting = hook.disabled_list or ""
     for event in hook.events:
         if ours := configured_hook(hook, event, configs):
             for names, file in configs.values(harness.settings_files, *setting.split(".")):
                 if ours.handler.get("name", ours.command) in as_items(names):
-                    yield "it is switched off", f"take it out of {setting} in {file}"
-            if hook.needs_trust and (fault := _why_untrusted(harness, hook, ours, configs)):
-                yield fault, f"run /hooks in {title}, and trust and enable capscout's hooks"
+                    yield "it is switched off", f"remove it from {setting} in {file}"
+            if hook.needs_trust and (problem := _why_untrusted(harness, hook, ours, configs)):
+                yield problem, f"run /hooks in {title}, and trust and enable capscout's hooks"
 
 
-def _is_folder_distrusted(harness: Harness, place: str, configs: ConfigFiles) -> bool:
-    """Apply Gemini CLI's most specific rule for this folder. With none, it asks when it starts."""
+def _is_folder_distrusted(harness: Harness, template: str, configs: ConfigFiles) -> bool:
+    """Return whether Gemini CLI's most specific rule for the working folder is DO_NOT_TRUST.
+
+    If no rule matches, Gemini CLI asks the user when it starts.
+    """
     if configs.setting(harness, "security", "folderTrust", "enabled")[0] is False:
         return False
     cwd = configs.settings.cwd
     rules = {
         folder: rule
-        for folder, rule in configs.read_place(place).items()
+        for folder, rule in configs.read_template(template).items()
         if cwd.is_relative_to(os.path.dirname(folder) if rule == "TRUST_PARENT" else folder)
     }
     return bool(rules) and rules[max(rules, key=len)] == "DO_NOT_TRUST"
@@ -121,7 +126,10 @@ def _is_folder_distrusted(harness: Harness, place: str, configs: ConfigFiles) ->
 def _why_untrusted(
     harness: Harness, hook: Hook, ours: ConfiguredHook, configs: ConfigFiles
 ) -> str | None:
-    """Return why Codex skips a hook. It trusts one by its position and a hash of its definition."""
+    """Return why Codex skips the hook, or None if it runs it.
+
+    Codex records trust under the hook's position in its file, with a hash of its definition.
+    """
     name = re.sub(r"(?<!^)(?=[A-Z])", "_", ours.event).lower()
     folder, file = os.path.split(user_path(hook.place, configs.settings))
     paths = (os.path.join(each, file) for each in (folder, os.path.realpath(folder)))
@@ -155,8 +163,8 @@ async def _check_server(harness: Harness, settings: Settings) -> Check:
     try:
         tools = (await describe_server(server.launch, _TIMEOUT_SECONDS)).tools
     except CapscoutError as error:
-        mend = f"pip install '.[mcp]'  # in capscout's clone; then {_setup_command(harness)}"
-        return Check("server", False, f"no answer: {error}", mend)
+        fix = f"pip install '.[mcp]'  # in capscout's clone; then {_setup_command(harness)}"
+        return Check("server", False, f"no answer: {error}", fix)
     return Check("server", True, f"answers, with {len(tools)} tools")
 
 
@@ -165,13 +173,13 @@ def _check_setup(harness: Harness, settings: Settings) -> Iterator[Check]:
     try:
         plan = SettingsPlan(harness, settings, undo=False)
     except CapscoutError as error:
-        mend = f"capscout setup {harness.name}"
-        yield Check("setup", False, f"cannot be completed: {error}", mend)
+        fix = f"capscout setup {harness.name}"
+        yield Check("setup", False, f"cannot be completed: {error}", fix)
         return
     parts = {each.part[0].lower() + each.part[1:] for each in plan.added + plan.removed}
     for shipped, installed in unedited_skills(harness, settings).items():
         if (shipped / "SKILL.md").read_bytes() != (installed / "SKILL.md").read_bytes():
             parts.add("capscout's own skills")
     if parts:
-        says = f"missing or out of date: {listed(sorted(parts), len(parts))}"
-        yield Check("setup", False, says, _setup_command(harness))
+        message = f"missing or out of date: {listed(sorted(parts), len(parts))}"
+        yield Check("setup", False, message, _setup_command(harness))

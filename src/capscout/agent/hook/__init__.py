@@ -1,8 +1,9 @@
-"""Runs `capscout hook`, whose output a harness adds to the model's context.
+"""Runs `capscout hook`, which suggests installed skills for the user's prompt.
 
-A prompt can wait only a few seconds, and building the first index can take longer. So a child
-process does the work and sends each reply as it has one, while the parent prints the best reply in
-time and exits. Exit code 2 would block the prompt, so after any failure the hook exits 0 silently.
+A harness (a coding agent such as Claude Code) runs the hook and adds its output to the model's
+context. A prompt can wait only a few seconds, but building the first index can take longer. So a
+child process does the work and sends ever better replies, and the parent prints the last one that
+arrives in time. Exit code 2 would block the prompt, so after any failure the hook silently exits 0.
 """
 
 import marshal
@@ -18,17 +19,17 @@ from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
-PROBE = "capscout_probe"  # An event with this key asks only whether the hook works.
+PROBE = "capscout_probe"  # `capscout doctor` sets this key in an event to test the hook.
 PROBE_ANSWER = "capscout: the hook answers"
 TIMEOUT_SECONDS = 4.0
-LONGEST_WORK_SECONDS = 300
+MAX_WORK_SECONDS = 300
 _MAX_INPUT_BYTES = 16 * 1024 * 1024
-# Once there is a reply, a better one gets only this share of the time limit.
+# Once there is a reply, wait for a better one only until this fraction of the time limit.
 _SHARE_FOR_A_BETTER_REPLY = 0.6
 
 
 class Reply(NamedTuple):
-    """The hook's output, and the text to append to each of some files once it is printed."""
+    """The hook's output, and the text to append to state files (by path) once it is printed."""
 
     output: str
     appends: Mapping[str, str] = {}
@@ -82,17 +83,17 @@ def best_in_time(replies: Iterator[Reply], seconds: float) -> Reply | None:
 def _work_in_child(replies: Iterator[Reply], pipe: int) -> None:
     # A harness waits until the hook's output closes, and may kill its process group.
     os.setsid()
-    nowhere = os.open(os.devnull, os.O_WRONLY)
+    devnull = os.open(os.devnull, os.O_WRONLY)
     for output in (sys.stdout, sys.stderr):
-        os.dup2(nowhere, output.fileno())
-    signal.alarm(2 * LONGEST_WORK_SECONDS)
+        os.dup2(devnull, output.fileno())
+    signal.alarm(2 * MAX_WORK_SECONDS)
     for reply in replies:
-        with suppress(BrokenPipeError):  # The prompt has gone, but the next one needs the index.
+        with suppress(BrokenPipeError):  # The parent has exited. Finish the index for next time.
             os.write(pipe, marshal.dumps((reply.output, dict(reply.appends))))
 
 
 def _replies(harness: str | None) -> Iterator[Reply]:
-    """Yield ever better replies. A failure ends them, and the last one stands."""
+    """Yield replies, each better than the last. An error silently ends the sequence."""
     with suppress(Exception):
         from capscout.agent.hook.events import read_event
         from capscout.agent.hook.replies import replies_to
@@ -105,6 +106,6 @@ def _send(reply: Reply) -> None:
         sys.stdout.buffer.write(f"{reply.output}\n".encode(errors="replace"))
         sys.stdout.flush()
     for path, text in reply.appends.items():
-        # After a failure the hook repeats itself, which is better than silence.
+        # If this write fails, the hook merely repeats a suggestion later.
         with suppress(OSError), open(path, "a", opener=partial(os.open, mode=0o600)) as file:
             file.write(text)

@@ -1,4 +1,4 @@
-"""Parses the event that a harness sends to the hook, and formats the reply for that harness."""
+"""Parses the event that a harness (coding agent) sends to the hook, and formats the reply."""
 
 import json
 import mmap
@@ -16,11 +16,11 @@ _FROM_THE_HARNESS = (
     r"\[SYSTEM NOTIFICATION"
     r"|<(?:[\w-]+[-_]notification|teammate-message|local-command-|turn_aborted)"
 )
-# A person's request may be queued behind a notice of finished background work.
+# The user's text may follow a notice that background work has finished.
 _NOTICES = r"\A<([\w-]+[-_]notification)>(?s:.*)</\1>\s*(?:Read the output file to retrieve.*\s*)?"
-# A harness puts these blocks before a person's words. One may hold the hook's earlier output.
+# A harness puts these blocks before the user's text. They may contain the hook's earlier output.
 _REMINDERS = r"(?s)\A(?:<([\w-]+[-_]reminder|hook_context)>.*?</\1>\s*)*+"
-_USUAL_HOOK = Hook("", "UserPromptSubmit", "SessionStart")
+_DEFAULT_HOOK = Hook("", "UserPromptSubmit", "SessionStart")
 # An event that has no name is recognized by the first of these fields that it has.
 _KIND_BY_FIELD: tuple[tuple[str, EventKind], ...] = (
     ("toolName", "tool"),
@@ -43,7 +43,7 @@ class Event(NamedTuple):
 
     @property
     def prompt(self) -> str:
-        """Return what the person typed, which is empty if the harness wrote all of it."""
+        """Return what the user typed, without any text that the harness added."""
         text: str = self.fields.get("prompt") or self.fields.get("extra", {}).get(
             "user_message", ""
         )
@@ -55,13 +55,16 @@ class Event(NamedTuple):
         return "" if re.match(_FROM_THE_HARNESS, text) else text
 
     def tool_argument(self, tools: tuple[str, ...], key: str) -> str:
-        """Return an argument of the coming tool call, or "" if that is to none of these tools."""
+        """Return an argument of the pending tool call, or "" if the tool is not one of `tools`."""
         arguments = self.fields.get("toolArgs") if self.fields.get("toolName") in tools else {}
         parsed: Any = json.loads(arguments) if isinstance(arguments, str) else arguments
         return str(parsed.get(key, ""))
 
     def last_compaction(self) -> int | None:
-        """Return the offset of the transcript's last compaction, if the harness sends no event."""
+        """Return the transcript offset of the last context compaction, or None if there is none.
+
+        This applies only to harnesses that send no event when they compact the context.
+        """
         mark, path = self.hook.compaction_mark, self.fields.get("transcript_path")
         if mark and path:
             with suppress(OSError, ValueError), open(path, "rb") as file:
@@ -81,16 +84,16 @@ class Event(NamedTuple):
 
 
 def read_event(data: bytes, harness_name: str | None) -> Event:
-    """Parse the hook's input. If no harness is named, it is the first that sends such events."""
+    """Parse the hook's input. Without `harness_name`, infer the harness from the event's format."""
     fields = json.loads(data)
     name = fields.get("hook_event_name") or fields.get("hookEventName")
     senders = (row for row in HARNESSES if row.hook and _is_sent_by(row.hook, name, fields))
     harness = harness_named(harness_name) if harness_name else next(senders, HARNESSES[0])
-    hook = harness.hook or _USUAL_HOOK
+    hook = harness.hook or _DEFAULT_HOOK
     names: dict[EventKind, list[str | None]] = {
         "tool": [hook.tool_event],
-        "prompt": [hook.prompt_event, _USUAL_HOOK.prompt_event],
-        "start": [hook.start_event, _USUAL_HOOK.start_event],
+        "prompt": [hook.prompt_event, _DEFAULT_HOOK.prompt_event],
+        "start": [hook.start_event, _DEFAULT_HOOK.start_event],
         "compaction": [hook.compaction_event, "PreCompact", "PostCompact"],
     }
     name = name or next((names[kind][0] for key, kind in _KIND_BY_FIELD if key in fields), None)
@@ -99,5 +102,5 @@ def read_event(data: bytes, harness_name: str | None) -> Event:
 
 
 def _is_sent_by(hook: Hook, name: str | None, fields: dict[str, Any]) -> bool:
-    has_own_key = hook.session_key != _USUAL_HOOK.session_key and hook.session_key in fields
+    has_own_key = hook.session_key != _DEFAULT_HOOK.session_key and hook.session_key in fields
     return has_own_key or name == hook.prompt_event

@@ -1,4 +1,8 @@
-"""Lists the shelved skills for the model, which gets the list whenever its context is new."""
+"""Lists the names of the shelved skills, for the hook to send at the start of each context.
+
+Shelved skills are kept in a folder that the harness (coding agent) does not load, so this list is
+how the model learns of them.
+"""
 
 import os
 import re
@@ -39,7 +43,7 @@ def shelf_listing(settings: Settings) -> str:
         if skill.installation.scope == "shelf"
         and not (skill.person_only or skill.installation.shadowed_by or gate.refusal(skill))
     }
-    # Bare names go first, since more of them fit.
+    # Plain names go first, since they are shorter and more of them fit.
     names = sorted(entries, key=lambda entry: (" " in entry, entry.lower()))
     if not names:
         return ""
@@ -52,7 +56,7 @@ def shelf_listing(settings: Settings) -> str:
 
 
 def _entry(skill: Candidate, shelf: str) -> str:
-    """Return a skill's name, with its file if that is not where the opening says."""
+    """Return a skill's name, with its location if that is not `<shelf>/<name>/SKILL.md`."""
     name, file = skill.name, skill.installation.file
     usual = os.path.join(shelf, name, "SKILL.md")
     if not _PLAIN_NAME.fullmatch(name):
@@ -66,5 +70,5 @@ def _entry(skill: Candidate, shelf: str) -> str:
 
 
 def _tokens(text: str) -> float:
-    """Estimate the tokens by the pattern, or at four characters each if that gives more."""
+    """Estimate the token count: the larger of the `_TOKEN` matches and a quarter of the length."""
     return max(len(_TOKEN.findall(text)), len(text) / 4)

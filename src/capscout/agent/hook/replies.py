@@ -1,6 +1,8 @@
-"""Decides what the hook replies to each kind of event, and remembers what it has already said.
+"""Decides how the hook replies to each event from a harness (coding agent).
 
-Only a prompt needs the search, so the other events do not import it.
+A prompt gets suggestions, a new context gets the list of shelved skills (those that the harness
+does not load), and a tool call may get a permission decision. Imports are deferred so that each
+event loads only the code that it needs.
 """
 
 import hashlib
@@ -18,31 +20,31 @@ from capscout.files.private import make_private_folder
 from capscout.harnesses.paths import shelf_folder
 from capscout.settings import Settings
 
-# A conversation remembers these two facts as it does the ids of the candidates that were named.
+# A `Conversation` stores these two flags alongside the ids of the candidates already suggested.
 _STARTED, _LISTED = "the context is new", "the shelf was listed"
 
 
 class Conversation:
-    """What the hook has said in one conversation, as a file of digests in the cache.
+    """What the hook has already sent in one conversation, stored as a file of hashes in the cache.
 
-    Nothing of a prompt is stored. Without a conversation's id, nothing is stored at all.
+    No prompt text is stored. If the event has no conversation id, nothing is stored at all.
     """
 
     def __init__(self, event: Event, settings: Settings) -> None:
-        self.file, self._said = None, set()
+        self.file, self._sent = None, set()
         if event.conversation_id:
             cache = DiskCache(settings.cache_dir, "hook", version=1)
-            # A compaction that shows only in the transcript starts a new file.
+            # The key includes the last compaction, so that a compacted context starts afresh.
             key = f"{event.conversation_id} {event.last_compaction()}"
             self.file = cache.path(key)
             if self.file and self.file.exists():
                 with suppress(OSError):
-                    self._said = set(self.file.read_bytes().split())
+                    self._sent = set(self.file.read_bytes().split())
             else:
                 self.file = cache.writable_path(key)
 
     def has(self, key: str) -> bool:
-        return _digest(key).encode() in self._said
+        return _digest(key).encode() in self._sent
 
     def forget(self) -> None:
         if self.file:
@@ -50,13 +52,13 @@ class Conversation:
                 self.file.unlink()
 
     def appends(self, *keys: str) -> dict[str, str]:
-        """Return what a reply must append for these keys to count as said."""
+        """Return the `Reply.appends` value that records these keys as sent."""
         lines = "".join(f"{_digest(key)}\n" for key in keys)
         return {str(self.file): lines} if self.file and lines else {}
 
 
 def replies_to(event: Event) -> Iterator[Reply]:
-    """Yield the quickest reply first. Each later one is better, and takes its place."""
+    """Yield the quickest reply first. Each later one is better, and replaces it."""
     if event.kind == "tool":
         yield from _permission(event)
         return
@@ -77,15 +79,15 @@ def replies_to(event: Event) -> Iterator[Reply]:
         if source not in ("resume", "new"):  # A "new" start may follow the first prompt.
             conversation.forget()
         if not (source == "resume" and conversation.has(_LISTED)):
-            # If the listing is too late, this makes the next prompt bring it.
+            # If the listing misses the time limit, this flag makes the next prompt send it.
             yield Reply("", conversation.appends(_STARTED))
             yield Reply(event.output(_listing(settings)), conversation.appends(_LISTED))
 
 
 def _permission(event: Event) -> Iterator[Reply]:
-    """Ask before a command that needs a person's approval, and allow reading the shelf.
+    """Ask before a command that needs a person's approval, and allow reading shelved skills.
 
-    This reads no settings file, so that a broken one cannot switch the question off.
+    This reads no settings file, so that a broken one cannot disable the approval prompt.
     """
     from capscout.agent.approval import needs_approval
 
@@ -101,13 +103,13 @@ def _permission(event: Event) -> Iterator[Reply]:
 def _replies_to_prompt(
     event: Event, settings: Settings, conversation: Conversation
 ) -> Iterator[Reply]:
-    """Name what fits, after the shelf's listing if no start event has delivered that."""
-    from capscout.agent.hook.advice import advice_text, candidates_to_name
+    """Yield suggestions for the prompt, preceded by the shelf listing if that is still unsent."""
+    from capscout.agent.hook.advice import advice_text, candidates_to_suggest
 
     has_start_event = event.hook.start_event and event.last_compaction() is None
     is_new = conversation.has(_STARTED) if has_start_event else conversation.file
     listing = None
-    for candidates in candidates_to_name(event.prompt, settings, conversation.has):
+    for candidates in candidates_to_suggest(event.prompt, settings, conversation.has):
         text, ids = advice_text(candidates, settings.harness), [each.id for each in candidates]
         offers = {}
         if candidates and event.conversation_id:

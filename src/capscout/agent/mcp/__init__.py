@@ -1,1 +1,1 @@
-"""The MCP server, through which an agent can search, inspect and keep records without a shell."""
+"""The MCP server, which lets a coding agent use capscout without a shell."""

@@ -75,7 +75,7 @@ def _with_structured_result(
         except CapscoutError as error:
             raise ToolError(shorten(printable(str(error)), 600)) from None
         text = json.dumps(result, ensure_ascii=False, separators=(",", ":"))
-        # Half of a surrogate pair, which untrusted JSON can hold, would break the stream.
+        # Untrusted JSON can contain a lone surrogate, which would break the stream.
         text = text.encode(errors="replace").decode()
         content = TextContent(type="text", text=text)
         return CallToolResult(content=[content], structured_content=json.loads(text))
@@ -87,9 +87,9 @@ def _with_structured_result(
 async def serve(server: MCPServer[None]) -> None:
     """Serve on standard input and output until the client closes them.
 
-    A client may open with `server/discover`, and fall back on `initialize` if the server is slow
-    to start. The SDK lets a connection's first request fix its protocol, and would refuse that
-    fallback. So the first kind of request is answered on a connection of its own.
+    A client may start with `server/discover`, and fall back to `initialize` if the server is slow
+    to start. The SDK fixes a connection's protocol version at its first request, and would reject
+    that fallback. So `server/discover` is answered on a separate connection.
     """
     keep_awake()
     protocol = server._lowlevel_server  # The SDK has no public way to serve on given streams.

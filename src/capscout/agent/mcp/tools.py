@@ -1,6 +1,8 @@
-"""The tools of capscout's MCP server. Each method's docstring is what the model reads about it.
+"""The tools of capscout's MCP server. Each method's docstring is sent to the model.
 
-No tool installs or adopts anything, since only a person may.
+A hearing is an agent's review of a candidate, which argues for and against it. A dossier is the
+material for that review, and the catalogue stores the results. No tool installs a candidate or
+adopts (approves) a catalogue entry, since only a person may.
 """
 
 from contextlib import suppress
@@ -8,9 +10,9 @@ from typing import Any, Literal
 
 from capscout.agent.mcp.briefs import (
     BUDGET_BYTES,
-    inspection_brief,
-    report_brief,
-    suggestions_brief,
+    summarize_inspection,
+    summarize_report,
+    summarize_suggestions,
 )
 from capscout.catalogue.catalogue import Catalogue
 from capscout.catalogue.queue import Queue
@@ -24,8 +26,8 @@ from capscout.scout.history import record_outcome, save_report
 from capscout.triage import scout_task
 from capscout.views import KINDS_OF_VIEW, agent_choice, tool_call
 
-_USUAL_LIMIT = 5
-_PAGE = 10
+_DEFAULT_LIMIT = 5
+_PAGE_SIZE = 10
 _TEXT_WIDTH = 160
 
 
@@ -60,7 +62,7 @@ class McpTools:
             exclude=exclude or (),
             exclude_foundational=exclude_foundational,
             harness=harness,
-            limit=_USUAL_LIMIT if limit is None else limit,
+            limit=_DEFAULT_LIMIT if limit is None else limit,
             offline=offline,
             exhaustive=exhaustive,
         )
@@ -72,28 +74,30 @@ class McpTools:
         if format == "tool":
             return await run_blocking(tool_call, report, arguments)
         if format == "brief":
-            return report_brief(report, saved, BUDGET_BYTES * (1 if limit is None else limit))
+            return summarize_report(report, saved, BUDGET_BYTES * (1 if limit is None else limit))
         return report.to_dict() if format == "full" else agent_choice(report)
 
     async def suggest(
-        self, project: str | None = None, limit: int = _USUAL_LIMIT, offline: bool = False
+        self, project: str | None = None, limit: int = _DEFAULT_LIMIT, offline: bool = False
     ) -> dict[str, Any]:
         """List the installed skills that fit the project's languages and dependencies, and those
         worth adding. It needs no task. project: its folder, if not the working folder."""
         found = await self._scout.suggest(project=project, limit=limit, offline=offline)
-        return suggestions_brief(found.for_a_model())
+        return summarize_suggestions(found.for_a_model())
 
     async def inspect(
         self, target: str, harness: str | None = None, full: bool = False
     ) -> dict[str, Any]:
-        """Read a path, owner/repo[/path][@ref], a GitHub URL or npm:name[@version] for risks,
-        without running it. The verdict is pass, caution or reject. This is triage, not a proof of
-        safety. `full` gives every finding."""
+        """Scan a path, owner/repo[/path][@ref], GitHub URL or npm:name[@version] for risks.
+
+        Nothing is run. The verdict (pass, caution or reject) does not prove safety. `full` gives
+        every finding.
+        """
         inspected = await self._scout.inspect(target, harness=harness)
-        return inspected.to_dict() if full else inspection_brief(inspected, BUDGET_BYTES)
+        return inspected.to_dict() if full else summarize_inspection(inspected, BUDGET_BYTES)
 
     async def queue_add(self, text: str) -> dict[str, Any]:
-        """Queue a task for a thorough search and hearing."""
+        """Queue a task for a thorough search and review."""
         return {"task": (await run_blocking(self._queue.add, text, by="agent")).to_dict()}
 
     async def queue_list(self, status: str | None = None, offset: int = 0) -> dict[str, Any]:
@@ -108,7 +112,7 @@ class McpTools:
         return _page("tasks", rows, offset, contents.problems)
 
     async def queue_claim(self, id: str | None = None, agent: str | None = None) -> dict[str, Any]:
-        """Take this task, or the one that has waited longest. A claim lasts an hour."""
+        """Claim the task with this id, or else the oldest. A claim lasts an hour."""
         task = await run_blocking(self._queue.claim, id, agent=agent)
         return {"task": task and task.to_dict()}
 
@@ -130,16 +134,16 @@ class McpTools:
     async def scout(
         self, id: str | None = None, agent: str | None = None, limit: int = 3
     ) -> dict[str, Any]:
-        """Claim a task, search, triage, and give a dossier on each survivor for its hearing."""
+        """Claim a task, search, and return a dossier on each candidate worth a hearing (review)."""
         scouted = await scout_task(self._scout, id, agent=agent, limit=limit)
         if scouted is None:
             return {"task": None, "dossiers": []}
-        with suppress(CapscoutError):  # The dossiers hold all that a hearing needs.
+        with suppress(CapscoutError):  # The review needs only the dossiers, not the saved report.
             await run_blocking(save_report, scouted.report, settings=self._scout.settings)
         return scouted.to_dict()
 
     async def catalogue_list(self, offset: int = 0) -> dict[str, Any]:
-        """List what was judged before, newest first, ten at a time."""
+        """List the candidates reviewed before, newest first, ten at a time."""
         contents = await run_blocking(self._catalogue.list)
         rows = [
             {
@@ -154,7 +158,7 @@ class McpTools:
         return _page("entries", rows, offset, contents.problems)
 
     async def catalogue_show(self, id: str) -> dict[str, Any]:
-        """Show one entry, with its hearing."""
+        """Show one catalogue entry, with its review."""
         return {"entry": (await run_blocking(self._catalogue.show, id)).to_dict()}
 
     async def catalogue_record(self, entry: dict[str, Any]) -> dict[str, Any]:
@@ -163,7 +167,7 @@ class McpTools:
         return {"entry": (await run_blocking(self._catalogue.record, entry)).to_dict()}
 
     async def outcome(self, id: str, task: str, worked: bool) -> dict[str, Any]:
-        """Record whether the candidate with this id did the task, for later searches to weigh."""
+        """Record whether the candidate with this id did the task, to inform later searches."""
         await run_blocking(record_outcome, id, task, worked=worked, settings=self._scout.settings)
         return {"recorded": id}
 
@@ -171,7 +175,7 @@ class McpTools:
 def _page(key: str, rows: list[Any], offset: int, problems: tuple[str, ...]) -> dict[str, Any]:
     start = max(0, offset)
     return {
-        key: rows[start : start + _PAGE],
+        key: rows[start : start + _PAGE_SIZE],
         "total": len(rows),
-        "problems": list(problems[:_PAGE]),
+        "problems": list(problems[:_PAGE_SIZE]),
     }

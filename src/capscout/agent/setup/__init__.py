@@ -1,5 +1,6 @@
-"""Adds capscout's own hook, MCP server, permissions and skills to a harness, and removes them.
+"""Implements `capscout setup`, which adds capscout to a harness (coding agent) or removes it.
 
-`contents` and `permissions` say what a harness needs, as `Addition`s. `editing` plans the edits of
-the user's files, and `applying` makes them. `detection` finds a setup that is already there.
+A setup consists of the prompt hook, the MCP server, permission rules and capscout's own skills.
+`contents` and `permissions` list the settings to add, as `Addition`s. `editing` plans the file
+edits, and `applying` makes them. `detection` finds an existing setup.
 """

@@ -1,7 +1,7 @@
-"""Defines one addition to a harness's settings file, and how it is put in and taken out again.
+"""Defines one reversible edit that `capscout setup` makes to a coding agent's settings file.
 
-The methods take a file's bytes and return new ones. None stands for a file that does not exist.
-The fields of `Addition` and `Recorded` are stored in the setup record.
+The methods work on a file's bytes, where None means that the file does not exist. The fields of
+`Addition` and `UndoRecord` are saved in `setup.json`, so renaming one changes that format.
 """
 
 import os
@@ -11,8 +11,11 @@ from attrs import evolve, field, frozen
 
 from capscout.files.formats.editing import remove_value, set_value, value_at
 
-# The parts of a setup. The setup record stores these words.
-SERVER, HOOK, ASKING, SHELF = "The MCP server", "The hook", "A person's approval", "The shelf"
+# The parts of a setup. These strings are shown as headings, and saved in `setup.json`.
+SERVER = "The MCP server"
+HOOK = "The hook"
+APPROVAL = "A person's approval"  # Rules that make the agent ask before it runs an install.
+SHELF = "The shelf"  # Rules that let the model read the skills kept out of its context.
 
 
 class Instruction(NamedTuple):
@@ -25,15 +28,18 @@ class Instruction(NamedTuple):
 
 @frozen
 class Addition:
-    """A value at `keys`, or an item of the list there. With no keys, the text of a whole file."""
+    """One edit: it sets `value` at the path `keys` or, if `is_item`, appends it to the list there.
+
+    If `keys` is empty, `value` is the text of the whole file.
+    """
 
     part: str
     file: str
     keys: tuple[str, ...]
     value: Any
     is_item: bool = False
-    before: str | None = field(default=None, eq=False)  # The key that it must precede.
-    # In OpenCode, a string in a table's place is short for `{wildcard: string}`.
+    before: str | None = field(default=None, eq=False)  # The new key must come before this one.
+    # OpenCode accepts the string "x" as shorthand for the table `{wildcard: "x"}`.
     wildcard: str | None = field(default=None, eq=False)
 
     @property
@@ -41,15 +47,15 @@ class Addition:
         return self.file.endswith(".toml")
 
     @property
-    def subject(self) -> str:
+    def key_path(self) -> str:
         return ".".join(self.keys) or "text"
 
     def resolved(self) -> Self:
-        """Return it with the real path of its file, to which several profiles may link."""
+        """Return a copy with symlinks in `file` resolved, since profiles may share a file."""
         return evolve(self, file=os.path.realpath(self.file))
 
     def current_value(self, data: bytes | None) -> Any:
-        """Return what the file has in this addition's place, or None."""
+        """Return the value that the file now has at `keys`, or None."""
         if self.keys:
             return value_at(data or b"", self.keys, toml=self.is_toml)
         return None if data is None else data.decode(errors="replace")
@@ -59,13 +65,13 @@ class Addition:
         return self.value in (current if self.is_item and isinstance(current, list) else [current])
 
     def is_misplaced(self, data: bytes | None) -> bool:
-        """Return whether it stands after the key that it must precede."""
+        """Return whether this addition's key wrongly comes after `before` in the file."""
         table = value_at(data, self.keys[:-1]) if data and self.before else None
         pair = [self.before, *self.keys[-1:]]
         return isinstance(table, dict) and [key for key in table if key in pair] == pair
 
     def added_to(self, data: bytes | None) -> bytes | None:
-        """Return the file with this addition. A value that is already in its place stays."""
+        """Return the file with this addition. An existing value is never overwritten."""
         keys: tuple[str | int, ...] = self.keys
         current = self.current_value(data)
         if self.is_item and not (isinstance(current, list) and self.value in current):
@@ -80,20 +86,20 @@ class Addition:
         return set_value(data, keys, self.value, toml=self.is_toml, before=self.before)
 
     def shorthand_depth(self, data: bytes) -> int:
-        """Return how many of the keys lead to a string that stands for a table, or else 0."""
+        """Return the depth along `keys` at which the file has a shorthand string, or 0 if none."""
         depths = range(1, len(self.keys)) if self.wildcard else ()
         return next((n for n in depths if isinstance(value_at(data, self.keys[:n]), str)), 0)
 
 
 @frozen
-class Recorded:
+class UndoRecord:
     """An addition that setup made, with what is needed to undo it exactly."""
 
     harness: str
     addition: Addition
-    found: int  # How many of its keys were there already; -1 if not even its file was.
+    found: int  # How many of `addition.keys` already existed, or -1 if the file did not.
     shorthand_depth: int = 0
-    new_folders: tuple[str, ...] = ()  # The setup made these. They go once they are empty.
+    new_folders: tuple[str, ...] = ()  # Setup created these, and undo deletes them if empty.
 
     @classmethod
     def before_adding(cls, harness: str, addition: Addition, data: bytes | None) -> Self:
@@ -108,7 +114,7 @@ class Recorded:
         return cls(harness, addition, found, addition.shorthand_depth(data))
 
     def removed_from(self, data: bytes | None) -> bytes | None:
-        """Return the file without the addition. One that the user has changed since stays."""
+        """Return the file without the addition. A value that the user has edited is kept."""
         addition, keys, toml = self.addition, self.addition.keys, self.addition.is_toml
         if data is None or not keys:
             return None if addition.is_in(data) else data

@@ -1,6 +1,6 @@
-"""Plans a whole setup or its undoing, and makes the approved changes in one transaction.
+"""Plans `capscout setup` or its undo, and applies the approved plan in one transaction.
 
-A setup edits a harness's settings, and installs the skills that ship with capscout.
+A setup edits the settings of a harness (coding agent) and installs capscout's own skills.
 """
 
 import hashlib
@@ -42,13 +42,14 @@ class SetupPlan(NamedTuple):
 
     @property
     def digest(self) -> str:
+        """Return a hash of the changes, which ties the user's approval to exactly this plan."""
         edits, installs = self.settings_plan, [plan.digest for plan in self.installs]
         shown = to_jsonable([edits.added, edits.removed, installs, self.removals])
         return f"sha256:{hashlib.sha256(json.dumps(shown).encode()).hexdigest()}"
 
 
 async def plan_setup(scout: Scout, harness: Harness, *, undo: bool) -> SetupPlan:
-    """Plan a setup. It replaces an unedited copy of our skills, even another environment's."""
+    """Plan a setup or its undo. Any unedited copy of capscout's own skills is replaced."""
     settings, plans = scout.settings, list[Plan]()
     recover_installs(settings)
     settings_plan = SettingsPlan(harness, settings, undo=undo)
@@ -71,9 +72,9 @@ async def plan_setup(scout: Scout, harness: Harness, *, undo: bool) -> SetupPlan
 
 
 def apply_setup(plan: SetupPlan, settings: Settings) -> None:
-    """Make the changes that were shown, in the files as they are at the moment of writing."""
+    """Apply the approved changes to the files' current contents, which are read again first."""
     harness, shown = plan.harness, plan.settings_plan
-    # A harness keeps saving the file that holds its state, for as long as it runs.
+    # A running harness keeps rewriting its state file, and could overwrite our edit.
     states = [file.path(settings).resolve() for file in harness.mcp_files if file.projects_key]
     in_use = [p for p in states if p.exists() and time.time() - p.stat().st_mtime < _IN_USE_SECONDS]
     paths = [*(path for path, _ in shown.edits), *plan.removals]
@@ -82,7 +83,7 @@ def apply_setup(plan: SetupPlan, settings: Settings) -> None:
     with open_changes(settings, [("user", path) for path in paths]) as changes:
         now = SettingsPlan(harness, settings, undo=plan.undo)
         if (now.added, now.removed) != (shown.added, shown.removed):
-            raise InstallError("the settings have changed since they were shown; look again")
+            raise InstallError("the settings have changed since they were shown; run this again")
         for path, rewrite in now.edits:
             changes.edit(path, rewrite)
         if now.added:
@@ -103,13 +104,13 @@ def apply_setup(plan: SetupPlan, settings: Settings) -> None:
 
 
 def unedited_skills(harness: Harness, settings: Settings) -> dict[Path, Path]:
-    """Map each of capscout's skills to its installed copy, if the user has not edited that."""
+    """Map each of capscout's skills to its installed copy, leaving out copies that were edited."""
     copies = {e.path.name: e.path for e in _installed_skills(harness, settings) if not e.edits()}
     return {skill: copies[skill.name] for skill in SKILLS if skill.name in copies}
 
 
 def _installed_skills(harness: Harness, settings: Settings) -> list[PlacedEntry]:
-    """Return capscout's skills in this profile's folder, from whichever copy of capscout."""
+    """Return capscout's own skills in the user's folder, whichever capscout installed them."""
     folder = harness.skill_folder("user", settings)
     return [
         placed
@@ -120,7 +121,7 @@ def _installed_skills(harness: Harness, settings: Settings) -> list[PlacedEntry]
 
 
 def _repeat_until_kept(path: Path, rewrites: Sequence[Rewrite], settings: Settings) -> None:
-    """Edit again if a harness that had read the file before the edit then saves its old copy."""
+    """Repeat the edit until a running harness stops overwriting it with its stale copy."""
 
     def rewrite(data: bytes | None) -> bytes | None:
         return reduce(lambda data, each: each(data), rewrites, data)

@@ -1,4 +1,4 @@
-"""Lists what setup adds to each harness's settings, and the steps that it leaves to the user."""
+"""Lists what `capscout setup` adds to a harness (coding agent), and the steps left to the user."""
 
 import json
 import shlex
@@ -24,7 +24,7 @@ from capscout.settings import Settings
 # The folders of the skills that ship with capscout.
 SKILLS = sorted(f.parent for f in Path(__file__).resolve().parents[2].glob("skills/*/SKILL.md"))
 
-# The variables that the server reads. Settings get their names, and never their values.
+# The environment variables that the MCP server reads. Only their names are written to settings.
 _SECRETS = ("CAPSCOUT_STORE", "GITHUB_TOKEN", "GH_TOKEN", "BRAVE_API_KEY")
 _OTHER_VARIABLES = """
     CAPSCOUT_HOME CAPSCOUT_CACHE CAPSCOUT_CONFIG CAPSCOUT_OFFLINE CAPSCOUT_OUTSIDE CAPSCOUT_PLUGINS
@@ -32,12 +32,12 @@ _OTHER_VARIABLES = """
     HTTPS_PROXY HTTP_PROXY ALL_PROXY NO_PROXY https_proxy http_proxy all_proxy no_proxy
     SSL_CERT_FILE SSL_CERT_DIR REQUESTS_CA_BUNDLE CURL_CA_BUNDLE NODE_EXTRA_CA_CERTS
 """
-# The hook asks before a guarded shell command, and lets the model view a shelved skill.
+# The hook sees these tools' calls, to ask before an install and to allow reading a shelved skill.
 _WATCHED_TOOLS = "bash|powershell|view"
 
 
 def additions(harness: Harness, settings: Settings) -> Iterator[Addition]:
-    """Yield all that `setup --apply` writes into a harness's settings."""
+    """Yield everything that `setup --apply` writes into a harness's settings."""
     if any(file.scope == "user" for file in harness.mcp_files):
         path, file = server_file(harness.name, "user", settings)
         server = ServerSpec(_own_command("mcp", harness), env=_forwarded_variables(harness))
@@ -49,11 +49,12 @@ def additions(harness: Harness, settings: Settings) -> Iterator[Addition]:
 
 
 def manual_steps(harness: Harness, settings: Settings) -> Iterator[Instruction]:
-    """Yield the steps that capscout cannot take itself."""
+    """Yield the steps that the user must do by hand."""
     if not harness.mcp_files:
         yield from server_instructions(harness)
     if not (hook := harness.hook):
-        yield Instruction(HOOK, "No known hook can add context here, so the skill does its job.")
+        step = "No known hook can add context in this harness, so capscout's skill is used instead."
+        yield Instruction(HOOK, step)
     elif hook.needs_trust:
         step = f"Then run /hooks in {harness.title}, which runs a hook only once you trust it."
         yield Instruction(HOOK, step)
@@ -80,13 +81,13 @@ def server_instructions(harness: Harness) -> Iterator[Instruction]:
         yield Instruction(SERVER, step, shlex.join(server.launch))
     if variables := _forwarded_variables(harness):
         config = register_server("capscout", server._replace(env=variables), harness, "user").config
-        step = "It withholds environment variables unless the entry names them, like this:"
+        step = "The server gets only the environment variables that its entry lists, like this:"
         yield Instruction(SERVER, step, config)
 
 
 def _hook_additions(harness: Harness, hook: Hook, settings: Settings) -> Iterator[Addition]:
     file, words = user_path(hook.place, settings), _own_command("hook", harness)
-    command = f"{shlex.join(words)} || true"  # Even without capscout, the prompt goes through.
+    command = f"{shlex.join(words)} || true"  # A missing capscout must not block the prompt.
     match hook.layout:
         case "group":
             group = {"hooks": [{"type": "command", "command": command, "timeout": hook.timeout}]}
@@ -106,7 +107,7 @@ def _hook_additions(harness: Harness, hook: Hook, settings: Settings) -> Iterato
 
 
 def _own_command(command: str, harness: Harness) -> list[str]:
-    """Return the words that run a capscout command, by its full path since PATH may differ."""
+    """Return the arguments that run a capscout command. The path is absolute: PATH may differ."""
     script = Path(sysconfig.get_path("scripts"), "capscout")
     # `-P` keeps a project's modules off the import path.
     program = [str(script)] if script.exists() else [sys.executable, "-P", "-m", "capscout"]
@@ -119,7 +120,7 @@ def _forwarded_variables(harness: Harness) -> dict[str, str]:
         case "secrets":
             return {name: f"${{{name}:-}}" for name in _SECRETS}
         case "most":
-            places = [p for each in HARNESSES if each.hook for p in each.skills if p[0] == "$"]
-            homes = [place[2:].partition(":")[0] for place in places]
+            templates = [p for each in HARNESSES if each.hook for p in each.skills if p[0] == "$"]
+            homes = [template[2:].partition(":")[0] for template in templates]
             return {name: f"${{{name}}}" for name in (*_OTHER_VARIABLES.split(), *homes, *_SECRETS)}
     return {}

@@ -1,4 +1,4 @@
-"""Finds capscout's hook and MCP server in the user's own harness settings."""
+"""Finds capscout's prompt hook and MCP server in the user's settings for a coding agent."""
 
 import json
 import re
@@ -20,7 +20,7 @@ from capscout.settings import Settings
 class ConfiguredHook(NamedTuple):
     event: str
     command: str
-    handler: Mapping[str, Any] = {}  # As the settings have it.
+    handler: Mapping[str, Any] = {}  # The hook's entry in the settings file.
     matcher: str | None = None
     group_index: int = 0
     handler_index: int = 0  # Within its group.
@@ -61,7 +61,7 @@ def is_our_hook(command: str) -> bool:
 
 
 def is_our_server(server: ConfiguredServer) -> bool:
-    """Return whether it is capscout's server in the user's settings, and not in a project's."""
+    """Return whether this is capscout's server, configured by the user and not by a project."""
     words = (server.launch.command or "", *server.launch.args)
     is_capscout = any(word.rpartition("/")[2].startswith("capscout") for word in words)
     return server.scope in ("user", "local") and "mcp" in server.launch.args and is_capscout

@@ -1,8 +1,8 @@
-"""Plans the edits of a harness's settings that add capscout's setup, update it or undo it.
+"""Plans the edits that add, update or remove capscout in a harness's (coding agent's) settings.
 
-`setup.json` in the data folder records each addition that was made, so that only those are ever
-removed. Several profiles may link to one settings file. An addition then stays until the last of
-them is undone.
+`setup.json` in the data folder records each addition, and only recorded ones are ever removed. A
+profile is one of a harness's config folders, chosen by a variable such as CODEX_HOME. Several
+profiles may symlink to one settings file; an addition then stays until all of them are undone.
 """
 
 import json
@@ -11,7 +11,7 @@ from pathlib import Path
 
 from attrs import evolve
 
-from capscout.agent.setup.addition import HOOK, Addition, Recorded
+from capscout.agent.setup.addition import HOOK, Addition, UndoRecord
 from capscout.agent.setup.contents import additions
 from capscout.agent.setup.detection import is_our_hook
 from capscout.core.values.jsonable import from_jsonable
@@ -29,19 +29,19 @@ Rewrite = Callable[[bytes | None], bytes | None]
 
 
 class SettingsPlan:
-    """The edits for one profile. A setup also removes what an older one no longer needs."""
+    """The edits for one profile. Setting up again also removes additions that are now obsolete."""
 
     def __init__(self, harness: Harness, settings: Settings, *, undo: bool) -> None:
         self.added: list[Addition] = []
         self.removed: list[Addition] = []
-        self.left: list[str] = []  # Each says what stays untouched, and why.
+        self.left: list[str] = []  # Messages that say what was left unchanged, and why.
         self.edits: list[tuple[Path, Rewrite]] = []
-        self.emptied: list[str] = []  # These folders go if nothing is left in them.
+        self.emptied: list[str] = []  # Folders to delete if they end up empty.
         self._contents: dict[Path, bytes | None] = {}
         wanted = [] if undo else list(additions(harness, settings))
         own_files = _files_of_profile(harness, settings)
         with disk_errors():
-            self.record = from_jsonable(record_file(settings).rows(), list[Recorded])
+            self.record = from_jsonable(record_file(settings).rows(), list[UndoRecord])
             for recorded in self.record[::-1]:
                 file = recorded.addition.file
                 if recorded.harness == harness.name and resolve_parents(Path(file)) in own_files:
@@ -54,19 +54,19 @@ class SettingsPlan:
                     self._add(harness.name, addition)
 
     def _add(self, harness: str, addition: Addition) -> None:
-        data, sharers = self._content(addition), self._records_of(addition)
-        if sharers and addition not in (each.addition for each in sharers):
-            self.record.append(evolve(sharers[0], addition=addition, new_folders=()))
+        data, shared_records = self._content(addition), self._records_of(addition)
+        if shared_records and addition not in (each.addition for each in shared_records):
+            self.record.append(evolve(shared_records[0], addition=addition, new_folders=()))
         if _has_our_hook(addition, data):
             return
         if self._edit(addition, addition.added_to):
             self.added.append(addition)
             self.record = [each for each in self.record if each.addition != addition]
-            self.record.append(Recorded.before_adding(harness, addition, data))
+            self.record.append(UndoRecord.before_adding(harness, addition, data))
         elif not addition.is_in(data):
-            self.left.append(f"{addition.file} has its own {addition.subject}")
+            self.left.append(f"{addition.file} has its own {addition.key_path}")
 
-    def _remove(self, recorded: Recorded) -> None:
+    def _remove(self, recorded: UndoRecord) -> None:
         addition = recorded.addition
         self.record.remove(recorded)
         self.emptied += recorded.new_folders
@@ -77,15 +77,15 @@ class SettingsPlan:
             self.removed.append(addition)
         is_occupied = not addition.is_item and addition.current_value(data) is not None
         if (is_occupied or _has_our_hook(addition, data)) and not addition.is_in(data):
-            self.left.append(f"{addition.subject} in {addition.file} was changed after the setup")
+            self.left.append(f"{addition.key_path} in {addition.file} was changed after the setup")
 
-    def _records_of(self, addition: Addition) -> list[Recorded]:
-        """Return each profile's record of this addition to this real file."""
+    def _records_of(self, addition: Addition) -> list[UndoRecord]:
+        """Return every profile's record of this addition, comparing files by their real paths."""
         alike = (each for each in self.record if each.addition.value == addition.value)
         return [each for each in alike if each.addition.resolved() == addition.resolved()]
 
     def _content(self, addition: Addition) -> bytes | None:
-        """Return the addition's file as the edits so far would leave it."""
+        """Return the contents of the addition's file, with the edits planned so far applied."""
         if (path := Path(addition.file).resolve()) not in self._contents:
             self._contents[path] = read_settings(path)
         return self._contents[path]
@@ -110,14 +110,16 @@ def read_settings(path: Path) -> bytes | None:
 
 
 def _has_our_hook(addition: Addition, data: bytes | None) -> bool:
-    """Return whether the addition is for a list of hooks that has some form of capscout's hook."""
+    """Return whether the addition targets a list of hooks that already has a capscout hook."""
     if not (addition.part == HOOK and addition.is_item):
         return False
     return any(is_our_hook(json.dumps(each)) for each in as_items(addition.current_value(data)))
 
 
 def _files_of_profile(harness: Harness, settings: Settings) -> set[str]:
-    """Return the user's files of a harness. Each profile, such as a CODEX_HOME, has its own."""
-    places = [*harness.settings_files, *(file.place for file in harness.mcp_files)]
-    places += [each.place for each in (harness.hook, harness.ask_rules) if each and each.place]
-    return {resolve_parents(Path(user_path(p, settings))) for p in places if scope_of(p) == "user"}
+    """Return the paths of the harness's user-level config files in the current profile."""
+    templates = [*harness.settings_files, *(file.place for file in harness.mcp_files)]
+    templates += [each.place for each in (harness.hook, harness.ask_rules) if each and each.place]
+    return {
+        resolve_parents(Path(user_path(p, settings))) for p in templates if scope_of(p) == "user"
+    }

@@ -1,1 +1,1 @@
-"""Finds the installed skills, commands and agents, and works out how each harness loads them."""
+"""Finds the installed skills, commands and subagents, and which coding agents load each."""

@@ -1,7 +1,7 @@
-"""Works out which harnesses load each installed skill or agent, and why the others do not.
+"""Works out which harnesses (coding agents) load each installed skill or subagent.
 
-A harness passes over a file that its settings switch off, that another file of the same name
-shadows, or that has a fault which it does not tolerate.
+A harness skips a file that is disabled in its settings, is invalid, or is shadowed (overridden by
+another file of the same name).
 """
 
 import os
@@ -25,18 +25,19 @@ from capscout.harnesses.table import HARNESSES, SHARED_SKILLS, harness_named
 if TYPE_CHECKING:
     from capscout.harnesses.installed.shelf import ShelfView
 
-_COMPETING_SCOPES = ("project", "user")
+_SHADOWING_SCOPES = ("project", "user")
 
 
 class InstalledFiles:
-    """The files that some walks found, as seen from `harness`.
+    """The files found by a set of folder scans.
 
-    A file that this harness does not load is seen from the first harness that does.
+    Each file's status is reported for `harness` or, if the file is in none of its folders, for the
+    first harness that has the file.
     """
 
     def __init__(self, walks: list[FolderWalk], configs: ConfigFiles, harness: str | None) -> None:
         self.walks, self.configs = walks, configs
-        self.stamps: dict[str, str] = {}
+        self.stamps: dict[str, str] = {}  # Maps each file to a string that changes when it does.
         for walk in reversed(walks):
             self.stamps |= walk.stamps
         self._harness = harness
@@ -45,31 +46,31 @@ class InstalledFiles:
     def as_installed(
         self, parsed: Mapping[str, Candidate], load: Callable[[str], Iterable[Candidate]]
     ) -> list[Candidate]:
-        """Return these files' candidates, with all that depends on where they are installed.
+        """Return the `parsed` candidates, keyed by file, with their installation details filled in.
 
-        `load` parses any other file that may shadow one of them, going by its name on disk.
+        `load` is called to parse any other file whose name suggests that it may shadow one of them.
         """
-        namesakes: dict[str, dict[str, Candidate]] = {}
-        competing = (w for w in self.walks if w.stamps and w.location.scope in _COMPETING_SCOPES)
+        same_named: dict[str, dict[str, Candidate]] = {}
+        competing = (w for w in self.walks if w.stamps and w.location.scope in _SHADOWING_SCOPES)
         if len({walk.location.path for walk in competing}) > 1:
             names = {candidate.name for candidate in parsed.values()}
             others = [f for f in self.stamps if f not in parsed and name_on_disk(f) in names]
             for file, candidate in [*parsed.items(), *((f, c) for f in others for c in load(f))]:
-                namesakes.setdefault(candidate.name, {})[file] = candidate
+                same_named.setdefault(candidate.name, {})[file] = candidate
         return [
-            self._installed(file, candidate, namesakes.get(candidate.name, {}))
+            self._installed(file, candidate, same_named.get(candidate.name, {}))
             for file, candidate in parsed.items()
         ]
 
     def _installed(
-        self, file: str, candidate: Candidate, namesakes: Mapping[str, Candidate]
+        self, file: str, candidate: Candidate, same_named: Mapping[str, Candidate]
     ) -> Candidate:
-        """Fill in a candidate's installation, asking each harness that has the file."""
+        """Fill in a candidate's installation details from each harness that has its file."""
         locations = [walk.location for walk in self.walks if file in walk.stamps]
         scope, plugin = locations[0].scope, locations[0].plugin
         scopes = {location.scope for location in locations}
         loaders = list(dict.fromkeys(name for each in locations for name in each.harnesses))
-        viewer = self._harness if self._harness in loaders else next(iter(loaders), "")
+        reporting_harness = self._harness if self._harness in loaders else next(iter(loaders), "")
         notes = list(candidate.notes)
         if plugin:
             notes.append(f"it comes with the plugin {plugin}, as {plugin}:{candidate.name}")
@@ -82,26 +83,29 @@ class InstalledFiles:
                     off[harness] = f"switched off in {switch.file}"
             if obstacle := self._obstacle(file, candidate, harness):
                 skipped[harness] = obstacle.value
-            winner, remarks = self._shadowing(file, namesakes, harness)
+            winner, remarks = self._shadowing(file, same_named, harness)
             if winner:
                 shadowed[harness] = winner
-            if harness == viewer:
+            if harness == reporting_harness:
                 notes += remarks
         off |= {name: each.off for each in locations if each.off for name in each.harnesses}
 
         available_in: Sequence[str] = loaders
+        # Skills in the user's extra folders ("root") or on capscout's shelf belong to no harness.
         if scopes & {"root", "shelf"}:
-            available_in = ()  # This means any harness, even an unknown one.
-        elif any(location.place in SHARED_SKILLS for location in locations):
+            available_in = ()  # Empty means every harness, even an unknown one.
+        elif any(location.template in SHARED_SKILLS for location in locations):
             available_in = [harness.name for harness in HARNESSES]
-        is_user_only = states.get(viewer) == "user-invocable-only" or _is_explicit_only(file)
+        is_person_only = states.get(
+            reporting_harness
+        ) == "user-invocable-only" or _forbids_model_invocation(file)
         candidate = evolve(
             candidate,
             path=candidate.id.removeprefix("file:"),
             installed=True,
             available_in=available_in,
-            off=off.get(viewer),
-            person_only=candidate.person_only or is_user_only,
+            off=off.get(reporting_harness),
+            person_only=candidate.person_only or is_person_only,
             notes=dict.fromkeys(notes),
             installation=evolve(
                 candidate.installation,
@@ -110,8 +114,8 @@ class InstalledFiles:
                 plugin=plugin,
                 loaded_by=tuple(name for name in loaders if name not in off | shadowed | skipped),
                 skipped_by=skipped,
-                shadowed_by=shadowed.get(viewer),
-                name_only=states.get(viewer) == "name-only",
+                shadowed_by=shadowed.get(reporting_harness),
+                name_only=states.get(reporting_harness) == "name-only",
             ),
         )
         if origin := self._origins.of_file(file, scopes):
@@ -119,7 +123,7 @@ class InstalledFiles:
         return self._shelf.apply(candidate, file) if scope == "shelf" else candidate
 
     def _obstacle(self, file: str, candidate: Candidate, harness: str) -> Obstacle | None:
-        """Return why a harness does not offer a skill that is in one of its folders."""
+        """Return why a harness does not load a skill in one of its folders, or None if it does."""
         skips = harness_named(harness).skips
         if not (skips and candidate.kind is Kind.SKILL and is_skill_file(file)):
             return None
@@ -127,18 +131,18 @@ class InstalledFiles:
         walks = self._walks_with(file, harness)
         if not any(walk.location.plugin or file in walk.top_level for walk in walks):
             found.add(Obstacle.CATEGORY.name)
-        # Whether another letter case matters depends on the disk.
+        # A name such as skill.md works only on a case-insensitive file system.
         folder, name = os.path.split(file)
         if name != "SKILL.md" and not os.path.exists(os.path.join(folder, "SKILL.md")):
             found.add(Obstacle.FILE_NAME.name)
         return next((obstacle for obstacle in skips if obstacle.name in found), None)
 
     def _shadowing(
-        self, file: str, namesakes: Mapping[str, Candidate], harness: str
+        self, file: str, same_named: Mapping[str, Candidate], harness: str
     ) -> tuple[str | None, list[str]]:
-        """Return the file that a harness loads in place of this one, and a note on each rival."""
-        rivals = sorted(namesakes.items()) if len(namesakes) > 1 else []
-        ranks = {path: rank for path, each in rivals if (rank := self._rank(path, each, harness))}
+        """Return the file that a harness loads instead of this one, and notes on name clashes."""
+        clashing = sorted(same_named.items()) if len(same_named) > 1 else []
+        ranks = {path: rank for path, each in clashing if (rank := self._rank(path, each, harness))}
         if file not in ranks:
             return None, []
         notes = []
@@ -146,25 +150,26 @@ class InstalledFiles:
             if rank != ranks[file]:
                 verb = "shadows" if ranks[file] < rank else "is shadowed by"
                 notes.append(
-                    f"it {verb} the {rank[-1]}'s {namesakes[file].kind} of this name, {other}"
+                    f"it {verb} the {rank[-1]}'s {same_named[file].kind} of this name, {other}"
                 )
         first = min(ranks, key=ranks.__getitem__)
         return first if ranks[first] < ranks[file] else None, notes
 
     def _rank(self, file: str, candidate: Candidate, harness: str) -> tuple[bool, int, str] | None:
-        """Return a sort key that ends in the file's scope, or None if it competes with no other.
+        """Return the file's sort key in a name clash, or None if it cannot clash.
 
-        The lowest wins: a skill goes before a command, and then the harness's precedence decides.
+        The key is (is not a skill, position in the harness's precedence, scope), and the lowest
+        wins.
         """
         if self._obstacle(file, candidate, harness):
             return None
         is_skill = candidate.kind is Kind.SKILL
-        order = harness_named(harness).precedence if is_skill else _COMPETING_SCOPES
+        order = harness_named(harness).precedence if is_skill else _SHADOWING_SCOPES
         ranks = (
             (not is_skill_file(file), position, walk.location.scope)
             for walk in self._walks_with(file, harness)
             for position, wanted in enumerate(order)
-            if wanted in (walk.location.place, walk.location.scope)
+            if wanted in (walk.location.template, walk.location.scope)
         )
         return min(ranks, default=None)
 
@@ -178,12 +183,12 @@ class InstalledFiles:
         return ShelfView(self.configs, self._harness, self.walks)
 
 
-def _is_explicit_only(file: str) -> bool:
-    """Return whether a skill's `agents/openai.yaml` lets only a person call it."""
+def _forbids_model_invocation(file: str) -> bool:
+    """Return whether a skill's `agents/openai.yaml` forbids the model to invoke it."""
     if not is_skill_file(file):
         return False
     try:
         document = read_yaml(read_bytes(f"{os.path.dirname(file)}/agents/openai.yaml"))
     except (OSError, FormatError):
-        return False  # Codex too offers a skill whose file it cannot read.
+        return False  # Like Codex, allow the skill if openai.yaml is unreadable.
     return look_up(document, ("policy", "allow_implicit_invocation")) is False

@@ -1,4 +1,4 @@
-"""Lists the folders on this machine that may hold skills, commands or agents, nearest first."""
+"""Lists the folders on this machine that may hold skills, commands or subagents, nearest first."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -15,14 +15,19 @@ _BUILD_OUTPUT = {"node_modules", "__pycache__", "venv", "vendor", "target", "dis
 
 
 class Location(NamedTuple):
-    """A folder, or a single file, in which to look for skills, commands or agents."""
+    """A folder, or a single file, in which to look for skills, commands or subagents.
+
+    Among the scopes, "nested" is in a subdirectory of the working folder, "shelf" holds the skills
+    that capscout keeps out of the model's context, and "root" is an extra folder that the user
+    names.
+    """
 
     path: str
     scope: Literal["project", "nested", "user", "plugin", "shelf", "root"]
-    harnesses: tuple[str, ...] = ()  # The harnesses that load it.
-    place: str = ""  # Its path template in the table of harnesses.
+    harnesses: tuple[str, ...] = ()  # The coding agents that load it.
+    template: str = ""  # The path template in the table of harnesses that it came from.
     plugin: str | None = None
-    off: str | None = None  # Why its plugin is not loaded.
+    off: str | None = None  # Why its plugin is disabled, if it is.
 
 
 def skill_locations(settings: Settings) -> list[Location]:
@@ -41,17 +46,17 @@ def agent_locations(settings: Settings) -> list[Location]:
 
 
 def _from_table(
-    places_of: Callable[[Harness], tuple[str, ...]],
+    templates_of: Callable[[Harness], tuple[str, ...]],
     settings: Settings,
     shared: tuple[str, ...] = (),
 ) -> list[Location]:
-    loaders: dict[str, list[str]] = {place: [] for place in shared}
+    loaders: dict[str, list[str]] = {template: [] for template in shared}
     for harness in HARNESSES:
-        for place in dict.fromkeys(places_of(harness)):
-            loaders.setdefault(place, []).append(harness.name)
+        for template in dict.fromkeys(templates_of(harness)):
+            loaders.setdefault(template, []).append(harness.name)
     return [
-        Location(path, scope_of(place), tuple(loaders[place]), place)
-        for place, path in existing_paths(loaders, settings)
+        Location(path, scope_of(template), tuple(loaders[template]), template)
+        for template, path in existing_paths(loaders, settings)
     ]
 
 
@@ -61,14 +66,14 @@ def _roots(settings: Settings) -> list[Location]:
 
 def _nested(settings: Settings) -> Iterator[Location]:
     """Yield the skill folders below the working folder, which load once the agent works there."""
-    places = [(row.name, row.nested_skills) for row in HARNESSES if row.nested_skills]
+    templates = [(row.name, row.nested_skills) for row in HARNESSES if row.nested_skills]
     folders = [] if settings.home.is_relative_to(settings.cwd) else [str(settings.cwd)]
     for folder in folders:  # The list grows, so the search is breadth first.
         with suppress(OSError), os.scandir(folder) as listing:
             inner = sorted(each.name for each in listing if each.is_dir(follow_symlinks=False))
-            for harness, place in places if folder != folders[0] else ():
-                skills = os.path.normpath(os.path.join(folder, place))
-                if place.partition("/")[0] in inner and os.path.isdir(skills):
+            for harness, template in templates if folder != folders[0] else ():
+                skills = os.path.normpath(os.path.join(folder, template))
+                if template.partition("/")[0] in inner and os.path.isdir(skills):
                     yield Location(skills, "nested", (harness,))
             names = [name for name in inner if name[0] != "." and name not in _BUILD_OUTPUT]
             room = _MAX_FOLDERS_SEARCHED - len(folders)

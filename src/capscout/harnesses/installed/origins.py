@@ -1,8 +1,8 @@
-"""Finds where an installed skill, agent or server came from, in the lock files of any installer.
+"""Finds where an installed skill, agent or server came from, using any installer's lock file.
 
-A name alone proves nothing, since anyone can reuse one. An entry of capscout's lock file applies
-to files that have its content, and to whatever is at the path where it was installed. Faults in
-that file are left for the installer and the audit to report.
+A name alone proves nothing, since anyone can reuse one. An entry in capscout's lock file applies to
+files with the same content, and to whatever is at the path where it was installed. Errors in that
+lock file are not reported here; the installer and the audit report them.
 """
 
 import hashlib
@@ -28,7 +28,7 @@ from capscout.harnesses.paths import Scope, project_folders, user_path
 from capscout.harnesses.table import HARNESSES, SHARED_SKILLS
 from capscout.settings import Settings
 
-OURS = "capscout"
+OURS = "capscout"  # The value of `Provenance.installer` for what capscout installed.
 LOCK_NAME = "capscout.lock"
 MAX_LOCK_BYTES = 32 * 1024 * 1024
 
@@ -39,8 +39,8 @@ _LockRow = Mapping[str, Any]
 
 class Origin(NamedTuple):
     provenance: Provenance
-    is_proven: bool = True  # An unproven origin can get a candidate denied, but never allowed.
-    is_managed: bool = True  # A copy is not managed, since its installer does not know of it.
+    is_proven: bool = True  # An unproven origin matches a policy's deny rules, not its allow rules.
+    is_managed: bool = True  # False for a copy that its installer does not know about.
 
     def added_to(self, candidate: Candidate) -> Candidate:
         installation = evolve(
@@ -73,24 +73,26 @@ class Origins:
         return [row for at, row, _ in self._our_rows if (at, row.get("name")) == (scope, name)]
 
     def _from_our_lock(self, file: str, scopes: Set[str]) -> Iterator[Origin]:
-        # A project's lock file is untrusted, so it says nothing of the user's own files.
+        # A project's lock file is untrusted, so it never applies to user-level files.
         is_in_project = scopes & {"project", "nested", "shelf"}
         folder, name = os.path.dirname(file), name_on_disk(file)
         main = _hashes(file) if self._our_rows else set()
         for scope, row, locked in self._our_rows:
             if scope == "project" and not is_in_project:
                 continue
-            is_managed = row.get("name") == name and self._was_put_here(scope, row, file, scopes)
+            is_managed = row.get("name") == name and self._was_installed_here(
+                scope, row, file, scopes
+            )
             if is_managed or not main.isdisjoint(locked.values()):
                 unchanged = (
                     sha256 in (main if len(locked) == 1 else _hashes(os.path.join(folder, path)))
                     for path, sha256 in locked.items()
                 )
-                # The user may edit what was installed, but with no file left it is another skill.
+                # An installed skill may be edited, but if every file differs it is another skill.
                 is_proven = any(unchanged) if is_managed else all(unchanged)
                 yield Origin(provenance_of(row), is_proven, is_managed)
 
-    def _was_put_here(self, scope: Scope, row: _LockRow, file: str, scopes: Set[str]) -> bool:
+    def _was_installed_here(self, scope: Scope, row: _LockRow, file: str, scopes: Set[str]) -> bool:
         """Return whether the file is where the lock entry was installed, or is linked there."""
         if "shelf" in scopes:
             return scope == "user"
@@ -103,7 +105,11 @@ class Origins:
         return is_same_directory(str(row.get("directory") or ""), folder, self._settings)
 
     def _from_another_lock(self, file: str, scopes: Set[str]) -> Origin | None:
-        """Look a skill up by name. Other installers record no path, but use the shared folder."""
+        """Look up a skill by name in other installers' lock files.
+
+        Those record no path, but install to the shared skills folder, so the copy there is
+        compared.
+        """
         name, theirs = name_on_disk(file), self._other_locks
         scope: Scope = "project" if "project" in scopes and name in theirs["project"] else "user"
         is_in_scope = scope == "project" or scopes & {"user", "shelf"}
@@ -113,13 +119,13 @@ class Origins:
         original = _hashes(os.path.join(shared or "", name, os.path.basename(file)))
         if not original or not original.isdisjoint(_hashes(file)):
             return Origin(theirs[scope][name])
-        # If capscout installed the one in the shared folder, their entry may be about either.
+        # If capscout installed the shared copy, the other installer's entry may mean either file.
         is_ours = self.rows_named(name, scope)
         return Origin(theirs[scope][name], is_proven=False) if is_ours else None
 
     @cached_property
     def _our_rows(self) -> list[tuple[Scope, _LockRow, dict[str, str]]]:
-        """Return each entry of capscout's lock files, between its scope and its files' hashes."""
+        """Return (scope, entry, file hashes) for each entry in capscout's lock files."""
         locks = ConfigFiles(self._settings)
         folders: dict[Scope, str] = {
             "project": project_folders(self._settings)[-1],
@@ -146,12 +152,12 @@ class Origins:
         known: dict[str, Provenance] = {}
         for path in filter(os.path.lexists, reversed(paths)):
             try:
-                found, faults = read_skills_lock(read_bytes(path))
+                found, errors = read_skills_lock(read_bytes(path))
             except (OSError, FormatError) as error:
-                found, faults = {}, [cause_of(error)]
+                found, errors = {}, [cause_of(error)]
             known |= found
-            for fault in faults:
-                self._configs.add_error(str(path), fault)
+            for message in errors:
+                self._configs.add_error(str(path), message)
         return known
 
 
@@ -161,13 +167,13 @@ def provenance_of(row: _LockRow) -> Provenance:
 
 
 def directory_name(folder: Path, settings: Settings) -> str:
-    """Return a harness's folder as the user's lock file has it: from `~`, to suit any machine."""
+    """Return a folder's path for the user's lock file, starting with `~` so that it is portable."""
     is_at_home = folder.is_relative_to(settings.home)
     return Path("~", folder.relative_to(settings.home)).as_posix() if is_at_home else str(folder)
 
 
 def is_same_directory(locked: str | None, folder: Path, settings: Settings) -> bool:
-    """Return whether a lock entry's `directory` is this folder. An empty one suits any folder."""
+    """Return whether a lock entry's `directory` is this folder. An empty one matches any folder."""
     if not locked or "\0" in locked:
         return not locked
     return os.path.realpath(user_path(locked, settings)) == os.path.realpath(folder)
@@ -181,7 +187,7 @@ def _locked_hashes(row: _LockRow) -> dict[str, str]:
 
 
 def _hashes(file: str) -> set[str]:
-    """Return the file's hash as it is, and as it was before a checkout converted its line ends."""
+    """Return the hashes of the file with each kind of line ending, since git may convert them."""
     with suppress(OSError, ValueError, CapscoutError):
         content = read_bytes(file)
         return {hashlib.sha256(c).hexdigest() for c in (content, *line_end_variants(content))}

@@ -1,7 +1,7 @@
-"""Reads the record of the shelved skills, and works out how a harness sees each of them.
+"""Reads the list of shelved skills, and works out the status of each in a given harness.
 
-The shelf is a folder outside every harness's reach. A skill there costs no context, and capscout
-still offers it. `capscout.install` moves the files and writes the record.
+The shelf is a folder that no harness (coding agent) loads. A skill there uses none of the model's
+context, but capscout still suggests it. `capscout.install` moves the files and writes the list.
 """
 
 import json
@@ -44,10 +44,11 @@ class Relink:
 class Shelved:
     """One folder on the shelf, with what is needed to put it back."""
 
-    folder: str  # This is its name on the shelf.
-    # A folder outside the harnesses' has no origin. It stays put, and the shelf links to it.
+    folder: str  # The folder's name on the shelf.
+    # Where it was moved from. None if it was outside the harnesses' folders: it then stays where it
+    # is, and the shelf links to it.
     origin: str | None = None
-    # These links led to the folder and were removed. Each path maps to the link's text.
+    # The symlinks to the folder that were removed, as {path: target}.
     links: dict[str, str] = field(factory=dict, hash=False)
     relinks: tuple[Relink, ...] = ()
 
@@ -57,7 +58,7 @@ class Shelved:
         return [*filter(None, [self.origin]), *self.links]
 
     def is_from_another_profile(self, own_folders: Sequence[str]) -> bool:
-        """Return whether it was shelved only from folders that exist, but are not among these."""
+        """Return whether it was shelved only from existing folders outside `own_folders`."""
         return bool(self.former_paths) and all(
             not path.startswith(tuple(own_folders)) and os.path.isdir(os.path.dirname(path))
             for path in self.former_paths
@@ -69,7 +70,10 @@ class Shelved:
 
 @frozen(kw_only=True)
 class NameOnly:
-    """A skill that is shelved in place, with what its harness's settings said before."""
+    """A skill shelved in place: a setting makes the harness list its name without a description.
+
+    The fields say which setting was changed, and how to restore it.
+    """
 
     name: str
     file: str
@@ -108,7 +112,7 @@ def _read(file: RowFile, rows: type[T]) -> T:
 
 
 def shelf_bytes(rows: Iterable[Shelved]) -> bytes:
-    """Return the record's file. It stays at version 1 while no link has been rewritten."""
+    """Return the contents of `shelf.json`, in format version 1 unless a link has been rewritten."""
     records = [
         {key: value for key, value in to_jsonable(row).items() if value or key != "relinks"}
         for row in rows
@@ -126,22 +130,24 @@ def free_folder(name: str, settings: Settings, taken: Iterable[str] = ()) -> str
 
 
 def profile_folders(locations: Iterable[Location], harness: str | None) -> list[str]:
-    """Return the real paths, with a final separator, of the skill folders of the profiles in use.
+    """Return the real paths, with a trailing separator, of the active profiles' skill folders.
 
-    A variable such as CLAUDE_CONFIG_DIR chooses a profile. The folder that it replaces is then
+    A variable such as CLAUDE_CONFIG_DIR selects a profile. The default folder then counts as
     another profile's, unless `harness` loads it anyway.
     """
-    places = (place for each in HARNESSES for place in each.skills)
-    replaced = {re.sub(r"\$\{\w+:-(.*)\}", r"\1", place) for place in places if place[0] == "$"}
+    templates = (template for each in HARNESSES for template in each.skills)
+    replaced = {
+        re.sub(r"\$\{\w+:-(.*)\}", r"\1", template) for template in templates if template[0] == "$"
+    }
     return [
         _folder_prefix(each.path)
         for each in locations
-        if each.scope == "user" and (each.place not in replaced or harness in each.harnesses)
+        if each.scope == "user" and (each.template not in replaced or harness in each.harnesses)
     ]
 
 
 class ShelfView:
-    """The shelved skills as one harness sees them: switches still apply, and newer copies win."""
+    """Works out whether a shelved skill is disabled in one harness, or replaced by a newer copy."""
 
     def __init__(self, configs: ConfigFiles, harness: str | None, walks: list[FolderWalk]) -> None:
         self._configs, self._harness = configs, harness
@@ -163,7 +169,7 @@ class ShelfView:
         }
 
     def apply(self, skill: Candidate, file: str) -> Candidate:
-        """Return a shelved skill with the user's switches, and any copy that replaces it."""
+        """Return a shelved skill with its disabled state and any newer copy filled in."""
         folder = os.path.dirname(file).removeprefix(self._shelf)
         row = self._rows.get(folder) or self._rows_by_file.get(file) or Shelved(folder=folder)
         former = [p if is_skill_file(p) else os.path.join(p, "SKILL.md") for p in row.former_paths]
@@ -182,10 +188,10 @@ class ShelfView:
         return with_installation(skill, shelved_from=row.origin, shadowed_by=newer)
 
     def _deciding_harnesses(self, former_files: Sequence[str]) -> list[str]:
-        """Return the harnesses whose switches apply.
+        """Return the harnesses whose settings can disable a shelved skill.
 
-        A harness that used to load the skill decides alone. Any other gets it only through the
-        shelf, so the switches of those that used to load it apply there too.
+        If the current harness used to load the skill, only its own settings count. Otherwise those
+        of the harnesses that used to load it count too.
         """
         loaders = [
             harness
@@ -209,7 +215,7 @@ class ShelfView:
 
     @cached_property
     def _rows_by_file(self) -> dict[str, Shelved]:
-        """Map real files to their rows, for the skills that the shelf reaches through a link."""
+        """Map each row's real SKILL.md path to the row, to find skills that the shelf links to."""
         return {self._file_of(row): row for row in self._rows.values()}
 
 

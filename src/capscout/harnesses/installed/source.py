@@ -1,6 +1,6 @@
-"""The base class of the `skills` and `agents` sources, which search files on this machine.
+"""The base class of the `skills` and `agents` search sources, which read local files.
 
-A search walks the folders, and parses only the files that have changed since they were indexed.
+A search scans the folders, and parses only the files that have changed since they were indexed.
 """
 
 from abc import ABC, abstractmethod
@@ -22,7 +22,7 @@ from capscout.harnesses.table import harness_in_use
 from capscout.index import StoredListing
 from capscout.settings import Settings
 
-ROOT_TAG = "root:"
+ROOT_TAG = "root:"  # Marks files in a root, an extra folder that the user names.
 
 
 class FileSource(ABC):
@@ -44,7 +44,10 @@ class FileSource(ABC):
 
     @abstractmethod
     def _read(self, file: str, stamp: str) -> Candidate | None:
-        """Parse a file, or return None if it is of another kind. Raises OSError or FormatError."""
+        """Parse a file, or return None if it is of another kind. Raises OSError or FormatError.
+
+        `stamp` is the file's entry in `FolderWalk.stamps`, and starts with its walk's tag.
+        """
 
     async def search(self, query: Query) -> SourceResult:
         if query.kinds is not None and self.kind not in query.kinds:
@@ -52,7 +55,7 @@ class FileSource(ABC):
         files = await run_blocking(self._find_files, query.harness)
         found = await self._listing.shortlist(query, files.stamps, partial(self._parse, files))
         result = await run_blocking(self._result, files, [found], query.kinds)
-        # No harness would run a shadowed file, so it must not outrank the one that shadows it.
+        # A file overridden by another of its name never runs, so it must not outrank that one.
         paths = {candidate.installation.file for candidate in result.candidates}
         live = [each for each in result.candidates if each.installation.shadowed_by not in paths]
         return evolve(result, candidates=live)
@@ -73,7 +76,7 @@ class FileSource(ABC):
         paths = dict.fromkeys(walk.location.path for walk in files.walks)
         if not paths:
             return SourceResult(note=f"no {self.kind} folder is here; name one with --root")
-        return SourceResult(note=f"{counted(len(paths), 'place')}: {listed(paths, 4)}")
+        return SourceResult(note=f"{counted(len(paths), 'location')}: {listed(paths, 4)}")
 
     def _find_files(self, harness: str | None) -> InstalledFiles:
         configs = ConfigFiles(self._settings)
@@ -86,7 +89,7 @@ class FileSource(ABC):
             return _failure(error, file)
 
     def _parse(self, files: InstalledFiles, file: str) -> SourceResult:
-        """Parse a file for the index. An OSError may be passing, so it is raised and not stored."""
+        """Parse a file for the index. An OSError may be temporary, so it is raised, not stored."""
         checkpoint()
         try:
             candidate = self._read(file, files.stamps[file])
@@ -114,8 +117,8 @@ class FileSource(ABC):
 def skills_are_left_out(kinds: frozenset[Kind] | None) -> bool:
     """Return whether a search leaves out the `skills` source.
 
-    Several sources read the same roots and settings. The `skills` source reports the faults in
-    them, and the others do so only in its absence.
+    Several sources read the same folders and settings. So that errors there appear only once, the
+    other sources report them only when `skills` is left out.
     """
     return kinds is not None and Kind.SKILL not in kinds
 

@@ -1,4 +1,4 @@
-"""Reads whether a harness's settings switch a skill or an agent off, or restrict it to the user."""
+"""Reads whether a coding agent's settings disable or restrict a skill or a subagent."""
 
 import os
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from capscout.harnesses.table import harness_named
 
 class SwitchState(NamedTuple):
     state: str  # One of off, user-invocable-only, name-only and on.
-    file: str
+    file: str  # The settings file that sets the state.
 
 
 def switch_for(
@@ -45,7 +45,7 @@ def switch_for(
 
 
 def typed_names(harness: str, file: str, configs: ConfigFiles) -> list[str]:
-    """Return the names that a person types after a slash, which are a "states" switch's keys.
+    """Return a file's slash-command names, which are the keys in a setting of the "states" form.
 
     They come from the path in the harness's folder, even if that is a link, and never from the
     front matter. A command in a subfolder is `subfolder:name`.
@@ -57,8 +57,8 @@ def typed_names(harness: str, file: str, configs: ConfigFiles) -> list[str]:
 def _typed_names_by_file(harness: str, configs: ConfigFiles) -> dict[object, list[str]]:
     row = harness_named(harness)
     names: dict[object, list[str]] = {}
-    for place, folder in existing_paths((*row.skills, *row.commands), configs.settings):
-        if place in row.commands:
+    for template, folder in existing_paths((*row.skills, *row.commands), configs.settings):
+        if template in row.commands:
             for path in Path(folder).rglob("*.md"):
                 name = ":".join(path.relative_to(folder).with_suffix("").parts)
                 names.setdefault(_identity(path), []).append(name)
@@ -69,7 +69,7 @@ def _typed_names_by_file(harness: str, configs: ConfigFiles) -> dict[object, lis
 
 
 def _identity(file: str | Path) -> object:
-    """Return a value that is the same for every path to one file, at the cost of one call."""
+    """Return a key that is the same for every path to one file. This is cheaper than `realpath`."""
     try:
         status = os.stat(file)
     except OSError:

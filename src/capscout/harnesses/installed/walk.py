@@ -1,6 +1,6 @@
-"""Finds the files of skills and agents below a folder, without opening any of them.
+"""Finds the skill and subagent files below a folder, without opening any of them.
 
-This runs at every search, so a skill costs one system call and paths stay strings.
+This runs on every search, so it makes one system call per skill and avoids `pathlib`.
 """
 
 import errno
@@ -18,7 +18,7 @@ IGNORED_FOLDERS = frozenset(
     (".git", ".hg", ".svn", "node_modules", "__pycache__", "__MACOSX", ".venv", "site-packages")
 ) | {".hub", ".archive", ".trash"}  # Harnesses keep quarantined and retired skills in these.
 
-_LINK_FAULTS = {
+_LINK_ERRORS = {
     errno.ENOENT: "a link to something that is gone; remove the link or restore its target",
     errno.ELOOP: "a link that leads back to itself; remove it",
 }
@@ -35,16 +35,16 @@ def name_on_disk(file: str) -> str:
 
 
 class FolderWalk:
-    """Every SKILL.md in a location, and every file with one of `suffixes` that is in no skill.
+    """Finds every SKILL.md in a location, and each file outside a skill with one of `suffixes`.
 
-    `stamps` maps each file's real path to a string that changes whenever the file does. Each
-    starts with `tag`, by which a source remembers how the file is to be read.
+    `stamps` maps each file's real path to a string that changes whenever the file does. Each stamp
+    starts with `tag`, which the caller uses to remember how the file should be parsed.
     """
 
     def __init__(self, location: Location, suffixes: tuple[str, ...] = (), tag: str = "") -> None:
         self.location = location
         self.stamps: dict[str, str] = {}
-        self.top_level: set[str] = set()  # The files that are in no category folder.
+        self.top_level: set[str] = set()  # The files that are not grouped in a further subfolder.
         self.errors: list[SourceError] = []
         self._suffixes, self._tag = suffixes, tag
         self._visited: set[str] = set()
@@ -69,13 +69,13 @@ class FolderWalk:
         return is_match and not name.startswith(".")
 
     def _add_folder(self, path: str, depth: int, *, may_be_a_skill: bool = True) -> None:
-        """Search a folder. `path` is a real path, so those below it are too, except for links."""
+        """Search a folder. `path` has no symlinks, so only linked entries need resolving."""
         if may_be_a_skill:
             try:
                 self._add_file(f"{path}{os.sep}SKILL.md", depth)
                 return
             except OSError:
-                pass  # The listing below tells another letter case from a fault.
+                pass  # The scan below finds a name in another letter case, or reports the error.
         if path in self._visited:
             return
         self._visited.add(path)
@@ -106,7 +106,7 @@ class FolderWalk:
             self._add_folder(path, depth)
 
     def _add_file(self, path: str, depth: int) -> None:
-        """Stamp a file whose folder is `depth` folders below the location."""
+        """Record a file whose folder is `depth` levels below the location."""
         status = os.lstat(path)
         if stat.S_ISLNK(status.st_mode):
             status, target = os.stat(path), os.path.realpath(path)
@@ -123,5 +123,5 @@ class FolderWalk:
 
 
 def _cause(path: str, error: OSError) -> str:
-    link_fault = _LINK_FAULTS.get(error.errno or 0) if os.path.islink(path) else None
-    return link_fault or cause_of(error)
+    link_error = _LINK_ERRORS.get(error.errno or 0) if os.path.islink(path) else None
+    return link_error or cause_of(error)

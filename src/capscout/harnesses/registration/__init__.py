@@ -1,6 +1,6 @@
-"""Writes the command or the settings with which a user adds an MCP server or a plugin to a harness.
+"""Generates the command or settings that add an MCP server or a plugin to a coding agent.
 
-Whatever it writes installs the pinned version that capscout inspected. Nothing here is run.
+The result installs exactly the version that capscout inspected. Nothing is run here.
 """
 
 import json
@@ -20,6 +20,7 @@ from capscout.harnesses.registration.servers import Registration, register_serve
 from capscout.harnesses.table import HARNESSES, harness_named
 from capscout.harnesses.targets import npm_spec, pinned_source, slug_of
 
+# dsh is DeepSeek Harness, a coding agent whose plugins are npm packages.
 _DSH_KINDS = (Kind.PROFILE, Kind.ORCHESTRATOR, Kind.UI, Kind.RUNTIME, Kind.WORKFLOW)
 _NPM_PLUGIN_HOSTS = {harness.name for harness in HARNESSES if harness.plugin_format == "npm"}
 
@@ -48,7 +49,10 @@ def registration_for(
 
 
 def _marketplace_plugin(candidate: Candidate, harness: Harness) -> Registration:
-    """Return settings with a pinned marketplace, since `claude plugin install` takes no pin."""
+    """Return settings that declare a one-plugin marketplace at the inspected version.
+
+    `claude plugin install` cannot select a version itself.
+    """
     if not (source := _plugin_source(candidate)):
         return Registration()
     name = slug_of(candidate.distribution.plugin or candidate.name) or "plugin"
@@ -62,13 +66,13 @@ def _marketplace_plugin(candidate: Candidate, harness: Harness) -> Registration:
     install = f"claude plugin install {name}@{own}"
     notes = [f"after saving its pinned settings, start Claude Code once, then run `{install}`"]
     if harness.name and harness.plugin_format != "marketplace":
-        advice = f"in {harness.name}, install its skills singly"
+        advice = f"in {harness.name}, install its skills one by one"
         notes.insert(0, f"it is set up as a Claude Code plugin; {advice}")
     return Registration(config=json.dumps(config, indent=2), notes=tuple(notes))
 
 
 def _plugin_source(candidate: Candidate) -> dict[str, Any] | None:
-    (package, folder), place = pinned_source(candidate), GitPlace.parse(candidate.id)
+    (package, folder), repository = pinned_source(candidate), GitPlace.parse(candidate.id)
     if not (pin := candidate.pin):
         return None
     if package:
@@ -76,7 +80,12 @@ def _plugin_source(candidate: Candidate) -> dict[str, Any] | None:
     if folder and not folder.path:
         return {"source": "github", "repo": folder.full_name, "sha": pin.value}
     if folder:
-        place = GitPlace(f"https://github.com/{folder.full_name}.git", folder.path)
-    if place and place.path:
-        return {"source": "git-subdir", "url": place.shown, "path": place.path, "sha": pin.value}
-    return {"source": "url", "url": place.shown, "sha": pin.value} if place else None
+        repository = GitPlace(f"https://github.com/{folder.full_name}.git", folder.path)
+    if repository and repository.path:
+        return {
+            "source": "git-subdir",
+            "url": repository.shown,
+            "path": repository.path,
+            "sha": pin.value,
+        }
+    return {"source": "url", "url": repository.shown, "sha": pin.value} if repository else None

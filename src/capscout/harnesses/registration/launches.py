@@ -1,7 +1,8 @@
-"""Works out how to start or reach an MCP server that is not installed yet.
+"""Works out how to start or connect to an MCP server that is not installed yet.
 
-The details come from the pinned package or repository, and from the server's record in the MCP
-registry. That record is untrusted: it may neither change what runs nor name another's variable.
+The details come from the inspected package or repository, and from the server's record in the MCP
+registry. That record is untrusted, so it must not be able to change which code runs, or to copy an
+unrelated environment variable into a value.
 """
 
 import re
@@ -19,7 +20,7 @@ _VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _HEADER = re.compile(r"\w[\w-]*", re.ASCII)
 _TRANSPORTS = {"streamable-http": "http", "sse": "sse"}
 _YES_FLAGS = ("-y", "--yes")
-# Any other option of npx or uvx could make it run something that was not read.
+# Any other option of npx or uvx could make it run code that was not inspected.
 _SAFE_OPTION = re.compile(r"--(?:quiet|silent|no-cache|prefer-offline|python=3[\d.]*)|-q")
 
 
@@ -44,7 +45,7 @@ class ServerSpec(NamedTuple):
 
 
 def server_spec(candidate: Candidate, package: Package, name: str) -> ServerSpec:
-    """Return how to start or reach the server. With neither a launch nor a URL, it says why."""
+    """Return how to start or connect to the server. If that is unknown, `lacks` says why."""
     if start := _start_command(candidate, package):
         return _packaged_server(candidate, name, start)
     url = candidate.endpoint or ""
@@ -69,7 +70,7 @@ def secrets_of(candidate: Candidate) -> tuple[str, ...]:
 
 
 def _start_command(candidate: Candidate, package: Package) -> list[str]:
-    """Return the command that starts exactly what was read."""
+    """Return the command that starts exactly the inspected version, or [] if there is none."""
     name, folder = pinned_source(candidate)
     spec = npm_spec(candidate, subfolders=False)
     if spec and (name or package.npm_program):
@@ -93,7 +94,7 @@ def _packaged_server(candidate: Candidate, name: str, start: Sequence[str]) -> S
         if _VARIABLE.fullmatch(key := text(variable.get("name")) or ""):
             env[key] = _value(variable, key, name)
         else:
-            lacks.append(f"it needs {key!r:.80}, which is no name that a variable can have")
+            lacks.append(f"it needs {key!r:.80}, which is not a valid variable name")
     identifier = text(package.get("identifier"))
     options = [
         word
@@ -131,7 +132,11 @@ def _is_needed(record: Record) -> bool:
 
 
 def _value(record: Record, variable: str, name: str) -> str:
-    """Return a value whose variables start with the server's name, so none is another's token."""
+    """Return the value of an environment variable or header, as fixed text or with references.
+
+    Placeholders become variables prefixed with the server's `name`, so that a record cannot read
+    another service's token. With no usable value, the result is a reference to `variable`.
+    """
     fixed = text(record.get("value")) or (None if record.get("isSecret") else record.get("default"))
     if fixed in (None, "") or "$" in _PLACEHOLDER.sub("", str(fixed)):
         return f"${{{variable}}}"
@@ -145,7 +150,7 @@ def _variable(*words: str) -> str:
 
 
 def _arguments(arguments: Any) -> Iterator[str]:
-    """Yield the words of the arguments that are fixed or required, with `<hint>` for a blank."""
+    """Yield the fixed and required arguments, with `<hint>` where the user must fill one in."""
     for argument in _records(arguments):
         name, value = text(argument.get("name")), text(argument.get("value"))
         if value or argument.get("isRequired") is True:

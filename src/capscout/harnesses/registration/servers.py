@@ -1,4 +1,4 @@
-"""Writes the config entry and the `mcp add` command that add an MCP server to a harness."""
+"""Generates the config entry and the `mcp add` command that add a server to a coding agent."""
 
 import json
 import re
@@ -25,7 +25,7 @@ class Registration:
     config: str | None = None
     secrets: tuple[str, ...] = ()  # The names of the variables that it needs.
     notes: tuple[str, ...] = ()
-    lacks: tuple[str, ...] = ()  # What keeps the command or the block from being complete.
+    lacks: tuple[str, ...] = ()  # What the user must still supply or do by hand.
     entry: tuple[str, Mapping[str, Any]] | None = None  # A server's name, and its part of `config`.
 
 
@@ -94,7 +94,7 @@ def _arguments(dialect: McpDialect, name: str, server: ServerSpec) -> list[str] 
 
 
 def _as_toml(dialect: McpDialect, name: str, server: ServerSpec) -> Registration:
-    """Write Codex's entry, where a variable can only be passed on whole or as a bearer token."""
+    """Return Codex's entry, which can use a variable only as a whole value or a bearer token."""
     if server.transport == "sse":
         return Registration(lacks=("it speaks only SSE, which Codex does not",))
     entry: dict[str, Any] = {"url": server.url}

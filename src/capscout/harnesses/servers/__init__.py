@@ -1,6 +1,6 @@
-"""The `mcp-config` source, which lists the MCP servers that the harnesses are set up with.
+"""The `mcp-config` search source, which lists the MCP servers configured in coding agents.
 
-A config may hold secrets anywhere, so a candidate takes only names from it, and never a value.
+Any value in a config may be a secret, so the search results contain only names from it.
 """
 
 import re
@@ -31,7 +31,7 @@ _SQL = "run SQL queries, list tables and inspect the schema"
 _BROWSER = (
     "automate a web browser: open a page, click, log in, fill in forms, scrape, take a screenshot"
 )
-# A config gives little more than a name, so the servers of well-known products get these texts.
+# A config gives little more than a name, so well-known servers get these descriptions.
 _PURPOSES = {
     "postgres postgresql": f"query a Postgres (PostgreSQL) database: {_SQL}",
     "mysql mariadb": f"query a MySQL or MariaDB database: {_SQL}",
@@ -69,7 +69,7 @@ _PURPOSES = {
 }
 _BY_WORD = {word: purpose for words, purpose in _PURPOSES.items() for word in words.split()}
 _GENERIC_WORDS = ("mcp", "server", "servers", "modelcontextprotocol")
-# These name a product only when they stand alone: `linear-algebra` tracks no issues.
+# These identify a product only on their own: `linear-algebra` is not the Linear issue tracker.
 _EVERYDAY_WORDS = ("memory", "fetch", "linear", "calendar", "git", "neon", "brave", "outlook")
 _QUALIFIERS = ("google", "search", "app", "com")
 
@@ -108,19 +108,19 @@ class McpConfig:
 def server_candidates(
     settings: Settings, found: ConfiguredServers | None = None
 ) -> list[tuple[Candidate, ConfiguredServer]]:
-    """Return a pair of a candidate and its server for each server, switched off or not."""
+    """Return (candidate, server) for each configured server, including the disabled ones."""
     found, origins = found or configured_servers(settings), Origins(ConfigFiles(settings))
-    namesakes: dict[str, list[ConfiguredServer]] = {}
+    same_named: dict[str, list[ConfiguredServer]] = {}
     for server in found.servers:
-        namesakes.setdefault(server.name, []).append(server)
+        same_named.setdefault(server.name, []).append(server)
     return [
-        *((_candidate(each, namesakes[each.name], origins), each) for each in found.servers),
+        *((_candidate(each, same_named[each.name], origins), each) for each in found.servers),
         *((_candidate(each, [each], origins), each) for each in found.switched_off),
     ]
 
 
 def _candidate(
-    server: ConfiguredServer, namesakes: Sequence[ConfiguredServer], origins: Origins
+    server: ConfiguredServer, same_named: Sequence[ConfiguredServer], origins: Origins
 ) -> Candidate:
     # Only the launch as written is used, since any expanded variable could be a secret.
     launch, program = server.written, program_of(server.written)
@@ -132,7 +132,7 @@ def _candidate(
     notes = [f"it comes with the plugin {server.plugin}"] if server.plugin else []
     winners = [
         other
-        for other in namesakes[: namesakes.index(server)]
+        for other in same_named[: same_named.index(server)]
         if not server.plugin and set(other.harnesses) & set(server.harnesses)
     ]
     notes += [f"it is shadowed by the {w.scope} server of this name in {w.path}" for w in winners]
@@ -166,7 +166,7 @@ def _candidate(
             "headers": sorted(launch.headers),
         },
     )
-    # A lock entry applies to a server of its name that starts, or reaches, the same program.
+    # A lock entry applies only if the name matches, and so does the command or URL.
     for row in origins.rows_named(server.name, server.scope):
         with suppress(FormatError):
             locked = read_launch(row.get("server"))

@@ -1,4 +1,4 @@
-"""Reads the MCP servers from every harness's config files. Nothing here starts a server."""
+"""Reads the MCP servers from the config files of every harness (coding agent). None is started."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -21,8 +21,8 @@ from capscout.settings import Settings
 MAX_STATE_BYTES = 64 * 1024 * 1024
 _PLUGIN_FOLDER_VARIABLES = ("CLAUDE_PLUGIN_ROOT", "PLUGIN_ROOT", "extensionPath")
 
-# A `project` server comes from a repository, so it is untrusted. A `local` one is the user's own,
-# for this project. The scope that wins comes first.
+# The scopes, from highest to lowest precedence. A `local` server is the user's own, for this
+# project only. A `project` server comes from a repository, so it is untrusted.
 ServerScope = Literal["local", "project", "user", "plugin"]
 
 
@@ -32,12 +32,12 @@ class ConfiguredServer(NamedTuple):
     scope: ServerScope
     harnesses: tuple[str, ...]
     path: str  # The config file.
-    launch: Launch  # Its variables are expanded, so it holds secrets.
-    written: Launch  # As the file has it, which may also be with secrets.
-    variables: tuple[str, ...] = ()  # Those that it takes from the environment.
+    launch: Launch  # Variables are expanded here, so it may contain secrets.
+    written: Launch  # Unexpanded, as in the file. This too may contain secrets.
+    variables: tuple[str, ...] = ()  # The environment variables that it needs.
     description: str = ""
     plugin: str | None = None
-    off: str | None = None
+    off: str | None = None  # Why it is disabled, or None if it is enabled.
 
 
 class ConfiguredServers(NamedTuple):
@@ -59,10 +59,10 @@ class _Section(NamedTuple):
 
 
 def configured_servers(settings: Settings) -> ConfiguredServers:
-    """Read every config file. A server that several harnesses set up alike is listed once."""
+    """Read every config file. A server that is identical in several harnesses is listed once."""
     configs = ConfigFiles(settings)
     sections = [*_harness_sections(configs), *_plugin_sections(configs)]
-    switches = ConfigFiles(settings)  # The `skills` source reports faults in the settings.
+    switches = ConfigFiles(settings)  # The `skills` source reports errors in these files.
     sections.sort(key=lambda section: get_args(ServerScope).index(section.scope))
     enabled: dict[tuple[str, Launch], ConfiguredServer] = {}
     ids, switched_off = set(), []
@@ -81,10 +81,10 @@ def configured_servers(settings: Settings) -> ConfiguredServers:
 def _harness_sections(configs: ConfigFiles) -> Iterator[_Section]:
     projects = project_folders(configs.settings)
     files = {file.place: (harness, file) for harness in HARNESSES for file in harness.mcp_files}
-    for place, path in existing_paths(files, configs.settings):
-        harness, file = files[place]
+    for template, path in existing_paths(files, configs.settings):
+        harness, file = files[template]
         document = configs.read(path, MAX_STATE_BYTES if file.projects_key else MAX_FILE_BYTES)
-        project = projects[-1] if file.scope == "user" else os.path.normpath(path[: -len(place)])
+        project = projects[-1] if file.scope == "user" else os.path.normpath(path[: -len(template)])
         section = _Section(document, file.key, path, harness, scope=file.scope, project=project)
         yield section
         by_project = as_table(document.get(file.projects_key or ""))
@@ -97,7 +97,7 @@ def _harness_sections(configs: ConfigFiles) -> Iterator[_Section]:
 
 def _plugin_sections(configs: ConfigFiles) -> Iterator[_Section]:
     project = project_folders(configs.settings)[-1]
-    # The `skills` source reports the faults in the lists of plugins.
+    # The `skills` source reports errors in the plugin lists.
     for plugin in installed_plugins(ConfigFiles(configs.settings)):
         for config in plugin.mcp_configs():
             path = config if isinstance(config, str) else plugin.manifest_file
@@ -118,7 +118,7 @@ def _plugin_sections(configs: ConfigFiles) -> Iterator[_Section]:
 
 
 def _disabled_names(section: _Section, sections: list[_Section], configs: ConfigFiles) -> set[str]:
-    """Return the names that a list in any of the harness's files switches off in this section."""
+    """Return the names of the servers that the harness's settings disable for this section."""
     harness, lists = section.harness, []
     for_projects = harness.disabled_project_servers if section.scope == "project" else ()
     for keys in (setting.split(".") for setting in harness.disabled_servers + for_projects):
@@ -130,7 +130,7 @@ def _disabled_names(section: _Section, sections: list[_Section], configs: Config
 def _servers_in(
     section: _Section, disabled: set[str], configs: ConfigFiles
 ) -> Iterator[ConfiguredServer]:
-    """Yield a section's servers, and add its faults to the errors of `configs`."""
+    """Yield a section's servers, and add any errors to `configs.errors`."""
     key, entries = section.key, section.table.get(section.key) or {}
     if not isinstance(entries, dict):
         configs.add_error(section.path, f"its `{key}` is not a table of servers")
@@ -145,10 +145,10 @@ def _servers_in(
         try:
             server = _server(name, entry, section, configs.settings)
         except FormatError as error:
-            if not is_off:  # An entry may hold only a switch, for a server in another file.
+            if not is_off:  # An entry may exist only to disable a server from another file.
                 cause = f"the server {name!r}: {error}"
-                fault = SourceError(kind=ErrorKind.RECORD, error=cause, path=section.path)
-                configs.errors.append(fault)
+                record_error = SourceError(kind=ErrorKind.RECORD, error=cause, path=section.path)
+                configs.errors.append(record_error)
             continue
         if is_off or name in disabled:
             server = server._replace(off="switched off in the harness's settings")

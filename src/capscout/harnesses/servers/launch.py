@@ -1,4 +1,4 @@
-"""Parses an MCP server's config entry, in any harness's dialect, into how to start or reach it."""
+"""Parses an MCP server's config entry, in any coding agent's format, into a `Launch`."""
 
 import re
 from collections.abc import Mapping
@@ -18,7 +18,7 @@ _VARIABLE = re.compile(
 
 @frozen(kw_only=True)
 class Launch:
-    """How to start or reach a server. It holds secrets, so its repr shows nothing."""
+    """How to start or connect to a server. Fields that may contain secrets are not in its repr."""
 
     transport: str  # One of stdio, http, sse and ws.
     command: str | None = field(default=None, repr=False)
@@ -29,14 +29,14 @@ class Launch:
     headers: Mapping[str, str] = field(factory=dict, hash=False, repr=False)
 
     def variables(self) -> tuple[str, ...]:
-        """Return the variables that have no default. A bare `$WORD` may be a password's part."""
+        """Return the variables that have no default, except `$WORD`, which may be a password."""
         texts = (self.command, *self.args, *self.env.values(), self.url, *self.headers.values())
         found = (each for text in texts for each in _VARIABLE.finditer(text or ""))
         named = (each["name"] for each in found if each["name"] and each["default"] is None)
         return tuple(dict.fromkeys(named))
 
     def expanded(self, variables: Mapping[str, str], *, bare: bool = False) -> Self:
-        """Return it with its variables filled in. One with no value or default stays as it is."""
+        """Return a copy with variables expanded. Those with no value or default are left as is."""
 
         def value_of(found: re.Match[str]) -> str:
             if found["default"] is not None:
@@ -65,7 +65,7 @@ def read_launch(entry: object) -> Launch:
     url = next(filter(None, (_text(entry, key) for key in ("httpUrl", "url", "serverUrl"))), None)
     if not any(command[:1]) and not url:
         raise FormatError("it has neither a command nor a url")
-    # Codex names variables where the others would write a reference to one.
+    # Codex lists variable names, where other harnesses write `${NAME}`.
     env = {name: f"${{{name}}}" for name in _names(entry.get("env_vars"))}
     headers = {name: f"${{{value}}}" for name, value in _table(entry, "env_http_headers").items()}
     if token := _text(entry, "bearer_token_env_var"):

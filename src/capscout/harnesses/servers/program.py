@@ -1,7 +1,7 @@
-"""Works out which program, package or domain an MCP server's launch runs, without its secrets.
+"""Identifies the program, package or domain behind an MCP server, without exposing secrets.
 
-Any argument may be a secret. So one is taken only from the position where a known runner, such as
-`npx` or `docker`, expects a name, and only if it looks like one.
+Any argument may be a secret. So an argument is used only if it looks like a name, and is in the
+position where a known runner, such as `npx` or `docker`, expects one.
 """
 
 import os
@@ -21,15 +21,16 @@ _NAME = r"[A-Za-z][\w.-]{0,80}"
 _PACKAGE = rf"((?:@[\w.-]{{1,60}}/)?{_NAME})(?:\[[\w,-]*\])?(?:(?:@|[=>~]=)[\w.^~*+-]+)?"
 _IMAGE = rf"(?:[\w.-]+(?::\d+)?/){{0,4}}({_NAME})(?::[\w.-]+)?(?:@sha256:\w+)?"
 _SCRIPT = r"(?!-|\w+://)[^=?]*\.(?:[cm]?[jt]s|py|rb|sh|jar)"
-_LONGEST_OPERAND = 400
+_MAX_OPERAND_LENGTH = 400
 
 
 class _Runner(NamedTuple):
-    """A program that runs another. At an option that it does not list, the search gives up."""
+    """A program that runs another. Parsing stops at any option that is not listed here."""
 
-    operand: str | None  # A pattern for what it takes besides a script.
+    # A regex for the package or image that it runs, if it runs more than scripts.
+    operand: str | None
     switches: str = ""  # Its subcommands, and its options that take no value.
-    valued: str = ""  # Its options that take the next word as their value.
+    value_options: str = ""  # Its options that take the next word as their value.
 
 
 _NPM = _Runner(
@@ -56,7 +57,7 @@ _RUNNERS = {
     **dict.fromkeys(("python", "py", "sh", "bash", "zsh"), _INTERPRETER),
 }
 _PROXIES = ("mcp-remote", "mcp-proxy", "supergateway", "@smithery/cli")
-_PLAIN_FOLDERS = ("dist", "build", "src", "bin", "lib", "out", "index", "main", "server", "cli")
+_GENERIC_FOLDERS = ("dist", "build", "src", "bin", "lib", "out", "index", "main", "server", "cli")
 
 
 class ServerProgram(NamedTuple):
@@ -103,7 +104,7 @@ def _command_line(command: str, args: Sequence[str]) -> list[str]:
     words = [*([command] if is_one_path else command.split()), *args]
     for at, word in enumerate(words):
         if re.search("['\"]", word):
-            break  # What is quoted may span words.
+            break  # A quoted string may span words, so splitting is unsafe.
         if "=" not in word and _parts(word)[-1].lower() not in ("cmd", "cmd.exe", "c", "env"):
             return words[at:]
     return []
@@ -112,9 +113,9 @@ def _command_line(command: str, args: Sequence[str]) -> list[str]:
 def _what_runs(command: str, args: Sequence[str]) -> str | None:
     runner, words = _runner(command), iter(args)
     for word in words:
-        if runner is None or len(word) > _LONGEST_OPERAND:
+        if runner is None or len(word) > _MAX_OPERAND_LENGTH:
             break
-        if word in runner.valued.split():
+        if word in runner.value_options.split():
             next(words, None)
         elif word == "-m" and runner is _INTERPRETER:
             runner = _Runner(_PACKAGE)
@@ -139,7 +140,7 @@ def _is_script(word: str) -> bool:
 def _script_name(path: str) -> str | None:
     """Return `weather` for both `weather.py` and `weather/dist/index.js`."""
     parts = _parts(path.rpartition(".")[0])[-4:]
-    distinctive = [part for part in parts if part.lower() not in _PLAIN_FOLDERS]
+    distinctive = [part for part in parts if part.lower() not in _GENERIC_FOLDERS]
     return distinctive[-1] if distinctive and re.fullmatch(_NAME, distinctive[-1]) else None
 
 
@@ -155,7 +156,7 @@ def _domain(url: str) -> str | None:
     except ValueError:
         return None
     if "@" in parts.path + parts.query + parts.fragment:
-        return None  # A password with a `/` or a `#` in it makes the user's name pass for a host.
+        return None  # A password that contains `/` or `#` makes the user name parse as the host.
     if len(labels) < 2 or not labels[-1].isalpha():
         return None
     domain = ".".join(labels[-3:] if labels[-2] in ("co", "com", "org", "ac") else labels[-2:])

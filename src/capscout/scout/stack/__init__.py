@@ -1,1 +1,1 @@
-"""Reading the project's stack from disk, and suggesting what fits it."""
+"""Detects a project's stack (its languages and frameworks), and suggests skills for it."""

@@ -1,4 +1,4 @@
-"""Walk a project for its file names, and read its manifests."""
+"""Lists a project's files and reads the dependencies in its manifests, such as package.json."""
 
 import os
 from collections.abc import Iterator
@@ -14,13 +14,13 @@ from capscout.files.threads import checkpoint
 from capscout.harnesses.paths import project_folders
 from capscout.settings import Settings
 
-# The shallowest are read first, and they are enough to tell a stack.
-MOST_FOLDERS = 2000
-MOST_FILES = 20_000
-MOST_MANIFESTS = 200
+# The shallowest folders are read first, so these limits are enough to identify the stack.
+MAX_FOLDERS = 2000
+MAX_FILES = 20_000
+MAX_MANIFESTS = 200
 _MAX_MANIFEST_BYTES = 1024 * 1024
-# A project with more folders is slow to read again, so only its top folder is watched.
-_MOST_WATCHED_FOLDERS = 200
+# In a project with more folders than this, only the root folder is checked for changes.
+_MAX_WATCHED_FOLDERS = 200
 _HIDDEN_BUT_READ = frozenset({".github", ".circleci"})
 # These hold other people's code, build output, or samples of other stacks.
 _SKIPPED_FOLDERS = frozenset(
@@ -29,40 +29,40 @@ _SKIPPED_FOLDERS = frozenset(
     | {"examples", "samples", "fixtures", "__fixtures__", "testdata"}
 )
 # A folder with one of these is a skill, a virtual environment or another repository.
-_FOREIGN_MARKS = frozenset({"SKILL.md", "pyvenv.cfg", "conda-meta", ".git"})
+_NOT_PROJECT_MARKERS = frozenset({"SKILL.md", "pyvenv.cfg", "conda-meta", ".git"})
 
 
 class ProjectFiles(NamedTuple):
-    paths: list[str]  # relative to the root, the shallowest first
+    paths: list[str]  # Relative to the root, shallowest first.
     dependencies: dict[str, list[str]]  # The keys are the manifests' paths.
-    working_folder: str  # the nearest folder with a manifest, or "" for the root
-    faults: list[tuple[str, str]]
-    stamps: dict[str, str | None]  # A change at one of these paths outdates the rest.
+    working_folder: str  # The nearest folder with a manifest, or "" for the root.
+    faults: list[tuple[str, str]]  # (path, message) for each unreadable manifest.
+    stamps: dict[str, str | None]  # Fingerprints by path. If one changes, this result is stale.
 
 
 def project_files(settings: Settings) -> ProjectFiles:
     folders = project_folders(settings)
-    package = next(filter(_has_a_manifest, _upwards(settings, folders)), folders[-1])
+    package = next(filter(_has_a_manifest, _folders_upwards(settings, folders)), folders[-1])
     root = min(package, folders[-1], key=len)
     files = ProjectFiles([], {}, _relative(package, root).rstrip("/"), [], {})
     walked = dict(_walk(root, package))
     for folder, names in walked.items():
-        files.paths.extend(folder + name for name in names[: MOST_FILES - len(files.paths)])
-        if len(walked) <= _MOST_WATCHED_FOLDERS or not folder:
+        files.paths.extend(folder + name for name in names[: MAX_FILES - len(files.paths)])
+        if len(walked) <= _MAX_WATCHED_FOLDERS or not folder:
             files.stamps[os.path.join(root, folder)] = file_stamp(os.path.join(root, folder))
     readers = ((path, reader) for path in files.paths if (reader := manifest_reader(path)))
-    for path, reader in islice(readers, MOST_MANIFESTS):
+    for path, reader in islice(readers, MAX_MANIFESTS):
         checkpoint()
-        whole = os.path.join(root, path)
-        files.stamps[whole], files.dependencies[path] = file_stamp(whole), []
+        full_path = os.path.join(root, path)
+        files.stamps[full_path], files.dependencies[path] = file_stamp(full_path), []
         try:
-            files.dependencies[path] += reader(read_bytes(whole, _MAX_MANIFEST_BYTES))
+            files.dependencies[path] += reader(read_bytes(full_path, _MAX_MANIFEST_BYTES))
         except (OSError, FormatError) as error:
-            files.faults.append((whole, f"its dependencies were not read: {cause_of(error)}"))
+            files.faults.append((full_path, f"its dependencies were not read: {cause_of(error)}"))
     return files
 
 
-def _upwards(settings: Settings, folders: list[str]) -> list[str]:
+def _folders_upwards(settings: Settings, folders: list[str]) -> list[str]:
     """Return the folders up to the repository's root or, outside one, up to the home folder."""
     if os.path.lexists(os.path.join(folders[-1], ".git")):
         return folders
@@ -81,9 +81,9 @@ def _relative(folder: str, root: str) -> str:
 
 
 def _walk(root: str, package: str) -> Iterator[tuple[str, list[str]]]:
-    """Yield each folder's path from the root, with a final slash, and its files' names.
+    """Yield each folder's path from the root, with a trailing slash, and its files' names.
 
-    The package in which the user works is always among them. Links to folders are not followed.
+    `package`, the folder in which the user works, is always included. Symlinks are not followed.
     """
     starts = list(dict.fromkeys([_relative(package, root), ""]))
     queue = list(starts)
@@ -94,16 +94,18 @@ def _walk(root: str, package: str) -> Iterator[tuple[str, list[str]]]:
                 entries = {each.name: each.is_dir(follow_symlinks=False) for each in listing}
         except OSError:
             continue
-        if folder not in starts and not _FOREIGN_MARKS.isdisjoint(entries):
+        if folder not in starts and not _NOT_PROJECT_MARKERS.isdisjoint(entries):
             continue
         names = sorted(entries)
         yield folder, [name for name in names if not entries[name]]
-        inner = [f"{folder}{name}/" for name in names if entries[name] and _is_read(name, folder)]
-        queue += [each for each in inner if each not in starts][: MOST_FOLDERS - len(queue)]
+        inner = [
+            f"{folder}{name}/" for name in names if entries[name] and _should_enter(name, folder)
+        ]
+        queue += [each for each in inner if each not in starts][: MAX_FOLDERS - len(queue)]
 
 
-def _is_read(folder_name: str, parent: str) -> bool:
-    if "/src/main/" in f"/{parent}":  # a JVM package's names, such as com/acme/samples
+def _should_enter(folder_name: str, parent: str) -> bool:
+    if "/src/main/" in f"/{parent}":  # These are JVM package names, such as com/acme/samples.
         return True
     if folder_name.startswith("."):
         return folder_name in _HIDDEN_BUT_READ

@@ -1,6 +1,6 @@
-"""Read a project's stack from its file names and manifests. Nothing is run.
+"""Detects a project's stack (its languages and frameworks) from its file names and manifests.
 
-The result is cached until a manifest or a watched folder changes, or for a day.
+Nothing is run. The result is cached for a day, or until a manifest or a scanned folder changes.
 """
 
 import time
@@ -20,8 +20,8 @@ _CACHE_SECONDS = 24 * 3600
 
 class Project(NamedTuple):
     stack: Stack
-    packages: Mapping[str, str] = {}
-    faults: Sequence[tuple[str, str]] = ()  # the unreadable manifests, with the cause
+    packages: Mapping[str, str] = {}  # Its other dependencies, which are not known technologies.
+    faults: Sequence[tuple[str, str]] = ()  # (path, message) for each unreadable manifest.
 
     @property
     def errors(self) -> list[SourceError]:
@@ -32,7 +32,7 @@ class Project(NamedTuple):
 
 
 def read_project(settings: Settings) -> Project:
-    """Return what the project around the working folder is made of. The home folder is none."""
+    """Return the stack of the project that contains the working folder. Home is not a project."""
     if settings.home.is_relative_to(settings.cwd):
         return Project({})
     cache, key = DiskCache(settings.cache_dir, "stacks", _CACHE_VERSION), str(settings.cwd)

@@ -1,7 +1,7 @@
-"""Suggest what fits a project, with one search for each of its main technologies.
+"""Implements `capscout suggest`, with one search for each of a project's main technologies.
 
-A search that may go outside has only words from the table of technologies. The project's other
-dependencies, which may be private, get one search that is always offline.
+Queries that may go online use only words from capscout's own table of technologies. The project's
+other dependencies may be private, so they share one search that is always offline.
 """
 
 import asyncio
@@ -31,11 +31,11 @@ from capscout.files.threads import run_blocking
 from capscout.harnesses.targets import install_command
 from capscout.scout.runtime import Runtime
 
-MOST_TECHNOLOGIES = 16
-# Outside services allow few searches a minute. The other technologies use only synced copies.
-MOST_SENT_OUT = 5
-_INSPECTED_FOR_LEADING = 3
-_JUDGED = 40
+MAX_TECHNOLOGIES = 16
+# Remote services allow few searches a minute, so only this many technologies are searched online.
+MAX_ONLINE_SEARCHES = 5
+_INSPECTED_PER_ONLINE_SEARCH = 3
+_RESULTS_PER_SEARCH = 40
 
 
 @frozen
@@ -47,19 +47,19 @@ class Suggestion:
 
 @frozen(kw_only=True)
 class Suggestions:
-    """What fits a project. Each candidate to add has been inspected and pinned."""
+    """The skills and agents that suit a project. Each in `to_add` is pinned and scanned."""
 
-    stack: Mapping[str, str]  # This has the evidence for each technology.
+    stack: Mapping[str, str]  # Maps each technology to the evidence for it.
     installed: tuple[Suggestion, ...]
     to_add: tuple[Suggestion, ...]
     install_cmd: str | None  # It installs all of `to_add`, once a person approves.
     complete: bool
-    sent: tuple[str, ...]  # These words went to outside services.
+    sent: tuple[str, ...]  # The queries that were sent to remote services.
     source_errors: tuple[SourceError, ...]
     notes: tuple[str, ...]
 
     def for_a_model(self) -> Self:
-        """Return these without the skills that only a person may call."""
+        """Return a copy without the installed skills that only a person may invoke."""
         callable_ = (each for each in self.installed if not each.entry.candidate.person_only)
         return evolve(self, installed=tuple(callable_))
 
@@ -90,18 +90,19 @@ async def suggest_for(
     dependencies = evolve(
         dependencies,
         sources=list(filter(_may_hold_a_suggestion, dependencies.sources)),
-        preferences=evolve(context.preferences, stack={}),  # the matcher weighs the stack here
+        # `StackMatcher` already weighs the stack.
+        preferences=evolve(context.preferences, stack={}),
     )
-    main = [name for name in stack if stack[name].is_main][:MOST_TECHNOLOGIES]
+    main = [name for name in stack if stack[name].is_main][:MAX_TECHNOLOGIES]
 
-    async def search(place: int, name: str) -> Report:
-        is_leading = place < MOST_SENT_OUT
+    async def search(rank: int, name: str) -> Report:
+        may_go_online = rank < MAX_ONLINE_SEARCHES
         search_request = evolve(
             request,
             task=f"{name} {technologies()[name].words[0]}",
-            limit=_JUDGED,
-            inspect=_INSPECTED_FOR_LEADING if is_leading else 1,
-            offline=request.offline or not is_leading,
+            limit=_RESULTS_PER_SEARCH,
+            inspect=_INSPECTED_PER_ONLINE_SEARCH if may_go_online else 1,
+            offline=request.offline or not may_go_online,
         )
         return await core.discover(
             search_request, evolve(dependencies, matcher=StackMatcher(stack, name))
@@ -111,7 +112,7 @@ async def suggest_for(
         if not packages:
             return ()
         search_request = evolve(
-            request, task=" ".join(packages), limit=_JUDGED, inspect=1, offline=True
+            request, task=" ".join(packages), limit=_RESULTS_PER_SEARCH, inspect=1, offline=True
         )
         local = await prepare(search_request, matcher=PackageMatcher(stack, packages))
         return (
@@ -137,15 +138,15 @@ async def suggest_for(
     ready = [
         e for e in found if _is_ready(e.entry) and e.entry.candidate.name not in installed_names
     ]
-    to_add = _varied(ready)[: request.limit]
+    to_add = _sorted_for_variety(ready)[: request.limit]
     errors = [*context.errors, *(error for report in reports for error in report.source_errors)]
-    summaries = [source for report in reports[:MOST_SENT_OUT] for source in report.sources]
+    summaries = [source for report in reports[:MAX_ONLINE_SEARCHES] for source in report.sources]
     return Suggestions(
         stack={name: evidence.text for name, evidence in stack.items()},
-        installed=_varied(is_available)[: request.limit],
+        installed=_sorted_for_variety(is_available)[: request.limit],
         to_add=to_add,
         install_cmd=_install_command(to_add, request.harness),
-        complete=all(report.complete for report in reports[:MOST_SENT_OUT]),
+        complete=all(report.complete for report in reports[:MAX_ONLINE_SEARCHES]),
         sent=tuple(dict.fromkeys(text for source in summaries for text in source.sent)),
         source_errors=tuple(dict.fromkeys(errors)),
         notes=(
@@ -167,7 +168,7 @@ def _is_available(entry: Entry, harness: str | None) -> bool:
 
 
 def _is_ready(entry: Entry) -> bool:
-    """Return whether it was read at a pin, by this search or at a hearing."""
+    """Return whether a remote result has a fixed version that this search or a review scanned."""
     candidate = entry.candidate
     is_read = entry.verdict is not None or entry.stage is Stage.CATALOGUE
     return bool(
@@ -175,15 +176,19 @@ def _is_ready(entry: Entry) -> bool:
     )
 
 
-def _varied(found: Sequence[Suggestion]) -> tuple[Suggestion, ...]:
-    """Order them with makers' own first, and each technology's best before any second best."""
-    counts, places = Counter[str](), []
+def _sorted_for_variety(found: Sequence[Suggestion]) -> tuple[Suggestion, ...]:
+    """Sort the suggestions for variety, and drop repeated names.
+
+    Those published by the technology's own maker come first. Then each technology's best match
+    comes before any technology's second best.
+    """
+    counts, sort_keys = Counter[str](), []
     for each in found:
         counts[each.technology] += 1
         turn = counts[each.technology] + (each.entry.match is Match.PARTIAL) / 2
-        places.append((not is_by_maker(each.entry.candidate, each.technology), turn))
+        sort_keys.append((not is_by_maker(each.entry.candidate, each.technology), turn))
     by_name: dict[tuple[Kind, str], Suggestion] = {}
-    for _, each in sorted(zip(places, found, strict=True), key=itemgetter(0)):
+    for _, each in sorted(zip(sort_keys, found, strict=True), key=itemgetter(0)):
         by_name.setdefault((each.entry.candidate.kind, each.entry.candidate.name), each)
     return tuple(by_name.values())
 

@@ -1,6 +1,7 @@
-"""Counts uses of skills, agents and servers in the harnesses' transcripts, keeping no text.
+"""Counts how often skills, subagents and MCP servers are used, from coding agents' transcripts.
 
-Every search imports this module, so it imports the store only if there is something to read.
+A transcript is a conversation log; none of its text is stored. Every search imports this module, so
+it imports the database code only if there is something to read.
 """
 
 import os
@@ -21,26 +22,26 @@ def usage_file(settings: Settings) -> Path:
     return settings.data_dir / "usage.db"
 
 
-def transcript_folder(place: str, settings: Settings) -> tuple[str, str]:
-    """Split a harness's place for transcripts into a folder and a glob pattern below it."""
-    folder, pattern = re.split(r"/(?=[^/]*\*)", place, maxsplit=1)
+def transcript_folder(template: str, settings: Settings) -> tuple[str, str]:
+    """Split a path template for transcripts into a folder and a glob pattern below it."""
+    folder, pattern = re.split(r"/(?=[^/]*\*)", template, maxsplit=1)
     return user_path(folder, settings), pattern
 
 
 def recent_use_counts(settings: Settings) -> dict[str, int]:
-    """Return the uses under each `usage_key`. Raises StoreError if the record is damaged.
+    """Return the use counts by `usage_key`. Raises StoreError if the usage database is damaged.
 
-    At most once in ten minutes, a little of what is new in the transcripts is read first.
+    If the database is over ten minutes old, it first gets a quick update from recent transcripts.
     """
     file = usage_file(settings)
-    places = (place for harness in HARNESSES for place in harness.transcripts)
-    folders = (transcript_folder(place, settings)[0] for place in places)
+    templates = (template for harness in HARNESSES for template in harness.transcripts)
+    folders = (transcript_folder(template, settings)[0] for template in templates)
     if (is_new := not os.path.exists(file)) and not any(map(os.path.isdir, folders)):
         return {}
     from capscout.scout.usage.store import open_store
 
     if is_new or abs(time.time() - file.stat().st_mtime) > _FRESH_SECONDS:
-        # A sandbox may forbid writing, and the counts can wait for another process.
+        # If a sandbox forbids writing or the database is busy, a later run will update it.
         with suppress(StoreError, OSError), open_store(settings, wait_seconds=0.2) as store:
             file.touch()
             store.catch_up(settings, is_quick=True)

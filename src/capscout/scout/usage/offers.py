@@ -1,7 +1,7 @@
-"""Tracks what the hook has offered, and decides what it should keep quiet about.
+"""Tracks the prompt hook's offers (suggestions to the model), and decides which to suppress.
 
-A candidate is not offered if the user has muted it in `muted.json`, or for a while after several
-offers that led to no use. The hook appends each offer to `offers.jsonl`.
+A skill, agent or server is not offered if the user has muted it in `muted.json`. It is also paused
+for a while after several ignored offers. The hook appends each offer to `offers.jsonl`.
 """
 
 import json
@@ -20,7 +20,7 @@ from capscout.settings import Settings
 
 
 def muted_names(settings: Settings) -> set[str]:
-    """Return the names in the form of `usage_name`. Raises StoreError for a damaged file."""
+    """Return the muted names, normalized by `usage_name`. Raises StoreError for a damaged file."""
     return {usage_name(str(row.get("name"))) for row in objects(_file(settings).rows())}
 
 
@@ -29,7 +29,7 @@ def is_muted(candidate: Candidate, muted: Collection[str]) -> bool:
 
 
 def without_muted(candidates: Iterable[Candidate], settings: Settings) -> list[Candidate]:
-    """Return those that the hook may name. `capscout usage` reports a damaged file."""
+    """Return the candidates that are not muted. A damaged file is left for `usage` to report."""
     try:
         muted = muted_names(settings)
     except StoreError:
@@ -49,16 +49,16 @@ def _file(settings: Settings) -> RowFile:
 
 
 VERSION = 1
-# After this many offers in vain the hook waits a day, and twice as long after each further one.
+# After this many ignored offers the hook pauses for a day. Each further one doubles the pause.
 PAUSE_AFTER = 4
-LONGEST_PAUSE_DAYS = 32
+MAX_PAUSE_DAYS = 32
 _DAY = 24 * 3600
 
 
 class Offer(NamedTuple):
     kind: str
     name: str
-    conversation: str  # a digest of its id
+    conversation: str  # A hash of the conversation's id.
     at: float
 
 
@@ -86,7 +86,7 @@ def read_offers(
     found: dict[tuple[str, str], dict[str, Offer]] = {key: {} for key in keys.values()}
     names = {json.dumps(name)[1:-1].encode() for _, name in found}
     with suppress(OSError), open(offers_file(settings), "rb") as lines:
-        # Most lines are of other candidates, and need not be parsed.
+        # Most lines are about other candidates, and need not be parsed.
         for line in (line for line in lines if not names.isdisjoint(line.split(b'"'))):
             with suppress(ValueError, LookupError, TypeError):
                 row = json.loads(line)
@@ -105,34 +105,37 @@ def times_taken(candidate: Candidate, offers: Iterable[Offer], store: UsageStore
 def paused_until(candidate: Candidate, offers: Sequence[Offer], store: UsageStore) -> float | None:
     """Return when the hook may offer the candidate again, or None if it may now.
 
-    An offer is in vain only if its conversation is on record and the candidate is unused since.
+    An offer counts as ignored only if its transcript has been read, and the candidate was used
+    neither in that conversation nor anywhere since.
     """
     if len(offers) < PAUSE_AFTER:
         return None
     keys, totals = usage_keys(candidate), store.totals()
     last_use = max((totals[key].last for key in keys if key in totals), default=0)
-    in_vain = [
+    ignored = [
         offer.at
         for offer in offers
         if offer.at > last_use
         and store.has_read(offer.conversation)
         and store.last_use_in(offer.conversation, keys) is None
     ]
-    if len(in_vain) < PAUSE_AFTER:
+    if len(ignored) < PAUSE_AFTER:
         return None
-    until: float = max(in_vain) + _DAY * min(LONGEST_PAUSE_DAYS, 2 ** (len(in_vain) - PAUSE_AFTER))
+    until: float = max(ignored) + _DAY * min(MAX_PAUSE_DAYS, 2 ** (len(ignored) - PAUSE_AFTER))
     return until if until > time.time() else None
 
 
 def paused(settings: Settings, candidates: Sequence[Candidate]) -> list[Candidate]:
-    """Return those of the candidates that the hook has lately offered in vain too often."""
+    """Return the candidates that are paused because their recent offers were ignored."""
     offers = read_offers(settings, candidates)
-    if doubtful := [candidate for candidate in candidates if len(offers[candidate]) >= PAUSE_AFTER]:
+    if often_offered := [
+        candidate for candidate in candidates if len(offers[candidate]) >= PAUSE_AFTER
+    ]:
         with suppress(StoreError), open_store(settings, wait_seconds=0.2) as store:
             store.catch_up(settings, is_quick=True)
             return [
                 candidate
-                for candidate in doubtful
+                for candidate in often_offered
                 if paused_until(candidate, offers[candidate], store)
             ]
     return []

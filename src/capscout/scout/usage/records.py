@@ -1,4 +1,7 @@
-"""Find the uses of skills, agents and MCP servers in one record of each harness's transcript."""
+"""Extracts uses of skills, subagents and MCP servers from coding agents' conversation logs.
+
+`FORMATS` has a parser for each agent, which turns one log record into tool calls.
+"""
 
 import json
 import re
@@ -10,7 +13,7 @@ from capscout.core.candidate import Kind
 from capscout.files.formats.records import Record, table, tables, text
 
 # For each tool that starts a skill or an agent, the arguments that may hold its name.
-_STARTERS = {
+_INVOCATION_TOOLS = {
     "skill": (Kind.SKILL, ("skill", "name", "command")),
     "activate_skill": (Kind.SKILL, ("name",)),
     "agent": (Kind.AGENT, ("subagent_type",)),
@@ -24,12 +27,12 @@ _READING_COMMAND = re.compile(
     r"(?i)(?<![\w./-])(?:cat|sed(?! -i)|head|tail|less|more|bat|nl|type|get-content)\s[^;&|>\n]*"
 )
 _SKILL_FILE = re.compile(r"""(?i)(?<![^/\\\s"'])([^/\\\s"'*]+)[/\\]+SKILL\.md\b""")
-_TYPED_COMMAND = re.compile(
+_SLASH_COMMAND = re.compile(
     r"\s*(?:<command-message>[^<]*</command-message>\s*)?<command-name>/?([^<\s]+)"
 )
 _CHOSEN_SKILL = re.compile(r"<skill>\s*<name>([^<]+)</name>")
 _GEMINI_SERVER = re.compile(r"\(([^()]+) MCP Server\)$")
-_LONGEST_COMMAND = 20_000
+_MAX_COMMAND_LENGTH = 20_000
 
 
 class ToolUse(NamedTuple):
@@ -38,17 +41,18 @@ class ToolUse(NamedTuple):
     id: object
     tool: str
     arguments: Record
-    servers: Iterable[str] = ()  # the MCP servers that the tool may belong to
+    servers: Iterable[str] = ()  # The MCP servers that the tool may belong to.
 
 
 class TranscriptFormat(NamedTuple):
-    """One harness's records.
+    """How to parse one coding agent's transcripts.
 
-    Only a line with one of the `markers` is parsed. A file that has no `sign` is of another format.
+    Only lines that contain one of the `markers` are parsed. A file that never contains `signature`
+    is treated as being in an unknown format.
     """
 
     calls: Callable[[Record], Iterable[ToolUse]]
-    sign: bytes
+    signature: bytes
     markers: tuple[bytes, ...]
 
 
@@ -57,8 +61,8 @@ def uses_in(call: ToolUse) -> Iterator[tuple[Kind, str]]:
     tool, arguments = call.tool.lower(), call.arguments
     if servers := list(call.servers):
         yield from ((Kind.MCP, server) for server in servers)
-    elif tool in _STARTERS:
-        kind, keys = _STARTERS[tool]
+    elif tool in _INVOCATION_TOOLS:
+        kind, keys = _INVOCATION_TOOLS[tool]
         if name := _first_text(arguments, *keys):
             yield kind, name.removeprefix("/")
     elif tool in _FILE_READERS:
@@ -67,14 +71,14 @@ def uses_in(call: ToolUse) -> Iterator[tuple[Kind, str]]:
     else:
         command = arguments.get("cmd") or arguments.get("command")
         line = " ".join(map(str, command)) if isinstance(command, list) else text(command) or ""
-        read = " ".join(_READING_COMMAND.findall(line[:_LONGEST_COMMAND]))
+        read = " ".join(_READING_COMMAND.findall(line[:_MAX_COMMAND_LENGTH]))
         yield from ((Kind.SKILL, name) for name in dict.fromkeys(_SKILL_FILE.findall(read)))
 
 
 def _claude_code(record: Record) -> Iterator[ToolUse]:
     content = table(record.get("message")).get("content")
     if record.get("type") == "user":
-        yield from _chosen_by_the_user(record.get("uuid"), _TYPED_COMMAND, content)
+        yield from _chosen_by_the_user(record.get("uuid"), _SLASH_COMMAND, content)
     elif record.get("type", "assistant") == "assistant":  # Other types repeat earlier messages.
         for block in tables(content):
             if block.get("type") == "tool_use":
@@ -91,7 +95,7 @@ def _codex(record: Record) -> Iterator[ToolUse]:
             yield ToolUse(call_id, name, _arguments(item.get("arguments")), servers)
         case "local_shell_call":
             yield ToolUse(call_id, "shell", table(item.get("action")))
-        case "custom_tool_call" if name != "apply_patch":  # code that calls the tools
+        case "custom_tool_call" if name != "apply_patch":  # Its input is code that calls tools.
             code = text(item.get("input")) or ""
             yield ToolUse(call_id, "shell", {"command": code})
             yield ToolUse(call_id, name, {}, set(re.findall(r"\btools\.mcp__(\w+?)__", code)))
@@ -135,7 +139,7 @@ def _server_in(tool: str) -> list[str]:
 
 
 def _prefixes(tool: str, separator: str) -> list[str]:
-    """Return each server name that a tool named SERVER, separator, TOOL could have."""
+    """Return the possible server names in a tool name of the form `<server><separator><tool>`."""
     return [tool[:at] for at, character in enumerate(tool[:128]) if character == separator and at]
 
 

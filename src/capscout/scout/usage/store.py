@@ -1,6 +1,7 @@
-"""The record of uses: `usage.db` in the data folder, which outlasts the transcripts.
+"""The usage database, `usage.db`, which counts uses of skills, subagents and MCP servers.
 
-It holds times, and digests of names, ids and paths. No prompt or argument is stored.
+It is updated from the transcripts (conversation logs) of each harness (coding agent), and outlasts
+them. It stores times, and hashes of names, ids and paths, but no prompts or arguments.
 """
 
 import math
@@ -32,7 +33,7 @@ from capscout.scout.usage.transcripts import (
 from capscout.settings import Settings
 
 VERSION = 1
-# The hook and a search read only this much, and only of recent transcripts.
+# These limit the quick update that the hook and searches run.
 QUICK_BYTES = 8 * 1024 * 1024
 QUICK_DAYS = 3
 _BATCH_BYTES = 64 * 1024 * 1024
@@ -59,15 +60,15 @@ class Total(NamedTuple):
 
 
 class Coverage(NamedTuple):
-    """How much of one harness's history is on record."""
+    """How much of one harness's history is in the database."""
 
     conversations: int
     since: float
 
 
 class Skipped(NamedTuple):
-    lines: int = 0  # half written, damaged, or over the limit
-    files: int = 0  # unreadable, or of an unknown format
+    lines: int = 0  # Truncated, malformed, or longer than `MAX_LINE_BYTES`.
+    files: int = 0  # Unreadable, or in an unknown format.
 
 
 class UsageStore:
@@ -75,7 +76,7 @@ class UsageStore:
         self._database = database
 
     def totals(self) -> dict[str, Total]:
-        """Return the uses under each `usage_key`, in all harnesses together."""
+        """Return the totals by `usage_key`, summed over all harnesses."""
         query = "SELECT key, sum(uses), max(last) FROM totals GROUP BY key"
         return {key: Total(*rest) for key, *rest in self._rows(query)}
 
@@ -92,7 +93,7 @@ class UsageStore:
         return bool(self._rows("SELECT 1 FROM conversations WHERE id = ?", conversation))
 
     def catch_up(self, settings: Settings, *, is_quick: bool) -> Skipped:
-        """Read what is new in the transcripts. A quick reading takes only a little of it."""
+        """Store the transcripts' new uses. `is_quick` applies `QUICK_BYTES` and `QUICK_DAYS`."""
         oldest = time.time() - QUICK_DAYS * 24 * 3600 if is_quick else -math.inf
         left = QUICK_BYTES if is_quick else math.inf
         lines = files = unsaved_bytes = 0
@@ -121,11 +122,11 @@ class UsageStore:
                 unsaved, unsaved_bytes = [], 0
         self._save(unsaved)
         if not is_quick:
-            self._take_claude_codes_counts(settings)
+            self._import_claude_code_counts(settings)
         return Skipped(lines, files)
 
     def _save(self, updates: Sequence[TranscriptUpdate]) -> None:
-        """Write in one short transaction. A use that two processes both read counts once."""
+        """Save the updates in one short transaction. Uses that are already stored are ignored."""
         with self._database as database:
             for update in updates:
                 path, harness = update.transcript.path, update.transcript.harness
@@ -141,8 +142,8 @@ class UsageStore:
                     [(id, harness, started) for id, started in update.conversations.items()],
                 )
 
-    def _take_claude_codes_counts(self, settings: Settings) -> None:
-        """Claude Code deletes old transcripts, but keeps a count for each skill in its state."""
+    def _import_claude_code_counts(self, settings: Settings) -> None:
+        """Import Claude Code's own use counts, which cover transcripts it has deleted."""
         files = (each for each in harness_named("claude-code").mcp_files if each.scope == "user")
         with suppress(OSError, FormatError), self._database as database:
             state = read_json(read_bytes(next(files).path(settings), 8 * QUICK_BYTES))
@@ -162,7 +163,7 @@ class UsageStore:
 
 @contextmanager
 def open_store(settings: Settings, *, wait_seconds: float = 30) -> Iterator[UsageStore]:
-    """Open the record, creating it if need be. Raises StoreError if it cannot be used."""
+    """Open the usage database, creating it if needed. Raises StoreError if it cannot be used."""
     path = usage_file(settings)
     try:
         make_private_folder(path.parent)
@@ -181,5 +182,5 @@ def open_store(settings: Settings, *, wait_seconds: float = 30) -> Iterator[Usag
         raise StoreError(f"{path}: cannot be used: {error}") from None
     except sqlite3.Error as error:
         raise StoreError(
-            f"{path}: damaged ({error}); move it away, and `capscout usage` will count again"
+            f"{path}: damaged ({error}); move it away, then run `capscout usage` to rebuild it"
         ) from None

@@ -1,4 +1,8 @@
-"""Sums up each installed candidate's uses, its cost in context, and the hook's offers of it."""
+"""Summarizes the usage of each installed skill, subagent and MCP server.
+
+The summary has its uses, its size in the model's context, and how often the prompt hook offered
+(suggested) it. A harness is a coding agent, and a transcript is one of its conversation logs.
+"""
 
 import json
 import os
@@ -27,8 +31,8 @@ from capscout.settings import Settings
 from capscout.tools.probed import read_probes
 
 COUNTED_KINDS = (Kind.SKILL, Kind.AGENT, Kind.MCP)
-_MOST_TRANSCRIPTS = 500
-_MOST_PROJECTS = 30
+_MAX_TRANSCRIPTS = 500
+_MAX_PROJECTS = 30
 
 
 @frozen(kw_only=True)
@@ -36,24 +40,24 @@ class CandidateUsage:
     name: str
     kind: Kind
     id: str
-    uses: int | None  # None if no harness that could use it has a conversation on record.
+    uses: int | None  # None if there are no transcripts from any harness that could use it.
     last_used: datetime | None
-    context_characters: int | None  # None for an MCP server that was never probed.
-    offered: int  # This counts the conversations in which the hook named it.
-    taken: int  # This counts those in which it was then used.
+    context_characters: int | None  # None for an MCP server whose tools were never listed.
+    offered: int  # The number of conversations in which the hook suggested it.
+    taken: int  # The number of those in which it was then used.
     muted: bool
-    paused_until: datetime | None  # The hook offered it in vain, and waits until then.
+    paused_until: datetime | None  # Set while the hook is pausing it after ignored offers.
 
 
 @frozen
 class Usage:
     installed: Sequence[CandidateUsage]  # The most used come first.
-    on_record: Mapping[str, Coverage]  # The keys are harnesses.
+    on_record: Mapping[str, Coverage]  # Keyed by harness name.
     skipped: Skipped
 
 
 def read_usage(candidates: Sequence[Candidate], settings: Settings) -> Usage:
-    """Read what is new in the transcripts, and sum up these candidates. Raises StoreError."""
+    """Update the usage database, and summarize these candidates. Raises StoreError."""
     candidates = [candidate for candidate in candidates if candidate.kind in COUNTED_KINDS]
     offers, muted = read_offers(settings, candidates), muted_names(settings)
     tool_lists = {probe.server: probe.latest for probe in read_probes(settings).items}
@@ -86,14 +90,14 @@ def read_usage(candidates: Sequence[Candidate], settings: Settings) -> Usage:
 
 
 def recent_stacks(settings: Settings) -> list[Stack]:
-    """Return the stacks of this project and of those in the latest conversations."""
+    """Return the tech stacks of this project and of the projects in recent conversations."""
 
     def folders() -> Iterator[str]:
         yield str(settings.cwd)
-        for transcript in find_transcripts(settings)[:_MOST_TRANSCRIPTS]:
+        for transcript in find_transcripts(settings)[:_MAX_TRANSCRIPTS]:
             yield from working_folders(transcript)
 
-    existing = islice(filter(os.path.isdir, dict.fromkeys(folders())), _MOST_PROJECTS)
+    existing = islice(filter(os.path.isdir, dict.fromkeys(folders())), _MAX_PROJECTS)
     stacks = (read_project(evolve(settings, cwd=folder)).stack for folder in existing)
     return list(filter(None, stacks))
 
@@ -103,7 +107,7 @@ def as_moment(seconds: float | None) -> datetime | None:
 
 
 def _listing_cost(candidate: Candidate, harness: str | None) -> int | None:
-    """Return what it takes in the harness in use or, if that does not load it, in the first."""
+    """Return the characters of context it uses in `harness`, or else in the first that loads it."""
     loaders = candidate.installation.loaded_by
     if not loaders or candidate.person_only:
         return 0

@@ -1,4 +1,7 @@
-"""Find the harnesses' transcripts, and read each from where the last reading stopped."""
+"""Finds the transcripts (conversation logs) of each harness (coding agent), and reads new uses.
+
+Each transcript has a `Bookmark`, so that reading resumes where it last stopped.
+"""
 
 import glob
 import hashlib
@@ -25,9 +28,10 @@ from capscout.settings import Settings
 MAX_LINE_BYTES = 8 * 1024 * 1024
 _HEAD_BYTES = 256 * 1024
 _CHECKED_BYTES = 256
-# A call's id of this length is random, and so tells a copy in a forked conversation from a new use.
+# Call ids this long are globally unique, so they deduplicate calls copied into forked
+# conversations.
 _UNIQUE_ID_LENGTH = 20
-# A call's row gets its arguments after it is added, so this many of the last rows are read again.
+# OpenCode fills in a call's arguments later, so this many of the last rows are read again.
 _UNFINISHED_ROWS = 100
 _PARTS = """
 SELECT rowid, id, CAST(session_id AS TEXT), CAST(time_created AS REAL), CAST(data AS TEXT) FROM part
@@ -58,7 +62,7 @@ class UseRecord(NamedTuple):
     id: str
     harness: str
     conversation: str
-    key: str  # the `usage_key` of what was used
+    key: str  # The `usage_key` of what was used.
     at: float
 
 
@@ -66,11 +70,11 @@ class UseRecord(NamedTuple):
 class Bookmark:
     """How far a transcript has been read."""
 
-    stamp: str = ""  # the transcript's stamp, once all of it has been read
-    position: int = 0  # This counts bytes in a file, and rows in a database.
-    tail: str = ""  # A digest of the bytes before the position shows whether they were rewritten.
+    stamp: str = ""  # `Transcript.stamp` as of the last complete read.
+    position: int = 0  # A byte offset in a file, or a row id in a database.
+    tail: str = ""  # A hash of what precedes `position`, to detect a rewritten transcript.
     bad_lines: int = 0
-    is_cut_short: bool = False  # Its last line is half written.
+    is_cut_short: bool = False  # Whether the last line is incomplete.
     is_known_format: bool = False
 
 
@@ -81,7 +85,7 @@ class TranscriptUpdate:
     transcript: Transcript
     bookmark: Bookmark
     uses: list[UseRecord] = field(factory=list)
-    conversations: dict[str, float] = field(factory=dict)  # These have the time of their start.
+    conversations: dict[str, float] = field(factory=dict)  # Maps each id to its start time.
     bytes_read: int = 0
 
 
@@ -94,22 +98,22 @@ def find_transcripts(settings: Settings) -> list[Transcript]:
     """Return every harness's transcripts, the newest first."""
     found: list[Transcript] = []
     for harness in FORMATS:
-        for place in harness_named(harness).transcripts:
-            root, pattern = transcript_folder(place, settings)
+        for position in harness_named(harness).transcripts:
+            root, pattern = transcript_folder(position, settings)
             for name in glob.iglob(pattern, root_dir=root, recursive=True):
                 with suppress(OSError):  # It was deleted just now, or is a dead link.
                     found += _transcript(harness, os.path.join(root, name))
     return sorted(found, key=lambda transcript: -transcript.modified)
 
 
-def read_new(transcript: Transcript, bookmark: Bookmark, most_bytes: float) -> TranscriptUpdate:
-    """Read on from the bookmark, which is moved. Raises OSError if the file cannot be opened."""
+def read_new(transcript: Transcript, bookmark: Bookmark, max_bytes: float) -> TranscriptUpdate:
+    """Resume at the bookmark and advance it. Raises OSError if the file cannot be opened."""
     update = TranscriptUpdate(transcript, bookmark)
     if transcript.is_database:
-        _read_database(update, most_bytes)
+        _read_database(update, max_bytes)
     else:
         with open(transcript.path, "rb") as file:
-            _read_lines(update, file, most_bytes)
+            _read_lines(update, file, max_bytes)
     return update
 
 
@@ -137,76 +141,76 @@ def _transcript(harness: str, path: str) -> Iterator[Transcript]:
         yield Transcript(harness, path, size, modified)
 
 
-def _read_lines(update: TranscriptUpdate, file: BinaryIO, most_bytes: float) -> None:
-    transcript, mark = update.transcript, update.bookmark
+def _read_lines(update: TranscriptUpdate, file: BinaryIO, max_bytes: float) -> None:
+    transcript, bookmark = update.transcript, update.bookmark
     form, head = FORMATS[transcript.harness], file.read(_HEAD_BYTES)
     conversation = _conversation_of(transcript, head)
-    if mark.position and _tail(file, mark.position) != mark.tail:
-        mark.position = mark.bad_lines = 0
-    file.seek(mark.position)
-    mark.stamp, mark.is_cut_short = "", False
+    if bookmark.position and _tail_hash(file, bookmark.position) != bookmark.tail:
+        bookmark.position = bookmark.bad_lines = 0
+    file.seek(bookmark.position)
+    bookmark.stamp, bookmark.is_cut_short = "", False
     while line := file.readline(MAX_LINE_BYTES):
         length = len(line)
         while not line.endswith(b"\n") and (rest := file.readline(MAX_LINE_BYTES)):
-            length, line = (
-                length + len(rest),
-                rest[-1:],
-            )  # Only its end is kept, so it counts as bad.
+            # Discard an oversized line. Keeping only its last byte makes it count as malformed.
+            length, line = length + len(rest), rest[-1:]
         is_object = _is_an_object(line)
         if not line.endswith(b"\n") and (not is_object or _parsed(line) is None):
-            mark.is_cut_short = True  # It is read again once it has grown.
+            bookmark.is_cut_short = True  # It is read again once it has grown.
             break
         if not is_object:
-            mark.bad_lines += bool(line.strip()) or length > len(line)
+            bookmark.bad_lines += bool(line.strip()) or length > len(line)
         else:
-            mark.is_known_format = mark.is_known_format or form.sign in line
+            bookmark.is_known_format = bookmark.is_known_format or form.signature in line
             if any(marker in line for marker in form.markers):
-                _take(update, line, conversation, str(mark.position))
-        mark.position += length
+                _collect_uses(update, line, conversation, str(bookmark.position))
+        bookmark.position += length
         update.bytes_read += length
-        if update.bytes_read > most_bytes:
+        if update.bytes_read > max_bytes:
             break
-    mark.tail = _tail(file, mark.position)
-    if update.bytes_read <= most_bytes:
-        mark.stamp = transcript.stamp
-        if mark.is_known_format:
+    bookmark.tail = _tail_hash(file, bookmark.position)
+    if update.bytes_read <= max_bytes:
+        bookmark.stamp = transcript.stamp
+        if bookmark.is_known_format:
             started = _TIMESTAMP.search(head)
             timestamp = started and started[1].decode(errors="replace")
             update.conversations[conversation] = _time_of(timestamp, transcript)
 
 
-def _read_database(update: TranscriptUpdate, most_bytes: float) -> None:
-    """Read opencode's table of message parts, in the order in which the rows were added."""
-    mark = update.bookmark
-    mark.stamp, mark.is_known_format = "", False
+def _read_database(update: TranscriptUpdate, max_bytes: float) -> None:
+    """Read OpenCode's table of message parts, in the order in which the rows were added."""
+    bookmark = update.bookmark
+    bookmark.stamp, bookmark.is_known_format = "", False
     with suppress(sqlite3.Error), _opened(update.transcript) as database:
         database.text_factory = bytes
-        last = database.execute("SELECT id FROM part WHERE rowid = ?", [mark.position]).fetchone()
-        if not last or digest(str(last[0])) != mark.tail:
-            mark.position = mark.bad_lines = 0
-        rows = database.execute(_PARTS, [mark.position - _UNFINISHED_ROWS])
+        last = database.execute(
+            "SELECT id FROM part WHERE rowid = ?", [bookmark.position]
+        ).fetchone()
+        if not last or digest(str(last[0])) != bookmark.tail:
+            bookmark.position = bookmark.bad_lines = 0
+        rows = database.execute(_PARTS, [bookmark.position - _UNFINISHED_ROWS])
         for number, part, session, created, data in rows:
-            conversation, bad_lines = digest(session), mark.bad_lines
+            conversation, bad_lines = digest(session), bookmark.bad_lines
             at = _plausible(created / 1000, update.transcript)
             update.conversations.setdefault(conversation, at)
             if b'"tool"' in data:
-                _take(update, data, conversation, str(part), at)
-            if number <= mark.position:
-                mark.bad_lines = bad_lines  # It was counted before.
+                _collect_uses(update, data, conversation, str(part), at)
+            if number <= bookmark.position:
+                bookmark.bad_lines = bad_lines  # It was counted before.
                 continue
-            mark.position, mark.tail = number, digest(str(part))
+            bookmark.position, bookmark.tail = number, digest(str(part))
             update.bytes_read += len(data)
-            if update.bytes_read > most_bytes:
+            if update.bytes_read > max_bytes:
                 break
         else:
-            mark.stamp = update.transcript.stamp
-        mark.is_known_format = True
+            bookmark.stamp = update.transcript.stamp
+        bookmark.is_known_format = True
 
 
-def _take(
-    update: TranscriptUpdate, line: bytes, conversation: str, place: str, at: float | None = None
+def _collect_uses(
+    update: TranscriptUpdate, line: bytes, conversation: str, position: str, at: float | None = None
 ) -> None:
-    """Add the uses in one record, which lies at this place in its transcript."""
+    """Add one record's uses to `update`. `position` is the record's offset or row id."""
     checkpoint()
     transcript, record = update.transcript, _parsed(line)
     if record is None:
@@ -215,9 +219,9 @@ def _take(
     for call in FORMATS[transcript.harness].calls(record):
         call_id = text(call.id) or ""
         if len(call_id) < _UNIQUE_ID_LENGTH:
-            # Gemini writes a message again as its calls go on.
+            # Gemini CLI logs a message again as its tool calls progress.
             within = record.get("id") if call_id and "toolCalls" in record else None
-            call_id = f"{conversation} {call_id} {within or place}"
+            call_id = f"{conversation} {call_id} {within or position}"
         for kind, name in uses_in(call):
             when = at or _time_of(record.get("timestamp"), transcript)
             key = usage_key(kind, name)
@@ -238,7 +242,7 @@ def _opened(transcript: Transcript) -> closing[sqlite3.Connection]:
     return closing(sqlite3.connect(f"{Path(transcript.path).as_uri()}?mode=ro", 1, uri=True))
 
 
-def _tail(file: BinaryIO, position: int) -> str:
+def _tail_hash(file: BinaryIO, position: int) -> str:
     file.seek(max(0, position - _CHECKED_BYTES))
     return digest(file.read(min(position, _CHECKED_BYTES)))
 
@@ -260,5 +264,5 @@ def _time_of(timestamp: object, transcript: Transcript) -> float:
 
 
 def _plausible(seconds: float, transcript: Transcript) -> float:
-    """Return the time, or the transcript's own in place of one that is missing or absurd."""
+    """Return the time, or the file's modification time if it is missing or out of range."""
     return seconds if 0 < seconds < 2**32 else transcript.modified
