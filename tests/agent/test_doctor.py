@@ -57,7 +57,7 @@ def test_what_does_not_load_what_is_shadowed_and_sure_duplicates_are_named():
     assert checks("broken", "files")[0]["mend"].startswith("rm ")
     assert [each["mend"] for each in checks("shadowed")] == ["capscout shelve tidy"]
     assert [each["says"] for each in checks("duplicate")] == [
-        "pdf-tables and table-extractor do the same"
+        "pdf-tables and table-extractor do the same job"
     ]
 
 
@@ -67,7 +67,7 @@ def test_it_says_that_an_audit_has_silenced_a_skill():
     assert checks("silenced", "files") == []
     cli("audit")
     [silenced] = checks("silenced", "files")
-    assert "backup; an audit silenced it" in silenced["says"]
+    assert "backup; an audit blocked it" in silenced["says"]
 
 
 def test_it_warns_of_a_shelf_that_nothing_offers():

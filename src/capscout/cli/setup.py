@@ -63,7 +63,7 @@ def _print_manual_setup(harness: Harness, settings: Settings) -> None:
     wanted = [each for each in additions(harness, settings) if each.part != SERVER]
     steps = [*server_instructions(harness), *_blocks(wanted, "Merge this into"), skills]
     _print(dict.fromkeys([*steps, *manual_steps(harness, settings)]))
-    print_line("A plan's digest identifies the files to install, but not who approved them.")
+    print_line("A plan's digest identifies the files to install, not who agreed to them.")
     print_line("The rule above makes the agent ask you. It matches only the usual spelling of")
     print_line("a command, so it stops a careless agent but not a malicious one.")
     print_line(f"`capscout setup {harness.name} --apply` makes these changes for you.", bold=True)
