@@ -1,4 +1,9 @@
-"""The candidate type: a skill, tool, agent, server or plugin that could be used for a task."""
+"""Defines `Candidate`: a skill, tool, agent, server or plugin that could be used for a task.
+
+Sources return candidates, whether installed or remote, and a search ranks them. A harness is a
+coding agent such as Claude Code. A hearing is a recorded review of a candidate. A pin is an exact
+commit, version or digest.
+"""
 
 from collections.abc import Iterable, Mapping
 from datetime import UTC, date, datetime, time
@@ -57,7 +62,7 @@ class Keep(Choice):
 
 
 def strings(values: Iterable[str] | str) -> tuple[str, ...]:
-    """Return a tuple of strings. A single string becomes one item, and not its letters."""
+    """Return a tuple of strings. A single string becomes one item; it is not split."""
     items = (values,) if isinstance(values, str) else tuple(values)
     for item in items:
         if not isinstance(item, str):
@@ -66,7 +71,7 @@ def strings(values: Iterable[str] | str) -> tuple[str, ...]:
 
 
 def aware(moment: datetime | date | str) -> datetime:
-    """Return a datetime with a time zone. One that has none is taken as UTC."""
+    """Return a timezone-aware datetime. A naive value is assumed to be in UTC."""
     if isinstance(moment, str):
         try:
             moment = datetime.fromisoformat(moment)
@@ -97,7 +102,7 @@ def _text(value: str | None) -> str:
 
 @frozen
 class Pin:
-    """An exact state of a candidate: a full commit, an exact version or `sha256:<hex>`."""
+    """An exact revision of a candidate: a full commit, an exact version or `sha256:<hex>`."""
 
     kind: PinKind = field(converter=PinKind)
     value: str = field(converter=str)
@@ -108,7 +113,7 @@ class Pin:
 
 @frozen(kw_only=True)
 class Needs:
-    """What must be on a machine, or in a harness, for a candidate to work."""
+    """A candidate's requirements of the machine and the harness."""
 
     systems: tuple[str, ...] = field(default=(), converter=strings)  # any of linux, macos, windows
     programs: tuple[str, ...] = field(default=(), converter=strings)
@@ -116,13 +121,13 @@ class Needs:
     tools: tuple[str, ...] = field(default=(), converter=strings)  # the harness's own tools
     hooks: bool = field(default=False, converter=bool)
     runtimes: tuple[str, ...] = field(default=(), converter=strings)  # such as "node >=20"
-    # The author's own words, which no code can check.
+    # Free-text requirements from the author, which are not checked.
     remark: str | None = field(default=None, converter=text_or_none)
 
 
 @frozen(kw_only=True)
 class Judgement:
-    """What an earlier hearing decided about a candidate."""
+    """The result of an earlier hearing on a candidate."""
 
     keep: Keep = field(converter=Keep)
     runs_here: Answer = field(default=Answer.UNKNOWN, converter=Answer)
@@ -158,33 +163,35 @@ class Candidate:
     npm_name: str | None = None
     category: str | None = None
     mcp_role: McpRole | None = field(default=None, converter=_role_or_none)
-    # "*" stands for every capability, and "!Name" takes one away from it.
+    # "*" means every capability, and "!Name" excludes one.
     capabilities: tuple[str, ...] | None = field(default=None, converter=_strings_or_none)
     input_schema: Mapping[str, Any] | None = field(default=None, hash=False)
-    tier: int | None = None
+    tier: int | None = None  # trust, from 1 (the most) to 4; None uses the tier of its source
     verified: bool | None = None
     native: bool | None = None
     archived: bool | None = None
     deprecated: bool | None = None
     needs: Needs | None = None
-    available_in: tuple[str, ...] = field(default=(), converter=strings)  # empty is any harness
-    off: str | None = None  # why its harness would not load it, such as "switched off in ..."
+    # The harnesses in which it works. Empty means all of them.
+    available_in: tuple[str, ...] = field(default=(), converter=strings)
+    off: str | None = None  # why it is disabled, such as "switched off in ..."
     person_only: bool = False  # a person may call it, but a model may not
     install_cmd: str | None = None
-    endpoint: str | None = None  # a hosted service, which has no files to read
-    can: tuple[str, ...] = field(default=(), converter=strings)  # a built-in's jobs, as phrases
+    endpoint: str | None = None  # the URL of a hosted service, which has no files to scan
+    # Phrases that describe what a built-in tool can and cannot do.
+    can: tuple[str, ...] = field(default=(), converter=strings)
     cannot: tuple[str, ...] = field(default=(), converter=strings)
     judgement: Judgement | None = None
     notes: tuple[str, ...] = field(default=(), converter=strings)
-    # An adapter's own data. capscout reports it, and never acts on it.
+    # Data specific to the source. capscout passes it through to the report.
     extra: Mapping[str, Any] = field(factory=dict, hash=False)
     installation: Installation = field(default=Installation())
     distribution: Distribution = field(default=Distribution())
     fetch_options: FetchOptions = field(default=FetchOptions())
 
     def __attrs_post_init__(self) -> None:
-        # A wrong type is refused here, where it loses one record, and not later in the scoring.
-        for name, expected in _PLAIN_FIELDS:
+        # Validate types now, so that a bad value loses one record and cannot break the scoring.
+        for name, expected in _FIELD_TYPES:
             value = getattr(self, name)
             if value is not None and not isinstance(value, expected):
                 raise UsageError(f"a candidate's {name} cannot be {value!r:.60}")
@@ -196,7 +203,7 @@ class Candidate:
             raise UsageError(f"a candidate's tier is 1, 2, 3 or 4, not {self.tier}")
 
 
-_PLAIN_FIELDS: tuple[tuple[str, type], ...] = (
+_FIELD_TYPES: tuple[tuple[str, type], ...] = (
     *((name, str) for name in ("id", "name", "description", "body", "url", "license", "version")),
     *((name, str) for name in ("npm_name", "category", "install_cmd", "endpoint", "off")),
     *((name, bool) for name in ("installed", "verified", "native", "archived", "deprecated")),
@@ -222,7 +229,10 @@ def with_ref(candidate: Candidate, ref: str | None) -> Candidate:
 
 
 def origin_of(candidate: Candidate) -> Candidate | None:
-    """Return the candidate with the id and pin of its files, or None if nothing names them."""
+    """Return a copy whose id and pin refer to the package or repository that holds its files.
+
+    Only registry entries (`mcp:` and `ard:` ids) need this. Return None if one names neither.
+    """
     if scheme_of(candidate.id) not in ("mcp", "ard"):
         return candidate
     kind = candidate.pin.kind if candidate.pin else None
@@ -230,7 +240,7 @@ def origin_of(candidate: Candidate) -> Candidate | None:
         stated = Pin(PinKind.VERSION, candidate.version) if candidate.version else None
         return evolve(candidate, id=f"npm:{candidate.npm_name}", pin=candidate.pin or stated)
     if folder := GitHubFolder.from_url(candidate.url):
-        # A registry entry's version is no state of its repository.
+        # A registry entry's version does not identify a commit of its repository.
         pin = candidate.pin if kind == PinKind.COMMIT else None
         return with_ref(evolve(candidate, id=folder.id, pin=pin), folder.ref)
     return None

@@ -1,7 +1,8 @@
-"""Runs one search: the sources on this machine first, then outside services, then the web.
+"""Runs one search: the sources on this machine first, then remote services, then the web.
 
-After each wave of answers the candidates are ranked again, and the leading outside ones are
-inspected. The search ends at an exact fit or at its deadline.
+Each of those three groups is a wave, whose sources are queried concurrently. After each wave the
+candidates are ranked again, and the best remote ones are inspected (fetched and scanned for risks).
+The search ends at an exact match or at its deadline.
 """
 
 import asyncio
@@ -40,9 +41,9 @@ from capscout.core.source import Query, Source, SourceResult, Stage
 T = TypeVar("T")
 
 SHORTLIST = 30
-_MAX_JUDGED = 300  # a longer answer is cut to a shortlist first
+_MAX_ANSWER_SIZE = 300  # an answer with more candidates is reduced to a shortlist first
 _WEB_TIER = 4
-# Extra time after the deadline: to rank what has arrived, and then for cancelled work to end.
+# Extra time after the deadline: for the last ranking, and then for cancelled tasks to stop.
 _RANKING_GRACE_SECONDS = 0.1
 _STOPPING_GRACE_SECONDS = 0.04
 
@@ -123,7 +124,7 @@ class _Search:
             await asyncio.wait(
                 self.pending.values(), timeout=seconds, return_when=asyncio.FIRST_COMPLETED
             )
-            await self._take_answers()
+            await self._collect_answers()
         answers = [self._final_answer(source) for source in self.sources]
         reported = [error for answer in answers for error in answer.errors]
         lookup_errors = dict.fromkeys(error for lookup in self.lookups for error in lookup.errors)
@@ -152,37 +153,40 @@ class _Search:
         return task
 
     async def _run_wave(self, sources: Sequence[Source]) -> None:
-        """Ask the sources at once, and wait half the time left. A slower one keeps running."""
+        """Query the sources concurrently, and wait for up to half of the remaining time.
+
+        A source that takes longer keeps running, and its answer is collected later.
+        """
         started = {}
         for source in sources:
-            if self._is_cut_off(source) and not supports(source, SupportsOfflineSearch):
+            if self._is_unreachable(source) and not supports(source, SupportsOfflineSearch):
                 self.answers[id(source)] = SourceAnswer(source, Status.OFFLINE)
             else:
                 started[id(source)] = self._start(self._ask(source))
         if started:
             self.pending |= started
             await asyncio.wait(started.values(), timeout=self._time_left() / 2)
-            await self._take_answers()
+            await self._collect_answers()
 
-    def _is_cut_off(self, source: Source) -> bool:
+    def _is_unreachable(self, source: Source) -> bool:
         return self.request.offline and _is_remote(source)
 
     async def _ask(self, source: Source) -> SourceAnswer:
         answer = await ask(source, lambda: self._search(source), self.workers)
         if answer.result.skipped == Status.OFFLINE:
             return SourceAnswer(source, Status.OFFLINE)
-        if len(answer.result.candidates) <= max(_MAX_JUDGED, 3 * self.query.limit):
+        if len(answer.result.candidates) <= max(_MAX_ANSWER_SIZE, 3 * self.query.limit):
             return answer
         shortlist = await self.dependencies.shortlist(answer.result.candidates, self.query)
         return evolve(answer, result=evolve(answer.result, candidates=shortlist))
 
     async def _search(self, source: Source) -> object:
-        if self._is_cut_off(source) and supports(source, SupportsOfflineSearch):
+        if self._is_unreachable(source) and supports(source, SupportsOfflineSearch):
             return await source.search_offline(self.query) or SourceResult(skipped=Status.OFFLINE)
         return await source.search(self.query)
 
-    async def _take_answers(self) -> None:
-        """Collect the answers that have arrived, rank again, and inspect the new leaders."""
+    async def _collect_answers(self) -> None:
+        """Collect finished answers, rank again, and inspect the new top candidates."""
         with_candidates = []
         for source in self.sources:
             task = self.pending.get(id(source))
@@ -195,13 +199,16 @@ class _Search:
             return
         await self._look_up_in_catalogues(with_candidates)
         if await self._rank():
-            await self._inspect_leaders()
+            await self._inspect_top_candidates()
         else:
             late = SourceError(kind=ErrorKind.TIMEOUT, error="answered too late to be judged")
             self.answers |= {id(each.source): failed(each.source, late) for each in with_candidates}
 
     async def _look_up_in_catalogues(self, answers: Sequence[SourceAnswer]) -> None:
-        """Look up outside candidates by id, since a catalogue's own search may miss its verdict."""
+        """Look up remote candidates by id in each catalogue (a store of earlier reviews).
+
+        A catalogue's keyword search may have missed its review of one of them.
+        """
         remote = (answer for answer in answers if _is_remote(answer.source))
         ids = sorted({candidate.id for answer in remote for candidate in answer.result.candidates})
         for source in self.sources if ids else ():
@@ -214,7 +221,7 @@ class _Search:
         return await ask(source, lambda: source.lookup(ids, self.request.harness), self.workers)
 
     async def _rank(self) -> bool:
-        """Rank all hits, and return whether that ended in time. If not, the last ranking stays."""
+        """Rank all hits. On a timeout, keep the previous ranking and return False."""
         answers = [*self.answers.values(), *self.lookups]
         hits = (hit for each in answers for hit in Hit.by(each.source, each.result.candidates))
         task = self._start(self.workers.run_blocking(self.ranker.rank, hits))
@@ -223,14 +230,16 @@ class _Search:
             self.ranking = task.result()
         return task.done()
 
-    async def _inspect_leaders(self) -> None:
+    async def _inspect_top_candidates(self) -> None:
         inspect = self.dependencies.inspector.inspect
         while self._time_left() > 0 and (batch := next_to_inspect(self.ranking, self.request)):
             tasks = [self._start(inspect(hit.with_source_details(), hit.source)) for hit in batch]
             await asyncio.wait(tasks, timeout=self._time_left())
             for hit, task in zip(batch, tasks, strict=True):
                 error = _error_of(task)
-                self.ranker.add_inspection(hit, _blocked(hit, error) if error else task.result())
+                self.ranker.add_inspection(
+                    hit, _blocked_inspection(hit, error) if error else task.result()
+                )
                 task.cancel()
             await self._rank()
 
@@ -259,7 +268,7 @@ def _error_of(task: asyncio.Task[Any]) -> SourceError | None:
     return error_for(error) if error else None
 
 
-def _blocked(hit: Hit, error: SourceError) -> Inspection:
+def _blocked_inspection(hit: Hit, error: SourceError) -> Inspection:
     note = f"inspection blocked: {error.error}"
     return Inspection(
         candidate=hit.with_source_details(), blocked=True, outage=error, notes=(note,)
@@ -267,7 +276,7 @@ def _blocked(hit: Hit, error: SourceError) -> Inspection:
 
 
 async def _cancel(tasks: Collection[asyncio.Task[Any]]) -> None:
-    # A task may catch the first cancellation and wait for something else, so it gets a second.
+    # A task may catch the first cancellation and wait again, so cancel it twice.
     for _ in range(2):
         if running := [task for task in tasks if task.cancel()]:
             await asyncio.wait(running, timeout=_STOPPING_GRACE_SECONDS / 2)

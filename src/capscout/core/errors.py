@@ -1,4 +1,4 @@
-"""The exceptions that capscout raises, and the value that a failure becomes in a report."""
+"""Defines capscout's exceptions, and `SourceError`, which records a failure in a report."""
 
 from enum import StrEnum
 
@@ -10,15 +10,15 @@ class CapscoutError(Exception):
 
 
 class UsageError(CapscoutError, ValueError):
-    """The caller asked for something that cannot be done as asked."""
+    """The caller passed an invalid argument or made an invalid request."""
 
 
 class SettingsError(UsageError):
-    """A setting is broken; the message names the place."""
+    """A setting is invalid. The message says where it is set."""
 
 
 class FormatError(CapscoutError, ValueError):
-    """A file or a record is not what its format says; the message names the cause."""
+    """A file or a record is malformed. The message gives the cause."""
 
 
 class ErrorKind(StrEnum):
@@ -61,7 +61,7 @@ class SourceError:
 
 
 class SourceFailure(CapscoutError):
-    """Raised by a source, a fetcher or the HTTP client to say what went wrong, and how."""
+    """An error from a source, a fetcher or the HTTP client. `kind` is its category."""
 
     def __init__(
         self,

@@ -1,6 +1,7 @@
-"""The hooks that a plugin can implement.
+"""Declares the pluggy hooks that a plugin can implement.
 
-A plugin is a module in the entry-point group `capscout`.
+A plugin is a module in the entry-point group `capscout`. It can add sources (which search for
+candidates), fetchers (which download a candidate's files) and risk rules.
 """
 
 from collections.abc import Iterable

@@ -1,4 +1,8 @@
-"""Where a candidate is: on this machine, or at the service that distributes it."""
+"""Records where a candidate (a skill, tool, agent, server or plugin) is installed or hosted.
+
+A harness is a coding agent such as Claude Code. A pin is an exact commit, version or digest. The
+shelf is a folder of skills that capscout can search but that no harness loads.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -29,45 +33,50 @@ class Provenance:
 class Installation:
     """Where an installed candidate is, where it came from, and which harnesses load it."""
 
-    scope: str | None = None  # project, nested, local, user, plugin, shelf or root
+    # One of: project, nested (a subfolder of the project), local (private to this user and
+    # project), user, plugin, shelf, or root (an extra folder named in the settings).
+    scope: str | None = None
     file: str = ""
     plugin: str | None = None  # the plugin that it comes with
-    is_command: bool = False  # a slash command, which is searched as a skill
+    is_command: bool = False  # a slash command, which a search treats as a skill
     copies: tuple[str, ...] = ()  # the paths of other copies with the same text
     shelved_from: str | None = None
 
     loaded_by: tuple[str, ...] = ()  # the harnesses that offer it to their model
-    skipped_by: Mapping[str, str] = field(factory=dict, hash=False)  # why a harness does not
-    obstacles: tuple[str, ...] = ()  # faults in its file that make some harnesses skip it
-    shadowed_by: str | None = None  # the file of the same name that is loaded in its place
+    # Maps a harness's name to the reason why it does not load this candidate.
+    skipped_by: Mapping[str, str] = field(factory=dict, hash=False)
+    obstacles: tuple[str, ...] = ()  # errors in its file that make some harnesses skip it
+    shadowed_by: str | None = None  # the file of the same name that overrides it
     name_only: bool = False  # the harness lists its name without its description
 
     origin: str | None = None  # the id that it has at its source
-    origin_is_claimed: bool = False  # an unproven origin can get it denied, but never allowed
+    # True if `origin` is unverified. It then matches a policy's deny rules, but no allow rule.
+    origin_is_claimed: bool = False
     provenance: Provenance | None = None
     served_by: str | None = None  # the id of the MCP server that offers this tool
-    runs: tuple[str, ...] = ()  # the ids of the package or host that an MCP server runs
+    # For an MCP server: the ids of the package that it launches, or the host that it connects to.
+    runs: tuple[str, ...] = ()
 
 
 @frozen
 class SiteDownload:
-    """Where a web site serves a skill, which the skill's id does not say."""
+    """The download details of a skill that is hosted on a website."""
 
     type: str  # skill-md, archive or files
     url: str
     files: tuple[str, ...] = ()
-    origin: str | None = None  # the site that listed it
+    origin: str | None = None  # the configured site whose index led to the skill
 
 
 @frozen(kw_only=True)
 class Distribution:
-    """What is needed, besides the id and pin, to fetch an outside candidate and set it up."""
+    """The details, besides the id and pin, needed to fetch a remote candidate and set it up."""
 
-    ref: str | None = None  # a branch, tag or range, which is not a pin
-    owner: str | None = None  # the publisher, on a hub where several can use one name
+    ref: str | None = None  # a branch, tag or version range; unlike a pin, it can move
+    owner: str | None = None  # the publisher, for registries in which names are not unique
     download: SiteDownload | None = None
 
-    # An MCP server's ways to run, as the registry's server.json has them.
+    # An MCP server's launch options, copied from the registry's server.json.
     packages: tuple[Any, ...] = field(default=(), hash=False)
     remotes: tuple[Any, ...] = field(default=(), hash=False)
 
@@ -79,8 +88,9 @@ class Distribution:
 
 @frozen(kw_only=True)
 class FetchOptions:
-    """How this process is to fetch a candidate. It is never stored or reported."""
+    """Options for fetching a candidate. They are never stored or reported."""
 
     address: TypedAddress | None = None
     newest: bool = False  # look up the ref again, even if a copy is cached
-    to_install: bool = False  # leave out what git ignores in a local folder
+    # The files will be installed, so a local folder's git-ignored files are left out.
+    to_install: bool = False

@@ -14,10 +14,12 @@ class Contribution(NamedTuple):
     """A source, fetcher or rule that a hook returned."""
 
     value: Any
-    own: bool  # from one of capscout's own plugins
+    own: bool  # True if it comes from one of capscout's built-in plugins
 
 
 class Plugins:
+    """The loaded plugins. Their failures are collected in `errors`, and not raised."""
+
     def __init__(self) -> None:
         self.errors: list[SourceError] = []
         self._manager = pluggy.PluginManager(hooks.PROJECT)
@@ -38,7 +40,10 @@ class Plugins:
     def collect(
         self, hook: str, check: Callable[[Any], None], **arguments: object
     ) -> list[Contribution]:
-        """Call each plugin's hook by itself. `check` raises for a value of the wrong shape."""
+        """Call a hook on each plugin separately, and return the values that pass `check`.
+
+        `check` rejects a value by raising an exception.
+        """
         contributions = []
         plugins = [impl.plugin for impl in getattr(self._manager.hook, hook).get_hookimpls()]
         for plugin in plugins:
@@ -61,7 +66,7 @@ class Plugins:
         return contributions
 
     def _register(self, name: str, load: Callable[[], object]) -> None:
-        # Two distributions may give their entry points one name.
+        # Two distributions may use the same entry-point name.
         unique = f"{name}#{len(self._manager.get_plugins())}"
         try:
             plugin = load()

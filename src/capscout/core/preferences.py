@@ -1,4 +1,8 @@
-"""Adjusts a fitting candidate's score for the user's project, habits and earlier outcomes."""
+"""Adjusts a relevant candidate's score for the user's project, usage and earlier outcomes.
+
+A project's stack is the technologies that it uses. A rival stack is one that competes with it, as
+Django does with Flask. A harness is a coding agent such as Claude Code.
+"""
 
 import hashlib
 import math
@@ -29,13 +33,13 @@ STACK_POINTS = 0.1
 RIVAL_POINTS = -0.5
 MAX_USE_POINTS = 0.06
 MAX_OUTCOME_POINTS = 0.5
-_USES_FOR_HALF = 4  # this many uses earn half of MAX_USE_POINTS
+_USES_FOR_HALF_POINTS = 4  # this many uses earn half of MAX_USE_POINTS
 _MIN_SIMILARITY = 0.5  # an outcome counts only on a task that is this similar
 
 
 @frozen(kw_only=True)
 class Outcome:
-    """Whether the candidate with this id did a task for which it was chosen."""
+    """A record of whether a candidate worked for the task for which it was chosen."""
 
     id: str
     task: str
@@ -44,14 +48,16 @@ class Outcome:
 
 
 class Preference(NamedTuple):
+    """The score adjustments for one candidate, with their explanations."""
+
     adjustments: tuple[Adjustment, ...] = ()
-    rival: str | None = None  # why it is passed over, if it is for a rival stack
-    remark: str | None = None  # how it fits the project
+    rival_reason: str | None = None  # the reason to skip it, if it is made for a rival stack
+    remark: str | None = None  # a phrase that names what it has in common with the project
 
 
 @frozen
 class Preferences:
-    """What is known about the user. The default is empty, and adjusts nothing."""
+    """The user's project, usage counts and outcomes. The default is empty and adjusts nothing."""
 
     stack: Stack = field(factory=dict, hash=False)
     packages: Mapping[str, str] = field(factory=dict, hash=False)  # from `other_packages`
@@ -60,23 +66,25 @@ class Preferences:
 
     def of(self, candidate: Candidate, *, task: str, step: str) -> Preference:
         """Return the adjustments for a candidate that fits `step`, which may be the whole task."""
-        adjustments, rival, remark = [], None, None
+        adjustments, rival_reason, remark = [], None, None
         if self.stack:
             asked = technologies_in_task(task)
             if not _is_named_in(task, candidate):
-                rival = rival_stack(candidate, self.stack, asked)
-            if rival:
-                adjustments.append(Adjustment(RIVAL_POINTS, rival))
-            elif remark := self._shared(candidate, asked):
+                rival_reason = rival_stack(candidate, self.stack, asked)
+            if rival_reason:
+                adjustments.append(Adjustment(RIVAL_POINTS, rival_reason))
+            elif remark := self._shared_with_project(candidate, asked):
                 adjustments.append(Adjustment(STACK_POINTS, remark))
         if candidate.installed and (uses := self._uses_of(candidate)):
-            points = round(MAX_USE_POINTS * uses / (uses + _USES_FOR_HALF), 4)
+            points = round(MAX_USE_POINTS * uses / (uses + _USES_FOR_HALF_POINTS), 4)
             adjustments.append(Adjustment(points, f"you have used it {counted(uses, 'time')}"))
-        if self.outcomes and (experience := _experience(step, self._outcomes_of(candidate))):
+        if self.outcomes and (
+            experience := _outcome_adjustment(step, self._outcomes_of(candidate))
+        ):
             adjustments.append(experience)
-        return Preference(tuple(adjustments), rival, remark)
+        return Preference(tuple(adjustments), rival_reason, remark)
 
-    def _shared(self, candidate: Candidate, asked: Collection[str]) -> str | None:
+    def _shared_with_project(self, candidate: Candidate, asked: Collection[str]) -> str | None:
         if name := shared_technology(candidate, self.stack, asked):
             return printable(f"this project uses {name} ({self.stack[name].text})")
         if name := shared_package(candidate, self.packages):
@@ -91,7 +99,7 @@ class Preferences:
         return by_id
 
     def _outcomes_of(self, candidate: Candidate) -> list[Outcome]:
-        """Return its outcomes. An installed agent or tool may be recorded under its name."""
+        """Return a candidate's outcomes. An installed one may also be recorded under its name."""
         keys = {identity_of(candidate.id), *([candidate.name] if candidate.installed else [])}
         return [each for key in sorted(keys) for each in self._outcomes_by_id.get(key, ())]
 
@@ -100,12 +108,12 @@ class Preferences:
 
 
 def usage_name(name: str) -> str:
-    """Return a name as it is stored. Harnesses differ in letter case and in what they replace."""
+    """Normalise a name, since harnesses vary its letter case and punctuation."""
     return re.sub(r"[^\w:-]", "_", name.strip().lower()[:128])
 
 
 def usage_key(kind: str, name: str) -> str:
-    """Return the digest under which uses are counted, since a model may give any text as a name."""
+    """Return the key for a usage count. It is a digest, since a name could hold any text."""
     return hashlib.sha256(f"{kind} {usage_name(name)}".encode()).hexdigest()[:20]
 
 
@@ -131,14 +139,14 @@ def _is_named_in(task: str, candidate: Candidate) -> bool:
     return "-" in candidate.name and candidate.name.lower() in task.lower()
 
 
-def _experience(task: str, outcomes: Iterable[Outcome]) -> Adjustment | None:
+def _outcome_adjustment(task: str, outcomes: Iterable[Outcome]) -> Adjustment | None:
     """Return the adjustment for one candidate's outcomes on similar tasks, if it has any."""
     weighed = [(_similarity(task, outcome.task), outcome.worked) for outcome in outcomes]
     similar = [(weight, worked) for weight, worked in weighed if weight >= _MIN_SIMILARITY]
     if not similar:
         return None
     net = sum(weight if worked else -weight for weight, worked in similar)
-    # The 1 keeps a single outcome from counting as much as many.
+    # Adding 1 to the divisor makes a single outcome count for less than several.
     points = MAX_OUTCOME_POINTS * net / (1 + sum(weight for weight, _ in similar))
     successes = sum(worked for _, worked in similar)
     reason = f"worked on {successes} of {counted(len(similar), 'similar task')}"
@@ -146,7 +154,7 @@ def _experience(task: str, outcomes: Iterable[Outcome]) -> Adjustment | None:
 
 
 def _similarity(first: str, second: str) -> float:
-    """Return the cosine of two tasks' sets of terms, where rare terms weigh more."""
+    """Return the cosine similarity of two tasks' words, giving rare words more weight."""
     ours, theirs = set(terms(first)), set(terms(second))
     shared, *sizes = (math.fsum(map(rarity, group)) for group in (ours & theirs, ours, theirs))
     return shared / math.sqrt(math.prod(sizes)) if shared else 0.0

@@ -1,4 +1,8 @@
-"""Decides whether a candidate may be used, given its switch, policy, hearing and scan."""
+"""Decides whether a candidate (a skill, tool, agent, server or plugin) is blocked from use.
+
+It is blocked if it is disabled in its coding agent's settings, forbidden by the user's policy,
+turned down at a hearing (a recorded review), or rejected by a risk scan.
+"""
 
 from attrs import frozen
 
@@ -22,7 +26,8 @@ class Refusal:
 
     cause: Cause
     why: str
-    until_read: bool = False  # its files may still show that the policy allows it
+    # True if the refusal is provisional: inspecting the files may show that the policy allows it.
+    until_read: bool = False
 
 
 def refusal_of(
@@ -35,8 +40,8 @@ def refusal_of(
     """Return the first reason that applies, or None if the candidate may be used.
 
     Args:
-        inspection: what a scan of its files has just found, which outranks `rejected`.
-        forbidden: what the policy says against it.
+        inspection: the result of a new scan of its files, which overrides `rejected`.
+        forbidden: the policy's refusal, if it has one.
         rejected: why an earlier scan rejected the same content.
     """
     if candidate.off:

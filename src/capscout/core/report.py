@@ -1,4 +1,8 @@
-"""The report that a search returns, and its conversion to and from JSON."""
+"""Defines the report that a search returns, and converts it to and from JSON.
+
+A report ranks the candidates (skills, tools, agents, servers and plugins) that were found for a
+task, and recommends one for the task or for each of its steps.
+"""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -65,7 +69,7 @@ class Adjustment:
 
 @frozen(kw_only=True)
 class Breakdown:
-    """The arithmetic of a score. A criterion that does not apply is None."""
+    """The criteria and adjustments that make up a score. An inapplicable criterion is None."""
 
     relevance: Criterion
     popularity: Criterion | None = None
@@ -73,7 +77,8 @@ class Breakdown:
     dependencies: Criterion | None = None
     trust: Criterion
     adjustments: tuple[Adjustment, ...] = ()
-    probability: float | None = None  # that it is right for the task; `match` is a threshold on it
+    # The probability that the candidate is right for the task. `match` is a threshold on it.
+    probability: float | None = None
 
     @property
     def criteria(self) -> dict[str, Criterion]:
@@ -90,7 +95,7 @@ def _without_body(candidate: Candidate) -> Candidate:
 class Entry:
     """A candidate with its match, score and inspection in one search."""
 
-    # The JSON leaves bodies out, and a report read back from it is still the same report.
+    # Equality ignores the body, which the JSON omits, so that a report equals its round trip.
     candidate: Candidate = field(eq=_without_body)
     stage: Stage
     match: Match
@@ -99,16 +104,16 @@ class Entry:
     breakdown: Breakdown
     rationale: str
     caveats: tuple[str, ...] = ()
-    runs_here: RunsHere | None = None  # None where it does not fit, so was not checked
-    verdict: Verdict | None = None  # None where its files were not read
+    runs_here: RunsHere | None = None  # None if it was not checked, because it does not match
+    verdict: Verdict | None = None  # None if its files were not scanned
     findings: tuple[Finding, ...] = ()
     unread: tuple[Unread, ...] = ()
     inspection_notes: tuple[str, ...] = ()
-    refusal: str | None = None  # why it may not be used: a switch, policy, hearing or rejection
+    refusal: str | None = None  # why it is blocked; see `core.refusal`
 
     @property
     def is_offered(self) -> bool:
-        """Whether it fits, and nothing stands in the way of using it."""
+        """Whether it matches the task and could be recommended."""
         return self.strength is not Strength.WEAK
 
 
@@ -140,7 +145,7 @@ class SourceSummary:
 
 @frozen
 class Dropped:
-    """The best candidate that `requires` left out."""
+    """The best candidate that was excluded because it lacks a required capability."""
 
     id: str
     name: str
@@ -172,8 +177,10 @@ class Report:
         data = to_jsonable(self)
         data["best"] = None if self.best is None else self.ranked.index(self.best) + 1
         for step in data["steps"]:
-            step["best"] = step["best"] and _flat(step["best"])
-        entries = [{"rank": rank, **_flat(each)} for rank, each in enumerate(data.pop("ranked"), 1)]
+            step["best"] = step["best"] and _flatten(step["best"])
+        entries = [
+            {"rank": rank, **_flatten(each)} for rank, each in enumerate(data.pop("ranked"), 1)
+        ]
         sources = {key: data.pop(key) for key in ("sources", "source_errors")}
         return {"version": VERSION, **data, "candidates": entries, **sources}
 
@@ -183,10 +190,10 @@ class Report:
         if version != VERSION:
             raise FormatError(f"not a report of version {VERSION} (its version is {version!r})")
         try:
-            ranked = list(map(_nested, data["candidates"]))
+            ranked = list(map(_unflatten, data["candidates"]))
             best = next((entry for entry in ranked if entry["rank"] == data["best"]), None)
             steps = [
-                {**step, "best": step["best"] and _nested(step["best"])}
+                {**step, "best": step["best"] and _unflatten(step["best"])}
                 for step in data.get("steps", ())
             ]
         except (KeyError, TypeError) as error:
@@ -195,7 +202,7 @@ class Report:
 
 
 def for_a_model(report: Report) -> Report:
-    """Return the report without the location of any skill that only a person may call."""
+    """Return a copy to show to a model, hiding the paths of skills that only a person may call."""
 
     def hide_location(entry: Entry) -> Entry:
         candidate = entry.candidate
@@ -222,35 +229,35 @@ def for_a_model(report: Report) -> Report:
 
 
 def candidate_to_dict(candidate: Candidate) -> dict[str, Any]:
-    return _listed(to_jsonable(candidate))
+    return _reported_fields(to_jsonable(candidate))
 
 
-def _listed(candidate: dict[str, Any]) -> dict[str, Any]:
+def _reported_fields(candidate: dict[str, Any]) -> dict[str, Any]:
     del candidate["body"], candidate["references"], candidate["fetch_options"]
     for group in ("installation", "distribution"):
         candidate[group] = {key: value for key, value in candidate[group].items() if value}
     return {**candidate, "source": next(iter(candidate["sources"]), None)}
 
 
-def _flat(entry: dict[str, Any]) -> dict[str, Any]:
-    """Return an entry's fields and its candidate's as one object, as the JSON has them."""
-    return {**_listed(entry.pop("candidate")), **entry}
+def _flatten(entry: dict[str, Any]) -> dict[str, Any]:
+    """Merge an entry's fields and its candidate's fields into one JSON object."""
+    return {**_reported_fields(entry.pop("candidate")), **entry}
 
 
-def _nested(entry: Mapping[str, Any]) -> dict[str, Any]:
+def _unflatten(entry: Mapping[str, Any]) -> dict[str, Any]:
     candidate = {key: value for key, value in entry.items() if key != "fetch_options"}
     if "distribution" not in entry:
-        candidate["distribution"] = _distribution_in(entry["extra"])
+        candidate["distribution"] = _distribution_from_extra(entry["extra"])
     return {**entry, "candidate": candidate}
 
 
-def _distribution_in(extra: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the distribution of a report that was saved with those facts in `extra`."""
+def _distribution_from_extra(extra: Mapping[str, Any]) -> dict[str, Any]:
+    """Recover `distribution` from an older report, which kept those fields in `extra`."""
     values = {**extra, "download": extra if {"type", "url"} <= extra.keys() else None}
     if "marketplace" in extra:
         values["plugin_entry"] = extra.get("entry", {})
     try:
         from_jsonable(values, Distribution)
-    except FormatError:  # another adapter used the same keys for its own data
+    except FormatError:  # another source used the same keys for its own data
         return {}
     return values

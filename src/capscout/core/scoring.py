@@ -1,4 +1,9 @@
-"""Scores a candidate from 1 to 5 on relevance, popularity, recency, dependencies and trust."""
+"""Scores a candidate from 1 to 5 on relevance, popularity, recency, dependencies and trust.
+
+Relevance comes from a `Fit`, which is the matcher's result for one candidate and task. Its `match`
+(exact, partial or none) selects a range of scores, and its `closeness` (0 to 1) a point within that
+range.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
@@ -21,14 +26,15 @@ WEIGHTS = {
     "trust": 0.15,
 }
 
-# For each match, the lowest relevance and the width of its range.
-_BANDS = {Match.EXACT: (4.0, 1.0), Match.PARTIAL: (3.0, 0.99), Match.NONE: (1.0, 1.99)}
-_FROM_STARS = ((1000, 5), (100, 3), (50, 2))
-_FROM_INSTALLS = ((10_000, 5), (1000, 3), (100, 2))
-_WITHIN_DAYS = ((30, 5), (183, 3), (365, 2))
-_UP_TO_DEPENDENCIES = ((4, 5), (15, 3))
+# Maps each match level to its lowest relevance score and the width of its range.
+_RELEVANCE_RANGES = {Match.EXACT: (4.0, 1.0), Match.PARTIAL: (3.0, 0.99), Match.NONE: (1.0, 1.99)}
+# Each pair is (threshold, score). A value that meets no threshold scores 1.
+_STAR_THRESHOLDS = ((1000, 5), (100, 3), (50, 2))
+_INSTALL_THRESHOLDS = ((10_000, 5), (1000, 3), (100, 2))
+_AGE_THRESHOLDS = ((30, 5), (183, 3), (365, 2))
+_DEPENDENCY_THRESHOLDS = ((4, 5), (15, 3))
 _TIERS = {1: "installed or official", 2: "GitHub or a registry", 3: "npm", 4: "the web"}
-_DIGITS = 4  # enough to keep the matcher's order
+_DIGITS = 4  # enough decimals that rounding does not change the ranking
 
 
 class Rating(NamedTuple):
@@ -51,10 +57,10 @@ def breakdown(
         ratings["popularity"] = popularity(candidate)
         ratings["recency"] = recency(candidate.updated_at, now)
         ratings["dependencies"] = dependencies(candidate)
-    whole = sum(WEIGHTS[name] for name in ratings)
+    total_weight = sum(WEIGHTS[name] for name in ratings)
     criteria = {
         name: Criterion(
-            float(rating.value), round(WEIGHTS[name] / whole, 8), rating.reason, rating.parts
+            float(rating.value), round(WEIGHTS[name] / total_weight, 8), rating.reason, rating.parts
         )
         for name, rating in ratings.items()
     }
@@ -79,20 +85,20 @@ def penalties(inspection: Inspection | None) -> list[Adjustment]:
 
 
 def relevance(fit: Fit) -> Rating:
-    start, width = _BANDS[fit.match]
+    start, width = _RELEVANCE_RANGES[fit.match]
     value = round(start + width * min(1.0, max(0.0, fit.closeness)), _DIGITS)
     return Rating(value, f"{fit.match}: {fit.reason}", fit.parts)
 
 
 def popularity(candidate: Candidate) -> Rating:
     if candidate.downloads is not None:
-        count, bands, noun = candidate.downloads, _FROM_INSTALLS, "install"
+        count, thresholds, noun = candidate.downloads, _INSTALL_THRESHOLDS, "install"
     elif candidate.stars is not None:
-        count, bands, noun = candidate.stars, _FROM_STARS, "star"
+        count, thresholds, noun = candidate.stars, _STAR_THRESHOLDS, "star"
     else:
         return Rating(1, "unknown: no count of stars or installs")
     return Rating(
-        next((value for least, value in bands if count >= least), 1), counted(count, noun)
+        next((value for minimum, value in thresholds if count >= minimum), 1), counted(count, noun)
     )
 
 
@@ -100,7 +106,7 @@ def recency(updated_at: datetime | None, now: datetime) -> Rating:
     if updated_at is None:
         return Rating(1, "unknown: no update date")
     days = max(0, (now - updated_at).days)
-    return Rating(_up_to(_WITHIN_DAYS, days), f"updated {counted(days, 'day')} ago")
+    return Rating(_score_for(_AGE_THRESHOLDS, days), f"updated {counted(days, 'day')} ago")
 
 
 def dependencies(candidate: Candidate) -> Rating:
@@ -109,7 +115,9 @@ def dependencies(candidate: Candidate) -> Rating:
     if candidate.dependencies is None:
         return Rating(1, "unknown: its dependencies were not read")
     count = len(candidate.dependencies)
-    return Rating(_up_to(_UP_TO_DEPENDENCIES, count), counted(count, "dependency", "dependencies"))
+    return Rating(
+        _score_for(_DEPENDENCY_THRESHOLDS, count), counted(count, "dependency", "dependencies")
+    )
 
 
 def trust(candidate: Candidate, tier: int) -> Rating:
@@ -121,5 +129,5 @@ def trust(candidate: Candidate, tier: int) -> Rating:
     return Rating(value, reason)
 
 
-def _up_to(bands: Sequence[tuple[int, int]], amount: int) -> int:
-    return next((value for most, value in bands if amount <= most), 1)
+def _score_for(thresholds: Sequence[tuple[int, int]], amount: int) -> int:
+    return next((value for maximum, value in thresholds if amount <= maximum), 1)

@@ -1,4 +1,8 @@
-"""The contract between the search and a source of candidates."""
+"""Defines the `Source` protocol, with the query that a source takes and the result it returns.
+
+A source finds candidates (skills, tools, agents, servers or plugins) in one location, such as this
+machine or a registry. Its tier says how far it is trusted, from 1 (the most) to 4.
+"""
 
 from collections.abc import Iterable
 from typing import Protocol
@@ -14,7 +18,7 @@ from capscout.core.values.choice import Choice
 
 
 class Stage(Choice):
-    """The stage of a search at which a source is asked. The nearest comes first."""
+    """The stages of a search, in order. A catalogue is a store of earlier reviews."""
 
     BUILTIN = "builtin"
     LOCAL = "local"
@@ -22,21 +26,22 @@ class Stage(Choice):
     REMOTE = "remote"
 
 
-STAGE_ORDER = {stage: place for place, stage in enumerate(Stage)}
+STAGE_ORDER = {stage: rank for rank, stage in enumerate(Stage)}
 
 
 @frozen(kw_only=True)
 class Query:
-    """What a source is asked: the task, the filters, an HTTP client and a deadline."""
+    """The input to a source: the task, the filters, an HTTP client and a deadline."""
 
     text: str  # the task as given, which must never leave the machine
     _keywords: tuple[str, ...] | None = None
-    limit: int  # About this many candidates are worth returning.
+    limit: int  # roughly how many candidates the source should return
     deadline: float  # a `time.monotonic()` value
     http: Http
     matcher: Matcher
-    listed: int = 10  # The report will list this many.
-    steps: tuple[str, ...] = ()  # as private as `text`
+    listed: int = 10  # how many candidates the report will list
+    # the task split into steps; these must not leave the machine either
+    steps: tuple[str, ...] = ()
     harness: str | None = None
     filter: Filter = field(factory=Filter)
 
@@ -65,12 +70,12 @@ class SourceResult:
     """A source's answer: its candidates, with any errors and notes."""
 
     candidates: tuple[Candidate, ...] = field(default=(), converter=_candidates)
-    # Kinds `file` and `record` cost one item; any other kind makes the search incomplete.
+    # An error of kind `file` or `record` affects one item. Any other makes the search incomplete.
     errors: tuple[SourceError, ...] = field(default=(), converter=_errors, kw_only=True)
     skipped: str | None = field(default=None, kw_only=True)  # why, and how to enable the source
     sent: tuple[str, ...] = field(default=(), converter=strings, kw_only=True)
     note: str | None = field(default=None, kw_only=True)
-    # Why it could have missed a thing that it holds, such as "only names were searched".
+    # Why the source may have missed a match, such as "only names were searched".
     blind_spot: str | None = field(default=None, kw_only=True)
 
 

@@ -1,4 +1,4 @@
-"""Tells public network addresses from private ones, which an untrusted URL may not reach."""
+"""Distinguishes public network addresses from private ones, which untrusted URLs must not reach."""
 
 import socket
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
@@ -12,7 +12,7 @@ _LOCAL_SUFFIXES = (".localhost", ".local", ".internal", ".home.arpa", ".lan", ".
 
 
 class PrivateAddress(OSError):
-    """A refused address. It is an OSError, so that the connector tries the host's others."""
+    """A private address was refused. As an OSError, it makes aiohttp try the host's next one."""
 
 
 def is_public(address: str) -> bool:
@@ -38,7 +38,7 @@ def is_loopback(host: str) -> bool:
 
 
 def public_socket(address_info: tuple[Any, ...]) -> socket.socket:
-    """Open a socket only for a public address. Checking this late defeats DNS rebinding."""
+    """Open a socket only for a public address. Checking at connect time defeats DNS rebinding."""
     family, kind, protocol, _, address = address_info
     if not is_public(address[0]):
         raise PrivateAddress("a private address")
@@ -55,7 +55,10 @@ def is_private_as_written(host: str) -> bool:
 
 
 async def is_private(host: str) -> bool:
-    """Return whether a host is private. A name that does not resolve, as behind a proxy, is not."""
+    """Return whether a host is private, resolving its name if necessary.
+
+    A name that does not resolve counts as public, since that is normal behind a proxy.
+    """
     if is_private_as_written(host):
         return True
     try:

@@ -19,7 +19,7 @@ from capscout.http.response import HttpResponse, duration
 Send = Callable[[str, RequestOptions, float], Awaitable[HttpResponse]]
 
 _STORED_HEADERS = ("Content-Type", "ETag", "Link")
-# When there is a stale copy, a slow service gets this long, or half of the remaining time.
+# If a stale copy exists, wait at most this long (or half the remaining time) for a fresh one.
 _REVALIDATION_SECONDS = 5.0
 # After these failures, a stale copy is not served.
 _NOT_OUTAGES = (ErrorKind.NOT_FOUND, ErrorKind.AUTH, ErrorKind.SETTINGS)

@@ -1,4 +1,4 @@
-"""The HTTP client, which outlives searches, and the view of it that one search gets.
+"""Provides the long-lived `HttpClient`, and the `Http` object that it makes for each search.
 
 This module is quick to import, because aiohttp is loaded only at the first request.
 """
@@ -72,7 +72,7 @@ class _SharedJobs:
         self._waiting: Counter[asyncio.Future[Any]] = Counter()
 
     async def once(self, key: Hashable, work: Callable[[], Awaitable[T]]) -> T:
-        """Return the job's result, starting it if needed. It runs only while a caller waits."""
+        """Return the job's result, starting it if needed. It is cancelled once no caller waits."""
         if key not in self._runs:
             self._runs[key] = asyncio.ensure_future(work())
         run: asyncio.Future[T] = self._runs[key]
@@ -89,7 +89,7 @@ class _SharedJobs:
 
 
 def _is_final(run: asyncio.Future[Any]) -> bool:
-    """Return whether later callers get this outcome: a result or an error status, not a timeout."""
+    """Return whether to keep the outcome for later callers: a result, or an HTTP error status."""
     if not run.done() or run.cancelled():
         return False
     failure = run.exception()

@@ -26,14 +26,15 @@ from capscout.http.response import HttpResponse, short_url
 
 _ERROR_BODY_BYTES = 8 * 1024
 _CONNECTIONS_PER_HOST = 32
-_TIMEOUT = aiohttp.ClientTimeout(total=None, sock_connect=30, sock_read=90)  # For far deadlines.
+# These limits matter only when the search's deadline is far off.
+_TIMEOUT = aiohttp.ClientTimeout(total=None, sock_connect=30, sock_read=90)
 _USER_AGENT = f"capscout/{version('capscout')}"
 # OpenSSL itself reads SSL_CERT_FILE and SSL_CERT_DIR.
 _CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
 
 
 class Unreachable(HttpFailure):
-    """A network failure that is worth a retry, unlike an untrusted certificate."""
+    """A transient network failure, which is worth retrying."""
 
 
 class Connections:
@@ -109,7 +110,7 @@ class Connections:
 
 
 class _Resolver(AbstractResolver):
-    """Resolves names in capscout's threads, since the host program may fill the loop's pool."""
+    """Resolves names in capscout's own threads, since the application may fill the loop's pool."""
 
     async def resolve(
         self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_UNSPEC
@@ -145,7 +146,7 @@ async def _disable_resend(
 
 
 async def _read_body(response: aiohttp.ClientResponse, url: URL, limit: int) -> bytes:
-    """Return the body within its limit, or the start of an error's body."""
+    """Return the body, or raise if it is over `limit`. An error response's body is truncated."""
     declared = 0 if "Content-Encoding" in response.headers else response.content_length or 0
     body = bytearray()
     async for chunk in response.content.iter_chunked(64 * 1024):
@@ -162,11 +163,15 @@ async def _read_body(response: aiohttp.ClientResponse, url: URL, limit: int) -> 
 def proxy_for(url: URL) -> URL | None:
     """Return the proxy for a URL, if any. It blocks: macOS and Windows may resolve the host."""
     proxies = getproxies()
-    named = proxies.get(url.scheme) or proxies.get("all")
-    if not named or addresses.is_loopback(url.host or "") or proxy_bypass(f"{url.host}:{url.port}"):
+    proxy_url = proxies.get(url.scheme) or proxies.get("all")
+    if (
+        not proxy_url
+        or addresses.is_loopback(url.host or "")
+        or proxy_bypass(f"{url.host}:{url.port}")
+    ):
         return None
     try:
-        proxy = URL(quote_credentials(named if "://" in named else f"http://{named}"))
+        proxy = URL(quote_credentials(proxy_url if "://" in proxy_url else f"http://{proxy_url}"))
     except ValueError:
         proxy = URL()
     if proxy.scheme not in ("http", "https") or not proxy.host:
@@ -189,12 +194,12 @@ def _tls_context() -> ssl.SSLContext:
 
 
 def _network_failure(error: Exception, url: URL) -> HttpFailure:
-    """Return the failure in our own words, as aiohttp's can quote a URL's or a proxy's password."""
-    place = short_url(url)
+    """Convert an aiohttp error, replacing its message, which may quote a password."""
+    shown_url = short_url(url)
     cause = error.os_error if isinstance(error, aiohttp.ClientConnectorError) else error
     match error:
         case _ if isinstance(cause, addresses.PrivateAddress):
-            message = f"{place} is a private address, to which an untrusted link may not lead"
+            message = f"{shown_url} is a private address, to which an untrusted link may not lead"
             return HttpFailure(message, kind=ErrorKind.INVALID)
         case aiohttp.ClientSSLError():
             why = cause.verify_message if isinstance(cause, ssl.SSLCertVerificationError) else cause
@@ -214,9 +219,9 @@ def _network_failure(error: Exception, url: URL) -> HttpFailure:
             reason = os.strerror(number) if number else "no route"
             message = f"cannot connect to {url.host_port_subcomponent}: {reason}"
         case TimeoutError():
-            return Unreachable(f"{place} stopped answering", kind=ErrorKind.TIMEOUT)
+            return Unreachable(f"{shown_url} stopped answering", kind=ErrorKind.TIMEOUT)
         case ValueError() | aiohttp.ClientResponseError():
-            return HttpFailure(f"no valid HTTP exchange with {place}", kind=ErrorKind.INVALID)
+            return HttpFailure(f"no valid HTTP exchange with {shown_url}", kind=ErrorKind.INVALID)
         case _:
-            message = f"the answer from {place} was cut off or damaged"
+            message = f"the answer from {shown_url} was cut off or damaged"
     return Unreachable(message, kind=ErrorKind.NETWORK)

@@ -1,4 +1,4 @@
-"""An HTTP response, and the conversion of an error status into an `HttpFailure`."""
+"""Defines the HTTP response class, which parses bodies and turns error statuses into exceptions."""
 
 import json
 import math
@@ -56,7 +56,7 @@ class HttpResponse:
     def json(self) -> Any:
         self.check_value_count()
         try:
-            return json.loads(self.body, object_hook=_between_objects)
+            return json.loads(self.body, object_hook=_check_cancelled)
         except RecursionError:
             raise self.invalid("JSON that is nested too deeply") from None
         except ValueError as error:
@@ -70,7 +70,7 @@ class HttpResponse:
             raise self.invalid(f"more than {limit:,} values, which is over the limit")
 
     def invalid(self, content: str) -> HttpFailure:
-        """Return the failure for a response that had this unusable content."""
+        """Return the error for an unusable response. `content` describes what was received."""
         return HttpFailure(f"{short_url(URL(self.url))} sent {content}", kind=ErrorKind.INVALID)
 
     def as_failure(self, secrets: Iterable[str]) -> HttpFailure:
@@ -79,11 +79,11 @@ class HttpResponse:
         for secret in secrets:
             reason = reason.replace(secret, "…")
         reason = printable(shorten(redact_text(reason), 200))
-        is_spent = status in (403, 429) and self.headers.get("X-RateLimit-Remaining") == "0"
-        wait = _stated_wait(self.headers, is_spent)
+        is_exhausted = status in (403, 429) and self.headers.get("X-RateLimit-Remaining") == "0"
+        wait = _retry_delay(self.headers, is_exhausted)
         if status == 403 and wait is None and "rate limit" in reason.lower():
             wait = _DEFAULT_WAIT_SECONDS
-        if status == 429 or is_spent or (status == 403 and wait is not None):
+        if status == 429 or is_exhausted or (status == 403 and wait is not None):
             kind = ErrorKind.RATE_LIMIT
             message = f"rate limit reached at {url.host_port_subcomponent}"
         else:
@@ -106,13 +106,13 @@ class HttpResponse:
         return next((text for text in fields if isinstance(text, str)), "")
 
 
-def _between_objects(parsed: object) -> object:
-    """Let other threads run, and a cancelled parse end, between two JSON objects."""
+def _check_cancelled(parsed: object) -> object:
+    """Yield to other threads, and check for cancellation, after each parsed JSON object."""
     checkpoint()
     return parsed
 
 
-def _stated_wait(headers: Mapping[str, str], is_spent: bool) -> float | None:
+def _retry_delay(headers: Mapping[str, str], is_exhausted: bool) -> float | None:
     """Return the seconds that the headers say to wait. `Retry-After` may be seconds or a date."""
     retry_after = headers.get("Retry-After", "")
     with suppress(ValueError):
@@ -120,7 +120,7 @@ def _stated_wait(headers: Mapping[str, str], is_spent: bool) -> float | None:
     with suppress(ValueError, OverflowError):
         return _bounded(aware(parsedate_to_datetime(retry_after)).timestamp() - time.time())
     with suppress(ValueError):
-        if is_spent:
+        if is_exhausted:
             return _bounded(float(headers.get("X-RateLimit-Reset", "")) - time.time())
     return None
 

@@ -1,7 +1,7 @@
-"""Sends one request to completion: it retries, follows redirects, and guards the token.
+"""Sends an HTTP request, with retries and redirects, and keeps its token from other hosts.
 
-Redirects are followed here and not by aiohttp, so that each new address is checked. Retries do
-not use stamina, whose hooks belong to the whole process and may log to standard output.
+Redirects are followed here and not by aiohttp, so that each new address is checked. Retries do not
+use the stamina library, whose hooks are process-wide and may log to standard output.
 """
 
 import asyncio
@@ -25,7 +25,8 @@ from capscout.http.response import HttpResponse, short_url
 
 _MAX_REDIRECTS = 5
 _REDIRECT_STATUSES = (301, 302, 303, 307, 308)
-_CROSS_ORIGIN_HEADERS = ("accept", "content-type", "if-none-match")  # Others may be secret.
+# Only these headers follow a redirect to another origin, since others may hold secrets.
+_CROSS_ORIGIN_HEADERS = ("accept", "content-type", "if-none-match")
 _MIN_QUERY_SECRET_LENGTH = 6
 
 _TRANSIENT_STATUSES = (429, 502, 503, 504)
@@ -63,11 +64,11 @@ class Transport:
             raise HttpFailure(message, kind=ErrorKind.TIMEOUT) from None
 
     async def _follow_redirects(
-        self, first: URL, body: bytes | None, options: RequestOptions
+        self, original: URL, body: bytes | None, options: RequestOptions
     ) -> HttpResponse:
-        url = first
+        url = original
         for _ in range(_MAX_REDIRECTS + 1):
-            headers = _headers(url, first, options)
+            headers = _headers(url, original, options)
             if body is not None:
                 headers["Content-Type"] = "application/json"
             if "Authorization" in headers:
@@ -77,27 +78,27 @@ class Transport:
                 body,
                 headers,
                 limit=options.get("limit", MAX_BODY_BYTES),
-                public_only=await _must_be_public(url, first, options.get("listed_by")),
+                public_only=await _must_be_public(url, original, options.get("listed_by")),
             )
             if response.status < 300 or (response.status == 304 and "If-None-Match" in headers):
                 return response
             if response.status not in _REDIRECT_STATUSES or "Location" not in response.headers:
-                raise response.as_failure(_secrets(first, options))
+                raise response.as_failure(_secrets(original, options))
             url = _parse_url(response.headers["Location"], base=url)
             if response.url.startswith("https:") and url.scheme != "https":
                 raise response.invalid("a redirect from https to plain http")
             if response.status < 307:
                 body = None
-            if _same_origin(url, first):
+            if _same_origin(url, original):
                 _call_meter(options)
-        message = f"{short_url(first)} redirects more than {_MAX_REDIRECTS} times"
+        message = f"{short_url(original)} redirects more than {_MAX_REDIRECTS} times"
         raise HttpFailure(message, kind=ErrorKind.INVALID)
 
 
 async def _wait_to_retry(
     failure: HttpFailure, backoff: float, options: RequestOptions, deadline: float
 ) -> bool:
-    """Sleep and return True if the failure is transient, and the time and meter allow a retry."""
+    """Sleep and return True if the failure is transient, and time and budget allow a retry."""
     is_transient = (
         isinstance(failure, Unreachable)
         or failure.status in _TRANSIENT_STATUSES
@@ -138,12 +139,12 @@ def _same_origin(one: URL, other: URL) -> bool:
     return (one.scheme, one.host, one.port) == (other.scheme, other.host, other.port)
 
 
-def _headers(url: URL, first: URL, options: RequestOptions) -> CIMultiDict[str]:
+def _headers(url: URL, original: URL, options: RequestOptions) -> CIMultiDict[str]:
     """Return the headers that may go to `url`, for a request that started at `first`."""
     headers = CIMultiDict(
         (name, value)
         for name, value in (options.get("headers") or {}).items()
-        if _same_origin(url, first) or name.lower() in _CROSS_ORIGIN_HEADERS
+        if _same_origin(url, original) or name.lower() in _CROSS_ORIGIN_HEADERS
     )
     token = options.get("token")
     if token and _same_origin(url, _parse_url(token.url)):
@@ -154,11 +155,11 @@ def _headers(url: URL, first: URL, options: RequestOptions) -> CIMultiDict[str]:
     return headers
 
 
-async def _must_be_public(url: URL, first: URL, listed_by: str | None) -> bool:
+async def _must_be_public(url: URL, original: URL, listed_by: str | None) -> bool:
     if listed_by is not None:
         return not (listed_by and _same_origin(url, _parse_url(listed_by)))
-    # A service inside the user's network may redirect within it, but one outside may not lead in.
-    return not _same_origin(url, first) and not await is_private(first.raw_host or "")
+    # A private host may redirect to another private host, but a public host must not.
+    return not _same_origin(url, original) and not await is_private(original.raw_host or "")
 
 
 def _secrets(url: URL, options: RequestOptions) -> list[str]:

@@ -1,4 +1,7 @@
-"""The sources and fetchers for outside services. `services.py` lists them all."""
+"""The sources (which search) and fetchers (which download) for remote services.
+
+`services.py` lists them all.
+"""
 
 from typing import TYPE_CHECKING
 

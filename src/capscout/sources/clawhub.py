@@ -1,6 +1,7 @@
 """Searches ClawHub, which is OpenClaw's registry of skills, and fetches `clawhub:` ids.
 
-Publishers can share a slug there, so a request also names the owner when it is known.
+A slug is a skill's short name there. Publishers can share a slug, so a request also names the owner
+when it is known.
 """
 
 import asyncio
@@ -38,7 +39,7 @@ from capscout.sources.live_search import PAGE_SIZE, LiveSearch, get_json
 _URL = "https://clawhub.ai"
 _SLUG = re.compile(r"\w[\w.-]{0,127}", re.ASCII)
 _MAX_ARCHIVE_BYTES = 50 * MIB
-_MAX_DESCRIBED = 10
+_MAX_DESCRIPTION_LOOKUPS = 10
 _MODERATION_FLAGS = {
     "isMalwareBlocked": (Severity.CRITICAL, "ClawHub has blocked it as malware."),
     "isSuspicious": (Severity.WARNING, "ClawHub has flagged it as suspicious."),
@@ -76,14 +77,14 @@ class ClawHubSource:
             if hit not in undescribed:
                 return hit
             api = _SkillApi(url, http, hit.name, hit.distribution.owner)
-            skill = table(table(await search.details(api.about())).get("skill"))
+            skill = table(table(await search.details(api.metadata())).get("skill"))
             return evolve(hit, description=text(skill.get("summary") or skill.get("description")))
 
         texts = search.queries(singular=True)
         hits = await search.send_queries(texts, send, read, describe=lambda hit: hit)
         if len({hit.id for hit in hits}) < len({hit.url for hit in hits}):
             search.notes.append("where publishers share a slug, only the first is listed")
-        undescribed = [hit for hit in hits if not hit.description][:_MAX_DESCRIBED]
+        undescribed = [hit for hit in hits if not hit.description][:_MAX_DESCRIPTION_LOOKUPS]
         return await asyncio.gather(*map(with_summary, hits))
 
 
@@ -108,7 +109,7 @@ def _read_hit(record: Record, url: str) -> Candidate:
 
 
 class _SkillApi:
-    """The requests about one skill. A missing record is empty, as only the download must exist."""
+    """The API calls for one skill. Missing metadata is not an error, but a missing download is."""
 
     def __init__(self, url: str, http: Http, slug: str, owner: str | None) -> None:
         if not _SLUG.fullmatch(slug):
@@ -116,19 +117,19 @@ class _SkillApi:
         self._url, self._http, self._slug = f"{url}/api/v1", http, slug
         self._params = {"ownerHandle": owner} if owner else {}
 
-    async def about(self) -> Record:
+    async def metadata(self) -> Record:
         """Return the record that has `skill`, `latestVersion`, `metadata` and `moderation`."""
-        about = await self._record("")
-        if about is not None and not table(about.get("skill")):
+        metadata = await self._record("")
+        if metadata is not None and not table(metadata.get("skill")):
             raise changed_shape("ClawHub", "no `skill`")
-        return about or {}
+        return metadata or {}
 
     async def digests(self, version: str) -> dict[str, str]:
         """Return the SHA-256 of each file in a version. The ZIP itself has no digest."""
         record = table(await self._record(f"/versions/{quote(version, safe='')}"))
         files = records.tables(table(record.get("version")).get("files"))[:MAX_FILES]
         pairs = ((text(file.get("path")), text(file.get("sha256"))) for file in files)
-        # ClawHub puts a `_meta.json` of its own into each ZIP, over any that was published.
+        # ClawHub overwrites `_meta.json` in each ZIP, so that file's digest would not match.
         return {path: sha.lower() for path, sha in pairs if path and sha and path != "_meta.json"}
 
     async def download(self, version: str | None) -> bytes | GitHubFolder:
@@ -138,10 +139,12 @@ class _SkillApi:
         response = await self._http.get(url, params=params, limit=_MAX_ARCHIVE_BYTES)
         if response.body.startswith(b"PK"):
             return response.body
-        handoff = table(await run_blocking(response.json))
+        referral = table(await run_blocking(response.json))
         try:
-            folder = folder_named(f"{required(handoff, 'repo')}/{text(handoff.get('path')) or ''}")
-            if not FULL_SHA.fullmatch(commit := required(handoff, "commit")):
+            folder = folder_named(
+                f"{required(referral, 'repo')}/{text(referral.get('path')) or ''}"
+            )
+            if not FULL_SHA.fullmatch(commit := required(referral, "commit")):
                 raise FormatError("`commit` is not a full commit")
         except FormatError as error:
             raise changed_shape("ClawHub", error) from None
@@ -162,9 +165,9 @@ async def fetch(candidate: Candidate, settings: Settings, http: Http) -> Fetched
     handle, _, slug = candidate.id.removeprefix("clawhub:").rpartition("/")
     owner = handle.removeprefix("@") or candidate.distribution.owner
     api = _SkillApi(settings.source("clawhub").url(_URL), http, slug, owner)
-    about, pin = await api.about(), candidate.pin
+    metadata, pin = await api.metadata(), candidate.pin
     commit = pin.value if pin and pin.kind == PinKind.COMMIT else None
-    version = None if commit else _wanted_version(candidate, about)
+    version = None if commit else _wanted_version(candidate, metadata)
     download = await api.download(version)
     if isinstance(download, GitHubFolder):
         folder = download._replace(ref=commit or download.ref)
@@ -174,18 +177,20 @@ async def fetch(candidate: Candidate, settings: Settings, http: Http) -> Fetched
         fetched = evolve(fetched, pin=Pin(PinKind.VERSION, version), facts={"version": version})
     else:
         raise SourceFailure(f"ClawHub gives {slug} no version to pin", kind=ErrorKind.INVALID)
-    systems = [SYSTEMS.get(name, name) for name in texts(table(about.get("metadata")).get("os"))]
+    systems = [SYSTEMS.get(name, name) for name in texts(table(metadata.get("metadata")).get("os"))]
     needs = evolve(candidate.needs or Needs(), systems=systems) if systems else None
-    findings = (*fetched.findings, *_moderation_findings(table(about.get("moderation"))))
+    findings = (*fetched.findings, *_moderation_findings(table(metadata.get("moderation"))))
     return evolve(fetched, findings=findings, facts={**fetched.facts, "needs": needs})
 
 
-def _wanted_version(candidate: Candidate, about: Record) -> str | None:
+def _wanted_version(candidate: Candidate, metadata: Record) -> str | None:
     if candidate.pin:
         return candidate.pin.value
     if tag := candidate.distribution.ref:
-        return text(table(table(about.get("skill")).get("tags")).get(tag)) or tag
-    return text(table(about.get("latestVersion")).get("version")) if about else candidate.version
+        return text(table(table(metadata.get("skill")).get("tags")).get(tag)) or tag
+    return (
+        text(table(metadata.get("latestVersion")).get("version")) if metadata else candidate.version
+    )
 
 
 def _unpack(archive: bytes, digests: dict[str, str]) -> Fetched:
@@ -198,7 +203,7 @@ def _unpack(archive: bytes, digests: dict[str, str]) -> Fetched:
 
 
 def _moderation_findings(moderation: Record) -> list[Finding]:
-    """Return a finding for the gravest flag that ClawHub has set, if there is one."""
+    """Return a finding for the most severe moderation flag that ClawHub has set, if any."""
     codes = shorten(printable(listed(texts(moderation.get("reasonCodes")))), 120)
     return [
         Finding(

@@ -1,4 +1,7 @@
-"""The four sources of plugins for DeepSeek Harness: a GitHub topic, and three community lists."""
+"""Finds plugins for DeepSeek Harness (dsh), a coding agent, in a GitHub topic and three lists.
+
+The lists are maintained by its community, and each has its own format.
+"""
 
 import io
 import re
@@ -36,7 +39,7 @@ _ASSIGNMENT = re.compile(rb"(?:^|[\r\n])[^/\r\n]{0,9}window\.__DSH_DATA__\s*+=")
 _HEADING = re.compile(r"(#{1,6})\s++(.*)")
 _BULLET = re.compile(r"\s*+[-*+]\s++\**+\[([^\]]*+)\]\(([^\s)]*+)[^)]*+\)\**+(.*)")
 _STARS = re.compile(r"`?⭐\ufe0f? ?(\d[\d,]{0,11})(?![\d.kK])`?")
-# The first of these that starts a word of a heading gives its entries their kind.
+# Maps a word prefix in a heading to the kind of the entries below it. The first match wins.
 _KINDS = {
     "skill": Kind.SKILL,
     "mcp": Kind.MCP,
@@ -60,7 +63,7 @@ class _ListedPlugin:
     name: str | None = None
     url: str | None = None
     fullName: str | None = None
-    description: Any = None  # This is text, or a table of texts by language.
+    description: Any = None  # a string, or a mapping from language to string
     category: Any = None
     type: str | None = None
     stars: int | None = None
@@ -113,7 +116,7 @@ def _read_plugin(record: Record) -> Candidate:
 
 def read_harness_list(data: bytes) -> SourceResult:
     """Parse a Markdown page of linked bullets, whose headings give their kinds."""
-    candidates, left_out, heading, fenced = [], 0, "", False
+    candidates, skipped, heading, fenced = [], 0, "", False
     for line in io.StringIO(read_text(data), newline=None):
         checkpoint()
         if line.lstrip().startswith("```"):
@@ -126,11 +129,11 @@ def read_harness_list(data: bytes) -> SourceResult:
             bullet = _BULLET.match(line)
             if bullet and (folder := GitHubFolder.from_url(bullet[2])):
                 candidates.append(_read_bullet(folder, bullet[1], bullet[3], heading))
-            elif not (bullet and bullet[2].startswith("#")):  # This is the table of contents.
-                left_out += 1
+            elif not (bullet and bullet[2].startswith("#")):  # Ignore the table of contents.
+                skipped += 1
     if not candidates and not heading:
         raise FormatError("not a list of plugins: it has no headings and no links to GitHub")
-    note = f"left out {counted(left_out, 'bullet')} with no repository" if left_out else None
+    note = f"left out {counted(skipped, 'bullet')} with no repository" if skipped else None
     return SourceResult(candidates, note=note)
 
 
@@ -188,18 +191,20 @@ class DshTopicSource:
 
 
 class _DshListSource(listings.ListingSource):
-    file: str  # This is the list's usual path, in a repository or on a site.
+    file: str  # the list's default path within a repository or a site
     parse: Callable[[bytes], SourceResult]
 
-    async def search_place(self, query: Query, place: str) -> SourceResult:
+    async def search_location(self, query: Query, location: str) -> SourceResult:
         download: GitHubFile | Response
-        if folder := listings.github_place(place):
+        if folder := listings.parse_github_location(location):
             is_file = folder.path.lower().endswith(listings.LISTING_ENDINGS)
             path = folder.path if is_file else f"{folder.path}/{self.file}".lstrip("/")
             download = await GitHub(self.settings, query.http).cached_file(folder, path)
         else:
-            download = await listings.get_listing(query.http, listings.web_place(place), self.file)
-        found = await self.shortlist(query, place, download.body, self.parse)
+            download = await listings.get_listing(
+                query.http, listings.parse_web_location(location), self.file
+            )
+        found = await self.shortlist(query, location, download.body, self.parse)
         return listings.joined([found], download.note)
 
 

@@ -1,4 +1,7 @@
-"""Fetches a `file:` id, which names a folder, an archive or one file on this machine."""
+"""Fetches a `file:` id, which names a folder, an archive or one file on this machine.
+
+The result is pinned to a digest of the files, so that a later change can be detected.
+"""
 
 import os
 import re
@@ -30,15 +33,16 @@ from capscout.files.safe_io import cause_of, read_bytes
 from capscout.files.threads import checkpoint, run_blocking
 from capscout.settings import Settings
 from capscout.sources.programs import Git
-from capscout.sources.trees import MAX_ENTRIES, LimitedReading
+from capscout.sources.trees import MAX_ENTRIES, LimitedReader
 
 ARCHIVE_ENDINGS = (".zip", ".skill", ".tar", ".tgz", ".tar.gz")
 _IN_GIT_FOLDER = re.compile(rb"\.git(?:/[\w-][\w.-]{0,254}){1,30}")
-_GIT_POINTER = re.compile(rb"gitdir: [\w./:-]+\r?\n?")  # A submodule or a worktree has this.
+# the `.git` file of a submodule or a worktree
+_GIT_POINTER = re.compile(rb"gitdir: [\w./:-]+\r?\n?")
 _GIT_STATE = (".git/HEAD", ".git/config", ".git/index", ".git/info/exclude")
 _PYC_HEADER = struct.Struct("<4xIII")  # PEP 552: flags, then the source's time and size.
 _PYC_WRITE_SECONDS = 2
-_RUN_BITS = 0o111
+_EXECUTE_BITS = 0o111
 
 _Statuses = Mapping[str, os.stat_result | OSError]
 
@@ -60,7 +64,7 @@ def require_digest(fetched: Fetched, wanted: Pin | None) -> Fetched:
 
 
 def read_path(path: Path) -> Fetched:
-    """Read an installed candidate, without the bytecode that running it here has left behind."""
+    """Read an installed candidate's files, skipping bytecode that Python has cached locally."""
     return _read(path, _read_installed)
 
 
@@ -79,7 +83,7 @@ def nearest_licence(path: Path, *, climb: bool = True) -> str | None:
 def _read(path: Path, read_folder: Callable[[Path], Fetched]) -> Fetched:
     try:
         if path.name.lower() == "skill.md" and path.is_file():
-            path = path.parent  # A skill's scripts come with it.
+            path = path.parent  # Read the whole folder, to include the skill's scripts.
         fetched = read_folder(path.resolve()) if path.is_dir() else _read_file(path)
     except (OSError, FormatError) as error:
         kind = ErrorKind.NOT_FOUND if isinstance(error, FileNotFoundError) else ErrorKind.FILE
@@ -91,7 +95,7 @@ def _read_file(path: Path) -> Fetched:
     if path.name.lower().endswith(ARCHIVE_ENDINGS):
         return read_archive(read_bytes(path, MAX_TOTAL_BYTES))
     tree, mode = FileTree(), stat.S_IMODE(path.stat().st_mode)
-    tree.add(path.name, read_bytes(path, MAX_FILE_BYTES), executable=bool(mode & _RUN_BITS))
+    tree.add(path.name, read_bytes(path, MAX_FILE_BYTES), executable=bool(mode & _EXECUTE_BITS))
     return evolve(tree.fetched(), modes={path.name: mode})
 
 
@@ -116,7 +120,7 @@ def _read_source(root: Path, *, git: Git, to_install: bool) -> Fetched:
 
 
 def _effective_mode(root: Path, name: str) -> int:
-    """Return the file's mode, less the rights of users who cannot enter a folder above it."""
+    """Return the file's mode, clearing the bits of users who cannot enter its parent folders."""
     mode = (root / name).stat().st_mode & 0o777
     for folder in Path(name).parents[:-1]:
         folder_mode = (root / folder).stat().st_mode
@@ -154,8 +158,8 @@ def _list_files(root: Path) -> _Statuses:
 def _read_files(root: Path, statuses: _Statuses) -> Fetched:
     readable = {name: s for name, s in statuses.items() if not isinstance(s, OSError)}
     regular = {name: s for name, s in readable.items() if stat.S_ISREG(s.st_mode)}
-    reading = LimitedReading({name: status.st_size for name, status in regular.items()})
-    tree = reading.tree
+    reader = LimitedReader({name: status.st_size for name, status in regular.items()})
+    tree = reader.tree
     for name, status in statuses.items():
         if isinstance(status, OSError):
             tree.skip(name, cause_of(status))
@@ -164,7 +168,7 @@ def _read_files(root: Path, statuses: _Statuses) -> Fetched:
             tree.link(name, Path(os.path.relpath(os.path.realpath(path), path.parent)).as_posix())
         elif name not in regular:
             tree.skip(name, "not a regular file")
-    for name in (name for batch in reading.batches() for name in batch):
+    for name in (name for batch in reader.batches() for name in batch):
         checkpoint()
         try:
             content = read_bytes(root / name, MAX_FILE_BYTES)
@@ -172,14 +176,14 @@ def _read_files(root: Path, statuses: _Statuses) -> Fetched:
             tree.skip(name, cause_of(error))
         else:
             if name != ".git" or not _GIT_POINTER.fullmatch(content):
-                tree.add(name, content, executable=bool(regular[name].st_mode & _RUN_BITS))
-    fetched = reading.fetched()
+                tree.add(name, content, executable=bool(regular[name].st_mode & _EXECUTE_BITS))
+    fetched = reader.fetched()
     unread = (*fetched.unread, *_mentioned_in_git_folder(root, fetched.files))
     return evolve(fetched, unread=unread, facts={"license": nearest_licence(root)})
 
 
 def _mentioned_in_git_folder(root: Path, files: Mapping[str, bytes]) -> list[Unread]:
-    """Return the files in `.git`, which is never read, that the candidate's text points to."""
+    """Report as unread the files in `.git` that the candidate mentions, since `.git` is skipped."""
     if not (root / ".git").is_dir():
         return []
     names = {found.decode() for text in files.values() for found in _IN_GIT_FOLDER.findall(text)}
@@ -191,17 +195,17 @@ def _mentioned_in_git_folder(root: Path, files: Mapping[str, bytes]) -> list[Unr
 
 
 def _is_local_pyc(path: Path) -> bool:
-    """Return whether Python wrote this bytecode here, for the source file beside its folder.
+    """Return whether this bytecode was compiled on this machine from the adjacent source file.
 
-    Shipped bytecode fails the test: a checkout or a copy gives the source a new time, and
-    unpacking an archive leaves the file's time of change later than its time of modification.
+    Bytecode that was shipped fails the test: a checkout or a copy changes the source's mtime, and
+    unpacking an archive leaves the bytecode's ctime later than its mtime.
     """
     if path.suffix != ".pyc" or path.parent.name != "__pycache__":
         return False
     with suppress(OSError, struct.error):
         source = (path.parents[1] / f"{path.name.partition('.')[0]}.py").stat()
-        own = path.lstat()
-        if path.is_file() and abs(own.st_ctime - own.st_mtime) < _PYC_WRITE_SECONDS:
+        bytecode = path.lstat()
+        if path.is_file() and abs(bytecode.st_ctime - bytecode.st_mtime) < _PYC_WRITE_SECONDS:
             with open(path, "rb") as file:
                 header = _PYC_HEADER.unpack(file.read(_PYC_HEADER.size))
             return header == (0, int(source.st_mtime) & 0xFFFFFFFF, source.st_size & 0xFFFFFFFF)
@@ -214,32 +218,36 @@ def _git_ignored(root: Path, names: Collection[str], git: Git) -> set[str]:
     The rules of the repository that holds `root` apply, unless they ignore all of it. The folder's
     own `.gitignore` files apply even outside a repository.
     """
-    top = next((each for each in (root, *root.parents) if os.path.lexists(each / ".git")), None)
-    ignored = _ask_git(root, top, git) if top else None
+    work_tree = next(
+        (each for each in (root, *root.parents) if os.path.lexists(each / ".git")), None
+    )
+    ignored = _list_ignored(root, work_tree, git) if work_tree else None
     if ignored is None and any(name.rpartition("/")[2] == ".gitignore" for name in names):
-        ignored = _ask_git(root, root, git)
+        ignored = _list_ignored(root, root, git)
     found = set(ignored or ())
     for inner in {name.partition("/.git/")[0] for name in names if "/.git/" in name}:
-        found.update(f"{inner}/{name}" for name in _ask_git(root / inner, root / inner, git) or ())
+        found.update(
+            f"{inner}/{name}" for name in _list_ignored(root / inner, root / inner, git) or ()
+        )
     return found
 
 
-def _ask_git(root: Path, top: Path, git: Git) -> list[str] | None:
+def _list_ignored(root: Path, work_tree: Path, git: Git) -> list[str] | None:
     """Return the ignored paths inside `root`, or None if the work tree at `top` ignores it whole.
 
     Git runs in an empty repository with a copy of the index, because the folder's own repository
     is untrusted, and its configuration could name a program to run.
     """
-    prefix = f"{root.relative_to(top).as_posix()}/".removeprefix("./")
-    arguments = [f"--work-tree={top}", "--literal-pathspecs", "ls-files", "-z", "--full-name"]
+    prefix = f"{root.relative_to(work_tree).as_posix()}/".removeprefix("./")
+    arguments = [f"--work-tree={work_tree}", "--literal-pathspecs", "ls-files", "-z", "--full-name"]
     arguments += ["--others", "--ignored", "--exclude-standard", "--directory", "--", str(root)]
     with tempfile.TemporaryDirectory() as scratch:
         empty = Path(scratch)
         git.run(empty, "init", "--bare", "--quiet", "--template=")
         (empty / "info").mkdir(exist_ok=True)
         for name in ("index", "info/exclude"):
-            if (top / ".git" / name).is_file():
-                shutil.copyfile(top / ".git" / name, empty / name)
+            if (work_tree / ".git" / name).is_file():
+                shutil.copyfile(work_tree / ".git" / name, empty / name)
         try:
             output = git.run(empty, *arguments)
         except SourceFailure:  # A split or sparse index cannot be read outside its repository.

@@ -28,50 +28,55 @@ _HOST = re.compile(r"(?:\w+://)?(?:[^/@]*@)?(\[[\w:.]+\]|\w[\w.-]*)(?:(:\d+)?(?:
 
 
 async def fetch(candidate: Candidate, settings: Settings, http: Http) -> Fetched:
-    place, typed = GitPlace.parse(candidate.id), candidate.fetch_options.address
-    if not place or place.address.startswith("."):
+    location, typed = GitPlace.parse(candidate.id), candidate.fetch_options.address
+    if not location or location.address.startswith("."):
         raise SourceFailure(f"{candidate.id} is not a git address", kind=ErrorKind.INVALID)
-    address = typed.address if typed else _with_credentials(place, settings)
+    address = typed.address if typed else _with_credentials(location, settings)
     host = host_of(address)
-    trusted = bool(typed) or host == "" or await run_blocking(_is_known, host, settings)
+    trusted = bool(typed) or host == "" or await run_blocking(_is_trusted, host, settings)
     ref = candidate.pin.value if candidate.pin else candidate.distribution.ref
     copies = GitCopies(GitPlace(address, ref=ref), settings, http.deadline, trusted=trusted)
     if http.offline and host != "":
         copy = None if candidate.fetch_options.newest else await run_blocking(copies.cached)
         if not copy:
-            raise SourceFailure("offline, and no copy of it will do", kind=ErrorKind.OFFLINE)
+            raise SourceFailure(
+                "offline, and there is no usable cached copy", kind=ErrorKind.OFFLINE
+            )
     elif trusted or (host and not await is_private(re.sub(r":\d+$", "", host).strip("[]"))):
         copy = await run_blocking(copies.fetch)
     else:
         raise SourceFailure(
-            f"{place.shown} is on a private host that you have not named; if you trust it, add"
+            f"{location.shown} is on a private host that you have not named; if you trust it, add"
             f' hosts = ["{host}"] to [sources.git] in {settings.file or "your settings"}',
             kind=ErrorKind.AUTH,
         )
-    return await copy.fetch_folder(place.path)
+    return await copy.fetch_folder(location.path)
 
 
 async def latest_copy(
-    place: GitPlace, settings: Settings, http: Http
+    location: GitPlace, settings: Settings, http: Http
 ) -> tuple[GitCopy, str | None]:
-    """Fetch a configured repository in half the time left, or return its last copy and a note."""
+    """Fetch a configured repository, using at most half of the remaining time.
+
+    If that fails, return the cached copy with a note on its age.
+    """
     halfway = (time.monotonic() + http.deadline) / 2
     try:
-        if http.offline and host_of(place.address) != "":
+        if http.offline and host_of(location.address) != "":
             raise SourceFailure("offline", kind=ErrorKind.OFFLINE)
-        fresh = await run_blocking(GitCopies(place, settings, halfway).fetch)
+        fresh = await run_blocking(GitCopies(location, settings, halfway).fetch)
         return fresh._replace(git=fresh.git._replace(deadline=http.deadline)), None
     except SourceFailure as failure:
-        copies = GitCopies(place, settings, http.deadline)
+        copies = GitCopies(location, settings, http.deadline)
         if copy := await run_blocking(copies.cached):
-            return copy, f"{place.shown} as of {copies.fetched_on()} ({failure})"
+            return copy, f"{location.shown} as of {copies.fetched_on()} ({failure})"
         if failure.kind not in (ErrorKind.TIMEOUT, ErrorKind.OFFLINE):
             raise
         raise SourceFailure(f"{failure}; `capscout sync` copies it", kind=failure.kind) from None
 
 
 def host_of(address: str) -> str | None:
-    """Return the host with any port: "" for a path on this machine, and None if it is unclear."""
+    """Return `host[:port]`, or "" for a local path, or None if the address cannot be parsed."""
     if address.lower().startswith(("file://", "/")) or os.path.isabs(address):
         return ""
     found = _HOST.match(address)
@@ -80,8 +85,8 @@ def host_of(address: str) -> str | None:
 
 def remember_host(source: str, settings: Settings) -> None:
     """Record the host of a source that a person has approved."""
-    place = GitPlace.parse(source) if source.startswith("git:") else None
-    host = place and host_of(place.address)
+    location = GitPlace.parse(source) if source.startswith("git:") else None
+    host = location and host_of(location.address)
     if host and host not in _hosts_file(settings).rows():
         with _hosts_file(settings).editing() as hosts:
             hosts.append(host)
@@ -96,18 +101,20 @@ def _configured_addresses(settings: Settings) -> list[str]:
     return [url for table in tables for url in table.strings("url") + table.strings("urls")]
 
 
-def _with_credentials(place: GitPlace, settings: Settings) -> str:
-    """Return the address as the settings have it, which may include a password."""
+def _with_credentials(location: GitPlace, settings: Settings) -> str:
+    """Return the repository's address from the settings, where it may include a password."""
     configured = filter(None, map(GitPlace.parse, _configured_addresses(settings)))
-    return next((each.address for each in configured if each.shown == place.shown), place.shown)
+    return next(
+        (each.address for each in configured if each.shown == location.shown), location.shown
+    )
 
 
-def _is_known(host: str | None, settings: Settings) -> bool:
-    known = filter(None, map(host_of, _named_by_user(settings)))
+def _is_trusted(host: str | None, settings: Settings) -> bool:
+    known = filter(None, map(host_of, _trusted_addresses(settings)))
     return host is not None and any(each in (host, host.rpartition(":")[0]) for each in known)
 
 
-def _named_by_user(settings: Settings) -> Iterator[str]:
+def _trusted_addresses(settings: Settings) -> Iterator[str]:
     yield from settings.source("git").strings("hosts")
     yield from _configured_addresses(settings)
     with suppress(CapscoutError):

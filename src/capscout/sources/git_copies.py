@@ -1,7 +1,7 @@
 """Keeps bare copies of git repositories in the cache folder, with one copy for each commit.
 
-A copy appears whole and never changes, so processes share it without a lock. The copies are not in
-`DiskCache`, because what `capscout sync` copied must stay however long it goes unused.
+A copy is created atomically and never changes, so processes share it without a lock. The copies are
+not in `DiskCache`, which expires entries: those made by `capscout sync` must be kept.
 """
 
 import hashlib
@@ -32,14 +32,14 @@ from capscout.sources.programs import Git
 from capscout.sources.trees import MAX_ENTRIES, TreeEntry, read_folder
 
 MAX_COPY_BYTES = 512 * MIB
-_UNREFERENCED_SECONDS = 24 * 3600  # A copy that no known branch or tag is at stays this long.
+_UNREFERENCED_SECONDS = 24 * 3600  # how long to keep a copy that no known ref points to
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
 _FETCHED_REF = "refs/it"
 _BAD_REF = re.compile(r"^-|[\s~^:?*\[\\]|\.\.|@\{")
 
 
 class GitCopy(NamedTuple):
-    """A bare repository that holds one commit. It is a `CommitTree`. Its plain methods block."""
+    """A bare repository that holds one commit, as a `CommitTree`. Its non-async methods block."""
 
     git: Git
     folder: Path
@@ -56,7 +56,7 @@ class GitCopy(NamedTuple):
         return entries
 
     def blobs(self, entries: Sequence[TreeEntry]) -> list[bytes]:
-        """Return each file as it is stored: no filter runs, and no attribute applies."""
+        """Return each file's raw content, without applying git filters or attributes."""
         names = "".join(f"{entry.sha}\n" for entry in entries).encode()
         output = self.git.run(self.folder, "cat-file", "--batch", stdin=names)
         contents, end = [], -1
@@ -81,28 +81,28 @@ class GitCopy(NamedTuple):
 
 
 class GitCopies:
-    """Finds or makes the copy of a repository at `place.ref`. Its methods block."""
+    """Finds or downloads the copy of a repository at `location.ref`. Its methods block."""
 
     def __init__(
-        self, place: GitPlace, settings: Settings, deadline: float, *, trusted: bool = True
+        self, location: GitPlace, settings: Settings, deadline: float, *, trusted: bool = True
     ) -> None:
         config = []
-        if place.shown != place.address:
+        if location.shown != location.address:
             config.append("credential.helper=")  # A helper would store the address's password.
         if not trusted:
             config.append("http.followRedirects=false")  # A redirect could lead to a private host.
         self._git = Git(settings.env, deadline, config)
-        self._address, self._ref = place.address, place.ref or ""
+        self._address, self._ref = location.address, location.ref or ""
         self._is_at_commit = bool(FULL_SHA.fullmatch(self._ref))
-        key = _digest(GitPlace(place.address).id.removesuffix(".git"))[:24]
-        self._home = Path(settings.cache_dir or _temporary_cache().name, "git", key)
+        key = _digest(GitPlace(location.address).id.removesuffix(".git"))[:24]
+        self._folder = Path(settings.cache_dir or _temporary_cache().name, "git", key)
 
     def cached(self) -> GitCopy | None:
-        """Return the copy at which the ref was last fetched, without a request."""
+        """Return the copy of the commit that the ref last pointed to, without using the network."""
         with suppress(OSError):
             commit = self._ref if self._is_at_commit else self._ref_file.read_text("latin-1")
-            if FULL_SHA.fullmatch(commit) and (self._home / commit).is_dir():
-                return GitCopy(self._git, self._home / commit, commit)
+            if FULL_SHA.fullmatch(commit) and (self._folder / commit).is_dir():
+                return GitCopy(self._git, self._folder / commit, commit)
         return None
 
     def fetched_on(self) -> str:
@@ -112,49 +112,49 @@ class GitCopies:
         return "its commit"
 
     def fetch(self) -> GitCopy:
-        """Return the copy at which the ref is now, and download it if it is not cached."""
+        """Return the copy of the commit that the ref points to now, downloading it if necessary."""
         if self._is_at_commit and self._is_intact(self._ref):
-            return GitCopy(self._git, self._home / self._ref, self._ref)
+            return GitCopy(self._git, self._folder / self._ref, self._ref)
         if _BAD_REF.search(self._ref):
             message = f"{self._ref!r:.80} is not a branch, tag or commit"
             raise SourceFailure(message, kind=ErrorKind.INVALID)
-        self._make_home()
-        with tempfile.TemporaryDirectory(dir=self._home, ignore_cleanup_errors=True) as scratch:
+        self._make_folder()
+        with tempfile.TemporaryDirectory(dir=self._folder, ignore_cleanup_errors=True) as scratch:
             staged = Path(scratch, "bare")
             staged.mkdir()
             self._git.run(staged, "init", "--bare", "--quiet", "--template=")
             name, commit = (self._ref, "") if self._is_at_commit else self._resolve(staged)
             if not self._is_intact(commit):
                 commit = self._download(staged, name)
-                with suppress(OSError):  # Another process was first.
-                    staged.rename(self._home / commit)
+                with suppress(OSError):  # Another process has already created it.
+                    staged.rename(self._folder / commit)
         if not self._is_at_commit:
             write_atomically(self._ref_file, commit.encode())
         self._delete_unreferenced()
-        return GitCopy(self._git, self._home / commit, commit)
+        return GitCopy(self._git, self._folder / commit, commit)
 
     @property
     def _ref_file(self) -> Path:
-        return self._home / f"{_digest(self._ref)[:16]}.ref"
+        return self._folder / f"{_digest(self._ref)[:16]}.ref"
 
-    def _make_home(self) -> None:
-        """Use a temporary folder if the cache cannot be written, as in a harness's sandbox."""
+    def _make_folder(self) -> None:
+        """Create the cache folder, or use a temporary one if it is read-only, as in a sandbox."""
         with suppress(OSError):
-            make_private_folder(self._home)
-        if not os.access(self._home, os.W_OK):
-            self._home = Path(_temporary_cache().name, "git", self._home.name)
-            make_private_folder(self._home)
+            make_private_folder(self._folder)
+        if not os.access(self._folder, os.W_OK):
+            self._folder = Path(_temporary_cache().name, "git", self._folder.name)
+            make_private_folder(self._folder)
 
     def _is_intact(self, commit: str) -> bool:
-        """Return whether there is a sound copy of the commit. A damaged one is deleted."""
-        if not (FULL_SHA.fullmatch(commit) and (self._home / commit).is_dir()):
+        """Return whether there is a valid copy of the commit. Delete the copy if it is damaged."""
+        if not (FULL_SHA.fullmatch(commit) and (self._folder / commit).is_dir()):
             return False
         try:
-            self._git.run(self._home / commit, "rev-list", "--quiet", "--objects", "-1", commit)
+            self._git.run(self._folder / commit, "rev-list", "--quiet", "--objects", "-1", commit)
         except SourceFailure as failure:
             if failure.kind is ErrorKind.TIMEOUT:
                 raise
-            shutil.rmtree(self._home / commit, ignore_errors=True)
+            shutil.rmtree(self._folder / commit, ignore_errors=True)
             return False
         return True
 
@@ -206,8 +206,8 @@ class GitCopies:
 
     def _delete_unreferenced(self) -> None:
         with suppress(OSError):
-            referenced = {file.read_text("latin-1") for file in self._home.glob("*.ref")}
-            for path in self._home.iterdir():
+            referenced = {file.read_text("latin-1") for file in self._folder.glob("*.ref")}
+            for path in self._folder.iterdir():
                 is_old = time.time() - path.stat().st_mtime > _UNREFERENCED_SECONDS
                 if is_old and path.name not in referenced:
                     shutil.rmtree(path, ignore_errors=True)

@@ -1,7 +1,7 @@
-"""Base classes for the sources that download published listings and search them locally.
+"""Base classes for the sources that download listings (indexes of candidates) and search them.
 
-Such a source reads from several places: sites, repositories on GitHub, or git addresses. The
-places are read side by side, and one that fails does not affect the others.
+Such a source is configured with locations: URLs, GitHub repositories or git addresses. They are
+read concurrently, and one that fails does not affect the others.
 """
 
 import asyncio
@@ -32,80 +32,87 @@ from capscout.settings import Settings, SourceSettings
 
 Parsed = TypeVar("Parsed", bound=SourceResult)
 
-# These are shares of the time that is left. One of several places must leave time to inspect what
-# the others list. One that is alone need only leave time to report that it hung.
-SHARE_AMONG_OTHERS = 0.7
-_SHARE_ALONE = 0.95
-_CACHED_LISTINGS = 64
+# With several locations, each gets 70% of the remaining time, which leaves time to inspect the
+# others' candidates if one hangs. A single location gets 95%.
+TIME_SHARE_IF_SEVERAL = 0.7
+_TIME_SHARE_IF_SINGLE = 0.95
+_MAX_CACHED_LISTINGS = 64
 _BARE_HOST = re.compile(r"(?:[\w-]+(?:\.[\w-]+)+|localhost)(?::\d+)?(?:/\S*)?")
 # Many sites answer a missing path with 403 or with their home page.
-MISSING = (ErrorKind.NOT_FOUND, ErrorKind.AUTH, ErrorKind.INVALID)
+MISSING_KINDS = (ErrorKind.NOT_FOUND, ErrorKind.AUTH, ErrorKind.INVALID)
 LISTING_ENDINGS = (".json", ".js", ".md", ".txt")
 
 
 class ListingSource(ABC):
-    """A source that searches each place in its settings' `url` and `urls`."""
+    """A source that searches each location in its `url` and `urls` settings."""
 
     name: str
-    example = "https://example.com"  # This is shown to a user who has configured no place.
+    example = "https://example.com"  # shown to a user who has configured no location
     defaults: Sequence[str] = ()
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.table = settings.source(self.name)
-        self._parsed: LRUCache[Hashable, tuple[bytes, Any, Listing]] = LRUCache(_CACHED_LISTINGS)
+        self.source_settings = settings.source(self.name)
+        self._parsed: LRUCache[Hashable, tuple[bytes, Any, Listing]] = LRUCache(
+            _MAX_CACHED_LISTINGS
+        )
 
-    def places(self) -> Sequence[str]:
-        return configured_places(self.table) or self.defaults
+    def locations(self) -> Sequence[str]:
+        return configured_locations(self.source_settings) or self.defaults
 
     @abstractmethod
-    async def search_place(self, query: Query, place: str) -> SourceResult: ...
+    async def search_location(self, query: Query, location: str) -> SourceResult: ...
 
     async def status(self) -> SourceResult:
-        if places := self.places():
-            return SourceResult(note=f"reads {listed(map(printable_url, places))}")
-        advice = f'set urls = ["{self.example}"] in {self.table.place}'
-        return SourceResult(skipped=f"it has no place to read; {advice}")
+        if locations := self.locations():
+            return SourceResult(note=f"reads {listed(map(printable_url, locations))}")
+        advice = f'set urls = ["{self.example}"] in {self.source_settings.place}'
+        return SourceResult(skipped=f"it has no URL to read; {advice}")
 
     async def search(self, query: Query) -> SourceResult:
-        places = self.places()
-        return await self.search_places(query, places) if places else await self.status()
+        locations = self.locations()
+        return await self.search_locations(query, locations) if locations else await self.status()
 
-    async def search_places(self, query: Query, places: Sequence[str]) -> SourceResult:
-        deadline = self.place_deadline(query, len(places))
+    async def search_locations(self, query: Query, locations: Sequence[str]) -> SourceResult:
+        deadline = self.location_deadline(query, len(locations))
 
-        async def search_one(place: str) -> SourceResult:
+        async def search_one(location: str) -> SourceResult:
             try:
-                async with reading(place, deadline):
-                    result = await self._search_or_use_defaults(query, place)
+                async with read_timeout(location, deadline):
+                    result = await self._search_or_use_defaults(query, location)
             except SourceFailure as failure:
                 result = SourceResult(errors=[failure.as_error()])
-            errors = [evolve(e, path=e.path or printable_url(place)) for e in result.errors]
+            errors = [evolve(e, path=e.path or printable_url(location)) for e in result.errors]
             return evolve(result, errors=errors)
 
-        result = joined(await asyncio.gather(*map(search_one, places)))
+        result = joined(await asyncio.gather(*map(search_one, locations)))
         return evolve(result, candidates=await run_blocking(_deduplicate, query, result.candidates))
 
-    def place_deadline(self, query: Query, places: int) -> float:
-        return part_of_time(query, SHARE_AMONG_OTHERS if places > 1 else _SHARE_ALONE)
+    def location_deadline(self, query: Query, locations: int) -> float:
+        return partial_deadline(
+            query, TIME_SHARE_IF_SEVERAL if locations > 1 else _TIME_SHARE_IF_SINGLE
+        )
 
-    async def _search_or_use_defaults(self, query: Query, place: str) -> SourceResult:
-        """Search a place. The user's GitHub host stands for the default repositories there."""
+    async def _search_or_use_defaults(self, query: Query, location: str) -> SourceResult:
+        """Search a location.
+
+        If it is just the GitHub host, search the default repositories there.
+        """
         try:
-            return await self.search_place(query, place)
+            return await self.search_location(query, location)
         except SourceFailure as failure:
-            defaults = list(filter(github_place, self.defaults))
+            defaults = list(filter(parse_github_location, self.defaults))
             if failure.kind is not ErrorKind.NOT_FOUND or not defaults:
                 raise
             github = self.settings.source("github")
-            if place not in (github.url(), github.url(key="raw_url")):
+            if location not in (github.url(), github.url(key="raw_url")):
                 raise
-        return joined([await self.search_place(query, default) for default in defaults])
+        return joined([await self.search_location(query, default) for default in defaults])
 
     async def shortlist(
         self, query: Query, key: Hashable, body: bytes, parse: Callable[[bytes], Parsed]
     ) -> Parsed:
-        """Return the parsed listing, cut to its shortlist. An unchanged body is parsed once."""
+        """Parse a listing and return its best matches. An unchanged body is parsed only once."""
         cached = self._parsed.get(key)
         if not cached or cached[0] != body:
             whole = await run_blocking(parse, body)
@@ -115,96 +122,115 @@ class ListingSource(ABC):
 
 
 class RepositoryListingSource(ListingSource):
-    """A source that reads its default repositories at tier 1, beside the user's own at tier 2."""
+    """A source that searches official repositories (trust tier 1) and the user's own (tier 2)."""
 
     example = "owner/repo"
 
     @abstractmethod
-    async def search_repository(self, query: Query, place: str) -> SourceResult: ...
+    async def search_repository(self, query: Query, location: str) -> SourceResult: ...
 
-    def own_places(self) -> Sequence[str]:
-        return configured_places(self.table)
+    def user_locations(self) -> Sequence[str]:
+        return configured_locations(self.source_settings)
 
-    def places(self) -> Sequence[str]:
-        """Return the places to read. By default, one outside GitHub turns the official ones off."""
-        own, with_official = self.own_places(), self.table.get("official", bool)
-        folders = list(map(github_place, own))
+    def locations(self) -> Sequence[str]:
+        """Return the locations to search.
+
+        Configuring a location outside GitHub disables the official ones, unless `official` is set.
+        """
+        configured, with_official = (
+            self.user_locations(),
+            self.source_settings.get("official", bool),
+        )
+        folders = list(map(parse_github_location, configured))
         if with_official is None:
             with_official = all(folders)
         named = {folder.full_name.lower() for folder in folders if folder}
-        return [*(name for name in self.defaults if with_official and name not in named), *own]
+        return [
+            *(name for name in self.defaults if with_official and name not in named),
+            *configured,
+        ]
 
-    async def search_place(self, query: Query, place: str) -> SourceResult:
+    async def search_location(self, query: Query, location: str) -> SourceResult:
         try:
-            result = await self.search_repository(query, place)
+            result = await self.search_repository(query, location)
         except SourceFailure as failure:
-            is_missing = failure.kind is ErrorKind.NOT_FOUND and place not in self.own_places()
+            is_missing = (
+                failure.kind is ErrorKind.NOT_FOUND and location not in self.user_locations()
+            )
             if is_missing and not self.uses_github_com():
-                return SourceResult(note=f"this GitHub has no {place}")
+                return SourceResult(note=f"{location} was not found on this GitHub host")
             raise
-        tier = 1 if self.is_official(place) else 2
+        tier = 1 if self.is_official(location) else 2
         return evolve(result, candidates=[evolve(found, tier=tier) for found in result.candidates])
 
     def uses_github_com(self) -> bool:
-        return not (self.settings.source("github").url() or own_api_url(self.table))
+        return not (self.settings.source("github").url() or own_api_url(self.source_settings))
 
-    def is_official(self, place: str) -> bool:
-        """Return whether it is a default repository's main branch. Other refs may be a fork's."""
-        folder = github_place(place)
+    def is_official(self, location: str) -> bool:
+        """Return whether this is a default repository's main branch.
+
+        Other refs are not official, because GitHub also serves a fork's commits under them.
+        """
+        folder = parse_github_location(location)
         if folder is None:
             return False
         return folder.full_name.lower() in self.defaults and folder.ref in (None, "main")
 
 
-def configured_places(table: SourceSettings) -> tuple[str, ...]:
-    places = (place.strip().rstrip("/") for place in table.strings("url") + table.strings("urls"))
-    return tuple(dict.fromkeys(filter(None, places)))
+def configured_locations(source_settings: SourceSettings) -> tuple[str, ...]:
+    locations = (
+        location.strip().rstrip("/")
+        for location in source_settings.strings("url") + source_settings.strings("urls")
+    )
+    return tuple(dict.fromkeys(filter(None, locations)))
 
 
-def own_api_url(table: SourceSettings) -> str:
+def own_api_url(source_settings: SourceSettings) -> str:
     """Return the table's `url` if it names a GitHub API and not a repository, or else ""."""
-    url = (table.get("url", str) or "").strip().rstrip("/")
-    return "" if github_place(url) or git_place(url) else url
+    url = (source_settings.get("url", str) or "").strip().rstrip("/")
+    return "" if parse_github_location(url) or parse_git_location(url) else url
 
 
-def github_place(place: str) -> GitHubFolder | None:
+def parse_github_location(location: str) -> GitHubFolder | None:
     """Parse `owner/repo[/path][@ref]`, the same with `#ref`, or any address on GitHub."""
-    name, _, ref = place.partition("#")
-    if place.startswith(("git:", "/", "~")) and not place.startswith("git://"):
+    name, _, ref = location.partition("#")
+    if location.startswith(("git:", "/", "~")) and not location.startswith("git://"):
         return None
     if folder := github_folder(name):
         return folder._replace(ref=folder.ref or ref or None)
-    if GitPlace.parse(place):
+    if GitPlace.parse(location):
         return None
     name, _, at_ref = name.partition("@")
     return GitHubFolder.parse(name, at_ref or ref or None)
 
 
-def git_place(place: str, *, any_url: bool = False) -> GitPlace | None:
+def parse_git_location(location: str, *, any_url: bool = False) -> GitPlace | None:
     """Parse a git address. Unless `any_url`, a web address needs `.git` or a `#ref`."""
-    found = GitPlace.parse(os.path.expanduser(place), surely=True)
+    found = GitPlace.parse(os.path.expanduser(location), surely=True)
     if not found or found.address.startswith("."):
         return None
-    is_page = place.lower().startswith("http") and not (found.ref or found.address.endswith(".git"))
+    is_page = location.lower().startswith("http") and not (
+        found.ref or found.address.endswith(".git")
+    )
     return found if any_url or not is_page else None
 
 
-def web_place(place: str, expected: str = "a site or a URL") -> str:
-    """Return a place as a URL, with https if it has no scheme. Raises SettingsError."""
-    url = f"https://{place}" if _BARE_HOST.fullmatch(place) else place
+def parse_web_location(location: str, expected: str = "a site or a URL") -> str:
+    """Return a location as a URL, adding https if it has no scheme, or raise SettingsError."""
+    url = f"https://{location}" if _BARE_HOST.fullmatch(location) else location
     with suppress(ValueError):
         parts = urlsplit(url)
         if parts.scheme in ("http", "https") and parts.hostname:
             return url
-    raise SettingsError(f"{printable_url(place)!r} is not {expected}")
+    raise SettingsError(f"{printable_url(location)!r} is not {expected}")
 
 
-def printable_url(place: str) -> str:
+def printable_url(location: str) -> str:
     """Return an address without its credentials, in a form that is safe to print."""
-    return printable(redact(place))
+    return printable(redact(location))
 
 
-def names_file(url: str) -> bool:
+def is_file_url(url: str) -> bool:
     return urlsplit(url).path.lower().endswith(LISTING_ENDINGS)
 
 
@@ -215,39 +241,39 @@ async def get_first(http: Http, urls: Sequence[str]) -> Response:
         try:
             return await http.get_cached(url)
         except SourceFailure as failure:
-            if failure.kind not in MISSING:
+            if failure.kind not in MISSING_KINDS:
                 raise
             failures.append(failure)
     raise min(failures, key=lambda failure: failure.kind is ErrorKind.NOT_FOUND)
 
 
 async def get_listing(http: Http, url: str, file: str) -> Response:
-    """Return a listing, given either its own URL or the prefix before its usual path `file`."""
-    return await get_first(http, [url] if names_file(url) else [f"{url}/{file}", url])
+    """Download a listing. `url` is either its full URL, or a base to which `file` is appended."""
+    return await get_first(http, [url] if is_file_url(url) else [f"{url}/{file}", url])
 
 
-def part_of_time(query: Query, share: float) -> float:
-    """Return the `time.monotonic()` value at which this share of the remaining time is gone."""
+def partial_deadline(query: Query, share: float) -> float:
+    """Return the `time.monotonic()` value at which `share` of the remaining time has passed."""
     return query.deadline - (query.deadline - time.monotonic()) * (1 - share)
 
 
 @asynccontextmanager
-async def reading(place: str, deadline: float) -> AsyncIterator[None]:
-    """Limit the time for reading a place, and turn its errors into SourceFailure."""
+async def read_timeout(location: str, deadline: float) -> AsyncIterator[None]:
+    """Enforce a deadline for reading a location, and convert errors to SourceFailure."""
     try:
         async with asyncio.timeout(deadline - time.monotonic()):
             yield
     except TimeoutError:
-        message = f"{printable_url(place)} did not answer in time"
+        message = f"{printable_url(location)} did not answer in time"
         raise SourceFailure(message, kind=ErrorKind.TIMEOUT) from None
     except FormatError as error:
-        raise SourceFailure(f"{printable_url(place)}: {error}", kind=ErrorKind.INVALID) from None
+        raise SourceFailure(f"{printable_url(location)}: {error}", kind=ErrorKind.INVALID) from None
     except SettingsError as error:
         raise SourceFailure(str(error), kind=ErrorKind.SETTINGS) from None
 
 
 def joined(results: Sequence[SourceResult], *notes: str | None) -> SourceResult:
-    """Return the results as one, with any further notes."""
+    """Merge several results into one, adding `notes` to their own."""
     all_notes = [*(result.note for result in results), *notes]
     return SourceResult(
         [candidate for result in results for candidate in result.candidates],
@@ -258,7 +284,7 @@ def joined(results: Sequence[SourceResult], *notes: str | None) -> SourceResult:
 
 
 def _deduplicate(query: Query, candidates: Sequence[Candidate]) -> list[Candidate]:
-    """Keep the best fit of each id, since a marketplace may list one folder under several names."""
+    """Keep the most relevant entry for each id. A listing may give one folder several names."""
     groups: dict[str, list[Candidate]] = {}
     for candidate in candidates:
         groups.setdefault(identity_of(candidate.id), []).append(candidate)

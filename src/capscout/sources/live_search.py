@@ -1,7 +1,7 @@
-"""The steps that every search of a service's own search API shares.
+"""Shares the steps of a live search, which is one that calls a service's own search API.
 
-A source sends a few keyword queries in turn, looks up details of the hits, and reports what it
-sent and what failed.
+A source sends a few keyword queries in turn, looks up details of the hits, and reports what it sent
+and what failed. A topic is a keyword or key phrase from the user's task.
 """
 
 import asyncio
@@ -51,7 +51,7 @@ class LiveSearch:
         self._bad_records: list[str] = []
         self._has_good_record = False
         self._details_deadline = query.deadline
-        # Anyone can build a Query, so words that could act as operators are dropped here too.
+        # A caller can supply its own keywords, so drop any that could act as search operators.
         words = map(str.lower, filter(_PLAIN_WORD.fullmatch, query.keywords))
         self.words = [word for word in words if word not in _OPERATORS]
         phrases = [phrase for phrase in topics(query.text) if {*phrase} <= {*self.words}]
@@ -79,9 +79,9 @@ class LiveSearch:
         )
 
     def queries(self, *, singular: bool = False) -> list[str]:
-        """Return queries for a service that requires every word: two topics, then each alone.
+        """Return queries for a service that requires every word: two topics, then each one alone.
 
-        `singular` is for a service that matches the starts of words.
+        Set `singular` to remove plural endings, for a service that matches word prefixes.
         """
         words = [word for topic in self.topics[:2] for word in topic.split()]
         texts = [" ".join(self.topics[:2]), *self.topics, *words]
@@ -98,13 +98,14 @@ class LiveSearch:
         describe: Callable[[T], Awaitable[Candidate] | Candidate | str] | None = None,
         at_least: int = 1,
     ) -> list[T]:
-        """Send each query in turn until a hit fits the task exactly, and return all the hits.
+        """Send each query in turn until a hit matches the task exactly, and return all the hits.
 
         `send` returns a query's records, and `read` turns one into a hit, or None to skip it.
-        `describe` returns what to judge a hit by. Without it, any hit ends the queries.
+        `describe` returns the text or candidate by which to rate a hit's relevance; without it, any
+        hit counts as a match. `at_least` is the minimum number of queries to send.
         """
         hits: dict[T, None] = {}
-        halfway = (time.monotonic() + self.query.deadline) / 2  # The rest is for inspection.
+        halfway = (time.monotonic() + self.query.deadline) / 2  # Leave half for inspection.
         is_found = False
         for number, text in enumerate(list(dict.fromkeys(texts))[:_MAX_QUERIES], 1):
             self._sent.append(text)
@@ -131,13 +132,14 @@ class LiveSearch:
         self, records: Awaitable[Iterable[object]], read: Callable[[Record], T | None]
     ) -> list[T]:
         try:
-            values, faults = read_each(await records, read)
+            values, problems = read_each(await records, read)
         except FormatError as error:
             raise changed_shape(self.service, error) from None
         self._has_good_record |= bool(values)
-        if faults and not self._has_good_record:
-            raise changed_shape(self.service, faults[0])
-        self._bad_records = max(self._bad_records, faults, key=len)  # Queries share their hits.
+        if problems and not self._has_good_record:
+            raise changed_shape(self.service, problems[0])
+        # Queries overlap, so do not sum.
+        self._bad_records = max(self._bad_records, problems, key=len)
         return [value for value in values if value is not None]
 
     async def _has_exact_fit(self, hits: Sequence[Awaitable[Candidate] | Candidate | str]) -> bool:
@@ -195,7 +197,7 @@ def _singular(word: str) -> str:
 
 
 def claimed_kind(*texts: str) -> Kind:
-    """Return the kind that the first of the texts to mention one mentions, or else PLUGIN."""
+    """Return the first kind (MCP or skill) that the texts mention, in order, or else PLUGIN."""
     named = (kind for text in texts for kind, words in _KIND_WORDS if words.search(text.lower()))
     return next(named, Kind.PLUGIN)
 

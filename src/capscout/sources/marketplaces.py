@@ -31,8 +31,10 @@ from capscout.sources.github.client import GitHub
 OFFICIAL = ("anthropics/claude-plugins-official",)
 _FOLDER = ".claude-plugin"
 _FILE = f"{_FOLDER}/marketplace.json"
-_NAME = re.compile(r"\w[\w.-]*")  # Both names end up in `plugin@marketplace`, on a command line.
-# An entry may define these itself. They are scanned, and go into the pinned settings.
+# Plugin and marketplace names are restricted, as `plugin@marketplace` goes on a command line.
+_NAME = re.compile(r"\w[\w.-]*")
+# Keys that a marketplace entry may declare inline. They are scanned with the plugin's files, and
+# kept in `Distribution.plugin_entry`.
 _INLINE_KEYS = (
     *("strict", "skills", "commands", "agents"),
     *("hooks", "mcpServers", "lspServers", "outputStyles"),
@@ -45,33 +47,37 @@ class MarketplacesSource(listings.RepositoryListingSource):
     defaults = OFFICIAL
 
     async def search_offline(self, query: Query) -> SourceResult | None:
-        in_git = filter(listings.git_place, self.own_places())
-        places = [place for place in in_git if not listings.github_place(place)]
-        return await self.search_places(query, places) if places else None
+        in_git = filter(listings.parse_git_location, self.user_locations())
+        locations = [
+            location for location in in_git if not listings.parse_github_location(location)
+        ]
+        return await self.search_locations(query, locations) if locations else None
 
-    async def search_repository(self, query: Query, place: str) -> SourceResult:
-        home: GitHubFolder | GitPlace | None = None
-        if folder := listings.github_place(place):
+    async def search_repository(self, query: Query, location: str) -> SourceResult:
+        market_root: GitHubFolder | GitPlace | None = None
+        if folder := listings.parse_github_location(location):
             is_file = folder.path.lower().endswith(".json")
             parent = posixpath.dirname(folder.path) if is_file else folder.path
-            home = folder._replace(path=parent.removesuffix(_FOLDER).rstrip("/"))
-            path = folder.path if is_file else posixpath.join(home.path, _FILE)
-            body, note = await GitHub(self.settings, query.http).cached_file(home, path)
-        elif repository := listings.git_place(place):
+            market_root = folder._replace(path=parent.removesuffix(_FOLDER).rstrip("/"))
+            path = folder.path if is_file else posixpath.join(market_root.path, _FILE)
+            body, note = await GitHub(self.settings, query.http).cached_file(market_root, path)
+        elif repository := listings.parse_git_location(location):
             copy, note = await latest_copy(repository, self.settings, query.http)
-            home = repository._replace(ref=copy.commit)
-            path = posixpath.join(home.path, _FILE)
+            market_root = repository._replace(ref=copy.commit)
+            path = posixpath.join(market_root.path, _FILE)
             entries = [entry for entry in await run_blocking(copy.entries) if entry.path == path]
             if not entries or entries[0].size > MAX_FILE_BYTES:
-                message = f"{home.shown} has no {_FILE} that can be read"
+                message = f"{market_root.shown} has no {_FILE} that can be read"
                 raise SourceFailure(message, kind=ErrorKind.NOT_FOUND)
             [body] = await copy.read(entries)
         else:
-            url = listings.web_place(place, "owner/repo, a GitHub URL or a marketplace.json's URL")
+            url = listings.parse_web_location(
+                location, "owner/repo, a GitHub URL or a marketplace.json's URL"
+            )
             response = await listings.get_listing(query.http, url, _FILE)
             body, note = response.body, response.note
-        parse = partial(read_marketplace, home=home)
-        return evolve(await self.shortlist(query, (place, home), body, parse), note=note)
+        parse = partial(read_marketplace, market_root=market_root)
+        return evolve(await self.shortlist(query, (location, market_root), body, parse), note=note)
 
 
 @frozen(kw_only=True)
@@ -102,8 +108,8 @@ class _PluginLocation:
     registry: str | None = None
 
 
-def read_marketplace(data: bytes, home: GitHubFolder | GitPlace | None) -> SourceResult:
-    """Return a marketplace's plugins. `home` is the repository folder that holds it, if any."""
+def read_marketplace(data: bytes, market_root: GitHubFolder | GitPlace | None) -> SourceResult:
+    """Parse a marketplace's plugins. `market_root` is its folder in a repository, if it has one."""
     document = read_json(data)
     records = records_in(document, "plugins")
     marketplace = _checked_name(text_of(document.get("name")), "marketplace")
@@ -129,12 +135,12 @@ def read_marketplace(data: bytes, home: GitHubFolder | GitPlace | None) -> Sourc
             ),
         )
         if not isinstance(entry.source, str):
-            return _at_source(plugin, from_jsonable(table(entry.source), _PluginLocation))
+            return _with_location(plugin, from_jsonable(table(entry.source), _PluginLocation))
         if "://" in entry.source:
-            return _at_source(plugin, _PluginLocation(source="url", url=entry.source))
+            return _with_location(plugin, _PluginLocation(source="url", url=entry.source))
         path = entry.source if entry.source.startswith(".") else f"{root}/{entry.source}"
-        if home:
-            return _in_repository(plugin, home, path)
+        if market_root:
+            return _in_repository(plugin, market_root, path)
         return _unreadable(plugin, "a folder of a marketplace that is not in a repository")
 
     return read_candidates(records, read)
@@ -146,8 +152,8 @@ def _checked_name(name: str, what: str) -> str:
     return name
 
 
-def _at_source(plugin: Candidate, source: _PluginLocation) -> Candidate:
-    """Give the candidate the id, and the pin or ref, of the place that holds its files."""
+def _with_location(plugin: Candidate, source: _PluginLocation) -> Candidate:
+    """Set the id, and the pin or ref, of the repository or package with the plugin's files."""
     if source.source == "npm" and not source.registry:
         return _in_package(plugin, npm_name(source.package or ""), source.version)
     if source.source not in _GIT_SOURCES:
@@ -159,9 +165,9 @@ def _at_source(plugin: Candidate, source: _PluginLocation) -> Candidate:
     repository = (
         GitHubFolder.from_url(address) or GitPlace.parse(address) or GitHubFolder.parse(address)
     )
-    # A listing may not name what is on this machine.
+    # Reject local paths, since the marketplace is untrusted.
     if not repository or re.match(r"(?i)(?:git[:+])*(?:file:|/(?!/)|\.)", address):
-        return _unreadable(plugin, "a place that is not a git address on a network")
+        return _unreadable(plugin, "a location other than a remote git repository")
     commit = source.sha and source.sha.lower()
     if commit and not FULL_SHA.fullmatch(commit):
         raise FormatError(f"its sha {source.sha!r:.60} is not a full commit")
@@ -190,6 +196,6 @@ def _in_package(plugin: Candidate, name: str, version: str | None) -> Candidate:
 
 
 def _unreadable(plugin: Candidate, where: str) -> Candidate:
-    # A home page on GitHub would be inspected in place of what the plugin really installs.
+    # Drop a GitHub home page, or the inspector would mistake it for the plugin's source.
     url = None if GitHubFolder.from_url(plugin.url) else plugin.url
     return evolve(plugin, url=url, notes=[f"its files are in {where}, which capscout cannot read"])

@@ -1,4 +1,4 @@
-"""A source that searches a program's own list of candidates."""
+"""A source that searches a list of candidates which the calling program supplies."""
 
 from collections.abc import Iterable
 
@@ -7,8 +7,8 @@ from capscout.core.errors import UsageError
 from capscout.core.source import Query, Stage
 from capscout.index import Listing
 
-# Above this, indexing could outlast the first search's deadline.
-_INDEXED_AT_ONCE = 50_000
+# A longer list is indexed on creation, or indexing could outlast the first search's deadline.
+_MAX_LAZILY_INDEXED = 50_000
 
 
 class MemorySource:
@@ -32,7 +32,7 @@ class MemorySource:
         for candidate in self._listing.candidates:
             if not isinstance(candidate, Candidate):
                 raise UsageError(f"{name}: expected a Candidate, got {candidate!r:.60}")
-        if len(self._listing.candidates) > _INDEXED_AT_ONCE:
+        if len(self._listing.candidates) > _MAX_LAZILY_INDEXED:
             self._listing.build()
 
     async def search(self, query: Query) -> list[Candidate]:

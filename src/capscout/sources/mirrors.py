@@ -1,6 +1,6 @@
-"""Picks out a skill's real folder when its repository also has mirrors of it.
+"""Picks the canonical folder of a skill when its repository also has copies ("mirrors") of it.
 
-A mirror is a copy that is kept for a documentation site, as a sample, or in a hidden folder.
+A mirror is a copy that is kept for a documentation site, as an example, or in a hidden folder.
 """
 
 from collections.abc import Mapping
@@ -14,7 +14,8 @@ _MIRROR_FOLDERS = frozenset(
 def originals(contents: Mapping[str, object]) -> list[str]:
     """Return the folders that are not mirrors, given the contents of skills that share a name.
 
-    A folder is a mirror if another has a likelier path, or has the same content and comes first.
+    A folder is a mirror if another has a higher-priority path, or has the same content and sorts
+    first.
     """
     ranked = sorted(contents, key=lambda f: (_rank(f), not f.startswith("skills/"), f))
     distinct: dict[object, str] = {}
@@ -25,7 +26,7 @@ def originals(contents: Mapping[str, object]) -> list[str]:
 
 
 def without_mirrors(shas: Mapping[str, str]) -> list[str]:
-    """Return the paths of SKILL.md files, without exact copies of one at a likelier path."""
+    """Return the SKILL.md paths, dropping any with an identical copy at a higher-priority path."""
     best: dict[str, tuple[bool, bool]] = {}
     ranks = {path: _rank(path.rpartition("/")[0]) for path in shas}
     for path, rank in ranks.items():
@@ -34,6 +35,6 @@ def without_mirrors(shas: Mapping[str, str]) -> list[str]:
 
 
 def _rank(folder: str) -> tuple[bool, bool]:
-    """Return a key by which real folders sort before hidden ones, and both before samples."""
+    """Return a sort key: ordinary folders first, then hidden ones, then docs and examples."""
     above = folder.lower().split("/")[:-1]
     return not _MIRROR_FOLDERS.isdisjoint(above), any(part.startswith(".") for part in above)

@@ -1,6 +1,6 @@
-"""Runs the user's own `git`, `gh` and `npm`, so that no project or repository can run code.
+"""Runs the user's `git`, `gh` and `npm` without letting a project or repository run code.
 
-Git keeps the user's credentials, but runs no hook, prompt or unusual transport.
+Git keeps the user's credentials, but hooks, prompts and unusual transports are disabled.
 """
 
 import os
@@ -41,7 +41,8 @@ _GIT_ENV = {
     "GIT_NO_REPLACE_OBJECTS": "1",
     "LC_ALL": "C",
 }
-# A git hook that runs capscout has these set for its own repository. A trace would show a password.
+# Variables to remove from git's environment. If a git hook runs capscout, they point to that hook's
+# repository. The tracing ones would print passwords.
 _DROPPED_ENV = re.compile(
     r"GIT_(?:DIR|WORK_TREE|INDEX_FILE|(?:ALTERNATE_)?OBJECT_DIR\w+|COMMON_DIR|NAMESPACE|PREFIX"
     r"|SHALLOW_FILE|TRACE\w*|CURL_VERBOSE)"
@@ -54,7 +55,7 @@ _GIT_ERRORS = {
 
 
 def find_program(name: str, path: str) -> str | None:
-    """Look a program up, ignoring relative folders, which lie in the untrusted project."""
+    """Find a program on `path`, ignoring relative entries, since the project is untrusted."""
     folders = filter(os.path.isabs, path.split(os.pathsep))
     found = shutil.which(name, path=os.pathsep.join(folders))
     return found if found and os.path.isabs(found) else None
@@ -72,7 +73,7 @@ def output_of(program: str, *arguments: str, env: Mapping[str, str]) -> str | No
 def _cached_output(command: tuple[str, ...], env: frozenset[tuple[str, str]]) -> str | None:
     done = subprocess.run(
         command,
-        cwd=os.path.abspath(os.sep),  # There, no project's settings are read.
+        cwd=os.path.abspath(os.sep),  # Run at the root, so that no project's settings are read.
         env=dict(env),
         stdin=subprocess.DEVNULL,
         capture_output=True,
@@ -90,19 +91,22 @@ class Git(NamedTuple):
     def run(
         self, folder: Path, *arguments: str, stdin: bytes = b"", watch: Callable[[], object] = bool
     ) -> bytes:
-        """Run git in a bare repository, and return its output. It stops if `watch` raises."""
+        """Run git in a bare repository, and return its output.
+
+        `watch` is called periodically, and can raise an exception to kill the process.
+        """
         if not (program := find_program("git", self.env.get("PATH", os.defpath))):
             raise SourceFailure("this needs the git program, which is not on PATH")
         config = [word for option in (*_GIT_CONFIG, *self.config) for word in ("-c", option)]
         env = {key: value for key, value in self.env.items() if not _DROPPED_ENV.fullmatch(key)}
-        with TemporaryFile() as given, TemporaryFile() as output, TemporaryFile() as errors:
-            given.write(stdin)
-            given.seek(0)
+        with TemporaryFile() as input_file, TemporaryFile() as output, TemporaryFile() as errors:
+            input_file.write(stdin)
+            input_file.seek(0)
             process = subprocess.Popen(
                 [program, *config, "--git-dir=.", *arguments],
                 cwd=folder,
                 env=env | _GIT_ENV,
-                stdin=given,
+                stdin=input_file,
                 stdout=output,
                 stderr=errors,
                 start_new_session=True,  # Without a terminal, ssh cannot prompt.

@@ -1,7 +1,8 @@
-"""The `repos` source, which searches every skill in repositories that are named in advance.
+"""The `repos` source, which searches every skill in the official and configured repositories.
 
-A repository is read from a git copy. One on GitHub that `capscout sync` has not copied is read
-through the API instead, with one call for its tree and the raw host for the files that changed.
+A repository is read from a local git copy. A GitHub repository that `capscout sync` has not copied
+is read through the API instead: one call lists its tree, and changed files are downloaded from
+GitHub's raw file host.
 """
 
 import asyncio
@@ -29,13 +30,13 @@ from capscout.settings import Settings
 from capscout.sources import listings
 from capscout.sources.git import host_of, latest_copy
 from capscout.sources.git_copies import GitCopies, GitCopy
-from capscout.sources.github.client import GitHub, clone_place
+from capscout.sources.github.client import GitHub, clone_location
 from capscout.sources.github.skills import MAX_SKILL_BYTES, with_facts
 from capscout.sources.mirrors import without_mirrors
 from capscout.sources.trees import TreeEntry
 
 OFFICIAL = ("anthropics/skills", "openai/plugins")
-# These are too many for GitHub's hourly calls, so they are searched only once they are synced.
+# These would use too many GitHub API calls, so they are searched only after a sync.
 _SYNCED_ONLY = (
     "anthropics/knowledge-work-plugins",
     "aws/agent-toolkit-for-aws",
@@ -44,8 +45,8 @@ _SYNCED_ONLY = (
     "huggingface/skills",
     "vercel-labs/agent-skills",
 )
-MAX_DOWNLOADS = 200  # This is for one search. The next one goes on from there.
-# Without a token, the default repositories must not use up the calls of every search.
+MAX_DOWNLOADS = 200  # per search; the next search downloads the rest
+# Without a token, cache the official repositories' trees for a day to save API calls.
 _OFFICIAL_MAX_AGE_SECONDS = 86_400
 _FACTS_SECONDS = 3.0
 _COPY_SECONDS = 600
@@ -58,51 +59,51 @@ class ReposSource(listings.RepositoryListingSource):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        self._collections: dict[str, _Collection] = {}
+        self._repositories: dict[str, _SkillRepository] = {}
 
-    def own_places(self) -> list[str]:
-        api_url = listings.own_api_url(self.table)
-        return [place for place in super().own_places() if place != api_url]
+    def user_locations(self) -> list[str]:
+        api_url = listings.own_api_url(self.source_settings)
+        return [location for location in super().user_locations() if location != api_url]
 
-    def places(self) -> list[str]:
-        return [*super().places(), *filter(self._is_copied, self._synced_only())]
+    def locations(self) -> list[str]:
+        return [*super().locations(), *filter(self._is_copied, self._synced_only())]
 
     def _synced_only(self) -> list[str]:
-        places = super().places()
-        is_wanted = self.uses_github_com() and set(OFFICIAL) <= set(places)
-        return [place for place in _SYNCED_ONLY if is_wanted and place not in places]
+        locations = super().locations()
+        is_wanted = self.uses_github_com() and set(OFFICIAL) <= set(locations)
+        return [location for location in _SYNCED_ONLY if is_wanted and location not in locations]
 
-    def _collection(self, place: str) -> "_Collection":
-        if place not in self._collections:
-            self._collections[place] = _Collection(place, self.settings)
-        return self._collections[place]
+    def _repository(self, location: str) -> "_SkillRepository":
+        if location not in self._repositories:
+            self._repositories[location] = _SkillRepository(location, self.settings)
+        return self._repositories[location]
 
-    def _is_copied(self, place: str) -> bool:
+    def _is_copied(self, location: str) -> bool:
         """Return whether the repository can be searched without a request."""
         with suppress(SettingsError):
-            collection = self._collection(place)
-            return collection.is_local or bool(collection.copies(math.inf).cached())
+            repository = self._repository(location)
+            return repository.is_local or bool(repository.copies(math.inf).cached())
         return False
 
-    async def search_repository(self, query: Query, place: str) -> SourceResult:
-        collection = self._collection(place)
-        if not (folder := collection.on_github):
-            copy, note = await latest_copy(collection.place, self.settings, query.http)
-            return evolve(await collection.search_copy(query, copy), note=note)
-        copies = collection.copies(query.deadline)
+    async def search_repository(self, query: Query, location: str) -> SourceResult:
+        repository = self._repository(location)
+        if not (folder := repository.on_github):
+            copy, note = await latest_copy(repository.location, self.settings, query.http)
+            return evolve(await repository.search_copy(query, copy), note=note)
+        copies = repository.copies(query.deadline)
         if synced := await run_blocking(copies.cached):
             note = f"{folder.full_name} as of {copies.fetched_on()}"
-            return evolve(await collection.search_copy(query, synced), note=note)
-        return await self._search_api(query, place, folder)
+            return evolve(await repository.search_copy(query, synced), note=note)
+        return await self._search_api(query, location, folder)
 
-    async def _search_api(self, query: Query, place: str, folder: GitHubFolder) -> SourceResult:
+    async def _search_api(self, query: Query, location: str, folder: GitHubFolder) -> SourceResult:
         """Search through GitHub's API, and add the repository's stars if a call can be spared."""
-        own_api = self.table if listings.own_api_url(self.table) else None
+        own_api = self.source_settings if listings.own_api_url(self.source_settings) else None
         github = GitHub(self.settings, query.http, own_api)
         token = await github.token()
-        saves_calls = self.is_official(place) and not token
+        saves_calls = self.is_official(location) and not token
         max_age = _OFFICIAL_MAX_AGE_SECONDS if saves_calls else FRESH_SECONDS
-        found = await self._collection(place).search_api(query, github, folder, max_age)
+        found = await self._repository(location).search_api(query, github, folder, max_age)
         if saves_calls or not found.candidates or (github.budget.live_searches and not token):
             return found
         seconds = min(_FACTS_SECONDS, (query.deadline - time.monotonic()) / 5)
@@ -113,68 +114,72 @@ class ReposSource(listings.RepositoryListingSource):
         return found
 
     async def search_offline(self, query: Query) -> SourceResult | None:
-        copied = list(filter(self._is_copied, self.places()))
-        return await self.search_places(query, copied) if copied else None
+        copied = list(filter(self._is_copied, self.locations()))
+        return await self.search_locations(query, copied) if copied else None
 
     async def list_all(self) -> SourceResult:
         """Return the skills of every repository that is copied or local, without a request."""
 
-        def list_one(place: str) -> SourceResult:
+        def list_one(location: str) -> SourceResult:
             try:
-                return self._collection(place).list_all()
+                return self._repository(location).list_all()
             except SourceFailure as failure:
-                return SourceResult(errors=[failure.as_error(listings.printable_url(place))])
+                return SourceResult(errors=[failure.as_error(listings.printable_url(location))])
 
-        copied = filter(self._is_copied, self.places())
+        copied = filter(self._is_copied, self.locations())
         return await run_blocking(lambda: listings.joined(list(map(list_one, copied))))
 
     async def sync(self, http: Http, progress: Callable[[int, int | None], None]) -> str:
-        places = [*super().places(), *self._synced_only()]
+        locations = [*super().locations(), *self._synced_only()]
         skills, failures = 0, []
-        for done, place in enumerate(places):
-            progress(done, len(places))
+        for done, location in enumerate(locations):
+            progress(done, len(locations))
             try:
-                skills += await self._collection(place).sync(http.deadline)
+                skills += await self._repository(location).sync(http.deadline)
             except (SourceFailure, SettingsError) as failure:
-                failures.append(f"{listings.printable_url(place)}: {failure}")
-        progress(len(places), len(places))
-        copied = counted(len(places) - len(failures), "repository", "repositories")
+                failures.append(f"{listings.printable_url(location)}: {failure}")
+        progress(len(locations), len(locations))
+        copied = counted(len(locations) - len(failures), "repository", "repositories")
         summary = f"{counted(skills, 'skill')} in {copied}"
         if failures:
             raise SourceFailure(f"{summary}; not copied: {'; '.join(failures)}")
         return summary
 
 
-class _Collection:
+class _SkillRepository:
     """The skills in one folder of a repository. One index serves its git copy and GitHub's API."""
 
-    def __init__(self, named: str, settings: Settings) -> None:
-        self.on_github = folder = listings.github_place(named)
-        place = clone_place(folder, settings) if folder else listings.git_place(named, any_url=True)
-        if not place:
-            shown = listings.printable_url(named)
+    def __init__(self, configured: str, settings: Settings) -> None:
+        self.on_github = folder = listings.parse_github_location(configured)
+        location = (
+            clone_location(folder, settings)
+            if folder
+            else listings.parse_git_location(configured, any_url=True)
+        )
+        if not location:
+            shown = listings.printable_url(configured)
             raise SettingsError(f"{shown!r} is not owner/repo or a git address")
-        self.place: GitPlace = place
-        self.is_local = host_of(place.address) == ""
+        self.location: GitPlace = location
+        self.is_local = host_of(location.address) == ""
         self._settings = settings
-        self._root_id = (folder or place)._replace(path="").id
-        name = f"repos {self._root_id} {place.path} {place.ref}"
+        self._root_id = (folder or location)._replace(path="").id
+        name = f"repos {self._root_id} {location.path} {location.ref}"
         self._index = StoredListing(settings.cache_dir, name)
-        self._downloads = DiskCache(settings.cache_dir, "repos", version=2)  # The key is the sha.
+        self._downloads = DiskCache(settings.cache_dir, "repos", version=2)  # by blob sha
 
     def copies(self, deadline: float) -> GitCopies:
         deadline = min(deadline, time.monotonic() + _COPY_SECONDS)
-        return GitCopies(self.place, self._settings, deadline)
+        return GitCopies(self.location, self._settings, deadline)
 
     async def sync(self, deadline: float) -> int:
         """Copy and index the repository, and return the number of its skills."""
         copy = await run_blocking(self.copies(deadline).fetch)
-        files = _CopiedFiles(copy, self.place.path)
+        files = _CopiedFiles(copy, self.location.path)
         await self._index.prepare(files.shas, partial(self._load, files.read), edition=copy.commit)
         return len(await run_blocking(files.shas))
 
     async def search_copy(self, query: Query, copy: GitCopy) -> SourceResult:
-        files = _CopiedFiles(copy, self.place.path)
+        files = _CopiedFiles(copy, self.location.path)
         load = partial(self._load, files.read)
         found = await self._index.shortlist(query, files.shas, load, edition=copy.commit)
         return await run_blocking(_pinned, found, copy)
@@ -183,7 +188,7 @@ class _Collection:
         copies = self.copies(math.inf)
         if not (copy := copies.fetch() if self.is_local else copies.cached()):
             return SourceResult()
-        files = _CopiedFiles(copy, self.place.path)
+        files = _CopiedFiles(copy, self.location.path)
         return _pinned(listings.joined([self._load(files.read, p) for p in files.shas()]), copy)
 
     async def search_api(
@@ -213,7 +218,10 @@ class _Collection:
         paths: Sequence[str],
         contents: dict[str, bytes],
     ) -> list[SourceError]:
-        """Add files to `contents` within half of the time left, the likeliest paths first."""
+        """Download files into `contents`, using at most half of the remaining time.
+
+        Paths that contain the task's keywords go first.
+        """
         failures: dict[str, SourceFailure] = {}
 
         async def download(path: str) -> None:
@@ -233,13 +241,17 @@ class _Collection:
         with suppress(TimeoutError):
             async with asyncio.timeout((query.deadline - time.monotonic()) / 2):
                 await asyncio.gather(*map(download, ranked[:MAX_DOWNLOADS]))
-        lasting = (ErrorKind.NOT_FOUND, ErrorKind.INVALID)
-        bad = [path for path in paths if path in failures and failures[path].kind in lasting]
+        permanent = (ErrorKind.NOT_FOUND, ErrorKind.INVALID)
+        bad = [path for path in paths if path in failures and failures[path].kind in permanent]
         errors = [self._file_error(path, failures[path]) for path in bad]
-        if later := [path for path in paths if path not in contents and path not in bad]:
-            causes = (failures[path] for path in later if path in failures)
-            cause = next(causes, SourceFailure("the next search reads on", kind=ErrorKind.TIMEOUT))
-            message = f"{counted(len(later), 'skill')} of {folder.full_name} not read yet: {cause}"
+        if pending := [path for path in paths if path not in contents and path not in bad]:
+            causes = (failures[path] for path in pending if path in failures)
+            cause = next(
+                causes, SourceFailure("the next search will continue", kind=ErrorKind.TIMEOUT)
+            )
+            message = (
+                f"{counted(len(pending), 'skill')} of {folder.full_name} not read yet: {cause}"
+            )
             errors.append(evolve(cause.as_error(), error=message))
         return errors
 
@@ -253,7 +265,7 @@ class _Collection:
             return SourceResult(errors=[self._file_error(path, error)])
         if self.on_github:
             skill = evolve(skill, url=self.on_github._replace(path=posixpath.dirname(path)).url)
-        return SourceResult([with_ref(skill, self.place.ref)])
+        return SourceResult([with_ref(skill, self.location.ref)])
 
     def _file_error(self, path: str, cause: Exception) -> SourceError:
         where = id_within(self._root_id, path).removeprefix("github:")
@@ -261,7 +273,7 @@ class _Collection:
 
 
 class _CopiedFiles:
-    """The SKILL.md files in a folder of a git copy, which are listed only if the index asks."""
+    """The SKILL.md files in a folder of a git copy, which are listed on first use."""
 
     def __init__(self, copy: GitCopy, folder: str) -> None:
         self._copy, self._folder = copy, folder
@@ -276,7 +288,7 @@ class _CopiedFiles:
         return {path: entry.sha for path, entry in self._entries.items()}
 
     def read(self, path: str) -> bytes:
-        """Return a file. The index asks in the order of paths, so the next ones are read too."""
+        """Return a file's content. Files are requested in path order, so read ahead in batches."""
         if self._entries[path].size > MAX_SKILL_BYTES:
             raise FormatError(f"over the limit of {MAX_SKILL_BYTES:,} bytes")
         if path not in self._contents:

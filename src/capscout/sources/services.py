@@ -1,8 +1,8 @@
-"""The table of the outside services that capscout can search or fetch from.
+"""Lists the remote services that capscout can search or fetch from.
 
-Each `ServicePlugin` below is an entry point in pyproject.toml, and registers as any plugin does.
-Every search loads this module, so it imports no service: a row names its code as
-`module:attribute`, which is imported when the source or fetcher is first used.
+Each `ServicePlugin` below is an entry point in pyproject.toml, and registers like any plugin. Every
+search loads this module, so it imports no service: a row names its code as `module:attribute`,
+which is imported when the source or fetcher is first used.
 """
 
 import os
@@ -19,15 +19,15 @@ from capscout.settings import Settings
 
 
 class SourceRow(NamedTuple):
-    """What a search must know of a source to decide whether to ask it."""
+    """The facts about a source that a search needs in order to decide whether to query it."""
 
     name: str
-    code: str  # This is a class that takes `settings` and has the methods of a source.
+    code: str  # names a class that takes `settings` and has the methods of a source
     offers: tuple[Kind, ...] | None = None
     tier: int = 2
     harnesses: tuple[str, ...] | None = None
-    methods: tuple[str, ...] = ()  # Every source also has `search` and `status`.
-    needs_settings: bool = False  # Until it is configured, it offers no kind.
+    methods: tuple[str, ...] = ()  # optional methods, besides `search` and `status`
+    needs_settings: bool = False  # if True, searches skip it until it is configured
 
 
 class LazySource:
@@ -46,7 +46,7 @@ class LazySource:
         if method.startswith("_") or method not in ("search", "status", *self._row.methods):
             raise AttributeError(method)
         if method == "search_offline" and not self._may_have_copies():
-            raise AttributeError(method)  # This spares an offline search the import.
+            raise AttributeError(method)  # so that an offline search need not import the source
 
         async def call(*args: object, **kwargs: object) -> Any:
             return await getattr(self._load(), method)(*args, **kwargs)
@@ -61,7 +61,7 @@ class LazySource:
 
 class LazyFetcher(NamedTuple):
     scheme: str
-    code: str  # This is `async fetch(candidate, settings, http)`.
+    code: str  # names a function `async fetch(candidate, settings, http)`
     settings: Settings
 
     async def fetch(self, candidate: Candidate, http: Http) -> Fetched:
@@ -78,7 +78,7 @@ class ServicePlugin:
         self.sources, self.fetchers = sources, fetchers or {}
 
     def __dir__(self) -> list[str]:
-        """Name only the hooks, because pluggy slowly inspects every attribute at each start."""
+        """List only the hooks, because pluggy inspects every attribute, which slows start-up."""
         return ["capscout_sources", "capscout_fetchers"]
 
     @hookimpl

@@ -25,7 +25,8 @@ from capscout.sources.live_search import PAGE_SIZE, LiveSearch, get_json
 
 _URL = "https://skills.sh"
 _MAX_LOOKUPS = 20
-# Most skills are at these paths. They are tried on the raw host, a row at a time, at no cost.
+# Most skills are at these paths. Each group is tried in turn on GitHub's raw file host, which uses
+# no API calls.
 _USUAL_PATHS = (
     ("skills/{}/SKILL.md",),
     ("SKILL.md", "{}/SKILL.md", ".claude/skills/{}/SKILL.md", ".agents/skills/{}/SKILL.md"),
@@ -59,17 +60,20 @@ class SkillsShSource:
         hits = await _search_names(self.settings.source("skills-sh").url(_URL), search)
         finder, token = SkillFinder(github, search), await github.token()
         best = hits[:_MAX_LOOKUPS]
-        # Installs stand in for stars, so without a token a repository's details are not asked for.
+        # Install counts can replace stars, so without a token, skip the calls for repository
+        # details.
         folders = list(dict.fromkeys(hit.repository for hit in best)) if token else []
         (found, listed_repositories), details = await asyncio.gather(
             _locate(finder, best, guess=not token), asyncio.gather(*map(finder.repository, folders))
         )
-        left = [hit for hit in hits if hit not in found]
-        if lost := [hit for hit in left if hit in best and hit.repository in listed_repositories]:
-            names = listed(map(str, lost), most=4)
-            error = f"read no SKILL.md for {counted(len(lost), 'hit')}: {names}"
+        remaining = [hit for hit in hits if hit not in found]
+        if missing := [
+            hit for hit in remaining if hit in best and hit.repository in listed_repositories
+        ]:
+            names = listed(map(str, missing), most=4)
+            error = f"read no SKILL.md for {counted(len(missing), 'hit')}: {names}"
             search.errors.append(SourceError(kind=ErrorKind.RECORD, error=error))
-        if skipped := [hit for hit in left if hit not in lost]:
+        if skipped := [hit for hit in remaining if hit not in missing]:
             advice = "" if token else "; set GITHUB_TOKEN to look further"
             search.notes.append(f"did not look for {listed(map(str, skipped), most=4)}{advice}")
             if not token:
@@ -119,7 +123,7 @@ async def _locate(
             folder_words = set(_slug(folder_name(hit.repository, file)).split("-"))
             return -len(words & folder_words), len(folder_words - words)
 
-        if tree and hit not in found:  # A skill's name need not be its folder's.
+        if tree and hit not in found:  # A skill's name may differ from its folder's.
             files = await run_blocking(lambda: sorted(tree.skill_paths(), key=distance))
             await try_files(hit, files[:1])
             await try_files(hit, files[1:_MAX_LOOKUPS])

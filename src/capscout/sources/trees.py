@@ -23,13 +23,13 @@ from capscout.files.formats.filetree import MAX_FILE_BYTES, MIB, TOO_BIG, FileTr
 from capscout.files.formats.licence import licence_file_for, licence_in
 from capscout.files.threads import checkpoint, run_blocking
 
-MAX_ENTRIES = 200_000  # This many files may be listed, although fewer are read.
+MAX_ENTRIES = 200_000  # the maximum number of files to list; fewer are read
 # These are git's file modes.
 REGULAR, EXECUTABLE, LINK, SUBMODULE, FOLDER = "100644", "100755", "120000", "160000", "040000"
 
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _MAX_POINTER_BYTES = 1024
-_MAX_UNREAD_NAMED = 20
+_MAX_UNREAD_LISTED = 20
 _MANIFESTS = frozenset(
     {"package.json", "pyproject.toml", "setup.py", "requirements.txt", "cargo.toml", "go.mod"}
     | {"binding.gyp", ".npmrc", "plugin.json", "marketplace.json", "hooks.json", ".mcp.json"}
@@ -55,7 +55,7 @@ DEFAULT_LIMIT = ReadLimit(filetree.MAX_FILES, filetree.MAX_TOTAL_BYTES)
 
 
 class TreeEntry(NamedTuple):
-    path: str  # This starts at the repository's root.
+    path: str  # relative to the repository's root
     mode: str
     sha: str
     size: int
@@ -84,21 +84,21 @@ async def read_folder(
         message = f"it has no files at {path or 'its root'!r} in {tree.commit}"
         raise SourceFailure(message, kind=ErrorKind.NOT_FOUND)
     sizes = {name: entry.size for name, entry in entries.items() if entry.mode != SUBMODULE}
-    reading = await run_blocking(LimitedReading, sizes, limit)
-    batches = reading.batches()
+    reader = await run_blocking(LimitedReader, sizes, limit)
+    batches = reader.batches()
     try:
         for name in sorted(entries.keys() - sizes.keys()):
-            reading.tree.skip(name, "a submodule, which is not fetched")
+            reader.tree.skip(name, "a submodule, which is not fetched")
         while batch := await run_blocking(lambda: next(batches, None)):
             contents = await tree.read([entries[name] for name in batch])
             for name, content in zip(batch, contents, strict=True):
-                # Without its instructions, a candidate cannot be inspected at all.
+                # Without its key files, a candidate cannot be inspected at all.
                 if isinstance(content, SourceFailure) and (_is_key_file(name) or len(sizes) == 1):
                     raise content
-                _add(reading.tree, name, entries[name].mode, content)
+                _add(reader.tree, name, entries[name].mode, content)
     except FormatError as error:
         raise SourceFailure(str(error), kind=ErrorKind.INVALID) from None
-    fetched = await run_blocking(reading.fetched)
+    fetched = await run_blocking(reader.fetched)
     licence = await run_blocking(licence_in, fetched.files) or await _licence(tree, listing, path)
     return evolve(fetched, pin=Pin(PinKind.COMMIT, tree.commit), facts={"license": licence})
 
@@ -134,8 +134,8 @@ async def _licence(tree: CommitTree, listing: Sequence[TreeEntry], path: str) ->
     return licence_in({posixpath.basename(nearest): content if isinstance(content, bytes) else b""})
 
 
-class LimitedReading:
-    """Chooses which files to read within a limit. The caller reads them into `tree`."""
+class LimitedReader:
+    """Chooses which files to read within a limit. The caller adds their contents to `tree`."""
 
     def __init__(self, sizes: Mapping[str, int], limit: ReadLimit = DEFAULT_LIMIT) -> None:
         self.tree = FileTree()
@@ -164,10 +164,10 @@ class LimitedReading:
         reason = f"past the limit of {self._limit.files:,} files or {self._limit.size // MIB} MiB"
         left = list(self._unread)
         unread = [Unread(path=p, reason=TOO_BIG, code=self._may_run(p)) for p in self._too_big]
-        for path in left[:_MAX_UNREAD_NAMED]:
+        for path in left[:_MAX_UNREAD_LISTED]:
             unread.append(Unread(path=path, reason=reason, code=self._may_run(path)))
         folders = defaultdict(list)
-        for path in left[_MAX_UNREAD_NAMED:]:
+        for path in left[_MAX_UNREAD_LISTED:]:
             folders[path.partition("/")[0] if "/" in path else "."].append(path)
         for folder, paths in sorted(folders.items()):
             more, may_run = counted(len(paths), "more file"), any(map(self._may_run, paths))
@@ -176,7 +176,10 @@ class LimitedReading:
         return evolve(fetched, unread=(*fetched.unread, *unread))
 
     def _may_run(self, path: str) -> bool:
-        """Return whether a file may be code. Even an image may, once another file mentions it."""
+        """Return whether a file could be code.
+
+        A media file counts only if another file mentions it.
+        """
         return path in self._mentioned or not _MEDIA.search(path)
 
     def _take(self, paths: Iterable[str]) -> list[str]:
@@ -200,7 +203,7 @@ class LimitedReading:
 
 
 def _is_key_file(path: str) -> bool:
-    """Return whether a file says what will run: a manifest, a README, a hook or a command."""
+    """Return whether a file is a manifest, a README, a licence, a hook, a command or an agent."""
     *folders, name = path.lower().split("/")
     if name in _MANIFESTS:
         return True

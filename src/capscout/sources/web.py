@@ -1,7 +1,7 @@
-"""The `web` source, which searches through SearXNG, Brave or the host program's own function.
+"""The `web` source, which searches through SearXNG, Brave or a function that the caller supplies.
 
-No page is ever opened. A hit counts only if it leads to a GitHub repository or an npm package that
-exists, and the candidate is described from there.
+Result pages are never opened. A hit counts only if it links to an existing GitHub repository or npm
+package, which then supplies the candidate's details.
 """
 
 import asyncio
@@ -82,7 +82,7 @@ class WebSource:
         return await LiveSearch(query, engine.name).run(partial(self._find, engine))
 
     async def reviews(self, name: str, http: Http) -> list[str]:
-        """Return a few printable lines of what the web says about this name."""
+        """Return a few printable snippets from a web search for reviews of the named candidate."""
         engine, words = self._engine(), re.findall(r"[^\W_]{1,32}", name.lower())[:8]
         if not (engine and words):
             return []
@@ -90,7 +90,11 @@ class WebSource:
         return read_each(records, _review_line)[0][:_MAX_REVIEWS]
 
     def _engine(self) -> _SearchEngine | None:
-        """Return the engine. A `url` is SearXNG's by default, so Brave's key never goes astray."""
+        """Return the search engine to use, or None if none is configured.
+
+        A configured `url` is assumed to be SearXNG's, so that Brave's key is not sent there by
+        mistake.
+        """
         if self._function:
             return _SearchEngine("the host program's search", partial(_call, self._function))
         config, env = self._settings.source(self.name), self._settings.env
@@ -177,7 +181,7 @@ def _review_line(hit: Record) -> str:
 
 
 def _target(hit: Record) -> GitHubFolder | str | None:
-    """Return the repository or the package name that a hit is the page of, or links to."""
+    """Return the GitHub folder or npm package name that a hit's URL or snippet links to."""
     url = required(hit, "url")
     if package := _PACKAGE_PAGE.match(unquote(url)):
         return package[1]
@@ -204,7 +208,7 @@ async def _look_up_repository(
     if skill:
         return skills.with_facts(skill, repository)
     if path or not (repository and repository.description):
-        # Even with no call left, a README on the raw host shows that the folder exists.
+        # Fetching a README uses no API call, and shows that the folder exists.
         file = posixpath.join(path, "README.md")
         if readme := await search.details(github.guess_file(root, file, skills.MAX_SKILL_BYTES)):
             description = first_paragraph(readme.decode("utf-8-sig", errors="replace"))

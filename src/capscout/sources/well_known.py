@@ -38,17 +38,17 @@ _MAX_LISTED_FILES = 500
 class WellKnownSource(listings.ListingSource):
     name = "well-known"
 
-    async def search_place(self, query: Query, place: str) -> SourceResult:
-        url = listings.web_place(place)
+    async def search_location(self, query: Query, location: str) -> SourceResult:
+        url = listings.parse_web_location(location)
         response = await listings.get_first(query.http, _index_urls(url))
         parse = partial(read_skill_index, url=response.url, origin=listings.printable_url(url))
-        found = await self.shortlist(query, place, response.body, parse)
+        found = await self.shortlist(query, location, response.body, parse)
         return evolve(found, note=response.note)
 
 
 def _index_urls(url: str) -> list[str]:
     """Return the URLs to try for a site's index: under its path first, then at its root."""
-    if listings.names_file(url):
+    if listings.is_file_url(url):
         return [url]
     if url.endswith(_FOLDERS):
         return [f"{url}/index.json"]
@@ -133,13 +133,13 @@ async def fetch(candidate: Candidate, settings: Settings, http: Http) -> Fetched
 async def _fetch_files(download: SiteDownload, origin: str, http: Http) -> Fetched:
     if len(download.files) > _MAX_LISTED_FILES:
         raise SourceFailure(f"it lists over {_MAX_LISTED_FILES} files", kind=ErrorKind.INVALID)
-    tree, room = filetree.FileTree(), MAX_TOTAL_BYTES
+    tree, bytes_left = filetree.FileTree(), MAX_TOTAL_BYTES
     for name in dict.fromkeys(download.files):
         content = b""
         if path := filetree.safe_relative_path(name):  # An unsafe path is never requested.
-            url, limit = download.url + quote(path), min(MAX_FILE_BYTES, room)
+            url, limit = download.url + quote(path), min(MAX_FILE_BYTES, bytes_left)
             content = (await http.get(url, listed_by=origin, limit=limit)).body
-            room -= len(content)
+            bytes_left -= len(content)
         tree.add(name, content)
     fetched = tree.fetched()
     return evolve(fetched, pin=await run_blocking(filetree.content_digest, fetched.files))
@@ -148,7 +148,7 @@ async def _fetch_files(download: SiteDownload, origin: str, http: Http) -> Fetch
 async def _look_up(
     skill_id: str, settings: Settings, http: Http
 ) -> tuple[SiteDownload, Pin | None]:
-    """Return the download and the digest that a site's index gives for a bare id."""
+    """Find a skill's download details and digest in its site's index, given only its id."""
     site, _, name = skill_id.removeprefix("well-known:").rpartition("/")
     host = site.partition("/")[0]
     origin = _configured_origin(host, settings)
@@ -157,7 +157,7 @@ async def _look_up(
         try:
             response = await http.get(f"{base}/{folder}/index.json", listed_by=origin)
         except SourceFailure as failure:
-            if failure.kind not in listings.MISSING:
+            if failure.kind not in listings.MISSING_KINDS:
                 raise
             continue
         index = await run_blocking(read_skill_index, response.body, response.url, origin)
@@ -168,10 +168,13 @@ async def _look_up(
 
 
 def _configured_origin(host: str, settings: Settings) -> str:
-    """Return the host's origin if the settings name it, or "". Only then may it be private."""
+    """Return the host's origin if the settings name it, or else "".
+
+    Only a configured host may have a private address.
+    """
     for source in ("well-known", "ard"):
-        for place in listings.configured_places(settings.source(source)):
-            parts = urlsplit(place if "://" in place else f"https://{place}")
+        for location in listings.configured_locations(settings.source(source)):
+            parts = urlsplit(location if "://" in location else f"https://{location}")
             if parts.netloc.rpartition("@")[2].lower() == host.lower():
                 return f"{parts.scheme}://{host}"
     return ""

@@ -5,7 +5,7 @@ import pytest
 
 from capscout import Settings, SourceFailure
 from capscout.core.values.identity import GitHubFolder
-from capscout.sources.github.budget import CallsSpent
+from capscout.sources.github.budget import BudgetExhausted
 from capscout.sources.github.client import GitHub
 from tests.servers.github import GitHubServer
 from tests.servers.loopback import json_reply
@@ -129,7 +129,7 @@ async def _inspect(client, folder):
 
 async def _successes(calls):
     outcomes = await asyncio.gather(*calls, return_exceptions=True)
-    assert all(isinstance(o, CallsSpent) for o in outcomes if isinstance(o, Exception))
+    assert all(isinstance(o, BudgetExhausted) for o in outcomes if isinstance(o, Exception))
     return [not isinstance(outcome, Exception) for outcome in outcomes]
 
 

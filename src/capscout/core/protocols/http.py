@@ -1,4 +1,4 @@
-"""The HTTP client's interface, as sources use it. `capscout.http` implements it."""
+"""Defines the interface of the HTTP client that sources use. `capscout.http` implements it."""
 
 from collections.abc import Awaitable, Callable, Hashable, Mapping
 from typing import Any, Protocol, TypedDict, TypeVar, Unpack
@@ -24,7 +24,7 @@ class Token:
 
 
 class HttpFailure(SourceFailure):
-    """A request that failed. `status` is None unless the service itself refused it."""
+    """A failed request. `status` is the HTTP error status, or None for any other failure."""
 
     def __init__(
         self,
@@ -42,12 +42,12 @@ class RequestOptions(TypedDict, total=False):
     params: Mapping[str, str | int] | None
     headers: Mapping[str, str] | None
     token: Token | None
-    limit: int  # The most bytes of body, after decompression. The default is MAX_BODY_BYTES.
+    limit: int  # the maximum body size after decompression; MAX_BODY_BYTES by default
     # Marks the URL as untrusted, and names the configured URL that led to it ("" if none did).
     # The request may then reach a private address only at that URL's origin.
     listed_by: str | None
-    # Called before each request to the URL's origin, retries and redirects included. It raises
-    # SourceFailure to refuse one, which lets a caller keep to a budget.
+    # Called before each request to the URL's origin, including retries and redirects. It can raise
+    # SourceFailure to cancel the request, which lets a caller enforce a budget.
     meter: Callable[[], None] | None
 
 
@@ -77,9 +77,9 @@ class Response(Protocol):
 
 
 class Http(Protocol):
-    """The shared client as one search sees it: bound to that search's deadline and budgets.
+    """The HTTP client for one search, which enforces that search's deadline and budgets.
 
-    Every failure, and every status but 2xx, is an HttpFailure.
+    Any failure, including a status other than 2xx, raises HttpFailure.
     """
 
     @property

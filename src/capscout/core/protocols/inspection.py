@@ -1,4 +1,8 @@
-"""The results of fetching and inspecting a candidate, and the protocols that produce them."""
+"""Defines the protocols for fetching and inspecting a candidate, and the types of their results.
+
+To inspect a candidate is to fetch its files and scan them for risks. A pin is the exact commit,
+version or digest of those files.
+"""
 
 from collections.abc import Mapping
 from typing import Any, Protocol
@@ -17,14 +21,15 @@ class Fetched:
     """A candidate's files at one pin, by their relative POSIX paths."""
 
     files: Mapping[str, bytes] = field(hash=False, repr=False)
-    pin: Pin | None = None  # None takes the candidate's pin, else a digest of the files
+    pin: Pin | None = None  # if None, the candidate's pin is used, or else a digest of the files
     executable: frozenset[str] = field(default=frozenset(), kw_only=True)
-    # Only a local folder has these two: its files' permissions, and what git ignores in it.
+    # These two are set only for a local folder: file permissions, and git-ignored paths.
     modes: Mapping[str, int] = field(factory=dict, hash=False, kw_only=True, repr=False)
     ignored: tuple[str, ...] = field(default=(), kw_only=True, repr=False)
-    unread: tuple[Unread, ...] = field(default=(), kw_only=True)  # what was left behind, and why
-    findings: tuple[Finding, ...] = field(default=(), kw_only=True)  # such as a path that escapes
-    # Candidate fields learned on the way, such as {"deprecated": True}.
+    unread: tuple[Unread, ...] = field(default=(), kw_only=True)  # files not fetched, with reasons
+    # Risks noticed while fetching, such as a path that leads out of the folder.
+    findings: tuple[Finding, ...] = field(default=(), kw_only=True)
+    # Candidate fields discovered while fetching, such as {"deprecated": True}.
     facts: Mapping[str, Any] = field(factory=dict, hash=False, kw_only=True)
 
 
@@ -38,27 +43,29 @@ class Fetcher(Protocol):
 
 @frozen
 class RunsHere:
+    """Whether a candidate can run on this machine, and why."""
+
     answer: Answer
     reasons: tuple[str, ...] = ()
 
 
 @frozen(kw_only=True)
 class Inspection:
-    candidate: Candidate  # with its pin, install command and all that its files declare
-    verdict: Verdict | None = None  # None where there was nothing to read, or no way to
+    candidate: Candidate  # updated with its pin, install command and declared metadata
+    verdict: Verdict | None = None  # None if no files were scanned
     findings: tuple[Finding, ...] = ()
     unread: tuple[Unread, ...] = ()
     blocked: bool = False  # it has files, but they could not be fetched
-    outage: SourceError | None = None  # what blocked it, where a later try may get through
-    install_script: bool = False  # npm would run a script of its own on install
+    outage: SourceError | None = None  # the error that blocked it, if a retry may succeed
+    install_script: bool = False  # npm would run one of the package's scripts on install
     notes: tuple[str, ...] = ()
 
 
 class Inspector(Protocol):
-    """Reads candidates for one search."""
+    """Fetches and scans candidates for one search."""
 
     async def inspect(self, candidate: Candidate, source: Source | None) -> Inspection:
-        """Fetch and scan the candidate. If it cannot be read, return a blocked inspection."""
+        """Fetch and scan the candidate. If fetching fails, return a blocked inspection."""
 
     def runs_here(self, candidate: Candidate) -> RunsHere:
-        """Say whether it can run here. This is called for every fit, so it must be quick."""
+        """Return whether it can run on this machine. This runs for every match, so keep it fast."""

@@ -1,4 +1,4 @@
-"""The optional methods and attributes of a source, beyond `search`."""
+"""Defines the optional methods and attributes that a source may have besides `search`."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
@@ -20,7 +20,7 @@ class SupportsList(Source, Protocol):
 
 class SupportsFetch(Source, Protocol):
     async def fetch(self, candidate: Candidate) -> Fetched | None:
-        """Return the candidate's files, or None to leave that to the fetcher for its scheme."""
+        """Return the candidate's files, or None to use the default fetcher for its id's scheme."""
 
 
 class SupportsStatus(Source, Protocol):
@@ -30,12 +30,12 @@ class SupportsStatus(Source, Protocol):
 
 class SupportsLookup(Source, Protocol):
     async def lookup(self, ids: Sequence[str], harness: str | None) -> SourceResult:
-        """Return a catalogue's entries for these ids, whatever the task."""
+        """Return a catalogue's entries for these ids, without filtering by the task."""
 
 
 class SupportsSync(Source, Protocol):
     async def sync(self, http: Http, progress: Callable[[int, int | None], None]) -> str:
-        """Update a local copy, calling `progress(done, total)`, and say what was done."""
+        """Update a local copy, calling `progress(done, total)`, and return a summary."""
 
 
 class SupportsOfflineSearch(Source, Protocol):
@@ -45,19 +45,19 @@ class SupportsOfflineSearch(Source, Protocol):
 
 class SupportsReviews(Source, Protocol):
     async def reviews(self, name: str, http: Http) -> list[str]:
-        """Return a few printable lines of what others say about this name."""
+        """Return a few printable lines of third-party reviews of the named candidate."""
 
 
 class DeclaresKinds(Source, Protocol):
     @property
     def offers(self) -> Collection[Kind | str]:
-        """The only kinds that the source returns. It is not asked for any others."""
+        """The kinds that the source can return. A search for other kinds skips it."""
 
 
 class DeclaresHarnesses(Source, Protocol):
     @property
     def harnesses(self) -> Collection[str]:
-        """The harnesses in which the source is asked without being named or enabled."""
+        """The harnesses (coding agents) for which this source is searched by default."""
 
 
 class SupportsClose(Protocol):
@@ -65,14 +65,14 @@ class SupportsClose(Protocol):
 
 
 def supports(source: object, protocol: Callable[..., A]) -> TypeGuard[A]:
-    """Return whether the source has the one member of `protocol`.
+    """Return whether the source has the only attribute that `protocol` itself declares.
 
     From Python 3.12, `isinstance` would miss the members of a mock or of a wrapper.
     """
     try:
         return getattr(source, _member_of(protocol), None) is not None
     except Exception:
-        return True  # it fails again where it is used, and is reported there
+        return True  # Assume support: the real call will raise the error and report it.
 
 
 @cache
@@ -82,7 +82,7 @@ def _member_of(protocol: object) -> str:
 
 
 def declared(source: object, member: str) -> frozenset[str]:
-    """Return a source's `offers` or `harnesses`. Raises UsageError unless they are names."""
+    """Return a source's `offers` or `harnesses`. Raise UsageError unless they are strings."""
     try:
         return frozenset(strings(getattr(source, member)))
     except Exception as error:

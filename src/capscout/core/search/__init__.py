@@ -1,1 +1,1 @@
-"""What a search does between asking its sources and reporting: merge, rank, decide."""
+"""Turns the answers of a search's sources into a report: merging, ranking and deciding."""

@@ -32,12 +32,12 @@ class Workers(Protocol):
     async def run_blocking(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T: ...
 
     def checkpoint(self) -> None:
-        """Raise CancelledError if nobody waits for the current work any more."""
+        """Raise CancelledError if the caller has stopped waiting for the current work."""
 
 
 MAX_CANDIDATES = 2_000_000
-_ERROR_WIDTH = 500
-_CHECKED_ON_THE_LOOP = 100
+_MAX_ERROR_LENGTH = 500
+_MAX_VALIDATED_INLINE = 100
 
 _log = logging.getLogger("capscout")
 _log.addHandler(logging.NullHandler())  # without it, Python prints tracebacks on stderr
@@ -45,6 +45,8 @@ _log.addHandler(logging.NullHandler())  # without it, Python prints tracebacks o
 
 @frozen
 class SourceAnswer:
+    """One source's validated result, with the status that the report shows for it."""
+
     source: Source
     status: Status
     result: SourceResult = field(factory=SourceResult)
@@ -84,9 +86,9 @@ async def ask(
     try:
         returned = await call()
         items = returned.candidates if isinstance(returned, SourceResult) else returned
-        if isinstance(items, list | tuple) and len(items) <= _CHECKED_ON_THE_LOOP:
+        if isinstance(items, list | tuple) and len(items) <= _MAX_VALIDATED_INLINE:
             result = _as_result(returned, workers)
-        else:  # a generator does the source's work as it is read
+        else:  # a generator may block, and a long list is slow to validate
             result = await workers.run_blocking(_as_result, returned, workers)
     except (Exception, SystemExit) as error:
         return failed(source, error_for(error))
@@ -103,7 +105,7 @@ def failed(source: Source, error: SourceError) -> SourceAnswer:
 
 
 def error_for(error: BaseException) -> SourceError:
-    """Return the failure as a report shows it. The traceback of an unexpected one is logged."""
+    """Convert an exception to a SourceError, and log the traceback if it is unexpected."""
     if not isinstance(error, CapscoutError | TimeoutError):
         _log.error("a source or plugin raised an unexpected error", exc_info=error)
     if isinstance(error, SourceFailure):
@@ -114,8 +116,8 @@ def error_for(error: BaseException) -> SourceError:
         (FormatError, ErrorKind.INVALID),
     )
     kind = next((kind for cls, kind in kinds if isinstance(error, cls)), ErrorKind.ERROR)
-    named = str(error) if isinstance(error, CapscoutError) else f"{type(error).__name__}: {error}"
-    return SourceError(kind=kind, error=shorten(named.removesuffix(": "), _ERROR_WIDTH))
+    message = str(error) if isinstance(error, CapscoutError) else f"{type(error).__name__}: {error}"
+    return SourceError(kind=kind, error=shorten(message.removesuffix(": "), _MAX_ERROR_LENGTH))
 
 
 def _status_for(outages: set[ErrorKind]) -> Status:
@@ -135,27 +137,28 @@ def _as_result(returned: object, workers: Workers) -> SourceResult:
         isinstance(text, str | None) for text in (result.note, result.skipped, result.blind_spot)
     ):
         raise FormatError("returned a SourceResult whose errors or notes have the wrong type")
-    good: list[Candidate] = []
-    flaws: Counter[str] = Counter()
+    valid: list[Candidate] = []
+    problems: Counter[str] = Counter()
     for count, item in enumerate(items):
         workers.checkpoint()
         if count == MAX_CANDIDATES:
             raise FormatError(f"returned more than {MAX_CANDIDATES:,} candidates")
-        if flaw := _flaw_in(item):
-            flaws[flaw] += 1
+        if problem := _problem_with(item):
+            problems[problem] += 1
         else:
-            good.append(item)
-    kind = ErrorKind.RECORD if good else ErrorKind.INVALID
+            valid.append(item)
+    kind = ErrorKind.RECORD if valid else ErrorKind.INVALID
     errors = [
-        SourceError(kind=kind, error=f"returned {counted(count, 'item')} {flaw}")
-        for flaw, count in flaws.items()
+        SourceError(kind=kind, error=f"returned {counted(count, 'item')} {problem}")
+        for problem, count in problems.items()
     ]
-    return evolve(result, candidates=good, errors=(*result.errors, *errors))
+    return evolve(result, candidates=valid, errors=(*result.errors, *errors))
 
 
-def _flaw_in(item: object) -> str | None:
+def _problem_with(item: object) -> str | None:
+    """Return a phrase that says why the item is not a valid candidate, or None if it is."""
     if not isinstance(item, Candidate):
-        return "of another type than Candidate"
+        return "of a type other than Candidate"
     listed = item.distribution
     free_form = {
         "extra": item.extra,

@@ -1,4 +1,9 @@
-"""What a search knows about each candidate, and what it could recommend doing with it."""
+"""Holds a search's evaluation of each candidate, and derives whether to use, install or review it.
+
+A hit is a candidate with the sources that found it, and a fit is its relevance to the task. A
+harness is a coding agent such as Claude Code. A hearing is a recorded review of a candidate, and a
+pin is an exact commit, version or digest.
+"""
 
 from collections.abc import Mapping, Sequence
 
@@ -15,18 +20,18 @@ from capscout.core.risk.findings import Verdict
 from capscout.core.search.merge import Hit
 from capscout.core.source import Stage
 
-MATCH_ORDER = {match: place for place, match in enumerate(Match)}
+MATCH_ORDER = {match: rank for rank, match in enumerate(Match)}
 
 
 @frozen(kw_only=True)
 class Assessment:
-    """One candidate's fit to the task, its score, and anything that stands in its way."""
+    """One candidate's relevance to the task, its score, and any reason not to recommend it."""
 
     hit: Hit
     fit: Fit
     breakdown: Breakdown
     total: float  # the score before it is clamped
-    elsewhere: bool  # it is installed, but only for other harnesses than the one in use
+    elsewhere: bool  # it is installed, but not for the harness in use
     inspection: Inspection | None
     runs_here: RunsHere | None
     refusal: Refusal | None
@@ -54,31 +59,31 @@ class Assessment:
         return self.inspection.verdict if self.inspection else None
 
     @property
-    def read_at_hearing(self) -> bool:
-        """Whether a hearing, and not this search, has read the files at its pin."""
+    def inspected_at_hearing(self) -> bool:
+        """Whether this pinned version was inspected at an earlier hearing, not in this search."""
         is_pinned = self.candidate.pin is not None
         return self.hit.stage is Stage.CATALOGUE and is_pinned and self.inspection is None
 
     @property
     def awaits_inspection(self) -> bool:
-        """Whether reading its files could change the recommendation."""
-        if self.is_available or self.inspection or self.preference.rival:
+        """Whether inspecting its files could change the recommendation."""
+        if self.is_available or self.inspection or self.preference.rival_reason:
             return False
-        is_decided = not self.refusal.until_read if self.refusal else self.read_at_hearing
+        is_decided = not self.refusal.until_read if self.refusal else self.inspected_at_hearing
         if is_decided:
             return False
         if self.elsewhere and self.candidate.kind not in (Kind.SKILL, Kind.AGENT):
             return False  # another harness's config entry has no folder to install from
-        # If only its name is known, its files may still show a fit.
+        # If it has no description, its files may yet show that it is relevant.
         return self.fits or (not self.candidate.description and self.fit.closeness > 0)
 
     @property
-    def obstacle(self) -> str | None:
+    def blocking_reason(self) -> str | None:
         """The reason that it cannot be recommended even if it fits."""
         if self.refusal:
             return self.refusal.why
-        if self.preference.rival:
-            return self.preference.rival
+        if self.preference.rival_reason:
+            return self.preference.rival_reason
         if self.is_available:
             return None
         if self.runs_here and self.runs_here.answer is Answer.NO:
@@ -91,20 +96,24 @@ class Assessment:
     @property
     def action(self) -> Recommendation | None:
         """The recommendation if this candidate is chosen, or None if it cannot be chosen."""
-        if not self.fits or self.obstacle:
+        if not self.fits or self.blocking_reason:
             return None
         if self.hit.stage is Stage.BUILTIN:
             return Recommendation.USE_BUILTIN
         if self.is_available:
             return Recommendation.USE_EXISTING
-        is_read = self.inspection and self.verdict and not self.inspection.blocked
-        if (self.read_at_hearing or is_read) and self.candidate.pin and not self.candidate.endpoint:
+        was_inspected = self.inspection and self.verdict and not self.inspection.blocked
+        if (
+            (self.inspected_at_hearing or was_inspected)
+            and self.candidate.pin
+            and not self.candidate.endpoint
+        ):
             return Recommendation.INSTALL
         return Recommendation.REVIEW
 
     @property
     def sort_key(self) -> tuple[object, ...]:
-        """Sorts the best first. Ties never depend on the order in which the sources answered."""
+        """A key that sorts the best first, whatever the order in which the sources answered."""
         candidate, sources = self.candidate, self.hit.sources
         tie_break = (candidate.id, sources, candidate.name, candidate.description)
         return MATCH_ORDER[self.fit.match], -self.total, -len(sources), tie_break

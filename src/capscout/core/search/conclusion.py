@@ -1,4 +1,7 @@
-"""Builds the report of a search, with its reason, from the ranking and the sources' answers."""
+"""Builds a search's report, with its written reason, from the ranking and the sources' answers.
+
+An outage is a failure that left a whole source unsearched. It makes the report incomplete.
+"""
 
 from collections.abc import Sequence
 from itertools import chain, islice
@@ -28,15 +31,19 @@ from capscout.core.search.request import Request
 from capscout.core.source import Stage
 from capscout.core.values.text import counted, listed, printable, shorten
 
-_NAME_WIDTH = 100
+_MAX_NAME_LENGTH = 100
 _VERBS = {
     Recommendation.USE_BUILTIN: "Use",
     Recommendation.USE_EXISTING: "Use",
     Recommendation.INSTALL: "Install",
     Recommendation.REVIEW: "Have a person review",
 }
-_FITS = {Match.EXACT: "Fits exactly", Match.PARTIAL: "Fits in part", Match.NONE: "Does not fit"}
-_WEAK_VALUE = 2
+_MATCH_PHRASES = {
+    Match.EXACT: "Fits exactly",
+    Match.PARTIAL: "Fits in part",
+    Match.NONE: "Does not fit",
+}
+_MAX_WEAK_RATING = 2
 
 
 def conclude(
@@ -64,7 +71,7 @@ def conclude(
         sentences = [_summary_of_steps(steps)]
     else:
         sentences = _explanation(best, ordered, bool(outages))
-    sentences += _gaps(answers, sorted(outages))
+    sentences += _unsearched_sources(answers, sorted(outages))
     if not is_exact(ranking):
         sentences += _blind_spots(answers)
     confidence = confidence_in(best, ordered) if best else Confidence.MEDIUM
@@ -126,7 +133,7 @@ def _summary_of_steps(steps: Sequence[Step]) -> str:
 
 
 def _listed_assessments(ranking: Ranking, best: Assessment | None, limit: int) -> list[Assessment]:
-    """Return those to list: first the best and each step's top two, and then the rest."""
+    """Return up to `limit` assessments, reserving room for the best and each step's top two."""
     steps = [list(filter(_is_worth_listing, ordered)) for ordered in ranking.steps.values()]
     firsts = [choose(ordered) or ordered[0] for ordered in steps if ordered]
     seconds = [item for ordered in steps for item in ordered[:2] if item.fits]
@@ -143,7 +150,7 @@ def _is_worth_listing(item: Assessment) -> bool:
 
 
 def _inspection_outages(ordered: Sequence[Assessment]) -> list[SourceError]:
-    """Return one error for each outage, naming the best candidate that could not be read."""
+    """Return one error for each distinct fetch failure, naming the best candidate it affected."""
     outages = {
         outage.error: evolve(outage, source="inspection", path=item.candidate.id)
         for item in reversed(ordered)
@@ -156,7 +163,7 @@ def _explanation(best: Assessment | None, ordered: Sequence[Assessment], outage:
     """Return the sentences that say what to use, and what was passed over."""
     # Until a candidate is inspected, its score rests partly on unknown values.
     judged = (item for item in ordered if best is None or not item.awaits_inspection)
-    passed_over = next((item for item in judged if item.fits and item.obstacle), None)
+    passed_over = next((item for item in judged if item.fits and item.blocking_reason), None)
     if best is None or best.action is None:
         if outage:
             sentences = ["No answer: nothing usable was found, but the search was incomplete."]
@@ -172,7 +179,7 @@ def _explanation(best: Assessment | None, ordered: Sequence[Assessment], outage:
     if passed_over and (
         best is None or passed_over.breakdown.relevance.value >= int(best.breakdown.relevance.value)
     ):
-        sentences.append(f"Passed over {_name(passed_over)}: {passed_over.obstacle}.")
+        sentences.append(f"Passed over {_name(passed_over)}: {passed_over.blocking_reason}.")
     return sentences
 
 
@@ -181,10 +188,11 @@ def _name(item: Assessment) -> str:
 
 
 def _display_name(name: str) -> str:
-    return printable(shorten(name, _NAME_WIDTH))
+    return printable(shorten(name, _MAX_NAME_LENGTH))
 
 
-def _gaps(answers: Sequence[SourceAnswer], outages: Sequence[str]) -> list[str]:
+def _unsearched_sources(answers: Sequence[SourceAnswer], outages: Sequence[str]) -> list[str]:
+    """Return sentences that name the sources that were not searched, and why."""
     gaps = {
         "Failed or timed out": outages,
         "Offline, so not searched": _sources_with(answers, Status.OFFLINE),
@@ -200,6 +208,7 @@ def _sources_with(answers: Sequence[SourceAnswer], status: Status) -> list[str]:
 
 
 def _blind_spots(answers: Sequence[SourceAnswer]) -> list[str]:
+    """Return sentences that say why a source may have missed a match."""
     names: dict[str, list[str]] = {}
     for answer in answers:
         if cause := answer.result.blind_spot:
@@ -218,13 +227,13 @@ def _built_in_check(ordered: Sequence[Assessment], harness: str | None) -> Built
     if closest:
         return BuiltInCheck(False, "no built-in tool does this")
     if harness:
-        return BuiltInCheck(False, f"no built-in tool of {harness} was among what was searched")
+        return BuiltInCheck(False, f"no built-in tool of {harness} was searched")
     return BuiltInCheck(False, "no harness was named or detected, so no built-in tool is assumed")
 
 
 def _entry(item: Assessment) -> Entry:
     inspection, candidate = item.inspection, item.hit.with_source_details()
-    fit = f"{_FITS[item.fit.match]} ({item.fit.reason.rstrip('.')})"
+    fit = f"{_MATCH_PHRASES[item.fit.match]} ({item.fit.reason.rstrip('.')})"
     return Entry(
         candidate=evolve(candidate, install_cmd=None) if item.refusal else candidate,
         stage=item.hit.stage,
@@ -248,19 +257,19 @@ def _status_phrase(item: Assessment) -> str:
     candidate = item.candidate
     if item.refusal:
         return item.refusal.why
-    if item.preference.rival:
-        return item.preference.rival
+    if item.preference.rival_reason:
+        return item.preference.rival_reason
     if item.is_available and candidate.person_only:
         return "already installed, but only a person may call it"
     if item.is_available:
         return "built in" if item.hit.stage is Stage.BUILTIN else "already installed"
-    if item.fits and item.obstacle:
-        return item.obstacle
+    if item.fits and item.blocking_reason:
+        return item.blocking_reason
     if item.elsewhere:
         return f"installed for {listed(candidate.available_in)} only"
     if candidate.endpoint:
         return "a hosted service, with no files to read"
-    if item.read_at_hearing:
+    if item.inspected_at_hearing:
         return f"kept after a hearing, at {candidate.pin}"
     if item.inspection is None:
         return f"found by {listed(item.hit.sources)} and not inspected"
@@ -297,6 +306,6 @@ def _caveats(item: Assessment) -> list[str]:
         caveats += [
             f"{name}: {criterion.reason}"
             for name, criterion in item.breakdown.criteria.items()
-            if criterion.value <= _WEAK_VALUE
+            if criterion.value <= _MAX_WEAK_RATING
         ]
     return caveats

@@ -1,4 +1,4 @@
-"""Tells an MCP server from a client, manager or bridge that only mentions MCP."""
+"""Distinguishes MCP servers from clients, managers and bridges that only mention MCP."""
 
 import re
 
@@ -7,7 +7,7 @@ from attrs import evolve
 from capscout.core.candidate import Candidate, Kind, McpRole
 
 _MCP = r"(?:mcp|model context protocol(?: mcp)?)"
-# The first that matches decides: "a manager for MCP servers" also says "MCP servers".
+# The first matching pattern wins: "a manager for MCP servers" also contains "MCP servers".
 _ROLES = (
     (
         McpRole.MANAGER,
@@ -31,12 +31,12 @@ _ROLES = (
     ),
 )
 _MENTION = r"(?<![a-z])(?:mcp|model context protocol)(?![a-z])"
-# A skill or an agent is a file of instructions, whatever those are about.
+# A skill, agent or tool does not become a server because its description mentions one.
 _NEVER_SERVERS = (Kind.SKILL, Kind.AGENT, Kind.TOOL)
 
 
 def classified(candidate: Candidate) -> Candidate:
-    """Return the candidate with its `mcp_role`, and of kind `mcp` only if it is a server."""
+    """Return a copy with `mcp_role` set. Only a server gets, or keeps, the kind `mcp`."""
     role = _role(candidate)
     if role is McpRole.SERVER:
         kind = Kind.MCP
@@ -50,18 +50,18 @@ def classified(candidate: Candidate) -> Candidate:
 def _role(candidate: Candidate) -> McpRole | None:
     if candidate.mcp_role not in (None, McpRole.UNKNOWN):
         return candidate.mcp_role
-    claimed = candidate.kind is Kind.MCP
-    if candidate.id.startswith("mcp:") or (claimed and candidate.endpoint):
+    claims_mcp = candidate.kind is Kind.MCP
+    if candidate.id.startswith("mcp:") or (claims_mcp and candidate.endpoint):
         return McpRole.SERVER
     # Tags come last, since authors add every tag that might be searched for.
     texts = [f"{candidate.name} . {candidate.description[:1000]}", " . ".join(candidate.tags)]
     texts = [re.sub(r"[^\w.]+|_", " ", text.lower()) for text in texts]
-    if not claimed and not re.search(_MENTION, " ".join(texts)):
+    if not claims_mcp and not re.search(_MENTION, " ".join(texts)):
         return candidate.mcp_role
     for text in texts:
         for role, pattern in _ROLES:
             if re.search(pattern, text):
-                instructions = role is McpRole.SERVER and candidate.kind in _NEVER_SERVERS
-                return McpRole.UNKNOWN if instructions else role
-    named_as_one = re.search(r"[-_]mcp$|^@modelcontextprotocol/server-", candidate.name.lower())
-    return McpRole.SERVER if claimed and named_as_one else McpRole.UNKNOWN
+                cannot_be_server = role is McpRole.SERVER and candidate.kind in _NEVER_SERVERS
+                return McpRole.UNKNOWN if cannot_be_server else role
+    has_server_name = re.search(r"[-_]mcp$|^@modelcontextprotocol/server-", candidate.name.lower())
+    return McpRole.SERVER if claims_mcp and has_server_name else McpRole.UNKNOWN

@@ -1,4 +1,4 @@
-"""Merges the sources' hits, scores each one, and sorts them into a ranking."""
+"""Merges the sources' hits (the candidates that they found), scores each one, and sorts them."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from operator import attrgetter
@@ -24,13 +24,13 @@ RefusalCheck = Callable[[Candidate, Inspection | None], Refusal | None]
 
 class _Inspected(NamedTuple):
     inspection: Inspection
-    # Only the fields that the inspection changed, since a later merge may improve the others.
+    # Holds only the fields that the inspection changed, since a later merge may update the others.
     changes: Mapping[str, Any]
 
 
 @frozen(kw_only=True)
 class Ranker:
-    """Ranks the hits of one search, again each time that hits or inspections are added."""
+    """Ranks the hits of one search. Call `rank` again after adding hits or inspections."""
 
     request: Request
     fit_cache: FitCache
@@ -103,7 +103,7 @@ class Ranker:
             fit=fit,
             breakdown=breakdown,
             total=scoring.total(breakdown),
-            elsewhere=hit.is_elsewhere(self.request.harness),
+            elsewhere=hit.is_for_other_harness(self.request.harness),
             inspection=inspection,
             preference=preference,
             runs_here=runs_here,

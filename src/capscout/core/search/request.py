@@ -1,4 +1,4 @@
-"""The validated options of one search, and the filter that says which candidates it considers."""
+"""Defines the validated options of one search, and the filter that limits its candidates."""
 
 import math
 from datetime import datetime
@@ -9,6 +9,7 @@ from capscout.core.candidate import Candidate, Kind, aware
 from capscout.core.errors import UsageError
 from capscout.core.values.identity import identity_of
 
+# The names of general-purpose agents, which a search can be asked to exclude.
 FOUNDATIONAL_AGENTS = (
     "researcher",
     "executor",
@@ -30,7 +31,7 @@ class Filter:
     kinds: frozenset[Kind] | None = None
     requires: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()  # ids or names
-    foundational: tuple[str, ...] = ()  # agents' names, without a suffix such as ".default"
+    foundational: tuple[str, ...] = ()  # agents to exclude, without a suffix such as ".default"
 
     def considers(self, candidate: Candidate) -> bool:
         """Return whether the candidate is of a wanted kind and is not excluded."""
@@ -38,8 +39,8 @@ class Filter:
             return False
         name = candidate.name.casefold()
         if any(
-            left_out.casefold() == name or identity_of(left_out) == identity_of(candidate.id)
-            for left_out in self.exclude
+            excluded.casefold() == name or identity_of(excluded) == identity_of(candidate.id)
+            for excluded in self.exclude
         ):
             return False
         return candidate.kind is not Kind.AGENT or not any(
@@ -50,11 +51,11 @@ class Filter:
         """Return the required capabilities that the candidate does not declare."""
         if not self.requires:
             return ()
-        held = {capability.casefold() for capability in candidate.capabilities or ()}
+        declared = {capability.casefold() for capability in candidate.capabilities or ()}
         return tuple(
             wanted
             for wanted in self.requires
-            if f"!{wanted.casefold()}" in held or held.isdisjoint(("*", wanted.casefold()))
+            if f"!{wanted.casefold()}" in declared or declared.isdisjoint(("*", wanted.casefold()))
         )
 
     def admits(self, candidate: Candidate) -> bool:
@@ -73,7 +74,7 @@ def checked_task(task: str) -> str:
         raise UsageError(
             f"the task has {len(task):,} characters; the limit is {MAX_TASK_CHARACTERS:,}"
         )
-    # Bytes that are not UTF-8 reach a command line as lone surrogates, which no file can hold.
+    # Invalid UTF-8 on a command line arrives as lone surrogates, which cannot be written to a file.
     return task.encode(errors="replace").decode()
 
 
@@ -90,9 +91,9 @@ class Request:
     deadline: float  # in seconds
 
     def __attrs_post_init__(self) -> None:
-        for name, least in (("limit", 1), ("inspect", 0)):
+        for name, minimum in (("limit", 1), ("inspect", 0)):
             value = getattr(self, name)
-            if not isinstance(value, int) or value < least:
-                raise UsageError(f"{name} must be a whole number from {least}, not {value!r}")
+            if not isinstance(value, int) or value < minimum:
+                raise UsageError(f"{name} must be a whole number from {minimum}, not {value!r}")
         if not isinstance(self.deadline, int | float) or not 0 < self.deadline < math.inf:
             raise UsageError(f"deadline must be a number of seconds above 0, not {self.deadline!r}")

@@ -1,1 +1,1 @@
-"""What a project is made of, and how a candidate stands to that."""
+"""Detects a project's stack (the technologies it uses), and compares candidates with it."""

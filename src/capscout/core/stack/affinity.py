@@ -1,4 +1,8 @@
-"""Whether a candidate is for a project's stack, for a rival stack, or for none in particular."""
+"""Decides whether a candidate suits a project's stack, which is the technologies that it uses.
+
+Technologies with the same role, such as Django and Flask, are rivals. A candidate may be made for
+the project's stack, for a rival one, or for no stack in particular.
+"""
 
 import re
 from collections.abc import Collection, Iterable
@@ -23,9 +27,9 @@ _FILE_NAME = re.compile(r"(?<=\w)\.\w{1,6}\b")
 class Topics(NamedTuple):
     """The technologies that a candidate is about."""
 
-    named: frozenset[str]  # Its name has these.
-    described: frozenset[str]  # Its description has these.
-    required: frozenset[str]  # It is of use only with these, or with one of each role among them.
+    named: frozenset[str]  # mentioned in its name
+    described: frozenset[str]  # mentioned in its description
+    required: frozenset[str]  # it needs these; where several share a role, any one will do
 
 
 def subject_of(candidate: Candidate) -> Topics:
@@ -67,7 +71,7 @@ def shared_technology(
 
 
 def shared_package(candidate: Candidate, packages: Collection[str]) -> str | None:
-    """Return the dependency with whose name the candidate's name starts."""
+    """Return the project dependency that is a prefix of the candidate's name, if any."""
     starts = accumulate(hyphenated(candidate.name).split("-"), "{}-{}".format)
     return next((start for start in starts if start in packages), None)
 
@@ -95,7 +99,7 @@ def _topics(name: str, description: str) -> Topics:
         and _CODE_AFTER.match(description, each.end)
         for each in sure
     )
-    # Without a name to go by, each one that the description lists may be the one that is used.
+    # If the name mentions no technology, a candidate about code requires those in its description.
     return Topics(named, described, named or (described if is_for_code else frozenset()))
 
 

@@ -1,4 +1,7 @@
-"""A project's stack, worked out from its file names and its direct dependencies."""
+"""Detects a project's stack (the technologies it uses) from its file names and dependencies.
+
+The known technologies are the rows of a table, `technologies.txt`.
+"""
 
 import re
 from collections import Counter
@@ -17,17 +20,17 @@ from capscout.core.stack.technologies import (
     with_requirements,
 )
 
-# A language with a smaller share of the source files is only a few scripts.
-_MAIN_SHARE = 0.1
-# A package whose words are commoner than this, such as `debug`, says nothing by its name.
-_LEAST_RARITY = 0.6
-MOST_PACKAGES = 500
+# A language with a smaller share of the source files does not count as a main language.
+_MIN_MAIN_SHARE = 0.1
+# Ignore a package whose name has only common words, such as `debug`.
+_MIN_RARITY = 0.6
+_MAX_PACKAGES = 500
 
 
 class Evidence(NamedTuple):
-    """Why a technology is taken to be in a project."""
+    """The evidence that a project uses a technology."""
 
-    text: str  # An example is "fastapi, in pyproject.toml".
+    text: str  # such as "fastapi, in pyproject.toml"
     is_main: bool  # False if only a few scripts, or another part of a monorepo, use it.
     share: float = 1  # its language's share of the source files, if it has a language
 
@@ -39,7 +42,7 @@ Stack = Mapping[str, Evidence]
 def stack_of(
     paths: Iterable[str], dependencies: Mapping[str, Collection[str]], working_folder: str = ""
 ) -> dict[str, Evidence]:
-    """Return a project's technologies, the most telling first.
+    """Return a project's technologies, the most characteristic first.
 
     Args:
         paths: its files, relative to its root and with forward slashes, the shallowest first.
@@ -48,12 +51,14 @@ def stack_of(
     """
     paths = list(paths)
     whole = _evidence(paths, dependencies)
-    near = {}
+    in_folder = {}
     if working_folder:
-        own = [path for path in paths if _is_near(path, working_folder)]
-        near = _evidence(own, {path: dependencies[path] for path in own if path in dependencies})
+        own = [path for path in paths if _applies_to_folder(path, working_folder)]
+        in_folder = _evidence(
+            own, {path: dependencies[path] for path in own if path in dependencies}
+        )
         whole = {name: each._replace(is_main=False) for name, each in whole.items()}
-    found = whole | near
+    found = whole | in_folder
     sections = list(dict.fromkeys(each.section for each in technologies().values()))
     names = sorted(
         (name for name in technologies() if name in found),
@@ -72,9 +77,9 @@ def other_packages(dependencies: Mapping[str, Collection[str]]) -> dict[str, str
         for package in packages:
             name = hyphenated(package)
             if (
-                len(found) < MOST_PACKAGES
+                len(found) < _MAX_PACKAGES
                 and name not in found
-                and any(rarity(term) >= _LEAST_RARITY for term in terms(name))
+                and any(rarity(term) >= _MIN_RARITY for term in terms(name))
                 and not any(mentions(name))
             ):
                 found[name] = f"{package[:100]}, in {path}"
@@ -85,7 +90,7 @@ def hyphenated(name: str) -> str:
     return "-".join(re.findall(r"[^\W_]+", name[:100].lower()))
 
 
-def shown_by_file(path: str) -> list[str]:
+def _technologies_of_file(path: str) -> list[str]:
     """Return the technologies that a file of this name belongs to."""
     path = f"/{path.lower()}"
     by_extension, any_pattern, patterns = _file_patterns()
@@ -101,31 +106,34 @@ def _evidence(
     texts = dict(reversed(list(_declared(dependencies))))
     sources = Counter[str]()
     for path in paths:
-        for name in shown_by_file(path):
+        for name in _technologies_of_file(path):
             if technologies()[name].section == LANGUAGE and path not in dependencies:
                 sources[name] += 1
             else:
                 texts.setdefault(name, path)
-    families = Counter[str | None]()
+    by_language = Counter[str | None]()
     for name, count in sources.items():
-        families[language_of(name)] += count
-        if count >= _MAIN_SHARE * sources.total():
+        by_language[language_of(name)] += count
+        if count >= _MIN_MAIN_SHARE * sources.total():
             texts.setdefault(name, f"{count:,} {name} {'file' if count == 1 else 'files'}")
     found: dict[str, Evidence] = {}
     for name, text in texts.items():
         language = language_of(name)
-        share = families[language] / sources.total() if language and sources else 1
-        found[name] = Evidence(text, share >= _MAIN_SHARE, round(share, 2))
+        share = by_language[language] / sources.total() if language and sources else 1
+        found[name] = Evidence(text, share >= _MIN_MAIN_SHARE, round(share, 2))
         for required in with_requirements(name)[1:]:
             found.setdefault(required, found[name])
     return found
 
 
 def _declared(dependencies: Mapping[str, Collection[str]]) -> Iterator[tuple[str, str]]:
-    """Yield technologies with their evidence. A Rust crate named `express` is not Express."""
+    """Yield (technology, evidence) for each known dependency in a manifest of its language.
+
+    The language is checked because, for example, a Rust crate named `express` is not Express.
+    """
     patterns = _package_patterns()
     for path, packages in dependencies.items():
-        languages = {None, *map(language_of, shown_by_file(path))}
+        languages = {None, *map(language_of, _technologies_of_file(path))}
         for name, pattern in patterns.items():
             if language_of(name) in languages and (
                 package := next(filter(pattern.match, packages), None)
@@ -133,7 +141,7 @@ def _declared(dependencies: Mapping[str, Collection[str]]) -> Iterator[tuple[str
                 yield name, f"{package}, in {path}"
 
 
-def _is_near(path: str, working_folder: str) -> bool:
+def _applies_to_folder(path: str, working_folder: str) -> bool:
     """Return whether a file is in the working folder or directly in a folder above it."""
     folder = path.rpartition("/")[0]
     return (
@@ -154,7 +162,7 @@ def _package_patterns() -> Mapping[str, re.Pattern[str]]:
 
 @cache
 def _file_patterns() -> tuple[Mapping[str, list[str]], re.Pattern[str], Mapping[str, str]]:
-    """Return a table of extensions, one expression for all other patterns, and each of those."""
+    """Return technologies by extension, a regex for all other patterns, and one per technology."""
     by_extension: dict[str, list[str]] = {}
     patterns = {}
     for technology in technologies().values():

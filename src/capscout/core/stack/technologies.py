@@ -1,4 +1,4 @@
-"""The table of well-known technologies, and finding their names in a text."""
+"""Loads the table of well-known technologies, and finds their names in a text."""
 
 import pkgutil
 import re
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 LANGUAGE = "language"  # both a section of the table and a role
 _TOKEN = re.compile(r"(?i)\.net\b|[a-z0-9]+(?:\+\+|#)?")
-_LONGEST_PHRASE = 3
+_MAX_PHRASE_WORDS = 3
 # Before one of these, a word such as "Go" or "React" is a verb, whatever its letter case.
 _IDIOM = re.compile(r"(?i)[- /](?:to|through|ahead|back|live|over|no)\b")
 
@@ -30,12 +30,12 @@ class Mention(NamedTuple):
     technology: str
     start: int
     end: int
-    is_sure: bool  # False for an ordinary word, such as "spring", that no capital marks as a name.
+    is_sure: bool  # False if it may be an ordinary word, such as "spring" without a capital
 
 
 @cache
 def technologies() -> Mapping[str, Technology]:
-    """Return the table by name, in its own order."""
+    """Return the technologies by name, in the order of the table."""
     table, section = {}, ""
     for line in (pkgutil.get_data(__package__, "technologies.txt") or b"").decode().splitlines():
         if line.startswith("["):
@@ -69,7 +69,7 @@ def mentions(text: str) -> Iterator[Mention]:
     words = [word if word in phrases else word.rstrip("0123456789") for word in words]
     while at < len(words):
         length = 1
-        for size in range(min(_LONGEST_PHRASE, len(words) - at), 0, -1):
+        for size in range(min(_MAX_PHRASE_WORDS, len(words) - at), 0, -1):
             if found := phrases.get(" ".join(words[at : at + size])):
                 (name, needs_capital), start, length = found, tokens[at].start(), size
                 end = tokens[at + size - 1].end()

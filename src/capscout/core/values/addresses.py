@@ -1,7 +1,7 @@
-"""Removes passwords and tokens from addresses, so that they can be printed and stored.
+"""Removes passwords and tokens from URLs and git addresses, so they can be printed and stored.
 
-People paste passwords without percent-encoding them and mistype schemes. A URL parser then takes
-part of the password for the host or the path, so this module finds the credentials itself.
+People paste passwords without percent-encoding them, and mistype schemes. A URL parser then
+mistakes part of the password for the host or the path, so this module finds the credentials itself.
 """
 
 import re
@@ -65,7 +65,7 @@ def has_ambiguous_host(address: str) -> bool:
 
 
 def _split(address: str) -> _Parts | None:
-    """Return None for text that is not a network address."""
+    """Split an address around its credentials. Return None if it is not a network address."""
     if scheme := _SCHEME.match(address):
         rest = address[scheme.end() :]
         if _is_local_path(scheme):
@@ -92,7 +92,7 @@ def _end_of_credentials(rest: str) -> int:
     if re.fullmatch(_CANNOT_BE_A_USER, authority) or "@" not in rest[len(authority) :]:
         return at
     if re.fullmatch(_ANY_HOST, authority[at + 1 :]):
-        # The authority is valid as it stands, and `@` also starts a ref or an npm scope.
+        # The authority is already valid, and a later `@` may just start a ref or an npm scope.
         later = rf"(?i)(?<!/)@(?={_EVIDENT_HOST}/)"
     else:
         later, at = rf"@(?={_ANY_HOST}/)", rest.rfind("@")

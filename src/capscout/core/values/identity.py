@@ -1,4 +1,8 @@
-"""Parses candidate ids and repository addresses, and says when two name the same thing."""
+"""Parses candidate ids and repository addresses, and normalises them for comparison.
+
+An id such as `github:owner/repo/folder` or `npm:name` says where a skill or package comes from. Its
+prefix is called the scheme.
+"""
 
 import posixpath
 import re
@@ -18,8 +22,8 @@ _REMOTE = re.compile(
     r"(?P<path>/.*|)"
 )
 _SCP_FORM = re.compile(r"^([\w.-]+@[\w.*-]+):/?")
-# Each a scheme, a user and a port under which a forge serves one and the same repository.
-_USUAL_ACCESS = {
+# The (scheme, user, port) combinations under which a git host serves the same repository.
+_STANDARD_ACCESS = {
     ("https", None, ""),
     ("https", None, "443"),
     ("ssh", "git", ""),
@@ -29,13 +33,13 @@ _QUERY = re.compile(r"(?:\?|&(?=\w+=))(?:(?!//)[^#])*")
 
 
 def scheme_of(candidate_id: str) -> str | None:
-    """Return `github` for `github:owner/repo`, or None for an id that is private to its source."""
+    """Return `github` for `github:owner/repo`, or None if the id has no scheme."""
     found = _SCHEME.match(candidate_id)
     return found[1] if found else None
 
 
 class GitHubFolder(NamedTuple):
-    """A repository, or a folder or file in one. `ref` is no part of its identity."""
+    """A GitHub repository, or a folder or file in one. `ref` is not part of its `id`."""
 
     owner: str
     repo: str
@@ -83,20 +87,23 @@ class GitHubFolder(NamedTuple):
 
 
 class GitPlace(NamedTuple):
-    """A folder in a repository on any host: `git:ADDRESS//folder`, with `#REF` as a target."""
+    """A folder in a git repository on any host, written `git:ADDRESS//folder#REF`."""
 
-    address: str  # as git takes it, and perhaps with a password
+    address: str  # the address to pass to git, which may include a password
     path: str = ""
     ref: str | None = None
 
     @classmethod
     def parse(cls, text: str, *, surely: bool = False) -> Self | None:
-        """Parse a git address. A local path counts only after `git:`, or with `surely`."""
+        """Parse a git address.
+
+        A local path is accepted only after `git:`, or if `surely` is set.
+        """
         if text.startswith("git:") and not text.startswith("git://"):
             text, surely = text[4:], True
         text, query = quote_credentials(text.removeprefix("git+")), ""
         if text.lower().startswith("http") and (in_url := _QUERY.search(text)):
-            # It may hold a token, and belongs to the address even if typed after a folder or ref.
+            # The query may hold a token, so keep it with the address even if it follows a folder.
             text, query = text[: in_url.start()] + text[in_url.end() :], in_url[0]
         text, _, ref = text.partition("#")
         start = found.end() if (found := _GIT_ADDRESS.match(text)) else 0
@@ -124,7 +131,10 @@ class GitPlace(NamedTuple):
 
 
 class TypedAddress:
-    """A git address as its user gave it. No listing or lock file can make one, or print it."""
+    """A git address that the user typed, which is therefore trusted and may hold a password.
+
+    It cannot be loaded from a listing or a lock file, and its repr hides the credentials.
+    """
 
     def __init__(self, address: str) -> None:
         self.address = address
@@ -137,62 +147,65 @@ def id_within(candidate_id: str, folder: str) -> str:
     """Return the id of a folder inside a candidate. A package has one id for all its folders."""
     if not folder or scheme_of(candidate_id) not in ("git", "github", "file"):
         return candidate_id
-    place = GitPlace.parse(candidate_id)
-    return f"{candidate_id}{'//' if place and not place.path else '/'}{folder}"
+    location = GitPlace.parse(candidate_id)
+    return f"{candidate_id}{'//' if location and not location.path else '/'}{folder}"
 
 
 def repository_of(candidate_id: str) -> str:
     """Return the identity of the repository or package that holds the candidate."""
     if scheme_of(identity := identity_of(candidate_id)) == "github":
         return "/".join(identity.split("/")[:2])
-    place = GitPlace.parse(candidate_id)
-    return identity_of(GitPlace(place.address).id) if place else candidate_id
+    location = GitPlace.parse(candidate_id)
+    return identity_of(GitPlace(location.address).id) if location else candidate_id
 
 
 def identity_of(candidate_id: str) -> str:
-    """Return the form in which ids that surely name one thing are equal.
+    """Normalise an id, so that ids that certainly refer to the same files are equal.
 
-    GitHub ignores the letter case of a repository's name, and a forge serves the same repository
+    GitHub ignores the letter case of a repository's name, and a git host serves the same repository
     over HTTPS and SSH.
     """
     if candidate_id.startswith("github:") and (folder := GitHubFolder.parse(candidate_id)):
         return GitHubFolder(folder.owner.lower(), folder.repo.lower(), folder.path).id
-    if not (candidate_id.startswith("git:") and (place := GitPlace.parse(candidate_id))):
+    if not (candidate_id.startswith("git:") and (location := GitPlace.parse(candidate_id))):
         return candidate_id
-    address = place.shown.removesuffix(".git").rstrip("/")
+    address = location.shown.removesuffix(".git").rstrip("/")
     if address.startswith("/"):
         address = f"file://{address}"
-    remote = _remote(address)
-    if remote and (remote["scheme"].lower(), remote["user"], remote["port"] or "") in _USUAL_ACCESS:
+    remote = _match_remote(address)
+    if (
+        remote
+        and (remote["scheme"].lower(), remote["user"], remote["port"] or "") in _STANDARD_ACCESS
+    ):
         address = f"https://{remote['host'].lower()}{remote['path']}"
         if (repository := GitHubFolder.from_url(address)) and not repository.path:
-            return identity_of(id_within(repository.id, place.path))
-    return GitPlace(address, place.path).id
+            return identity_of(id_within(repository.id, location.path))
+    return GitPlace(address, location.path).id
 
 
 def location_of(candidate_id: str) -> str:
-    """Return the form in which ids that may name one thing are equal: a host and a path.
+    """Reduce an id to a host and a path, so that ids that may refer to the same files are equal.
 
-    It ignores the protocol, user, port and letter case of a repository's address, so it may be
-    used to refuse a candidate, but never to trust one. Wildcards pass through it.
+    This ignores the address's protocol, user, port and letter case. Use it to block a candidate,
+    but never to trust one. Wildcards are preserved.
     """
     scheme, _, rest = candidate_id.partition(":")
     if scheme == "github":
         owner, repo, path = [*rest.split("/", 2), "", ""][:3]
-        place: GitPlace | None = GitPlace(f"https://github.com/{owner}/{repo}", path)
+        location: GitPlace | None = GitPlace(f"https://github.com/{owner}/{repo}", path)
     else:
-        place = GitPlace.parse(candidate_id) if scheme == "git" else None
-    if place is None:
+        location = GitPlace.parse(candidate_id) if scheme == "git" else None
+    if location is None:
         return f"file:{posixpath.normpath(rest)}" if scheme == "file" else candidate_id
-    address = place.shown.rstrip("/").removesuffix(".git")
-    remote = _remote(address)
+    address = location.shown.rstrip("/").removesuffix(".git")
+    remote = _match_remote(address)
     if remote is None or remote["scheme"].lower() == "file":
         root = unquote(remote["path"]) if remote else address
-        return f"file:{posixpath.normpath(f'{root}/{place.path}')}"
+        return f"file:{posixpath.normpath(f'{root}/{location.path}')}"
     host = remote["host"].lower().removeprefix("www.").rstrip(".")
-    path = posixpath.normpath(f"{host}/{unquote(remote['path'])}/{place.path}").lower()
+    path = posixpath.normpath(f"{host}/{unquote(remote['path'])}/{location.path}").lower()
     return f"git:{path.removesuffix('/skill.md')}"
 
 
-def _remote(address: str) -> re.Match[str] | None:
+def _match_remote(address: str) -> re.Match[str] | None:
     return _REMOTE.fullmatch(_SCP_FORM.sub(r"ssh://\1/", address))

@@ -23,35 +23,35 @@ _MAX_VALUES = 200_000
 
 @cache
 def _converter() -> "cattrs.BaseConverter":
-    """Return the converter. The code-generating kind would cost start-up more than it saves."""
+    """Return the converter. `cattrs.Converter` generates code, which would slow start-up."""
     import cattrs
 
     converter = cattrs.BaseConverter()
     converter.register_structure_hook(datetime, lambda text, _: aware(text))
     converter.register_unstructure_hook(datetime, datetime.isoformat)
-    converter.register_structure_hook(str, _exactly)
-    converter.register_structure_hook(bool, _exactly)
+    converter.register_structure_hook(str, _require_type)
+    converter.register_structure_hook(bool, _require_type)
     converter.register_structure_hook(StrEnum, lambda value, choice: choice(value))
     return converter
 
 
-def _exactly(value: object, expected: type) -> object:
-    """Return the value if it has the type. cattrs would turn None into "None"."""
+def _require_type(value: object, expected: type) -> object:
+    """Return the value, or raise TypeError. By default, cattrs would turn None into "None"."""
     if not isinstance(value, expected):
         raise TypeError(f"expected {expected.__name__}, got {value!r:.60}")
     return value
 
 
-def _plain(value: object) -> Any:
-    """Return a JSON value. An adapter's data can hold anything, so the rest becomes text."""
-    if value is None or type(value) is str:  # most are, and the test for a Mapping is slow
+def _to_json_types(value: object) -> Any:
+    """Convert a value to JSON types. Anything that has no JSON form becomes a string."""
+    if value is None or type(value) is str:  # a fast path, since the Mapping check is slow
         return value
     if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
+        return {str(key): _to_json_types(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [_to_json_types(item) for item in value]
     if isinstance(value, set | frozenset):
-        return sorted((_plain(item) for item in value), key=str)
+        return sorted((_to_json_types(item) for item in value), key=str)
     if isinstance(value, date):
         return value.isoformat()
     if isinstance(value, int) or (isinstance(value, float) and isfinite(value)):
@@ -60,11 +60,11 @@ def _plain(value: object) -> Any:
 
 
 def to_jsonable(value: object) -> Any:
-    return _plain(_converter().unstructure(value))
+    return _to_json_types(_converter().unstructure(value))
 
 
 def check_jsonable(value: object) -> None:
-    """Raise FormatError if a plugin's data is too big, deep or odd to go in a report."""
+    """Raise FormatError if a plugin's data is too large, too deep or not serialisable."""
     level, count = [value], 0
     for _ in range(_MAX_DEPTH):
         inner: list[object] = []

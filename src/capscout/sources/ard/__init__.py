@@ -1,7 +1,8 @@
-"""The `ard` source, which reads sites that support Agentic Resource Discovery (ARD).
+"""The `ard` source, which searches sites that support Agentic Resource Discovery (ARD).
 
-It starts at each configured site, and follows links to further catalogs and registries breadth
-first, so that its limits always admit the same links.
+In ARD, a catalog is a static list of skills, servers and agents, a registry is a search API, and a
+card is a document that describes one server or agent. The source starts at each configured site and
+follows links breadth first, so that its limits always select the same links.
 """
 
 import asyncio
@@ -26,15 +27,16 @@ from capscout.sources.ard import entries
 from capscout.sources.ard.entries import ArdLink, ArdResult
 from capscout.sources.listings import printable_url
 
-MAX_LINKS = 12  # This is for each configured place.
+MAX_LINKS = 12  # per configured site
 _MAX_DEPTH = 3
 _MAX_PAGES = 3
 _PAGE_SIZE = 100
+# The number of keywords in each query. The second is sent only if the first finds nothing.
 _QUERY_LENGTHS = (
     6,
     2,
-)  # These count keywords. The second query is sent if the first finds nothing.
-_MAX_CARDS = 5  # This is for each listing.
+)
+_MAX_CARDS = 5  # per catalog or registry
 _CARD_SECONDS = 2.0
 # These failures mean that a site lacks the catalog or registry, and not that it is down.
 _ABSENT_KINDS = (ErrorKind.NOT_FOUND, ErrorKind.INVALID)
@@ -44,18 +46,17 @@ _ABSENT_STATUSES = (400, 403, 405, 501)
 class ArdSource(listings.ListingSource):
     name = "ard"
 
-    def place_deadline(self, query: Query, places: int) -> float:
-        return (
-            query.deadline
-        )  # Each link has an earlier deadline, so one that hangs costs no other.
+    def location_deadline(self, query: Query, locations: int) -> float:
+        """Allow the full time, because each link has its own, earlier deadline."""
+        return query.deadline
 
-    async def search_place(self, query: Query, place: str) -> SourceResult:
+    async def search_location(self, query: Query, location: str) -> SourceResult:
         return await _SiteCrawl(
             source=self,
             query=query,
-            origin=listings.web_place(place),
-            deadline=listings.part_of_time(query, listings.SHARE_AMONG_OTHERS),
-            follow=self.table.get("follow", bool) is not False,
+            origin=listings.parse_web_location(location),
+            deadline=listings.partial_deadline(query, listings.TIME_SHARE_IF_SEVERAL),
+            follow=self.source_settings.get("follow", bool) is not False,
         ).run()
 
 
@@ -82,40 +83,41 @@ class _SiteCrawl:
     async def run(self) -> SourceResult:
         starts = _first_links(self.origin)
         tried = await asyncio.gather(*(self._visit(link, None) for link in starts))
-        # A site needs only one of them. If it has none, an invalid one explains that best.
+        # A site needs only one of these URLs. If all are absent, report one error, preferring that
+        # of an invalid response.
         invalid = [v for v in tried if v.failure and v.failure.kind is ErrorKind.INVALID]
         visits = [visit for visit in tried if not visit.is_absent] or (invalid or tried)[:1]
         results = [visit.result for visit in visits]
-        seen, room, skipped = set(starts), MAX_LINKS if self.follow else 0, 0
+        seen, links_left, skipped = set(starts), MAX_LINKS if self.follow else 0, 0
         for depth in range(_MAX_DEPTH + 1):
             links = dict.fromkeys(link for visit in visits for link in visit.result.links)
             new = [link for link in links if link not in seen]
-            taken = new[:room] if depth < _MAX_DEPTH else []
+            followed = new[:links_left] if depth < _MAX_DEPTH else []
             seen.update(new)
-            room -= len(taken)
-            skipped += len(new) - len(taken)
-            visits = await asyncio.gather(*(self._visit(link, self.origin) for link in taken))
+            links_left -= len(followed)
+            skipped += len(new) - len(followed)
+            visits = await asyncio.gather(*(self._visit(link, self.origin) for link in followed))
             results += [visit.result for visit in visits]
         note = f"did not follow {counted(skipped, 'link')} to further listings"
         return listings.joined(results, note if skipped else None)
 
     async def _visit(self, link: ArdLink, listed_by: str | None) -> _Visit:
-        place = printable_url(link.url)
+        shown_url = printable_url(link.url)
         sent: list[str] = []
         try:
-            async with listings.reading(link.url, self.deadline):
+            async with listings.read_timeout(link.url, self.deadline):
                 if link.is_registry:
                     result = await self._search_registry(link.url, listed_by, sent)
                 else:
                     result = await self._search_catalog(link.url, listed_by)
         except SourceFailure as failure:
-            error = failure.as_error(place)
+            error = failure.as_error(shown_url)
             if listed_by and failure.kind in _ABSENT_KINDS:  # A dead link is not an outage.
                 error = evolve(error, kind=ErrorKind.RECORD)
             return _Visit(ArdResult(errors=[error], sent=sent), failure)
         if self.follow:
             result = evolve(result, candidates=await self._with_cards(result.candidates))
-        errors = [evolve(error, path=place) for error in result.errors]
+        errors = [evolve(error, path=shown_url) for error in result.errors]
         return _Visit(evolve(result, errors=errors, sent=sent))
 
     async def _search_catalog(self, url: str, listed_by: str | None) -> ArdResult:
@@ -157,7 +159,7 @@ class _SiteCrawl:
         return results, referrals
 
     async def _with_cards(self, candidates: Sequence[Candidate]) -> list[Candidate]:
-        """Fetch the cards of the first few servers, since only a card says where one runs."""
+        """Fetch the first few servers' cards, which give their endpoints and packages."""
         wanted = [candidate for candidate in candidates if "card" in candidate.extra][:_MAX_CARDS]
         deadline = min(self.deadline, time.monotonic() + _CARD_SECONDS)
 
@@ -166,7 +168,7 @@ class _SiteCrawl:
                 return candidate
             url = candidate.extra["card"]
             try:
-                async with listings.reading(url, deadline):
+                async with listings.read_timeout(url, deadline):
                     body = (await self.query.http.get_cached(url, listed_by=self.origin)).body
                     return await run_blocking(lambda: entries.with_card(candidate, read_json(body)))
             except SourceFailure as failure:
@@ -180,6 +182,6 @@ def _first_links(url: str) -> list[ArdLink]:
     path = urlsplit(url).path
     if path.endswith("/search") or path.lower().endswith(".json"):
         return [ArdLink(url, is_registry=path.endswith("/search"))]
-    names = ("ard.json", "ai-catalog.json")  # The second is from before version 0.91.
+    names = ("ard.json", "ai-catalog.json")  # The second is the name before ARD 0.91.
     catalogs = [ArdLink(f"{url}/.well-known/{name}", is_registry=False) for name in names]
     return [*catalogs, entries.registry_link(url)]

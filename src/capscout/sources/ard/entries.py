@@ -1,6 +1,7 @@
 """Parses the entries of Agentic Resource Discovery (ARD) catalogs and registries.
 
-An entry points to a skill, an MCP server, an agent, or a further catalog or registry.
+A catalog is a static list, and a registry is a search API. An entry points to a skill, an MCP
+server, an agent, or another catalog or registry. A card describes one server or agent.
 """
 
 import re
@@ -69,7 +70,7 @@ class ArdLink(NamedTuple):
 
 @frozen
 class ArdResult(SourceResult):
-    links: tuple[ArdLink, ...] = ()  # These lead to further catalogs and registries.
+    links: tuple[ArdLink, ...] = ()  # links to other catalogs and registries
 
 
 def registry_link(url: str) -> ArdLink:
@@ -85,8 +86,8 @@ def read_catalog(data: bytes, url: str, origin: str) -> ArdResult:
 
 def read_entries(records: list[Any], url: str, origin: str) -> ArdResult:
     """Parse the records found at `url`. `origin` is the configured URL that led there."""
-    candidates, links, other_types, faults = [], [], [], []
-    bundles = deque([records])
+    candidates, links, other_types, problems = [], [], [], []
+    pending = deque([records])
 
     def read(record: Record) -> None:
         entry = from_jsonable(record, _ArdEntry)
@@ -96,7 +97,7 @@ def read_entries(records: list[Any], url: str, origin: str) -> ArdResult:
         if media == "text/markdown" and "agent-skills" in entry.type:
             media = "application/agent-skills"
         if media == _CATALOG and entry.url is None:
-            bundles.append(records_in(entry.data, "entries"))
+            pending.append(records_in(entry.data, "entries"))
         elif media == _CATALOG and entry.url:
             links.append(ArdLink(web_address(entry.url, url), is_registry=False))
         elif media == _REGISTRY and entry.url:
@@ -106,19 +107,19 @@ def read_entries(records: list[Any], url: str, origin: str) -> ArdResult:
         else:
             other_types.append(media)
 
-    while bundles:
-        faults += read_each(bundles.popleft(), read)[1]
-    require_some([*candidates, *links, *other_types], faults)
+    while pending:
+        problems += read_each(pending.popleft(), read)[1]
+    require_some([*candidates, *links, *other_types], problems)
     others = counted(len(other_types), "entry", "entries")
     note = (
         f"left out {others} of type {listed(sorted(set(other_types)), 3)}" if other_types else None
     )
-    return ArdResult(candidates, errors=record_errors(faults), note=note, links=tuple(links))
+    return ArdResult(candidates, errors=record_errors(problems), note=note, links=tuple(links))
 
 
 def _candidate(entry: _ArdEntry, kind: Kind, base: str, origin: str) -> Candidate:
     candidate = Candidate(
-        # An identifier is its publisher's claim, so it may not pass for an id of another scheme.
+        # The identifier is untrusted, so the prefix stops it from posing as another scheme's id.
         id=f"ard:{entry.identifier}",
         kind=kind,
         mcp_role=McpRole.SERVER if kind is Kind.MCP else None,
@@ -143,18 +144,18 @@ def _candidate(entry: _ArdEntry, kind: Kind, base: str, origin: str) -> Candidat
     if kind is Kind.AGENT:  # An A2A agent is reached through its card.
         return evolve(candidate, url=url, endpoint=url)
     if kind is Kind.MCP:
-        # On GitHub, the card's address would be taken for the place of the server's code.
+        # Omit a GitHub URL, or the inspector would mistake it for the server's source code.
         return evolve(candidate, url=None if github_folder(url) else url, extra={"card": url})
-    place = re.sub(r"(?i)/skill\.md$", "", _ARCHIVE.sub("", site_of(url)))
-    if urlsplit(url).query:  # The path alone may serve many skills.
-        place += "/" + entry.identifier.rpartition(":")[2]
+    site_path = re.sub(r"(?i)/skill\.md$", "", _ARCHIVE.sub("", site_of(url)))
+    if urlsplit(url).query:  # One path may serve many skills, selected by the query.
+        site_path += "/" + entry.identifier.rpartition(":")[2]
     form = "archive" if is_archive else "skill-md"
     served = Distribution(download=SiteDownload(form, url, origin=origin))
-    return evolve(candidate, id=f"well-known:{place}", url=url, distribution=served)
+    return evolve(candidate, id=f"well-known:{site_path}", url=url, distribution=served)
 
 
 def with_card(candidate: Candidate, document: Any) -> Candidate:
-    """Add what the candidate's card says: its tools, and where it runs or is installed from."""
+    """Return the candidate with the tools, endpoint and packages that its card lists."""
     card = table(document)
     offered = [card.get("tools"), card.get("skills")]
     texts = [

@@ -1,4 +1,7 @@
-"""A client for GitHub's REST API and its raw file host. Every failure is a SourceFailure."""
+"""A client for GitHub's REST API and its raw host. Every failure is a SourceFailure.
+
+The raw host (raw.githubusercontent.com) serves public files without using the API's rate limit.
+"""
 
 import asyncio
 import time
@@ -47,7 +50,7 @@ def find_token(settings: Settings, api_url: str = "") -> str | None:
     return output_of("gh", "auth", "token", "--hostname", host, env=settings.env)
 
 
-def clone_place(folder: GitHubFolder, settings: Settings) -> GitPlace:
+def clone_location(folder: GitHubFolder, settings: Settings) -> GitPlace:
     """Return the git address of a folder on the user's GitHub."""
     api_url = settings.source("github").url(_API_URL)
     site = api_url.removesuffix("/api/v3").replace("://api.", "://", 1)
@@ -55,27 +58,30 @@ def clone_place(folder: GitHubFolder, settings: Settings) -> GitPlace:
 
 
 class _SearchState:
-    """What one search has learned from GitHub, whichever source or fetcher asked."""
+    """The GitHub data that all the sources and fetchers of one search share."""
 
     def __init__(self) -> None:
-        self.trees: dict[tuple[str, str | None], TreeListing] = {}  # The key ends with the sha.
+        self.trees: dict[tuple[str, str | None], TreeListing] = {}  # by (repository, sha)
         self.tree_of_commit: dict[str, str | None] = {}
-        self.rate_limits: dict[str, HttpFailure] = {}  # The key is the URL prefix that is limited.
+        self.rate_limits: dict[str, HttpFailure] = {}  # by the URL prefix that is rate-limited
 
 
 class GitHub:
-    """The client for one search. All clients of one `http` share a budget and their responses.
+    """The GitHub client for one search. Clients with the same `http` share a budget and a cache.
 
-    `own` is a source's table whose `url` and `raw_url` replace those of `[sources.github]`.
-    Where a method has `max_age`, giving it allows a cached response of that age in seconds.
+    `overrides` is a source's settings, whose `url` and `raw_url` replace those of
+    `[sources.github]`. Passing `max_age` to a method allows a cached response up to that many
+    seconds old.
     """
 
-    def __init__(self, settings: Settings, http: Http, own: SourceSettings | None = None) -> None:
+    def __init__(
+        self, settings: Settings, http: Http, overrides: SourceSettings | None = None
+    ) -> None:
         config = settings.source("github")
-        self.url = (own or config).url() or config.url(_API_URL)
-        # The public raw host must not hear the names of another host's repositories.
+        self.url = (overrides or config).url() or config.url(_API_URL)
+        # Do not leak an Enterprise host's repository names to the public raw host.
         default_raw_url = config.url(_RAW_URL if self.url == _API_URL else "", "raw_url")
-        self._raw_url = (own or config).url(default_raw_url, "raw_url")
+        self._raw_url = (overrides or config).url(default_raw_url, "raw_url")
         self.budget = http.shared(CallBudget)
         self._settings, self._http = settings, http
         self._state = http.shared(_SearchState)
@@ -116,7 +122,7 @@ class GitHub:
 
         async def request() -> Commit:
             try:
-                # The response has the commit's patches, a page of files at a time.
+                # The response includes a patch for each file, so ask for only one file.
                 path = f"repos/{folder.full_name}/commits/{ref}"
                 response = await self._api(path, spend, params={"per_page": 1})
                 commit = await _parse(response, replies.read_commit)
@@ -161,15 +167,18 @@ class GitHub:
         return await self._http.once(("github tree", key, ref, recursive), request)
 
     async def cached_file(self, folder: GitHubFolder, path: str) -> GitHubFile:
-        """Return a fresh file from either host, or else a stale copy. `path` starts at the root."""
+        """Return a file from the API or the raw host, or a stale cached copy if both fail.
+
+        `path` is relative to the repository's root.
+        """
         hosts = [self._from_api, self._from_raw_host] if self._raw_url else [self._from_api]
-        if not await self.token() and not self.budget.spare_a_call():
+        if not await self.token() and not self.budget.claim_spare_call():
             hosts.reverse()
         stale, failures = [], []
-        patience = min((self._http.deadline - time.monotonic()) / 2, _FIRST_HOST_SECONDS)
+        timeout_seconds = min((self._http.deadline - time.monotonic()) / 2, _FIRST_HOST_SECONDS)
         for get in hosts:
             try:
-                async with asyncio.timeout(None if get is hosts[-1] else patience):
+                async with asyncio.timeout(None if get is hosts[-1] else timeout_seconds):
                     file = await get(folder, path, MAX_BODY_BYTES, FRESH_SECONDS)
             except TimeoutError:
                 message = "GitHub did not answer in time"
@@ -200,7 +209,7 @@ class GitHub:
             except SourceFailure as failure:
                 if failure.kind is ErrorKind.INVALID:
                     raise
-                # The raw host has no private files, so its 404 means nothing.
+                # The raw host serves no private files, so after a 404 the API may still have it.
                 raw_failure = None if failure.kind is ErrorKind.NOT_FOUND else failure
         try:
             return (await self._from_api(folder, path, limit, sha=sha)).body
@@ -208,7 +217,7 @@ class GitHub:
             raise raw_failure or failure from None
 
     async def guess_file(self, folder: GitHubFolder, path: str, limit: int) -> bytes:
-        """Return a file that may well be missing, without spending any of the hourly calls."""
+        """Return a file that may not exist, without using any of the 60 anonymous calls an hour."""
         if self._raw_url:
             return (await self._from_raw_host(folder, path, limit)).body
         if await self.token():
@@ -221,8 +230,8 @@ class GitHub:
     async def _from_raw_host(
         self, folder: GitHubFolder, path: str, limit: int, max_age: float | None = None
     ) -> GitHubFile:
-        place = f"{folder.full_name}/{_ref(folder)}/{_quoted(path)}"
-        return replies.read_file(await self._get(self._raw_url, place, max_age, limit=limit), path)
+        route = f"{folder.full_name}/{_ref(folder)}/{_quoted(path)}"
+        return replies.read_file(await self._get(self._raw_url, route, max_age, limit=limit), path)
 
     async def _from_api(
         self,
@@ -234,11 +243,11 @@ class GitHub:
     ) -> GitHubFile:
         ref = _ref(folder)
         query = "" if ref == "HEAD" else f"?ref={ref}"
-        place = f"git/blobs/{_quoted(sha)}" if sha else f"contents/{_quoted(path)}{query}"
+        route = f"git/blobs/{_quoted(sha)}" if sha else f"contents/{_quoted(path)}{query}"
         spend = partial(self.budget.spend, _purpose(ref, CallPurpose.LISTING))
         headers = {"Accept": "application/vnd.github.raw+json"}
         response = await self._api(
-            f"repos/{folder.full_name}/{place}", spend, max_age, headers=headers, limit=limit
+            f"repos/{folder.full_name}/{route}", spend, max_age, headers=headers, limit=limit
         )
         return await run_blocking(replies.read_file, response, path, from_api=True)
 
@@ -249,7 +258,7 @@ class GitHub:
         max_age: float | None = None,
         **options: Unpack[RequestOptions],
     ) -> Response:
-        """Call the API. Without `spend` it is a search, which has a rate limit of its own."""
+        """Call the API. `spend` is None for a search, which has a separate rate limit."""
         token = options["token"] = await self.token()
         options["meter"] = None if token else spend
         options.setdefault("headers", {"Accept": "application/vnd.github+json"})
@@ -270,7 +279,10 @@ class GitHub:
     async def _get(
         self, base: str, path: str, max_age: float | None, **options: Unpack[RequestOptions]
     ) -> Response:
-        """Send a request, unless `base` has hit its rate limit. GitHub may ban those who go on."""
+        """Send a request, unless `base` is rate-limited.
+
+        GitHub may ban clients that keep trying.
+        """
         rate_limits, spend = self._state.rate_limits, options.get("meter")
 
         def meter() -> None:
@@ -307,7 +319,7 @@ def _ref(folder: GitHubFolder) -> str:
 
 
 def _quoted(path: str) -> str:
-    """Quote a path or ref, and refuse `..`, which could lead the token to another endpoint."""
+    """URL-encode a path or ref. Refuse `..`, which could send the token to another endpoint."""
     if ".." in path.split("/"):
         raise SourceFailure(f"{path!r:.80} leads out of its repository", kind=ErrorKind.INVALID)
     return quote(path, errors="replace")

@@ -19,11 +19,11 @@ from capscout.files.formats.links import FULL_SHA
 from capscout.files.threads import run_blocking
 from capscout.settings import Settings
 from capscout.sources.git_copies import GitCopies
-from capscout.sources.github.client import GitHub, clone_place
+from capscout.sources.github.client import GitHub, clone_location
 from capscout.sources.github.replies import is_skill_file
 from capscout.sources.trees import FOLDER, LINK, ReadLimit, TreeEntry, read_folder
 
-# Each file costs a request. A skill is installed from the bytes that are read, so it gets more.
+# Each file costs a request. Skills get a higher limit, as they are installed from these files.
 SKILL_LIMIT = ReadLimit(1000, 64 * MIB)
 REPOSITORY_LIMIT = ReadLimit(200, 16 * MIB)
 _PARALLEL_READS = 8
@@ -35,7 +35,7 @@ async def fetch(candidate: Candidate, settings: Settings, http: Http) -> Fetched
     if folder is None:
         raise SourceFailure(f"{candidate.id} names no repository", kind=ErrorKind.INVALID)
     if candidate.pin or (http.offline and not candidate.fetch_options.newest):
-        copies = GitCopies(clone_place(folder, settings), settings, http.deadline)
+        copies = GitCopies(clone_location(folder, settings), settings, http.deadline)
         if copy := await run_blocking(copies.cached):
             return await copy.fetch_folder(folder.path)
     github = GitHub(settings, http)
@@ -47,7 +47,7 @@ async def fetch(candidate: Candidate, settings: Settings, http: Http) -> Fetched
                     return (await github.repository(folder)).facts
         return {}
 
-    # This starts at once, so that spare calls go by rank, and not to whose files come first.
+    # Start now, so that spare API calls are spent in rank order and not by download speed.
     facts_request = asyncio.create_task(repository_facts())
     try:
         fetched = await fetch_folder(github, folder)
@@ -55,7 +55,7 @@ async def fetch(candidate: Candidate, settings: Settings, http: Http) -> Fetched
     finally:
         facts_request.cancel()
     facts = {name: fact for name, fact in facts.items() if getattr(candidate, name) is None}
-    # GitHub's own licence field is about the default branch's root, so the files decide.
+    # GitHub's licence field covers only the default branch's root, so use the fetched files'.
     return evolve(fetched, facts={**facts, "license": fetched.facts.get("license")})
 
 
@@ -89,15 +89,15 @@ class _ApiTree(NamedTuple):
         return self.folder.ref or ""
 
     async def read(self, entries: Sequence[TreeEntry]) -> list[bytes | SourceFailure]:
-        turns = asyncio.Semaphore(_PARALLEL_READS)
+        semaphore = asyncio.Semaphore(_PARALLEL_READS)
 
         async def read_one(entry: TreeEntry) -> bytes | SourceFailure:
             sha = entry.sha if entry.mode == LINK else ""
             try:
-                async with turns:
+                async with semaphore:
                     return await self.github.file(self.folder, entry.path, MAX_FILE_BYTES, sha=sha)
             except SourceFailure as failure:
-                if failure.kind is ErrorKind.RATE_LIMIT:  # It would stop the other files too.
+                if failure.kind is ErrorKind.RATE_LIMIT:  # The other files would fail too.
                     raise
                 return failure
 
@@ -114,18 +114,18 @@ async def _list_files(github: GitHub, folder: GitHubFolder) -> tuple[Sequence[Tr
     whole = await github.tree(folder)
     if not (whole.truncated and folder.path):
         return whole.entries, whole.truncated
-    own = next((entry for entry in whole.entries if entry.path == folder.path), None)
-    own = own or await _walk_down(github, folder)
-    if own is None:
+    target = next((entry for entry in whole.entries if entry.path == folder.path), None)
+    target = target or await _find_entry_by_level(github, folder)
+    if target is None:
         return whole.entries, True
-    if own.mode != FOLDER:
-        return [*whole.entries, own._replace(path=folder.path)], False
-    inner = await github.tree(folder._replace(ref=own.sha))
+    if target.mode != FOLDER:
+        return [*whole.entries, target._replace(path=folder.path)], False
+    inner = await github.tree(folder._replace(ref=target.sha))
     inside = (entry._replace(path=f"{folder.path}/{entry.path}") for entry in inner.entries)
     return [*whole.entries, *inside], inner.truncated
 
 
-async def _walk_down(github: GitHub, folder: GitHubFolder) -> TreeEntry | None:
+async def _find_entry_by_level(github: GitHub, folder: GitHubFolder) -> TreeEntry | None:
     """Return the entry at the folder's path, by listing one level at a time."""
     entry, level = None, folder
     for name in folder.path.split("/"):

@@ -28,11 +28,11 @@ from capscout.sources.trees import FOLDER, REGULAR, SUBMODULE, TreeEntry
 
 @frozen
 class Repository:
-    folder: GitHubFolder  # This has the present name, if the repository was renamed.
+    folder: GitHubFolder  # has the current name, if the repository was renamed
     description: str = ""
     topics: tuple[str, ...] = ()
     private: bool = False
-    # These are the fields of a Candidate that GitHub gave: stars, date, licence and archived.
+    # Candidate fields from GitHub: stars, updated_at, license and archived.
     facts: Mapping[str, Any] = field(factory=dict, hash=False)
 
 
@@ -46,7 +46,7 @@ class TreeListing(NamedTuple):
     sha: str | None = None
     entries: tuple[TreeEntry, ...] = ()
     truncated: bool = False
-    note: str | None = None  # This gives the age of a stale copy.
+    note: str | None = None  # gives the age, if this is a stale cached copy
 
     def skill_paths(self) -> list[str]:
         return [e.path for e in self.entries if e.is_file and is_skill_file(e.path)]
@@ -54,7 +54,7 @@ class TreeListing(NamedTuple):
 
 class GitHubFile(NamedTuple):
     body: bytes
-    note: str | None = None  # This gives the age of a stale copy.
+    note: str | None = None  # gives the age, if this is a stale cached copy
 
 
 def is_skill_file(path: str) -> bool:
@@ -92,7 +92,7 @@ def read_tree(record: Record) -> TreeListing:
 
 
 def _read_entry(record: Record) -> TreeEntry:
-    required(record, "path")  # Its stripped text is not used, as spaces are part of a file's name.
+    required(record, "path")  # Only validate it: `required` strips spaces, which a path may have.
     modes = {"blob": text(record.get("mode")) or REGULAR, "tree": FOLDER}
     mode = modes.get(required(record, "type"), SUBMODULE)
     sha, size = text(record.get("sha")) or "", count(record.get("size")) or 0

@@ -1,4 +1,8 @@
-"""The `github` source. It searches the text of skills with a token, and repositories without."""
+"""The `github` source, which searches GitHub for skills, MCP servers and plugins.
+
+With a token it uses code search, which covers the text of skills. Without one it can search only
+repositories' names, descriptions and topics.
+"""
 
 import asyncio
 from collections.abc import Iterable, Sequence
@@ -101,7 +105,7 @@ class _CodeHit(NamedTuple):
 def _read_code_hit(record: Record) -> _CodeHit | None:
     about, file = table(record.get("repository")), required(record, "path")
     repository = folder_named(required(about, "full_name"))
-    folder_named(f"{repository.full_name}/{file}")  # This refuses a path that leads out.
+    folder_named(f"{repository.full_name}/{file}")  # raises if the path leaves the repository
     # `filename:` also finds names such as my-skill.md.
     return _CodeHit(repository, file, about.get("private") is True) if is_skill_file(file) else None
 
@@ -121,10 +125,12 @@ async def _find_skills_by_code(github: GitHub, search: LiveSearch) -> list[Candi
             finder.read(hit.repository, hit.file, private=hit.private),
             finder.repository(hit.repository),
         )
-        found[hit] = with_facts(skill or skills.unread_skill(hit.repository, hit.file), repository)
+        found[hit] = with_facts(
+            skill or skills.placeholder_skill(hit.repository, hit.file), repository
+        )
         return found[hit]
 
-    # Paths are searched first: a skill's text has many words, but its path only the telling ones.
+    # Search paths first, since a word in a skill's path is better evidence than one in its text.
     any_word = _any_of(search.topics)
     forms = (f"{any_word} in:path", " ".join(search.topics[:2]), any_word)
     texts = [f"{form} filename:SKILL.md" for form in forms]
@@ -136,13 +142,13 @@ async def _find_skills_by_repository(github: GitHub, search: LiveSearch) -> list
     finder = SkillFinder(github, search)
 
     async def read_best(repository: GitHubFolder, files: list[str]) -> list[Candidate | None]:
-        most = _MAX_SKILLS_PER_REPOSITORY
-        if len(files) > most:
+        limit = _MAX_SKILLS_PER_REPOSITORY
+        if len(files) > limit:
             files = await search.best_first(files, partial(skills.folder_name, repository))
             search.notes.append(
-                f"read {most} of the {len(files):,} skills in {repository.full_name}"
+                f"read {limit} of the {len(files):,} skills in {repository.full_name}"
             )
-        return await asyncio.gather(*(finder.read(repository, file) for file in files[:most]))
+        return await asyncio.gather(*(finder.read(repository, file) for file in files[:limit]))
 
     async def candidates_in(hit: Repository, root_skill: Candidate | None) -> list[Candidate]:
         whole, tree = repository_candidate(hit), trees.get(hit.folder)
@@ -158,10 +164,12 @@ async def _find_skills_by_repository(github: GitHub, search: LiveSearch) -> list
     hits = await find_repositories(github, search, _repository_queries(search, "skill"))
     hits = await search.best_first(hits, _summary)
     best, rest = hits[:_MAX_REPOSITORIES], hits[_MAX_REPOSITORIES:]
-    at_roots = await asyncio.gather(*(finder.read(h.folder, "SKILL.md", guess=True) for h in best))
-    to_list = [hit for hit, skill in zip(best, at_roots, strict=True) if not skill]
+    root_skills = await asyncio.gather(
+        *(finder.read(h.folder, "SKILL.md", guess=True) for h in best)
+    )
+    to_list = [hit for hit, skill in zip(best, root_skills, strict=True) if not skill]
     trees = await finder.trees(hit.folder for hit in to_list)
-    found = list(chain.from_iterable(await asyncio.gather(*map(candidates_in, best, at_roots))))
+    found = list(chain.from_iterable(await asyncio.gather(*map(candidates_in, best, root_skills))))
     if skipped := [hit for hit in to_list if hit.folder not in trees] + rest:
         names = listed((hit.folder.full_name for hit in skipped), most=4)
         search.notes.append(f"did not look into {names}; set GITHUB_TOKEN to search skills' text")

@@ -1,4 +1,4 @@
-"""Finds and reads the skills in the GitHub repositories that a live search has hit."""
+"""Finds and downloads the skills in GitHub repositories that a keyword search has returned."""
 
 import asyncio
 import posixpath
@@ -14,7 +14,7 @@ from capscout.core.search.assessment import MATCH_ORDER
 from capscout.core.values.identity import GitHubFolder
 from capscout.files.formats.skill import read_skill
 from capscout.files.threads import run_blocking
-from capscout.sources.github.budget import CallsSpent
+from capscout.sources.github.budget import BudgetExhausted
 from capscout.sources.github.client import GitHub
 from capscout.sources.github.replies import Repository, TreeListing
 from capscout.sources.live_search import LiveSearch, claimed_kind
@@ -27,8 +27,8 @@ def folder_name(repository: GitHubFolder, file: str) -> str:
     return posixpath.basename(posixpath.dirname(file)) or repository.repo
 
 
-def unread_skill(repository: GitHubFolder, file: str) -> Candidate:
-    """Return a candidate with only what the path of its SKILL.md says."""
+def placeholder_skill(repository: GitHubFolder, file: str) -> Candidate:
+    """Return a placeholder candidate, built from the path of a SKILL.md that is not downloaded."""
     folder = GitHubFolder(repository.owner, repository.repo, posixpath.dirname(file))
     return Candidate(id=folder.id, name=folder_name(repository, file), url=folder.url)
 
@@ -65,7 +65,7 @@ class SkillFinder:
         self, repository: GitHubFolder, file: str, *, private: bool = False, guess: bool = False
     ) -> Candidate | None:
         """Read a SKILL.md. If its path is only a `guess`, failing to get it is not an error."""
-        unread, github = unread_skill(repository, file), self._github
+        unread, github = placeholder_skill(repository, file), self._github
 
         async def request() -> Candidate | None:
             try:
@@ -93,8 +93,8 @@ class SkillFinder:
         """Return as many trees as this search's share of calls allows, with None for a failure."""
         github, search = self._github, self._search
         token = await github.token()
-        most = _MAX_TREES_WITH_TOKEN if token else github.budget.share_of(search.service)
-        chosen = list(dict.fromkeys(repositories))[:most]
+        max_trees = _MAX_TREES_WITH_TOKEN if token else github.budget.share_of(search.service)
+        chosen = list(dict.fromkeys(repositories))[:max_trees]
         found = await asyncio.gather(*(search.details(github.tree(each)) for each in chosen))
         trees = dict(zip(chosen, found, strict=True))
         for repository, tree in trees.items():
@@ -106,17 +106,17 @@ class SkillFinder:
         """Return a repository's details, if a call is left for them."""
 
         async def request() -> Repository | None:
-            with suppress(CallsSpent):
+            with suppress(BudgetExhausted):
                 return await self._github.repository(folder)
             return None
 
         return await self._search.details(request())
 
     async def report_skipped(self, skipped: Sequence[str], found: Sequence[Candidate]) -> None:
-        """Record an error if a hit that got no call promises a better match than all that did."""
+        """Record an error if a hit skipped to save calls looks better than all the others."""
         judge = self._search.judge
         if _best_match(await judge(skipped)) < _best_match(await judge(found)):
-            self._search.detail_failures.append(CallsSpent())
+            self._search.detail_failures.append(BudgetExhausted())
 
 
 def _best_match(fits: Sequence[Fit]) -> int:

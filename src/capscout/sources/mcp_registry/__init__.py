@@ -24,7 +24,7 @@ from capscout.files.safe_io import cause_of
 from capscout.files.threads import run_blocking
 from capscout.index import Listing, StoredListing
 from capscout.settings import Settings
-from capscout.sources.listings import SHARE_AMONG_OTHERS, part_of_time, reading
+from capscout.sources.listings import TIME_SHARE_IF_SEVERAL, partial_deadline, read_timeout
 from capscout.sources.live_search import PAGE_SIZE, LiveSearch, get_json
 from capscout.sources.mcp_registry.server_json import next_cursor, read_entry
 from capscout.sources.mcp_registry.sync import RegistryCopy, UnusableCopy, update_copy
@@ -78,11 +78,11 @@ class McpRegistrySource:
         return summary
 
     def _finished_copy(self) -> tuple[RegistryCopy, str, str]:
-        """Return the copy, the stamp of its content, and a note. Raises UnusableCopy."""
+        """Return the fully synced copy, a hash of its content and a note, or raise UnusableCopy."""
         state = self._copy.state() if self._copy else None
         if not (self._copy and state and state.synced_at):
-            is_begun = state and state.cursor
-            raise UnusableCopy("the local copy is unfinished" if is_begun else "no local copy")
+            is_started = state and state.cursor
+            raise UnusableCopy("the local copy is unfinished" if is_started else "no local copy")
         servers, day = counted(state.count, "server"), state.synced_at.date()
         note = f"a local copy of {servers} from {day}; `capscout sync` updates it"
         return self._copy, state.edition, note
@@ -96,7 +96,9 @@ class McpRegistrySource:
             servers = records_in(page, "servers")[:PAGE_SIZE]
             try:
                 if cursor := next_cursor(page):
-                    async with reading(url, part_of_time(search.query, SHARE_AMONG_OTHERS)):
+                    async with read_timeout(
+                        url, partial_deadline(search.query, TIME_SHARE_IF_SEVERAL)
+                    ):
                         page = await get_json(http, url, params={**params, "cursor": cursor})
                     servers += records_in(page, "servers")[:PAGE_SIZE]
             except SourceFailure as failure:  # The first page still counts.
@@ -108,7 +110,7 @@ class McpRegistrySource:
             return entry.candidate if entry.is_latest else None
 
         search.blind_spot = "only names were searched; `capscout sync` copies the descriptions"
-        # A name is ASCII and must contain all that is sent, so words are sent one at a time.
+        # The registry matches substrings of ASCII names, so send one word at a time.
         words = [word for word in search.words if len(word) >= _MIN_WORD_LENGTH and word.isascii()]
         hits = await search.send_queries(words[:2], send, read, describe=lambda hit: hit)
         return await Listing(hits).shortlist(search.query)
@@ -126,9 +128,9 @@ def _loader(copy: RegistryCopy) -> Callable[[str], SourceResult]:
         if name not in all_records():  # A sync has just dropped it.
             return SourceResult()
         record = None
-        with suppress(ValueError):  # A damaged row costs only that server.
+        with suppress(ValueError):  # A damaged row loses only that server.
             record = json.loads(all_records()[name])
-        found, faults = read_each([record], lambda record: read_entry(record).candidate)
-        return SourceResult(filter(None, found), errors=record_errors(faults))
+        found, problems = read_each([record], lambda record: read_entry(record).candidate)
+        return SourceResult(filter(None, found), errors=record_errors(problems))
 
     return load

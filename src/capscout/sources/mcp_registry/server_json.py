@@ -17,7 +17,7 @@ from capscout.files.formats.records import Record, read_each, records_in, requir
 
 _OFFICIAL = "io.modelcontextprotocol.registry/official"
 _NAME = re.compile(r"[A-Za-z0-9][\w.-]*/[\w.-]+", re.ASCII)
-# Many publishers let their namespace do the naming, as in `com.stripe/mcp`.
+# Many servers have a generic name, and only the namespace identifies them: `com.stripe/mcp`.
 _GENERIC = re.compile(r"(?:(?:remote|mcp|server|api)[-_]?)+", re.IGNORECASE)
 
 
@@ -74,20 +74,20 @@ class ServerVersion(NamedTuple):
     version: str
     is_latest: bool
     changed_at: datetime | None
-    candidate: Candidate | None  # This is None once the version is deleted.
+    candidate: Candidate | None  # None if the version was deleted
     record: Any
 
 
 class RegistryPage(NamedTuple):
     entries: list[ServerVersion]
-    faults: list[str]
+    problems: list[str]
     cursor: str | None
 
 
 def read_registry_page(document: Any) -> RegistryPage:
-    entries, faults = read_each(records_in(document, "servers"), read_entry)
-    require_some(entries, faults)
-    return RegistryPage(entries, faults, next_cursor(document))
+    entries, problems = read_each(records_in(document, "servers"), read_entry)
+    require_some(entries, problems)
+    return RegistryPage(entries, problems, next_cursor(document))
 
 
 def next_cursor(page: Record) -> str | None:
@@ -101,7 +101,7 @@ def read_entry(record: Record) -> ServerVersion:
         raise FormatError(f"{name!r:.80} is not a server's `namespace/name`")
     state = from_jsonable(table(table(record.get("_meta")).get(_OFFICIAL)), _ServerStatus)
     changed_at = state.updatedAt or state.publishedAt
-    candidate = None  # A deletion counts, whatever else is wrong with its record.
+    candidate = None  # A deletion is honoured even if the rest of its record is invalid.
     if state.status != "deleted":
         candidate = read_server(
             document,
@@ -133,7 +133,7 @@ def read_server(
         name=_short_name(server.name),
         description=server.description,
         tags=filter(None, [server.title]),
-        url=_page_of(server),
+        url=_home_page(server),
         version=(npm and npm.version) or server.version,
         npm_name=npm_name(npm.identifier) if npm else None,
         endpoint=None if packages else first_web_address(remote.url for remote in remotes),
@@ -148,7 +148,7 @@ def read_server(
 
 
 def _short_name(name: str) -> str:
-    """Return the name without its namespace, in which `io.github` would match any GitHub task."""
+    """Return the name without its namespace, since `io.github` would match any GitHub task."""
     namespace, _, short = name.rpartition("/")
     if namespace and _GENERIC.fullmatch(short):
         labels = namespace.removeprefix("io.github").split(".")
@@ -156,7 +156,7 @@ def _short_name(name: str) -> str:
     return short
 
 
-def _page_of(server: _ServerJson) -> str | None:
+def _home_page(server: _ServerJson) -> str | None:
     repository = server.repository or _ServerRepository()
     if folder := GitHubFolder.from_url(repository.url):
         subfolder = repository.subfolder

@@ -51,11 +51,11 @@ class _DamagedCopy(UnusableCopy):
 
 @frozen(kw_only=True)
 class SyncState:
-    edition: str = ""  # This changes whenever a server does.
+    edition: str = ""  # a hash that changes whenever any server does
     count: int = 0
-    left_out: int = 0  # This counts the malformed records of the current or last sync.
-    synced_at: datetime | None = None  # This is None until a first sync has finished.
-    since: datetime | None = None  # Every change up to here, by the registry's clock, is saved.
+    left_out: int = 0  # the number of malformed records in the current or last sync
+    synced_at: datetime | None = None  # None until the first sync has finished
+    since: datetime | None = None  # all changes up to this time (the registry's clock) are saved
     # These describe an unfinished sync.
     cursor: str | None = None
     began_at: datetime | None = None
@@ -80,8 +80,8 @@ class RegistryCopy:
         """Return the state from which to sync, after deleting the copy if it is damaged."""
         with suppress(_DamagedCopy):
             with self._connect() as database:
-                is_sound = database.execute("PRAGMA quick_check").fetchone() == ("ok",)
-            if is_sound:
+                is_valid = database.execute("PRAGMA quick_check").fetchone() == ("ok",)
+            if is_valid:
                 return self.state()
         self.path.unlink()
         return SyncState()
@@ -175,8 +175,8 @@ async def _update_from(
         progress(done_before + changed + dropped, None)
         if not page.cursor:
             summary = f"{counted(state.count, 'server')}: {changed:,} new or changed"
-            faults = f", {counted(state.left_out, 'malformed record')} left out"
-            return state, f"{summary}, {dropped:,} dropped{faults if state.left_out else ''}"
+            problems = f", {counted(state.left_out, 'malformed record')} left out"
+            return state, f"{summary}, {dropped:,} dropped{problems if state.left_out else ''}"
     raise SourceFailure(f"the registry has over {_MAX_PAGES:,} pages", kind=ErrorKind.INVALID)
 
 
@@ -195,18 +195,18 @@ def _state_after(state: SyncState, page: RegistryPage, response: Response) -> Sy
     changes = [entry.changed_at for entry in page.entries if entry.changed_at]
     newest = max(filter(None, [state.newest, *changes]), default=None)
     began_at = state.began_at or max([registry_time, *changes])
-    left_out = len(page.faults) + (state.left_out if state.cursor else 0)
+    left_out = len(page.problems) + (state.left_out if state.cursor else 0)
     state = evolve(state, cursor=page.cursor, began_at=began_at, newest=newest, left_out=left_out)
     if page.cursor:
         return state
-    # Pages come in the order of names, so a server may change behind the cursor during a sync.
-    # Only what changed before the first page is sure to have been seen.
+    # Pages are sorted by name, so a server on an earlier page may change during the sync. Only
+    # changes made before the first page was read are certain to have been seen.
     since = min(began_at, newest or state.since or began_at)
     return evolve(state, since=since, synced_at=now, began_at=None, newest=None)
 
 
 async def _successor(http: Http, url: str, deleted: ServerVersion) -> ServerVersion:
-    """Return the version that became the latest on a deletion, which is not listed as a change."""
+    """Fetch the version that replaced a deleted one, since the change feed does not list it."""
     latest_url = f"{url}/v0.1/servers/{quote(deleted.name, safe='')}/versions/latest"
     try:
         with suppress(FormatError):

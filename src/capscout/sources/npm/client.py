@@ -24,15 +24,22 @@ from capscout.sources.programs import output_of
 NO_REGISTRY = "no npm registry is known; install npm, or set [sources.npm] url"
 _MAX_PAGES = 5
 _MAX_DOWNLOAD_BYTES = 50 * 1024 * 1024  # A package document has every version ever published.
-# With --global, npm reads no project's file. Without the other two, it would go online and log.
-_ASK_NPM = ("config", "get", "registry", "--global", "--no-update-notifier", "--logs-max=0")
+# --global stops npm reading a project's .npmrc. The other flags stop it going online and logging.
+_GET_REGISTRY_ARGUMENTS = (
+    "config",
+    "get",
+    "registry",
+    "--global",
+    "--no-update-notifier",
+    "--logs-max=0",
+)
 _TOKEN_PREFIXES = {":_authToken": "Bearer ", ":_auth": "Basic "}
 _ENV_PREFIX = "npm_config_"
 _VARIABLE = re.compile(r"\$\{([^${}?]+)\??\}")
 
 
 class Npm:
-    """The client for one search. All clients of one `http` share their responses."""
+    """The npm client for one search. Clients with the same `http` share their responses."""
 
     def __init__(self, settings: Settings, http: Http) -> None:
         self._settings = settings
@@ -58,7 +65,7 @@ class Npm:
         return hits[:PAGE_SIZE]
 
     async def package(self, name: str) -> Record:
-        """Return the package document, which is sure to have a `versions` table."""
+        """Return the registry's document for a package, after checking that it has `versions`."""
         if not NPM_NAME.fullmatch(name):
             raise SourceFailure(f"{name!r:.80} is not a package's name", kind=ErrorKind.INVALID)
 
@@ -99,7 +106,9 @@ class Registries:
         self._configured_url = settings.source("npm").url()
         self._config = _npm_configuration(settings)
         if not self._configured_url and not self._config.get("registry"):
-            self._config["registry"] = output_of("npm", *_ASK_NPM, env=settings.env) or ""
+            self._config["registry"] = (
+                output_of("npm", *_GET_REGISTRY_ARGUMENTS, env=settings.env) or ""
+            )
 
     def url_for(self, name: str = "") -> str:
         """Return the URL of a package's registry, or "" if none is set."""
@@ -115,12 +124,14 @@ class Registries:
 
     def token_for(self, registry: str) -> Token | None:
         """Return the token of the longest `//host/path` that prefixes the URL, as npm does."""
-        place = registry.partition(":")[2]
-        while place.strip("/"):
+        address = registry.partition(":")[2]
+        while address.strip("/"):
             for key, prefix in _TOKEN_PREFIXES.items():
-                if secret := self._config.get(f"{place}/{key}") or self._config.get(place + key):
+                if secret := self._config.get(f"{address}/{key}") or self._config.get(
+                    address + key
+                ):
                     return Token(secret, registry, prefix=prefix)
-            place = place.rpartition("/")[0]
+            address = address.rpartition("/")[0]
         return None
 
     def _scope_url(self, name: str) -> str:
@@ -130,7 +141,7 @@ class Registries:
 def _npm_configuration(settings: Settings) -> dict[str, str]:
     """Return npm's global file, overridden by the user's file and then by the environment."""
     from_env = {
-        _normal_key(name[len(_ENV_PREFIX) :]): value
+        _normalise_key(name[len(_ENV_PREFIX) :]): value
         for name, value in settings.env.items()
         if name.lower().startswith(_ENV_PREFIX) and value
     }
@@ -159,9 +170,9 @@ def parse_npmrc(content: str, env: Mapping[str, str]) -> dict[str, str]:
         if equals and not key.startswith((";", "#")):
             is_quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "\"'"
             value = value[1:-1] if is_quoted else re.split("[;#]", value)[0].strip()
-            config[_normal_key(key)] = _VARIABLE.sub(lambda found: env.get(found[1], ""), value)
+            config[_normalise_key(key)] = _VARIABLE.sub(lambda found: env.get(found[1], ""), value)
     return config
 
 
-def _normal_key(key: str) -> str:
+def _normalise_key(key: str) -> str:
     return key if key.startswith("//") else key.lower()

@@ -35,8 +35,8 @@ async def fetch(candidate: Candidate, settings: Settings, http: Http) -> Fetched
         message = f"{name} has no version {wanted or 'yet'!r:.80}"
         raise SourceFailure(message, kind=ErrorKind.NOT_FOUND)
     manifest = table(document["versions"][version])
-    packed = await npm.tarball(name, required(table(manifest.get("dist")), "tarball"))
-    fetched = await run_blocking(_unpack, packed, manifest)
+    tarball = await npm.tarball(name, required(table(manifest.get("dist")), "tarball"))
+    fetched = await run_blocking(_unpack, tarball, manifest)
     facts = {
         "npm_name": name,
         "version": version,
@@ -61,10 +61,10 @@ def _version_for(document: Record, wanted: str | None) -> str | None:
     return choose_version(versions, deprecated=deprecated, latest=latest, within=within)
 
 
-def _unpack(packed: bytes, manifest: Record) -> Fetched:
-    findings = _check_integrity(packed, table(manifest.get("dist")))
-    fetched = read_archive(packed, strip=1)
-    # npm trusts the registry's copy of the manifest in places, and nothing makes the two agree.
+def _unpack(tarball: bytes, manifest: Record) -> Fetched:
+    findings = _check_integrity(tarball, table(manifest.get("dist")))
+    fetched = read_archive(tarball, strip=1)
+    # npm sometimes uses the registry's copy of package.json, which may differ from the tarball's.
     as_listed = {**fetched.files, "package.json": json.dumps(manifest, indent=2).encode()}
     facts: dict[str, Any] = {"dependencies": read_package(as_listed).dependencies}
     scripts = install_scripts(as_listed)
@@ -72,8 +72,8 @@ def _unpack(packed: bytes, manifest: Record) -> Fetched:
         facts["install_scripts"] = scripts
         why = "The registry and the tarball give different install scripts."
         findings.append(_warning("manifest-mismatch", json.dumps(scripts), why))
-        packed_findings = scan(fetched.files, checkpoint=checkpoint).findings
-        known = {(found.rule, found.path, found.severity) for found in packed_findings}
+        tarball_findings = scan(fetched.files, checkpoint=checkpoint).findings
+        known = {(found.rule, found.path, found.severity) for found in tarball_findings}
         findings += [
             evolve(found, line=None) if found.path == "package.json" else found
             for found in scan(as_listed, checkpoint=checkpoint).findings
@@ -82,14 +82,16 @@ def _unpack(packed: bytes, manifest: Record) -> Fetched:
     return evolve(fetched, findings=(*fetched.findings, *findings), facts=facts)
 
 
-def _check_integrity(packed: bytes, dist: Record) -> list[Finding]:
+def _check_integrity(tarball: bytes, dist: Record) -> list[Finding]:
     """Check the strongest hash that is given, as Subresource Integrity does."""
     given = [word.partition("?")[0] for word in (text(dist.get("integrity")) or "").split()]
     kind = next((k for k in _HASHES if any(word.startswith(f"{k}-") for word in given)), None)
     if kind:
-        matches = f"{kind}-{base64.b64encode(hashlib.new(kind, packed).digest()).decode()}" in given
+        matches = (
+            f"{kind}-{base64.b64encode(hashlib.new(kind, tarball).digest()).decode()}" in given
+        )
     elif shasum := text(dist.get("shasum")):
-        matches = hashlib.sha1(packed).hexdigest() == shasum.lower()
+        matches = hashlib.sha1(tarball).hexdigest() == shasum.lower()
     else:
         why = "The registry gives no hash, so npm could get another tarball than was read."
         return [_warning("no-integrity", "dist.integrity", why)]

@@ -19,7 +19,7 @@ from capscout.sources.live_search import LiveSearch, claimed_kind
 from capscout.sources.npm.client import NO_REGISTRY, Npm, Registries
 
 _MAX_QUERY_LENGTH = 64  # npm refuses more, with ERR_TEXT_LENGTH.
-_MAX_DESCRIBED = 5
+_MAX_DESCRIPTION_LOOKUPS = 5
 _KEYWORDS = {Kind.PLUGIN: "claude-code", Kind.MCP: "mcp", Kind.SKILL: "agent-skills"}
 _FOR_AGENTS = re.compile(r"(?<![a-z])(?:claude|mcp|skills?|model.?context.?protocol)(?![a-z])")
 
@@ -50,24 +50,25 @@ async def _find_packages(npm: Npm, search: LiveSearch) -> list[Candidate]:
         return evolve(hit, description=_description(document or {}))
 
     kinds = search.query.kinds or _KEYWORDS
-    # Packages of every kind carry the plugins' keyword.
+    # Always include the plugin keyword, since skills and servers carry it too.
     keywords = [word for kind, word in _KEYWORDS.items() if kind in kinds or kind is Kind.PLUGIN]
     # Each query has one keyword, because with several npm returns only packages that have all.
     queries = [f"keywords:{keyword} {' '.join(search.topics[:3])} " for keyword in keywords]
     queries = [query[: _MAX_QUERY_LENGTH + 1].rpartition(" ")[0] for query in queries]
-    # Verdaccio does not know `keywords:`, so the last queries have none, and are filtered here.
+    # Verdaccio, a self-hosted registry, lacks `keywords:`. So the last queries omit it, and their
+    # hits are filtered locally.
     queries += [topic for topic in search.topics if len(topic) > 1]
     hits = await search.send_queries(
         queries, send, _read_hit, describe=lambda hit: hit, at_least=len(keywords)
     )
     undescribed = [hit for hit in hits if not hit.description]
-    best = (await search.best_first(undescribed, lambda hit: hit.name))[:_MAX_DESCRIBED]
+    best = (await search.best_first(undescribed, lambda hit: hit.name))[:_MAX_DESCRIPTION_LOOKUPS]
     described = await asyncio.gather(*map(with_description, best))
     return [*described, *(hit for hit in hits if hit not in best)]
 
 
 def _is_for_agents(hit: object) -> bool:
-    """Return whether a hit is for agents. One with no name passes, to be counted as malformed."""
+    """Return whether a hit mentions coding agents. Keep a nameless one, to report it as invalid."""
     package = table(table(hit).get("package"))
     name = text(package.get("name"))
     return not name or bool(_FOR_AGENTS.search(" ".join([name, *_keywords(package)]).lower()))
@@ -84,7 +85,7 @@ def latest_candidate(name: str, document: Record) -> Candidate:
 
 
 def _read_package(package: Record) -> Candidate:
-    """Return the candidate for a hit's `package`, in npm's shape or in Verdaccio's."""
+    """Return the candidate for a hit's `package`, in npm's format or in Verdaccio's."""
     name = npm_name(required(package, "name"))
     description, keywords = text(package.get("description")) or "", _keywords(package)
     folder = _github_folder(package)
@@ -120,7 +121,10 @@ def _keywords(package: Record) -> tuple[str, ...]:
 
 
 def _github_folder(package: Record) -> GitHubFolder | None:
-    """Return the package's GitHub folder. A hit shows the subfolder only in its home page."""
+    """Return the package's GitHub folder.
+
+    A search hit gives the subfolder only in its home page.
+    """
     links = table(package.get("links"))
     folder = repository_of(package) or repository_of(links)
     home = GitHubFolder.from_url(text(links.get("homepage")))
