@@ -245,7 +245,7 @@ def ard_counts(records):
 
 def registry_counts(records):
     page = read_registry_page({"servers": records})
-    return len(page.entries), len(page.faults)
+    return len(page.entries), len(page.problems)
 
 
 GIT = {"source": "url", "url": "a/b", "path": "c", "sha": SHA, "ref": "main"}

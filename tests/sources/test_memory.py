@@ -13,7 +13,7 @@ async def test_it_searches_and_lists_what_it_was_given():
 
 
 async def test_a_big_list_is_ready_before_its_first_searchs_time_starts(monkeypatch):
-    monkeypatch.setattr(memory, "_INDEXED_AT_ONCE", 20)
+    monkeypatch.setattr(memory, "_MAX_LAZILY_INDEXED", 20)
     assert len(await MemorySource(pool(50)).search(query(deadline=0))) == 10
 
 

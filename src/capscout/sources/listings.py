@@ -36,7 +36,7 @@ Parsed = TypeVar("Parsed", bound=SourceResult)
 # others' candidates if one hangs. A single location gets 95%.
 TIME_SHARE_IF_SEVERAL = 0.7
 _TIME_SHARE_IF_SINGLE = 0.95
-_MAX_CACHED_LISTINGS = 64
+_CACHE_SIZE = 64
 _BARE_HOST = re.compile(r"(?:[\w-]+(?:\.[\w-]+)+|localhost)(?::\d+)?(?:/\S*)?")
 # Many sites answer a missing path with 403 or with their home page.
 MISSING_KINDS = (ErrorKind.NOT_FOUND, ErrorKind.AUTH, ErrorKind.INVALID)
@@ -53,9 +53,7 @@ class ListingSource(ABC):
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.source_settings = settings.source(self.name)
-        self._parsed: LRUCache[Hashable, tuple[bytes, Any, Listing]] = LRUCache(
-            _MAX_CACHED_LISTINGS
-        )
+        self._parsed: LRUCache[Hashable, tuple[bytes, Any, Listing]] = LRUCache(_CACHE_SIZE)
 
     def locations(self) -> Sequence[str]:
         return configured_locations(self.source_settings) or self.defaults
@@ -89,15 +87,11 @@ class ListingSource(ABC):
         return evolve(result, candidates=await run_blocking(_deduplicate, query, result.candidates))
 
     def location_deadline(self, query: Query, locations: int) -> float:
-        return partial_deadline(
-            query, TIME_SHARE_IF_SEVERAL if locations > 1 else _TIME_SHARE_IF_SINGLE
-        )
+        share = TIME_SHARE_IF_SEVERAL if locations > 1 else _TIME_SHARE_IF_SINGLE
+        return partial_deadline(query, share)
 
     async def _search_or_use_defaults(self, query: Query, location: str) -> SourceResult:
-        """Search a location.
-
-        If it is just the GitHub host, search the default repositories there.
-        """
+        """Search a location or, if it is the bare GitHub host, the default repositories there."""
         try:
             return await self.search_location(query, location)
         except SourceFailure as failure:
@@ -137,27 +131,21 @@ class RepositoryListingSource(ListingSource):
 
         Configuring a location outside GitHub disables the official ones, unless `official` is set.
         """
-        configured, with_official = (
-            self.user_locations(),
-            self.source_settings.get("official", bool),
-        )
+        configured = self.user_locations()
+        with_official = self.source_settings.get("official", bool)
         folders = list(map(parse_github_location, configured))
         if with_official is None:
             with_official = all(folders)
         named = {folder.full_name.lower() for folder in folders if folder}
-        return [
-            *(name for name in self.defaults if with_official and name not in named),
-            *configured,
-        ]
+        official = [name for name in self.defaults if with_official and name not in named]
+        return [*official, *configured]
 
     async def search_location(self, query: Query, location: str) -> SourceResult:
         try:
             result = await self.search_repository(query, location)
         except SourceFailure as failure:
-            is_missing = (
-                failure.kind is ErrorKind.NOT_FOUND and location not in self.user_locations()
-            )
-            if is_missing and not self.uses_github_com():
+            is_default = location not in self.user_locations()
+            if failure.kind is ErrorKind.NOT_FOUND and is_default and not self.uses_github_com():
                 return SourceResult(note=f"{location} was not found on this GitHub host")
             raise
         tier = 1 if self.is_official(location) else 2
@@ -178,15 +166,13 @@ class RepositoryListingSource(ListingSource):
 
 
 def configured_locations(source_settings: SourceSettings) -> tuple[str, ...]:
-    locations = (
-        location.strip().rstrip("/")
-        for location in source_settings.strings("url") + source_settings.strings("urls")
-    )
+    urls = source_settings.strings("url") + source_settings.strings("urls")
+    locations = (url.strip().rstrip("/") for url in urls)
     return tuple(dict.fromkeys(filter(None, locations)))
 
 
 def own_api_url(source_settings: SourceSettings) -> str:
-    """Return the table's `url` if it names a GitHub API and not a repository, or else ""."""
+    """Return the `url` setting if it names a GitHub API and not a repository, or else ""."""
     url = (source_settings.get("url", str) or "").strip().rstrip("/")
     return "" if parse_github_location(url) or parse_git_location(url) else url
 
@@ -209,9 +195,8 @@ def parse_git_location(location: str, *, any_url: bool = False) -> GitPlace | No
     found = GitPlace.parse(os.path.expanduser(location), surely=True)
     if not found or found.address.startswith("."):
         return None
-    is_page = location.lower().startswith("http") and not (
-        found.ref or found.address.endswith(".git")
-    )
+    looks_like_git = found.ref or found.address.endswith(".git")
+    is_page = location.lower().startswith("http") and not looks_like_git
     return found if any_url or not is_page else None
 
 

@@ -151,11 +151,11 @@ class _SkillRepository:
 
     def __init__(self, configured: str, settings: Settings) -> None:
         self.on_github = folder = listings.parse_github_location(configured)
-        location = (
-            clone_location(folder, settings)
-            if folder
-            else listings.parse_git_location(configured, any_url=True)
-        )
+        location: GitPlace | None
+        if folder:
+            location = clone_location(folder, settings)
+        else:
+            location = listings.parse_git_location(configured, any_url=True)
         if not location:
             shown = listings.printable_url(configured)
             raise SettingsError(f"{shown!r} is not owner/repo or a git address")

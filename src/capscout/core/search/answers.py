@@ -158,7 +158,7 @@ def _as_result(returned: object, workers: Workers) -> SourceResult:
 def _problem_with(item: object) -> str | None:
     """Return a phrase that says why the item is not a valid candidate, or None if it is."""
     if not isinstance(item, Candidate):
-        return "of a type other than Candidate"
+        return "of another type than Candidate"
     listed = item.distribution
     free_form = {
         "extra": item.extra,

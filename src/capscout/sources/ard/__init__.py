@@ -32,10 +32,7 @@ _MAX_DEPTH = 3
 _MAX_PAGES = 3
 _PAGE_SIZE = 100
 # The number of keywords in each query. The second is sent only if the first finds nothing.
-_QUERY_LENGTHS = (
-    6,
-    2,
-)
+_QUERY_LENGTHS = (6, 2)
 _MAX_CARDS = 5  # per catalog or registry
 _CARD_SECONDS = 2.0
 # These failures mean that a site lacks the catalog or registry, and not that it is down.
