@@ -1,7 +1,8 @@
-"""Searches for a queued task, and prepares the best candidates for review.
+"""Runs the search for a queued task, and prepares the best candidates for an agent to review.
 
-Cheap checks rule most candidates out. Each survivor gets a dossier, which has all that an agent
-needs to hold a hearing on it and to record the verdict in the catalogue.
+Quick checks of risk, structure and size exclude most candidates. Each of the others gets a dossier:
+the files, scan results and catalogue entry template that the reviewer needs. The catalogue calls
+such a review a hearing.
 """
 
 import asyncio
@@ -36,40 +37,42 @@ _JSON_VERSION = 1
 _MAX_FOUND = 100
 _READS_PER_SURVIVOR = 3
 _PERMANENT_FAILURES = (ErrorKind.NOT_FOUND, ErrorKind.INVALID)
-# Past these, a reviewer could not read all of a candidate.
+# A reviewer could not read all of a candidate that is larger than this.
 _MAX_SIZES = {"characters of instructions": 60_000, "files": 300, "bytes": 5_000_000}
 
 
 @frozen
-class Stop:
-    """A candidate that fits the task but gets no hearing, with the reason."""
+class Exclusion:
+    """A relevant candidate that will not be reviewed, with the reason."""
 
     id: str
-    check: str  # installed, judged, refused, unread, structure, size, risk, runs here or limit
+    # The check that failed: installed, judged (already reviewed), refused (blocked), unread (the
+    # download failed), structure, size, risk, runs here, or limit (enough others passed).
+    check: str
     why: str
 
 
 @frozen(kw_only=True)
 class Dossier:
-    """A candidate that passed the checks, with the evidence for its hearing."""
+    """A candidate that passed the checks, with the evidence for its review."""
 
     id: str
     name: str
     kind: Kind
     description: str
-    url: str | None  # at the pin, where the host has such a page
+    url: str | None  # a link to the pinned version, if the host has one
     pin: Pin | None
     license: str | None
     match: Match
     score: float
     runs_here: RunsHere
-    verdict: Verdict | None
+    verdict: Verdict | None  # the scanner's
     findings: tuple[Finding, ...]
     unread: tuple[Unread, ...]
     notes: tuple[str, ...]
     files: Mapping[str, int] = field(hash=False)  # their sizes in bytes
-    instructions: str = field(repr=False)  # a skill's or an agent's own; else its README
-    # For `record`, once the hearing has filled in `keep`, `rating` and `hearing`.
+    instructions: str = field(repr=False)  # the skill's or agent's text, or else the README
+    # A template for `catalogue record`. The reviewer fills in `keep`, `rating` and `hearing`.
     entry: Mapping[str, Any] = field(hash=False, repr=False)
 
 
@@ -80,7 +83,7 @@ class Scouted:
     task: Task  # as the queue now has it
     report: Report
     dossiers: tuple[Dossier, ...]
-    stopped: tuple[Stop, ...]
+    stopped: tuple[Exclusion, ...]
 
     def to_dict(self) -> dict[str, Any]:
         report = self.report
@@ -91,7 +94,7 @@ class Scouted:
             "reason": report.reason,
             "complete": report.complete,
             "dossiers": list(map(to_jsonable, self.dossiers)),
-            "stopped": [to_jsonable(stop) for stop in self.stopped],
+            "stopped": [to_jsonable(exclusion) for exclusion in self.stopped],
             "source_errors": [to_jsonable(error) for error in report.source_errors],
         }
 
@@ -106,11 +109,11 @@ async def scout_task(
     deadline: float = 60.0,
     **options: Any,
 ) -> Scouted | None:
-    """Search for this queued task, or else the oldest one. Return None if none is waiting.
+    """Run the search for this queued task, or the oldest one. Return None if none is waiting.
 
-    With survivors (at most `limit`) the task stays taken until their hearings are done. With
-    none it is finished, unless an outage may be why: then it goes back to the queue.
-    `deadline` is for the search, and again for the reading. `options` are those of `discover`.
+    If any candidates pass the checks (at most `limit`), the task stays claimed for their review.
+    Otherwise it is done, or requeued if a source failed. `deadline` applies separately to searching
+    and to downloading. `options` are those of `discover`.
     """
     if limit < 1:
         raise UsageError(f"limit must be 1 or more, not {limit}")
@@ -149,14 +152,14 @@ async def scout_task(
 
 
 class _Triage:
-    """Reads candidates, best first, and sorts them into dossiers and stops."""
+    """Downloads candidates, best first, and makes a dossier or an exclusion for each."""
 
     def __init__(self, task: Task, inspector: FileInspector, sources: Iterable[Source]) -> None:
         self._task, self._inspector = task, inspector
         self._fetchers = {each.name: each for each in sources if supports(each, SupportsFetch)}
         self.dossiers: list[Dossier] = []
-        self.stopped: list[Stop] = []
-        self.interrupted = False  # whether a read failed that may work later
+        self.stopped: list[Exclusion] = []
+        self.interrupted = False  # whether a download failed for a temporary reason
 
     async def run(self, report: Report, limit: int) -> None:
         fitting = [entry for entry in report.ranked if entry.match is not Match.NONE]
@@ -166,21 +169,21 @@ class _Triage:
         while batch := waiting[: min(limit - len(self.dossiers), reads)]:
             waiting, reads = waiting[len(batch) :], reads - len(batch)
             for result in await asyncio.gather(*map(self._read, batch)):
-                if isinstance(result, Stop):
+                if isinstance(result, Exclusion):
                     self.stopped.append(result)
                 else:
                     self.dossiers.append(result)
         why = "better candidates were read first; a higher limit would reach it"
-        self.stopped += (Stop(entry.candidate.id, "limit", why) for entry in waiting)
+        self.stopped += (Exclusion(entry.candidate.id, "limit", why) for entry in waiting)
 
-    async def _read(self, entry: Entry) -> Dossier | Stop:
+    async def _read(self, entry: Entry) -> Dossier | Exclusion:
         candidate = entry.candidate
         source = next(filter(None, map(self._fetchers.get, candidate.sources)), None)
         try:
             reading = await self._inspector.read(candidate, source)
         except SourceFailure as failure:
             self.interrupted |= failure.kind not in _PERMANENT_FAILURES
-            return Stop(candidate.id, "unread", str(failure))
+            return Exclusion(candidate.id, "unread", str(failure))
         runs_here = await run_blocking(self._inspector.runs_here, reading.inspection.candidate)
         return _check_files(reading, runs_here) or self._dossier(entry, reading, runs_here)
 
@@ -239,7 +242,9 @@ def _outcome(report: Report, triage: _Triage) -> tuple[TaskStatus, str]:
     if triage.dossiers:
         return TaskStatus.TAKEN, ""
     if triage.interrupted:
-        unread = counted(sum(stop.check == "unread" for stop in triage.stopped), "candidate")
+        unread = counted(
+            sum(exclusion.check == "unread" for exclusion in triage.stopped), "candidate"
+        )
         return TaskStatus.PENDING, f"To be tried again: {unread} could not be read."
     if not report.complete:
         return TaskStatus.PENDING, f"To be tried again: the search was incomplete. {report.reason}"
@@ -248,40 +253,40 @@ def _outcome(report: Report, triage: _Triage) -> tuple[TaskStatus, str]:
     return TaskStatus.DONE, report.reason
 
 
-def _check_report(entry: Entry) -> Stop | None:
+def _check_report(entry: Entry) -> Exclusion | None:
     """Return why the report alone rules the candidate out, if it does."""
     candidate = entry.candidate
     if judgement := candidate.judgement:
         when = f" on {judgement.judged_at:%Y-%m-%d}" if judgement.judged_at else ""
         heard = f"heard{when}, worth keeping: {judgement.keep}. {judgement.verdict}"
-        return Stop(candidate.id, "judged", " ".join([heard, *candidate.notes]))
+        return Exclusion(candidate.id, "judged", " ".join([heard, *candidate.notes]))
     if entry.stage in (Stage.BUILTIN, Stage.LOCAL):
-        return Stop(candidate.id, "installed", "it is already on this machine")
-    if entry.refusal and entry.verdict is not Verdict.REJECT:  # a risk has a check of its own
-        return Stop(candidate.id, "refused", entry.refusal)
+        return Exclusion(candidate.id, "installed", "it is already on this machine")
+    if entry.refusal and entry.verdict is not Verdict.REJECT:  # `_risk_problem` reports those
+        return Exclusion(candidate.id, "refused", entry.refusal)
     return None
 
 
-def _check_files(reading: InspectedFiles, runs_here: RunsHere) -> Stop | None:
+def _check_files(reading: InspectedFiles, runs_here: RunsHere) -> Exclusion | None:
     """Return the most serious check that the candidate's files fail, if they fail any."""
-    faults = {
-        "risk": _risk_fault(reading),
-        "structure": _structure_fault(reading),
-        "size": _size_fault(reading),
+    problems = {
+        "risk": _risk_problem(reading),
+        "structure": _structure_problem(reading),
+        "size": _size_problem(reading),
         "runs here": "; ".join(runs_here.reasons) if runs_here.answer is Answer.NO else None,
     }
-    failed = ((check, why) for check, why in faults.items() if why is not None)
-    return next((Stop(reading.inspection.candidate.id, *fault) for fault in failed), None)
+    failed = ((check, why) for check, why in problems.items() if why is not None)
+    return next((Exclusion(reading.inspection.candidate.id, *problem) for problem in failed), None)
 
 
-def _risk_fault(reading: InspectedFiles) -> str | None:
+def _risk_problem(reading: InspectedFiles) -> str | None:
     if reading.inspection.verdict is not Verdict.REJECT:
         return None
     worst = next(f for f in reading.inspection.findings if f.severity is Severity.CRITICAL)
     return f"{worst.rule} in {worst.path}: {worst.why}"
 
 
-def _structure_fault(reading: InspectedFiles) -> str | None:
+def _structure_problem(reading: InspectedFiles) -> str | None:
     candidate, files = reading.inspection.candidate, reading.fetched.files
     if not files:
         return "it has no files that a hearing could read"
@@ -292,7 +297,7 @@ def _structure_fault(reading: InspectedFiles) -> str | None:
     return None if candidate.description else "it does not say what it does"
 
 
-def _size_fault(reading: InspectedFiles) -> str | None:
+def _size_problem(reading: InspectedFiles) -> str | None:
     candidate, fetched = reading.inspection.candidate, reading.fetched
     sizes = {
         "characters of instructions": len(candidate.body) if _is_instructions(candidate) else 0,

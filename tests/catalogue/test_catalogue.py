@@ -72,7 +72,7 @@ def test_the_sample_opens_with_a_row_as_the_plugin_writes_it():
         ({"stars": "1.2k"}, "stars: expected a whole number, got '1.2k'"),
         ({"foundAt": "Monday"}, "foundAt: expected an ISO 8601 date"),
         ({"rating": float("nan")}, "not JSON"),
-        ({"note": "x" * 1_000_001}, "the most is"),
+        ({"note": "x" * 1_000_001}, "the limit is"),
     ],
 )
 def test_a_faulty_entry_is_refused_with_its_cause(change, cause):
@@ -179,7 +179,7 @@ def test_a_row_with_no_verdict_is_reported_and_can_be_forgotten():
     store(catalogue._table, [heard(id="bad", hearing={}), heard("other", id="good")])
     contents = catalogue.list()
     assert [entry.id for entry in contents.items] == ["good"]
-    assert "row 1 (bad): nothing enters without a verdict" in contents.problems[0]
+    assert "row 1 (bad): an entry cannot be read without a verdict" in contents.problems[0]
     catalogue.forget("bad")
     assert catalogue.list().problems == ()
 

@@ -67,7 +67,7 @@ def test_a_row_with_no_verdict_is_left_behind_and_named(tmp_path):
     store(catalogue_file(tmp_path), [heard(id="bad", hearing=None), heard("b", id="good")])
     imported = import_catalogue(tmp_path)
     assert imported.entries == Tally(added=1)
-    assert "(bad): nothing enters without a verdict" in imported.problems[0]
+    assert "(bad): an entry cannot be read without a verdict" in imported.problems[0]
 
 
 def test_one_damaged_file_stops_the_whole_import(tmp_path):

@@ -1,4 +1,8 @@
-"""Reads and changes the catalogue, which records each candidate's reviews and adoption."""
+"""Reads and changes the catalogue, which records the reviews of candidates such as skills.
+
+An agent records a review, called a hearing. A person may then adopt the candidate, which approves
+it at the reviewed version and installs nothing.
+"""
 
 import getpass
 import socket
@@ -34,7 +38,7 @@ class Catalogue:
         return entry_table(self._settings)
 
     def list(self) -> RowsRead[CatalogueEntry]:
-        """Return the entries, newest first, and a message for each faulty row."""
+        """Return the entries, newest first, and a message for each invalid row."""
         return from_rows(self._table.rows(), read_entry)
 
     def show(self, entry_id: str) -> CatalogueEntry:
@@ -63,7 +67,7 @@ class Catalogue:
     def adopt(
         self, entry_id: str, *, adopted: bool = True, version: str | None = None
     ) -> CatalogueEntry:
-        """Record a person's decision; never offer this to an agent. It installs nothing.
+        """Record that a person approves the entry. Never offer this method to an agent.
 
         With the `version` that the person saw, it raises StoreError if the entry has changed.
         """

@@ -1,4 +1,8 @@
-"""Defines a catalogue entry: a candidate, its latest review, and whether a person adopted it."""
+"""Defines a catalogue entry: one candidate, such as a skill, with its reviews.
+
+A review is called a hearing. To adopt an entry is for a person to approve the candidate at the
+reviewed version. Rows may also come from dsh-skill-scout, a plugin for DeepSeek Harness.
+"""
 
 import re
 import shlex
@@ -64,13 +68,13 @@ class CatalogueEntry(StoredRow):
 
     id: str
     name: str = Factory(lambda entry: entry.id, takes_self=True)
-    keep: Keep
+    keep: Keep  # whether the reviewer found the candidate worth keeping
     # As the reviewer wrote it. The `runs` property gives it as yes, no or unknown.
     runs_here: str = field(default="unknown", converter=normalise_runs_here)
     hearing: Hearing = Hearing()
     rating: OutOfTen | None = None
-    pin: Pin | None = None
-    harness: str | None = None
+    pin: Pin | None = None  # the commit, version or digest that was reviewed
+    harness: str | None = None  # the coding agent for which `runs_here` was judged
     kind: Kind = Kind.SKILL
     description: str = ""
     tags: tuple[str, ...] = ()
@@ -80,12 +84,12 @@ class CatalogueEntry(StoredRow):
     url: str = ""
     npm_name: str | None = None
     stars: int | None = None
-    taken: tuple[TakenIdea, ...] = ()
+    taken: tuple[TakenIdea, ...] = ()  # ideas worth reusing
     earlier_hearings: tuple[dict[str, Any], ...] = field(default=(), hash=False)
     note: str = ""
     found_at: datetime | None = None
     checked_at: datetime | None = None
-    heard_by: str | None = None
+    heard_by: str | None = None  # who recorded the review
     added_at: datetime | None = None
     adopted: bool = False
     adopted_at: datetime | None = None
@@ -118,7 +122,7 @@ class CatalogueEntry(StoredRow):
 
     @property
     def adoption_stands(self) -> bool:
-        """Whether what a person adopted is what the entry now describes."""
+        """Whether the entry is adopted at the version that it now describes."""
         return self.adopted and self.adopted_as in (None, self.target)
 
     @property
@@ -160,6 +164,7 @@ class CatalogueEntry(StoredRow):
         return (self.judged_at or never) < (other.judged_at or never)
 
     def to_candidate(self) -> Candidate:
+        """Return the entry as a search result, with its review as the `judgement`."""
         return Candidate(
             id=self.candidate_id,
             name=self.name,
@@ -192,7 +197,7 @@ def read_entry(row: object) -> CatalogueEntry:
     """Parse a row. Raises FormatError if it has no verdict, id or name."""
     entry = from_row(row, CatalogueEntry)
     if not entry.hearing.verdict.strip():
-        raise FormatError("nothing enters without a verdict: hearing.verdict is empty")
+        raise FormatError("an entry cannot be read without a verdict: hearing.verdict is empty")
     if not entry.id.strip() or not entry.name.strip():
         raise FormatError("an entry needs an id and a name")
     return entry

@@ -1,4 +1,10 @@
-"""Builds catalogue rows from submitted hearings, and merges two rows about one candidate."""
+"""Validates submitted reviews, and merges them into catalogue rows.
+
+A hearing is an agent's review of a candidate, such as a third-party skill. It has the arguments
+against (`prosecutor`), the arguments for (`defence`) and a `verdict`. A person may then adopt the
+candidate, which approves it at the reviewed version. The row format is shared with dsh-skill-scout,
+a plugin for DeepSeek Harness. `entry.py` explains each field.
+"""
 
 import json
 import re
@@ -55,12 +61,14 @@ def validate(entry: Mapping[str, Any]) -> Row:
     except (TypeError, ValueError, RecursionError) as error:
         raise FormatError(f"the entry is not JSON: {error}") from None
     if len(text) > MAX_ENTRY_BYTES:
-        raise FormatError(f"the entry has {len(text):,} bytes; the most is {MAX_ENTRY_BYTES:,}")
-    read_json(text)  # for its limit on nesting
+        raise FormatError(f"the entry has {len(text):,} bytes; the limit is {MAX_ENTRY_BYTES:,}")
+    read_json(text)  # called only to reject deeply nested JSON
     row = {_SPELLINGS.get(k.replace("_", "").lower(), k): v for k, v in json.loads(text).items()}
     hearing = row.get("hearing")
     if not isinstance(hearing, dict) or not hearing.get("verdict"):
-        raise FormatError('nothing enters without a verdict: give "hearing": {"verdict": ...}')
+        raise FormatError(
+            'an entry cannot be stored without a verdict: give "hearing": {"verdict": ...}'
+        )
     if row.get("rating") is None:
         row["rating"] = hearing.get("rating")
     row = {k: v for k, v in row.items() if k not in _SET_BY_CAPSCOUT and v is not None}
@@ -70,8 +78,8 @@ def validate(entry: Mapping[str, Any]) -> Row:
     row["runsHere"] = normalise_runs_here(row.get("runsHere", "")) or "unknown"
     if row["runsHere"] not in RUNS_HERE:
         raise FormatError(f"runsHere is yes, no or unknown, not {row['runsHere']!r:.40}")
-    # A faulty field is ignored in a stored row, but refused here, where its writer can fix it.
-    if problems := read_entry(row | {"id": row.get("id") or "to be made"}).problems:
+    # Stored rows are read leniently, but a submission with an invalid field is rejected.
+    if problems := read_entry(row | {"id": row.get("id") or "placeholder"}).problems:
         raise FormatError("; ".join(problems))
     if not (row.get("id") or row.get("name")):
         raise FormatError("an entry needs an id or a name")
@@ -110,9 +118,9 @@ def first_hearing(given: Row, now: str) -> CatalogueEntry:
 
 
 def later_hearing(old: CatalogueEntry, given: Row, now: str) -> CatalogueEntry:
-    """Return the entry after a new hearing.
+    """Return the entry after a new review.
 
-    Fields about the candidate are kept unless given. An adoption stays, tied to the pin adopted.
+    The old metadata is kept unless replaced. An adoption still applies only to the version adopted.
     """
     kept = {"id": old.id, "addedAt": date_added(old.row) or now}
     if old.row.get("foundAt"):
@@ -121,7 +129,7 @@ def later_hearing(old: CatalogueEntry, given: Row, now: str) -> CatalogueEntry:
         kept["adoptedAs"] = old.adopted_as or old.target
     new = first_hearing(_candidate_fields(old) | given | kept, now)
     if _verdict_key(new) == _verdict_key(old) and new.hearings <= old.hearings:
-        # The same hearing, sent twice or with a fact corrected.
+        # This is the same review, sent again or with corrected metadata.
         first = {key: old.row.get(key) for key in ("hearing", "checkedAt", "heardBy")}
         return read_entry(new.row | first)
     cases = new.hearings if "cases" in given["hearing"] else old.hearings + 1
@@ -131,7 +139,7 @@ def later_hearing(old: CatalogueEntry, given: Row, now: str) -> CatalogueEntry:
 
 
 def merge(ours: CatalogueEntry, theirs: CatalogueEntry) -> Row:
-    """Merge two entries for one candidate. The later hearing is current, and none is lost."""
+    """Merge two entries for one candidate. The older reviews go into `earlierHearings`."""
     early, late = (ours, theirs) if ours.judged_before(theirs) else (theirs, ours)
     row: Row = _candidate_fields(early) | late.row
     row |= {"id": ours.id, "addedAt": date_added(ours.row) or date_added(theirs.row)}
@@ -141,7 +149,7 @@ def merge(ours: CatalogueEntry, theirs: CatalogueEntry) -> Row:
             earlier.append(hearing)
     if earlier:
         row["earlierHearings"] = sorted(earlier, key=lambda past: str(past.get("checkedAt")))
-    # A decision made here, for or against, outranks one from elsewhere.
+    # The local decision to adopt, or to undo that, overrides the imported one.
     decided = ours if ours.adopted or "adoptedAs" in ours.row else theirs
     row.pop("adoptedBy", None)
     row |= {key: decided.row[key] for key in _ADOPTION_FIELDS if key in decided.row}
@@ -175,7 +183,10 @@ def date_added(row: Row) -> Any:
 
 
 def _with_count(hearing: Row, hearings: int) -> Row:
-    """Return the hearing with `cases` set to the count, unless it holds a list of cases."""
+    """Return the hearing with `cases` set to the number of reviews.
+
+    Some files list their arguments under that key instead, and such a list is left alone.
+    """
     written_out = isinstance(hearing.get("cases"), list | dict)
     return hearing if written_out else hearing | {"cases": hearings}
 
@@ -194,7 +205,7 @@ def _hearing_key(judged: Row) -> list[object]:
 
 
 def _verdict_key(entry: CatalogueEntry) -> tuple[object, ...]:
-    """Return a key that is equal for two entries whose latest hearings say the same."""
+    """Return a key that is equal for two entries whose latest reviews have the same content."""
     hearing = entry.hearing
     said = (hearing.verdict, hearing.prosecutor, hearing.defence, entry.row.get("evidence"))
     return (*said, entry.keep, entry.runs_here, entry.rating, entry.target, entry.harness)

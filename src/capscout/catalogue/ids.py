@@ -1,6 +1,6 @@
 """Works out which candidate a catalogue row is about, and finds rows by id or name.
 
-It reads plain rows, and not parsed entries, so that the hook can use it without importing cattrs.
+It reads plain rows, and not parsed entries, so that the prompt hook need not import cattrs.
 """
 
 from typing import Any, NamedTuple

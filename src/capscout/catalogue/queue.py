@@ -1,4 +1,4 @@
-"""Reads and changes the queue of tasks that wait for an agent to search."""
+"""Reads and changes the queue of search requests, which agents claim and work through."""
 
 import secrets
 from functools import cached_property
@@ -29,7 +29,7 @@ class Queue:
         return task_table(self._settings)
 
     def list(self) -> RowsRead[Task]:
-        """Return the tasks, newest first, and a message for each faulty row."""
+        """Return the tasks, newest first, and a message for each invalid row."""
         return from_rows(self._table.rows(), read_task)
 
     def add(self, text: str, *, by: Asker | str = Asker.HUMAN) -> Task:
@@ -152,5 +152,7 @@ def _checked_text(name: str, text: str | None) -> str:
     if not isinstance(text, str | None):
         raise UsageError(f"the {name} must be text, not {text!r:.40}")
     if len(text := text or "") > MAX_CHARACTERS:
-        raise UsageError(f"the {name} has {len(text):,} characters; the most is {MAX_CHARACTERS:,}")
+        raise UsageError(
+            f"the {name} has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}"
+        )
     return text.strip()

@@ -1,4 +1,8 @@
-"""Offers the catalogue's entries to a search, so that a reviewed candidate is not sought again."""
+"""Makes the catalogue of reviewed candidates a source for searches.
+
+A candidate that was kept can then end a search early, and one that was refused is never
+recommended.
+"""
 
 import hashlib
 import json
@@ -25,7 +29,7 @@ if TYPE_CHECKING:
     from capscout.catalogue.entry import CatalogueEntry
     from capscout.files.rows import RowsRead
 
-_PROBLEMS = "problems"  # the key under which the index keeps the messages about faulty rows
+_PROBLEMS = "problems"  # the key under which the index keeps the messages about invalid rows
 
 
 class CatalogueSource:
@@ -115,6 +119,7 @@ class _ParsedEntries:
         return SourceResult(candidates, errors=self._errors())
 
     def with_ids(self, ids: Iterable[str]) -> Iterator[Candidate]:
+        """Yield the entries for these candidate ids, as candidates."""
         wanted = set(map(identity_of, ids))
         without_entry = sorted(wanted - {key.identity for key in self._latest})
         for (identity, name), entry in self._latest.items():

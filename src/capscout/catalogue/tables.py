@@ -27,7 +27,7 @@ RowFilter = Sequence[str] | Next | None
 class RowTable(Protocol):
     """A list of rows, newest first. It may return more rows than a filter asks for."""
 
-    place: str  # its location, in a form that is safe to print
+    place: str  # its path or address, in a form that is safe to print
 
     def edition(self) -> str | None:
         """Return a text that changes whenever a row does."""

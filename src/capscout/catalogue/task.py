@@ -1,4 +1,4 @@
-"""Defines a task in the queue, and works out when an agent can claim it."""
+"""Defines a queued request for a search, and works out when an agent can claim it."""
 
 import math
 import time

@@ -89,7 +89,7 @@ def import_catalogue(
 
 
 def push(folder: Path, settings: Settings) -> Imported:
-    """Merge the folder's files into the team's store, faulty rows included."""
+    """Merge the folder's files into the team's store, invalid rows included."""
     _require_store(settings)
     entries, tasks = _read_folder(folder)
     problems: list[str] = []
@@ -180,15 +180,17 @@ def _merge_all(
     if not ours:
         ours.extend(theirs)
         return Tally(added=len(theirs))
-    new, readable, faulty = _missing_from(ours, theirs), [], []
+    new, readable, invalid = _missing_from(ours, theirs), [], []
     for row in new:
         try:
             readable.append(read(row))
         except FormatError:
-            faulty.append(row)
+            invalid.append(row)
     tally = merge(ours, readable)
-    ours.extend(faulty)
-    return Tally(tally.added + len(faulty), tally.updated, tally.unchanged + len(theirs) - len(new))
+    ours.extend(invalid)
+    return Tally(
+        tally.added + len(invalid), tally.updated, tally.unchanged + len(theirs) - len(new)
+    )
 
 
 def _replace(file: RowFile, rows: list[Any]) -> str | None:

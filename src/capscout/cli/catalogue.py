@@ -1,4 +1,4 @@
-"""The `catalogue` commands, which list, record and export the verdicts on candidates."""
+"""The `catalogue` commands, which list, record and export reviews of candidates."""
 
 import json
 from pathlib import Path
@@ -27,7 +27,7 @@ _entry_id = click.argument("entry_id", metavar="ID")
 
 @click.group("catalogue")
 def catalogue_command() -> None:
-    """Browse and record the verdicts on candidates."""
+    """Browse and record reviews of candidates."""
 
 
 @catalogue_command.command("list")
@@ -59,7 +59,7 @@ def list_entries(keep: str | None, runs_here: str | None, as_json: bool) -> None
 @_entry_id
 @json_option
 def show(entry_id: str, as_json: bool) -> None:
-    """Show one entry, with its hearing."""
+    """Show one entry, with its review."""
     entry = Catalogue().show(entry_id)
     for problem in entry.problems:
         say(f"warning: ignored {problem}")
@@ -98,9 +98,9 @@ def record(file: BinaryIO, as_json: bool) -> None:
 @click.option("--undo", is_flag=True, help="Take the decision back.")
 @json_option
 def adopt(entry_id: str, undo: bool, as_json: bool) -> None:
-    """Mark an entry as adopted.
+    """Record that you approve a reviewed candidate.
 
-    This is a person's decision, and it installs nothing.
+    This prints its install command, and installs nothing.
     """
     entry = Catalogue().adopt(entry_id, adopted=not undo)
     if as_json:
@@ -120,7 +120,7 @@ def adopt(entry_id: str, undo: bool, as_json: bool) -> None:
 @yes_option
 @json_option
 def forget(entry_id: str, yes: bool, as_json: bool) -> None:
-    """Remove an entry and its hearings.
+    """Remove an entry and its reviews.
 
     On a terminal, it asks first. An installed copy is not removed.
     """
@@ -164,9 +164,10 @@ def export(file: str | None, as_json: bool) -> None:
 @click.argument("folder", required=False)
 @json_option
 def import_files(folder: str | None, as_json: bool) -> None:
-    """Merge in dsh-skill-scout's two files, from FOLDER or DSH_HOME.
+    """Merge in an export, or another catalogue's files.
 
-    FOLDER may also be a file that `export --json` gave.
+    FOLDER (by default DSH_HOME) holds skill-catalogue.json and skill-scout-queue.json, as the
+    plugin dsh-skill-scout writes them. It may also be a file from `export --json`.
     """
     print_imported(import_catalogue(folder), as_json)
 

@@ -31,7 +31,7 @@ _count = click.IntRange(min=0)
 
 @click.group("queue")
 def queue_command() -> None:
-    """Manage the tasks that wait for an agent's search."""
+    """Manage the queue of search requests."""
 
 
 @queue_command.command()
@@ -126,8 +126,8 @@ def _print_task(task: Task, as_json: bool) -> None:
 @click.argument("task_id", metavar="[ID]", required=False)
 @options.json_option
 @click.option("--agent", metavar="NAME", help="The name of the agent that claims the task.")
-@click.option("--limit", default=3, metavar="N", help="The most dossiers to print.  [3]")
-@click.option("--exhaustive", is_flag=True, help="Search outside even after an exact fit here.")
+@click.option("--limit", default=3, metavar="N", help="Maximum number of candidates.  [3]")
+@click.option("--exhaustive", is_flag=True, help="Search online even after a local match.")
 @click.option("--deadline", default=60.0, metavar="SECONDS", help="Time limit of the search.  [60]")
 @options.kind_option
 @options.source_option
@@ -141,10 +141,10 @@ def scout_command(
     offline: bool,
     **passed_on: Any,
 ) -> None:
-    """Search for a queued task, and prepare candidates for review.
+    """Run a queued search, and prepare its results for review.
 
-    It claims the task, drops the candidates that fail the cheap checks, and prints a dossier on
-    each of the others.
+    It claims the task, drops the candidates that fail the risk, structure and size checks, and
+    prints the evidence on each of the others.
     """
     from capscout.triage import scout_task
 

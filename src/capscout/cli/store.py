@@ -57,7 +57,10 @@ def status(as_json: bool) -> None:
 @_folder
 @json_option
 def push(folder: Path | None, as_json: bool) -> None:
-    """Merge the two files of FOLDER, or the data folder, into the store."""
+    """Merge local queue and catalogue files into the store.
+
+    FOLDER, by default the data folder, holds skill-catalogue.json and skill-scout-queue.json.
+    """
     settings = Settings.load()
     print_imported(transfer.push(folder or settings.data_dir, settings), as_json)
 
@@ -66,7 +69,10 @@ def push(folder: Path | None, as_json: bool) -> None:
 @_folder
 @json_option
 def pull(folder: Path | None, as_json: bool) -> None:
-    """Write the store out as two files, in FOLDER or the data folder."""
+    """Write the store out as local queue and catalogue files.
+
+    FOLDER is the data folder by default.
+    """
     settings = Settings.load()
     pulled = transfer.pull(folder or settings.data_dir, settings)
     if as_json:

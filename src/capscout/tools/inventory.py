@@ -63,8 +63,8 @@ class Inventory:
         name, qualified = tool.candidate.name, tool.qualified_name
         return {name, self.provider_names[name], tool.short_name, qualified, f"mcp__{qualified}"}
 
-    def called(self, name: str) -> list[str]:
-        """Return the tools that go by this name. Only a name that groups share gives several."""
+    def with_name(self, name: str) -> list[str]:
+        """Return the tools that have this name or alias. Several groups may share a short name."""
         return [name] if name in self.latest else self._by_alias.get(name, [])
 
     def find(self, wanted: object) -> list[str]:
@@ -75,7 +75,7 @@ class Inventory:
             return self._by_group_or_id.get(id(wanted)) or list(equal)
         if wanted in self.latest:
             return [wanted]
-        return self._by_group_or_id.get(wanted) or self.called(wanted)
+        return self._by_group_or_id.get(wanted) or self.with_name(wanted)
 
     def refusals(self, settings: Settings | None, names: Iterable[str] = ()) -> dict[str, str]:
         """Return why a policy or an audit refuses each of these tools, or each of all of them."""

@@ -19,6 +19,7 @@ _READERS = {".json": read_json, ".jsonc": read_json, ".yaml": read_yaml, ".yml":
 
 
 def spec_files(folders: Iterable[Path]) -> Iterator[str | SourceError]:
+    """Yield the path of each JSON and YAML file in the folders, and an error for each failure."""
     for folder in folders:
         if not folder.is_dir():
             yield str(folder)  # a single file, or a missing path, which reading it will report
@@ -34,6 +35,7 @@ def spec_files(folders: Iterable[Path]) -> Iterator[str | SourceError]:
 
 
 def tools_in_file(path: str) -> Iterator[Tool | SourceError]:
+    """Yield a file's tools, and an error for each spec that cannot be read."""
     checkpoint()
     try:
         read = _READERS.get(os.path.splitext(path)[1].lower(), read_json)

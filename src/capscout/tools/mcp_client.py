@@ -57,6 +57,7 @@ async def call_tool(launch: Launch, name: str, arguments: Mapping[str, Any], tim
 
 @asynccontextmanager
 async def _connected(launch: Launch, timeout: float) -> AsyncIterator["Client"]:
+    """Start or connect to the server. Any failure becomes a SourceFailure without secrets."""
     require_sdk()
     from mcp import Client
 

@@ -52,6 +52,7 @@ def _is_parameter(value: object) -> bool:
 
 
 def _standard(schema: Any, depth: int) -> Any:
+    """Return a copy of one schema with common non-standard forms corrected."""
     if isinstance(schema, str) and schema in _TYPES:
         return {"type": _TYPES[schema]}
     if not isinstance(schema, Mapping):
@@ -178,6 +179,7 @@ def plain_copy(value: Any) -> Any:
 
 
 def _subschemas(schema: Any) -> Iterator[dict[str, Any]]:
+    """Yield the schema and every schema nested in it."""
     if isinstance(schema, dict):
         yield schema
         for key, value in schema.items():

@@ -95,6 +95,7 @@ def _hints(function: Callable[..., Any]) -> dict[str, Any]:
 
 
 def _parameters_schema(function: Callable[..., Any], enclosing: tuple[type, ...]) -> dict[str, Any]:
+    """Return the schema of a signature. `enclosing` has the classes being described."""
     hints, parameters = _hints(function), inspect.signature(function).parameters.values()
     # What a partial has bound, such as a token or a connection, is not the caller's to see.
     hidden = getattr(function, "keywords", {}) if isinstance(function, functools.partial) else {}

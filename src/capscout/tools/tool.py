@@ -123,6 +123,7 @@ def takes_free_text(spec: Mapping[str, Any]) -> bool:
 
 
 def _candidate(about: ToolDescription, version: str | None) -> Candidate:
+    """Validate the spec, and return its name, description, schema and version."""
     if not isinstance(spec := about.spec, Mapping):
         raise FormatError(f"a tool is an object, not {spec!r:.40}")
     is_hosted = host_of(spec) or not about.has_spec

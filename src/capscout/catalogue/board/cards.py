@@ -1,4 +1,4 @@
-"""Turns tasks and catalogue entries into the JSON from which the board's page draws its cards."""
+"""Turns tasks and catalogue entries into the JSON that the board, a web page, draws as cards."""
 
 from collections.abc import Iterator
 from contextlib import suppress

@@ -1,4 +1,8 @@
-"""Reads the queue and the catalogue for the board, and filters, sorts and pages their cards."""
+"""Filters, sorts and pages the queue and the catalogue for the board, a local web page.
+
+The page polls every second, and must not move cards while a person reads them. So each answer also
+says which items arrived after the page last drew its lists.
+"""
 
 import math
 import time
@@ -120,7 +124,7 @@ class _CachedTable(Generic[T]):
         name = Path(self._table.place).name
         self.problems = [f"{name}, {line}" for line in contents.problems[:_MAX_PROBLEMS]]
         if more := len(contents.problems) - len(self.problems):
-            self.problems.append(f"{name}: {more:,} more rows have faults")
+            self.problems.append(f"{name}: {more:,} more rows are invalid")
 
     def window(
         self, ordered: Sequence[T], count: int, opened: float, drawn: float
@@ -201,6 +205,7 @@ class PageReader:
         }
 
     def _task_cards(self, tasks: Sequence[Task], zone: str) -> list[Card]:
+        """Return the cards of these tasks, each with the number of entries found for it."""
         ids, texts = {task.id for task in tasks}, {task.text for task in tasks}
         finds = [
             entry
@@ -213,6 +218,7 @@ class PageReader:
         ]
 
     def _catalogue(self, entries: Sequence[CatalogueEntry], query: PageQuery) -> dict[str, Any]:
+        """Return the catalogue's part of the page: totals, and the cards that pass the filters."""
         task = next((task for task in self._tasks.items or () if task.id == query.task), None)
         words = query.words.casefold().split()
         matching = [

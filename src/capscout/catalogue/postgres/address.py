@@ -1,8 +1,7 @@
 """Parses the address of a team's PostgreSQL store.
 
-No message quotes the address, since it may hold a password.
-This names and checks the store without psycopg, whose import is too slow for the hook, which only
-reads the local copy. Connections use libpq's own parser.
+No message quotes the address, since it may hold a password. psycopg's parser is not used here,
+because the prompt hook needs the store's name and cannot afford to import psycopg.
 """
 
 import re

@@ -93,6 +93,7 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[Session]:
+        """Yield a session, and commit when the block ends. Raises StoreError."""
         try:
             session = self._begin()
             try:
@@ -145,6 +146,7 @@ class Database:
         return session
 
     def _commit(self, session: Session) -> None:
+        """Commit, and keep the connection for reuse. If the answer is lost, check the outcome."""
         commit_check, session.commit_check = session.commit_check, None
         try:
             session.run("COMMIT")

@@ -1,6 +1,6 @@
 """Keeps a copy of the team's catalogue in SQLite, so that searches are quick and outlast outages.
 
-Reading the copy does not import psycopg, which would be too slow for the hook.
+Reading the copy does not import psycopg, which would be too slow for the prompt hook.
 """
 
 import json

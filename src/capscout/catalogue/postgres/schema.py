@@ -56,6 +56,7 @@ def migrate(run: Run, place: str) -> None:
 
 
 def _version(run: Run, place: str) -> int:
+    """Return the schema's version, or 0 if it has no tables. Raises StoreError if it is too new."""
     # Not to_regclass, whose cache can miss a table that was made while we waited for the lock.
     if not run(
         "SELECT 1 FROM pg_tables"

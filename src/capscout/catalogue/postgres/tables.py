@@ -53,6 +53,7 @@ class _PostgresTable(ABC):
 
     @contextmanager
     def editing(self, wanted: RowFilter = None) -> Iterator[list[Any]]:
+        """Lock and yield the rows, then write back those that were changed, added or removed."""
         with self._database.transaction() as session:
             stored = self._select_locked(session, wanted)
             # Rows are matched up by id(), so `before` must keep each of them alive.

@@ -18,7 +18,7 @@ from cachetools import LRUCache
 
 from capscout.core.errors import UsageError
 from capscout.files.threads import run_blocking
-from capscout.tools.adapters.narrowing import NAME_IS_TAKEN, Narrower, SelectOptions
+from capscout.tools.adapters.tool_filter import NAME_IS_TAKEN, SelectOptions, ToolFilter
 from capscout.tools.selection.messages import SEARCH_TOOL, Event, read_events
 
 _CONVERSATIONS = 256  # of those whose history the provider keeps
@@ -36,12 +36,12 @@ def select_tools(
     The copy has a model object of its own, so a `RunConfig`'s `model_provider` does not apply to
     it. If the agent names its model, and you use another provider, pass that as `provider`.
     """
-    narrower = Narrower(**options)
-    search = [function_tool(narrower.search_tool)] if narrower.search_tool else []
+    tool_filter = ToolFilter(**options)
+    search = [function_tool(tool_filter.search_tool)] if tool_filter.search_tool else []
     if search and any(tool.name == SEARCH_TOOL for tool in agent.tools):
         raise UsageError(NAME_IS_TAKEN)
     return agent.clone(
-        model=_SelectingModel(agent.model, provider, narrower),
+        model=_SelectingModel(agent.model, provider, tool_filter),
         model_settings=agent.model_settings,
         tools=[*agent.tools, *search],
     )
@@ -51,9 +51,9 @@ class _SelectingModel:
     """Passes everything on to the real model, with fewer tools."""
 
     def __init__(
-        self, model: Model | str | None, provider: ModelProvider | None, narrower: Narrower
+        self, model: Model | str | None, provider: ModelProvider | None, tool_filter: ToolFilter
     ) -> None:
-        self._given, self._provider, self._narrower = model, provider, narrower
+        self._given, self._provider, self._filter = model, provider, tool_filter
         self._histories: LRUCache[str, list[Event]] = LRUCache(_CONVERSATIONS)
 
     @cached_property
@@ -68,14 +68,14 @@ class _SelectingModel:
         return getattr(self._model, name)
 
     async def get_response(self, *args: Any, **kwargs: Any) -> Any:
-        args, kwargs, history, hidden = await self._narrowed(args, kwargs)
+        args, kwargs, history, hidden = await self._filtered(args, kwargs)
         response = await self._model.get_response(*args, **kwargs)
         await self._check_calls(response.output, hidden)
         self._remember(kwargs.get("conversation_id") or response.response_id, history, response)
         return response
 
     async def stream_response(self, *args: Any, **kwargs: Any) -> AsyncIterator[Any]:
-        args, kwargs, history, hidden = await self._narrowed(args, kwargs)
+        args, kwargs, history, hidden = await self._filtered(args, kwargs)
         async with aclosing(self._model.stream_response(*args, **kwargs)) as events:
             async for event in events:
                 if event.type == "response.output_item.done":
@@ -87,17 +87,17 @@ class _SelectingModel:
                     self._remember(key, history, event.response)
                 yield event
 
-    async def _narrowed(
+    async def _filtered(
         self, args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> tuple[tuple[Any, ...], dict[str, Any], list[Event], list[FunctionTool]]:
-        """Return the narrowed arguments, the conversation so far, and the tools left out."""
+        """Return the filtered arguments, the conversation so far, and the tools left out."""
         request = dict(zip(_PARAMETERS, args, strict=False)) | kwargs
         # Where the provider keeps the history, a request has only what is new.
         key = request.get("conversation_id") or request.get("previous_response_id") or ""
         history = [*self._histories.get(key, ()), *read_events(request["input"])]
         forced = str(request["model_settings"].tool_choice)
-        narrow = self._narrower.narrow
-        tools = await run_blocking(narrow, request["tools"], history, _is_optional, forced)
+        apply = self._filter.apply
+        tools = await run_blocking(apply, request["tools"], history, _is_optional, forced)
         hidden = [tool for tool in request["tools"] if not any(tool is each for each in tools)]
         if "tools" in kwargs:
             return args, kwargs | {"tools": tools}, history, hidden
@@ -109,7 +109,7 @@ class _SelectingModel:
         for call in (item for item in items if item.type == "function_call"):
             name = ".".join(filter(None, [getattr(call, "namespace", None), call.name]))
             for tool in (tool for tool in hidden if name == tool.qualified_name):
-                if why := await run_blocking(self._narrower.refusal, tool):
+                if why := await run_blocking(self._filter.refusal, tool):
                     raise ModelBehaviorError(why)
 
     def _remember(self, key: str | None, history: list[Event], response: Any) -> None:

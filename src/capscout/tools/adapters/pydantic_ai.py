@@ -7,7 +7,7 @@ from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.tools import ToolDefinition
 
 from capscout.files.threads import run_blocking
-from capscout.tools.adapters.narrowing import Narrower, SelectOptions
+from capscout.tools.adapters.tool_filter import SelectOptions, ToolFilter
 from capscout.tools.selection.messages import SEARCH_TOOL
 
 
@@ -20,23 +20,23 @@ class SelectTools(AbstractCapability[Any]):  # type: ignore[misc]
 
     def __init__(self, **options: Unpack[SelectOptions]) -> None:
         super().__init__()
-        self._narrower = Narrower(**options)
+        self._filter = ToolFilter(**options)
 
     @classmethod
     def get_serialization_name(cls) -> None:
         return None
 
     def get_wrapper_toolset(self, toolset: AbstractToolset[Any]) -> AbstractToolset[Any]:
-        if search := self._narrower.search_tool:
+        if search := self._filter.search_tool:
             toolset = CombinedToolset([toolset, FunctionToolset([search])])
-        return toolset.prepared(self._narrowed)
+        return toolset.prepared(self._filtered)
 
-    async def _narrowed(
+    async def _filtered(
         self, context: RunContext[Any], tools: list[ToolDefinition]
     ) -> list[ToolDefinition]:
         if any(each.defer_loading for each in tools):  # pydantic-ai then adds a search of that name
             tools = [each for each in tools if each.name != SEARCH_TOOL]
-        return await run_blocking(self._narrower.narrow, tools, context.messages, _is_optional)
+        return await run_blocking(self._filter.apply, tools, context.messages, _is_optional)
 
 
 def _is_optional(tool: ToolDefinition) -> bool:

@@ -40,10 +40,10 @@ def fill_arguments(
     def try_value(name: str, value: Any) -> str | None:
         """Add the value to the arguments, or return why the schema refuses it."""
         value = parameters[name].adapted(value) if name in parameters else value
-        before = validator.faults(arguments).invalid
-        after = validator.faults({**arguments, name: value}).invalid
-        if fault := after.get(name) or (after.get("") if "" not in before else None):
-            return fault
+        before = validator.problems(arguments).invalid
+        after = validator.problems({**arguments, name: value}).invalid
+        if problem := after.get(name) or (after.get("") if "" not in before else None):
+            return problem
         arguments[name] = value
         return None
 
@@ -54,37 +54,37 @@ def fill_arguments(
     settled: set[str] = set()  # a value that is refused is never quietly replaced by another
     for key in sorted(given.keys() - unknown, key=lambda key: (key not in parameters, str(key))):
         name = whole.member_named(str(key)) or str(key)
-        fault = f"{name} was also given" if name in settled else try_value(name, given[key])
-        if fault and given[key] is None:  # a model's way to give no value
+        problem = f"{name} was also given" if name in settled else try_value(name, given[key])
+        if problem and given[key] is None:  # a model's way to give no value
             continue
         settled.add(name)
-        if fault:
-            unused[key] = fault
+        if problem:
+            unused[key] = problem
     for name, value in values_in_task(task, list(parameters.values())).items():
-        if name not in settled and (fault := try_value(name, value)):
-            unused[name] = fault
+        if name not in settled and (problem := try_value(name, value)):
+            unused[name] = problem
         settled.add(name)
     defaults = {
         name: parameter.adapted(parameter.schema["default"])
         for name, parameter in parameters.items()
         if name not in settled and parameter.schema.get("default") is not None
     }
-    if not validator.faults(arguments | defaults).invalid:  # the usual case, and much quicker
+    if not validator.problems(arguments | defaults).invalid:  # the usual case, and much quicker
         arguments |= defaults
     else:
         for name, value in defaults.items():
             try_value(name, value)
 
-    faults = validator.faults(arguments)
-    if faults.invalid:
-        raise FormatError(f"its schema refuses these arguments: {faults.invalid.popitem()[1]}")
+    problems = validator.problems(arguments)
+    if problems.invalid:
+        raise FormatError(f"its schema refuses these arguments: {problems.invalid.popitem()[1]}")
     order = {name: place for place, name in enumerate(parameters)}
     ordered = dict(sorted(arguments.items(), key=lambda item: order.get(item[0], len(order))))
     defaulted = [name for name in ordered if name in defaults]
-    return FilledArguments(ordered, faults.missing, unused, unknown, defaulted)
+    return FilledArguments(ordered, problems.missing, unused, unknown, defaulted)
 
 
-class ArgumentFaults(NamedTuple):
+class ArgumentProblems(NamedTuple):
     missing: list[str]  # required names; a dot goes one level down
     invalid: dict[str, str]  # why, by the argument's name; "" is the arguments as a whole
 
@@ -107,34 +107,38 @@ class ArgumentValidator:
             named = validators.validator_for(schema, default=named)
         # Generators still write draft 7's forms without saying so.
         for draft in (named, Draft7Validator):
-            fault: Any = next(draft(draft.META_SCHEMA).iter_errors(dict(schema)), None)
-            if fault is None:
+            problem: Any = next(draft(draft.META_SCHEMA).iter_errors(dict(schema)), None)
+            if problem is None:
                 extended = validators.extend(draft, {"pattern": _check_pattern})  # type: ignore[no-untyped-call]
                 self._validator = extended(schema, registry=Registry())
                 return
-        raise FormatError(f"its schema is not valid: {shorten(fault.message, 120)}")
+        raise FormatError(f"its schema is not valid: {shorten(problem.message, 120)}")
 
-    def faults(self, arguments: Mapping[str, Any]) -> ArgumentFaults:
-        faults = ArgumentFaults([], {})
+    def problems(self, arguments: Mapping[str, Any]) -> ArgumentProblems:
+        """Return the missing and the invalid arguments."""
+        problems = ArgumentProblems([], {})
         try:
             for error in self._validator.iter_errors(dict(arguments)):
                 path = [str(step) for step in error.absolute_path]
                 missing = _missing_names(error)
-                faults.missing.extend(".".join([*path, name]) for name in missing)
+                problems.missing.extend(".".join([*path, name]) for name in missing)
                 if not missing:
-                    faults.invalid.setdefault(path[0] if path else "", shorten(error.message, 120))
+                    problems.invalid.setdefault(
+                        path[0] if path else "", shorten(error.message, 120)
+                    )
         except (Unresolvable, RecursionError) as error:
             raise FormatError(f"its schema has a $ref that leads nowhere: {error}") from None
-        return ArgumentFaults(list(dict.fromkeys(faults.missing)), faults.invalid)
+        return ArgumentProblems(list(dict.fromkeys(problems.missing)), problems.invalid)
 
 
 def _missing_names(error: Any) -> list[str]:
+    """Return the required names whose absence caused this error, if that is its cause."""
     if error.validator == "required":
         return [name for name in error.validator_value if name not in error.instance]
     if error.validator in ("dependentRequired", "dependencies"):
         needs = (error.validator_value.get(name, ()) for name in error.instance)
         return [name for names in needs for name in names if name not in error.instance]
-    # Of alternative schemas, take the one whose only fault is the fewest missing values.
+    # Of alternative schemas, take the one whose only problem is the fewest missing values.
     branches: dict[int, list[list[str]]] = {}
     for inner in error.context or ():
         branches.setdefault(inner.schema_path[0], []).append(

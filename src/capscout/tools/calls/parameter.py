@@ -34,6 +34,7 @@ class Parameter:
 
     @classmethod
     def of(cls, name: str, schema: Any, root: Mapping[str, Any]) -> Self:
+        """Read a parameter's schema, merging its `$ref`s and alternatives into one."""
         folded: dict[str, Any] = {}
         types: set[str] = set()
         choices: list[Any] = []
@@ -101,6 +102,7 @@ class Parameter:
         return self._retyped(value)
 
     def _retyped(self, value: Any) -> Any:
+        """Convert between text, numbers and booleans, where the schema asks for another type."""
         numeric = self.types & {"integer", "number"}
         if isinstance(value, str) and "string" not in self.types:
             text = value.strip().lower()

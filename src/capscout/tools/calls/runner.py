@@ -18,12 +18,13 @@ from capscout.tools.tool import Tool
 async def invoke(
     inventory: Inventory, call: Mapping[str, Any], timeout: float, settings: Settings | None
 ) -> Any:
+    """Look up the tool, check the policy and the arguments, and run the call."""
     if not isinstance(call, Mapping) or not isinstance(call.get("tool"), str):
         raise UsageError('a call needs a "tool"; a handoff has nothing to run')
     if not isinstance(timeout, int | float) or not timeout > 0:
         raise UsageError(f"timeout must be a number of seconds above 0, not {timeout!r}")
     name, arguments = call["tool"], call.get("arguments") or {}
-    if not (meant := inventory.called(name)) and name in inventory.withheld:
+    if not (meant := inventory.with_name(name)) and name in inventory.withheld:
         raise UsageError(f"{name} is withheld: {inventory.withheld[name]}")
     if len(meant) > 1:
         raise UsageError(f"several groups have a tool {name}; call one of {listed(meant)}")
@@ -41,6 +42,7 @@ async def invoke(
 
 
 def _tool_for(versions: Sequence[Tool], name: str, version: str | None) -> Tool:
+    """Return the wanted or the latest version. Raises UsageError if it cannot be run."""
     version = version or choose_version(filter(None, (t.candidate.version for t in versions)))
     tools = [tool for tool in versions if tool.candidate.version == version]
     if not tools:
@@ -54,16 +56,17 @@ def _tool_for(versions: Sequence[Tool], name: str, version: str | None) -> Tool:
 
 
 def _check(tool: Tool, arguments: Mapping[str, Any]) -> None:
+    """Raise UsageError if an argument is missing or invalid."""
     name = tool.candidate.name
     if not isinstance(arguments, Mapping):
         raise UsageError(f"{name}: its arguments must be a mapping of names to values")
     try:
-        faults = ArgumentValidator(tool.candidate.input_schema or {}).faults(arguments)
+        problems = ArgumentValidator(tool.candidate.input_schema or {}).problems(arguments)
     except FormatError as error:
         raise FormatError(f"{name}: {error}") from None
-    if faults.missing:
-        raise UsageError(f"{name} still needs {listed(faults.missing)}")
-    for argument, why in faults.invalid.items():
+    if problems.missing:
+        raise UsageError(f"{name} still needs {listed(problems.missing)}")
+    for argument, why in problems.invalid.items():
         raise UsageError(": ".join(filter(None, [name, argument, why])))
 
 

@@ -154,6 +154,7 @@ def _choices(text: str, parameters: Sequence[Parameter]) -> dict[str, Any]:
 
 
 def _choices_in(text: str, parameter: Parameter) -> list[str]:
+    """Return the parameter's enum choices that the text mentions and does not rule out."""
     choices = [choice for choice in parameter.schema.get("enum", ()) if isinstance(choice, str)]
     if parameter.name not in parameter.root.get("required", ()) and "action" not in parameter.words:
         # The verb of "open the issues" is no filter.

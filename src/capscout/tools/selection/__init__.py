@@ -1,8 +1,7 @@
 """Chooses the few tools to show a model for one turn of a conversation.
 
-The conversation is read into events (`messages`), from which `turn` takes the user's current
-requests. Each request, and each of its steps, is ranked against the tools by the index and the
-matcher (`pool`). A small linear model combines those rankings with what the specs say about which
-tools belong together (`relations`) into one order (`scoring`). `selector` then fills the places:
-first with the tools that must be there, then from that order.
+`messages` reads the conversation, and `turn` finds the user's current requests in it. `pool` ranks
+the tools for each request and for each of its steps. `relations` infers from the specs which tools
+are used together. `scoring` combines all of that into one order with a small linear model.
+`selector` takes the tools that must be present, and fills up to the limit from that order.
 """

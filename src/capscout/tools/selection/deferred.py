@@ -1,4 +1,4 @@
-"""Lets a toolbox be the search behind Anthropic's and OpenAI's deferred tool loading."""
+"""Implements client-side tool search for Anthropic's and OpenAI's deferred tool loading."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
@@ -15,13 +15,13 @@ _FORM_OF_CALL = {"tool_use": "anthropic", "tool_search_call": "openai-responses"
 
 
 def deferred_specs(selector: ToolSelector, form: DeferredForm) -> list[dict[str, Any]]:
-    """Return a request's `tools`. The selector's `always` must start with the search tool.
+    """Return a request's `tools`. The first item of `selector.always` must be the search tool.
 
     Anthropic needs every spec, and OpenAI only those that are loaded from the start.
     """
     if form not in _FORM_OF_CALL.values():
         raise UsageError(f"{form!r} has no deferred loading; choose anthropic or openai-responses")
-    others = selector.others()
+    others = selector.optional_tools()
     search, *loaded = Selection([*selector.always, *filter(_is_hosted, others)]).specs(form)
     loaded = [_without("defer_loading", spec) for spec in loaded]
     if form == "anthropic":
@@ -30,10 +30,14 @@ def deferred_specs(selector: ToolSelector, form: DeferredForm) -> list[dict[str,
     return [{"type": "tool_search", "execution": "client", **described}, *loaded]
 
 
-def answer_search(selector: ToolSelector, given: Any) -> dict[str, Any]:
-    """Return the block or item that loads the tools which a model's search finds."""
-    kind = given.get("type") if isinstance(given, Mapping) else getattr(given, "type", None)
-    if kind not in _FORM_OF_CALL or (call := read_call(given)).name != SEARCH_TOOL:
+def answer_search(selector: ToolSelector, tool_call: Any) -> dict[str, Any]:
+    """Run the model's search, and return the result in the provider's format."""
+    kind = (
+        tool_call.get("type")
+        if isinstance(tool_call, Mapping)
+        else getattr(tool_call, "type", None)
+    )
+    if kind not in _FORM_OF_CALL or (call := read_call(tool_call)).name != SEARCH_TOOL:
         raise UsageError(f"expected a tool_use block for {SEARCH_TOOL}, or a tool_search_call")
     specs = _deferred(_FORM_OF_CALL[kind], selector.search(call.query or ""))
     if kind == "tool_use":

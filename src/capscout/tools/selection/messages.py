@@ -81,6 +81,7 @@ def read_events(conversation: Any) -> list[Event]:
 
 
 def read_call(call: Any) -> ToolCall:
+    """Read a tool call in any provider's form. Only a search's arguments are looked at."""
     inner = _get(call, "function", "custom") or call
     name = str(_get(inner, "name", "tool_name"))
     if _get(call, "type") == "tool_search_call":
@@ -108,6 +109,7 @@ def _unwrapped(message: Any) -> Any:
 
 
 def _events(message: Any) -> Iterator[Event]:
+    """Yield the events of one message, by its role or type."""
     role = _get(message, "role", "type")
     if role is None and _get(message, "parts") is None:
         raise UsageError(f"a message needs a role, and this {type(message).__name__} has none")
@@ -125,6 +127,7 @@ def _events(message: Any) -> Iterator[Event]:
 
 
 def _user_or_model_events(message: Any, *, by_user: bool) -> Iterator[Event]:
+    """Yield a message's tool results, then its text, then its tool calls."""
     content = _get(message, "content", "parts")
     if content is None and (by_user or _get(message, "text", "message")):
         raise UsageError("a message needs `content` or `parts`, and this one has neither")
@@ -160,6 +163,7 @@ def _read_block(block: Any) -> str | ToolCall | ToolResult | None:
 
 
 def _from_pydantic_ai(message: Any, before: Any) -> Iterator[Event]:
+    """Yield the events of a pydantic-ai message. `before` is the previous message."""
     parts = _get(message, "parts") or ()
     # Within a run, what a tool returns for the model to look at comes as a user's prompt.
     is_from_a_tool = _get(message, "run_id") in (None, _get(before, "run_id")) and any(

@@ -1,4 +1,8 @@
-"""Indexes a toolbox's tools, and ranks them for one text, such as a step of a task."""
+"""Keeps a search index of a toolbox's tools, and ranks the tools for one text.
+
+The index shortlists tools by the text's words and their synonyms. The matcher, which is the
+relevance model that every capscout search uses, then judges the shortlist.
+"""
 
 import logging
 import math
@@ -30,7 +34,7 @@ from capscout.tools.tool import Tool
 
 SHORTLIST = 20  # tools that the matcher judges for each text
 _TERM_SCORES = 100  # tools whose score in the index is kept
-_ALTERNATIVE = 0.6  # the weight of a synonym or another spelling, against 1 for the task's word
+_SYNONYM_WEIGHT = 0.6  # also of another spelling; an exact word has weight 1
 _MIN_STEM = 4  # letters
 # A value in the task suggests a tool that takes that kind of value.
 _VALUE_KINDS = {
@@ -62,9 +66,9 @@ class ToolRanking(NamedTuple):
 
 
 class ToolPool:
-    """A toolbox's tools at one moment. Threads may share it.
+    """A thread-safe, indexed snapshot of the tools in an `Inventory`, which holds their names.
 
-    A pool takes over the index of the `previous` one, and indexes only the tools that differ.
+    A pool takes over the index of the `previous` pool, and indexes only the tools that differ.
     """
 
     def __init__(
@@ -81,7 +85,7 @@ class ToolPool:
         self._candidates = {each.id: each for each in self._numbered.values()}
         self._listing = tuple(
             self._candidates.values()
-        )  # the matcher keeps its vectors by identity
+        )  # embeddings are cached by this object's id
         self.relations = Relations(self.tools, self._similar)
         # An agent asks about the same message again after every tool call.
         self.rank = lru_cache(64)(self._rank)
@@ -102,11 +106,13 @@ class ToolPool:
         if known and len(known) < 0.75 * len(words):
             marked = {"".join(groups) for groups in _MARKED_AS_NAME.findall(text)}
             known = [word for word in known if word in marked or _NOT_A_PLAIN_WORD.search(word)]
-        found = (self.inventory.called(word) or self._by_lower_name[word.lower()] for word in known)
+        found = (
+            self.inventory.with_name(word) or self._by_lower_name[word.lower()] for word in known
+        )
         return list(dict.fromkeys(name for names in found for name in names))
 
     def _update_index(self, previous: "ToolPool | None") -> dict[int, Candidate]:
-        """Bring the index up to date, and return each tool under its number in the index."""
+        """Bring the index up to date, and return a map from document number to tool."""
         old = previous._numbered if previous else {}
         before = {name: tool.candidate for name, tool in previous.tools.items()} if previous else {}
         same = {name for name, tool in self.tools.items() if before.get(name) == tool.candidate}
@@ -129,11 +135,12 @@ class ToolPool:
         shortlist = {name: self._candidates[name] for name, _ in hits[:size]}
         if supports(self._matcher, FindsNearest):
             tools = self._listing
-            places = self._matcher.nearest(text, tools, size + len(excluded), math.inf)
-            nearest = [tools[at] for at in places if tools[at].id not in excluded]
+            positions = self._matcher.nearest(text, tools, size + len(excluded), math.inf)
+            nearest = [tools[at] for at in positions if tools[at].id not in excluded]
             shortlist |= {tool.id: tool for tool in nearest[:size]}
         judged = self._matcher.judge(text, list(shortlist.values()), math.inf).fits
         fits = sorted(zip(shortlist, judged, strict=True), key=lambda pair: -pair[1].score)
+        # For "create an issue in Jira" with no Jira tool, a GitHub tool must not stand in.
         if products := missing_products(text, task, self._frequency):
             profile = self.relations.profile
             fits = [
@@ -142,28 +149,30 @@ class ToolPool:
                 if helps_without(products, task, shortlist[name], profile(name), fit)
             ]
         terms = {term: weight for group in query for term, weight in group.items()}
-        return ToolRanking(
-            dict(fits), {name: s / hits[0][1] for name, s in hits}, terms, task.forms
-        )
+        term_scores = {name: score / hits[0][1] for name, score in hits}
+        return ToolRanking(dict(fits), term_scores, terms, task.forms)
 
     def _query(self, text: str) -> list[dict[str, float]]:
         """Return a group of weighted terms for each of the text's words and its alternatives."""
         task = parse_task(text)
         groups = [
-            {term: _ALTERNATIVE * strength for term, strength in tables.related(word.term).items()}
-            | dict.fromkeys(self._inflections(word.term), _ALTERNATIVE)
+            {
+                term: _SYNONYM_WEIGHT * strength
+                for term, strength in tables.related(word.term).items()
+            }
+            | dict.fromkeys(self._inflections(word.term), _SYNONYM_WEIGHT)
             for word in task.terms
         ]
-        for form, places in task.forms.items():
-            for at in places:
-                groups[at][form] = 1.0 if form == task.terms[at].term else _ALTERNATIVE
+        for form, positions in task.forms.items():
+            for at in positions:
+                groups[at][form] = 1.0 if form == task.terms[at].term else _SYNONYM_WEIGHT
         query = [
             self._weighted(group, word.weight**0.7)
             for word, group in zip(task.terms, groups, strict=True)
         ]
         kinds = (kind for kind, pattern in _VALUE_KINDS.items() if pattern.search(text))
         query += [
-            self._weighted({kind: 1.0}, _ALTERNATIVE) for kind in kinds if kind not in task.forms
+            self._weighted({kind: 1.0}, _SYNONYM_WEIGHT) for kind in kinds if kind not in task.forms
         ]
         return list(filter(None, query))
 
@@ -177,9 +186,9 @@ class ToolPool:
         }
 
     def _inflections(self, term: str) -> Iterable[str]:
-        """Yield the indexed terms that differ from one that no tool has only in their endings.
+        """If `term` is not indexed, yield the indexed terms that have the same stem.
 
-        This stands in for a stemmer where the script does not tell which language it is.
+        This is a crude stemmer, for text whose language is unknown.
         """
         if len(term) < _MIN_STEM or not term.isalpha() or self._frequency(term):
             return
@@ -191,6 +200,7 @@ class ToolPool:
                 yield other
 
     def _similar(self, terms: Iterable[str], size: int) -> list[str]:
+        """Return the tools that best match these terms."""
         query = [self._weighted({term: 1.0}, 1.0) for term in terms]
         return [name for name, _ in self._search(list(filter(None, query)), size)]
 
@@ -200,7 +210,7 @@ class ToolPool:
 
 
 def _candidate_to_match(name: str, tool: Tool) -> Candidate:
-    """Return the tool with its group only as a tag, so that it cannot crowd out the tool's name."""
+    """Return the tool with its server's name moved to the tags, where it dilutes no match."""
     tags = [_SERVER_WORD.sub(" ", t) if t == tool.group else t for t in tool.candidate.tags]
     return evolve(tool.candidate, id=name, name=_SERVER_PREFIX.sub("", tool.short_name), tags=tags)
 

@@ -127,7 +127,7 @@ def _prefix_of(name: str) -> str:
 
 
 def _supplies(tool: ToolProfile, needed: Terms) -> float:
-    """Return how surely the tool looks up or creates an object. One that requires it does not."""
+    """Return how likely the tool is to look up or create the `needed` object, from 0 to 1."""
     if tool.effect not in ("read", "create", "convert", None) or tool.inputs.get(needed):
         return 0.0
     return max(_overlap(needed, tool.objects), _LIKELY * len(needed & tool.summary) / len(needed))
@@ -138,6 +138,7 @@ def _overlap(ours: Terms, theirs: Terms) -> float:
 
 
 def _profile(tool: Tool, family: str) -> ToolProfile:
+    """Extract a tool's verb, objects and inputs from its name, description and schemas."""
     description = tool.candidate.description[:_MAX_DESCRIPTION]
     family_terms = frozenset(terms(family) if tool.group or family != tool.candidate.name else ())
     full_name = _name_terms(tool.short_name)

@@ -20,7 +20,7 @@ class ChosenTool(NamedTuple):
     tool: Tool
     name: str  # as providers accept it
     reason: str
-    is_essential: bool = True  # False for a runner-up, which is not worth losing a cache for
+    is_essential: bool = True  # whether stable mode should lose its prompt cache to add it
 
     @property
     def key(self) -> str:

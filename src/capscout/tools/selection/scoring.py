@@ -1,7 +1,8 @@
 """Orders tools by how likely a task is to need them, including tools that it does not mention.
 
 Each request and each of its steps is ranked separately. A tool's score is then a weighted sum of
-the features in `WEIGHTS`, which `python -m benchmarks.fit_selection` fits.
+the features in `WEIGHTS`, which `python -m benchmarks.fit_selection` trains. Several features
+concern the tool's family: the tools of the same server or group, or with the same name prefix.
 """
 
 import math
@@ -18,17 +19,18 @@ from capscout.tools.selection.pool import ToolRanking
 from capscout.tools.selection.relations import MAX_FAMILY, Relations
 from capscout.tools.selection.turn import UserRequest
 
+# Each comment describes a feature of one tool.
 WEIGHTS = {
     "match": 2.25,  # the matcher's probability that it is the right tool for some step
-    "step_rank": 0.96,  # the reciprocal of its best place for a step
-    "implied_rank": 2.52,  # the same for a step that a path or a URL implies
+    "step_rank": 0.96,  # its best reciprocal rank over the steps
+    "implied_rank": 2.52,  # its reciprocal rank for steps that a path or a URL implies
     "term_score": 1.70,  # its score in the index for a whole request
     "name_mentioned": 0.66,  # the share of its name that the task mentions
-    "name_length": -0.72,  # a logarithm; a long name suggests a specialised tool
-    "unasked_change": -1.09,  # it updates, deletes or buys, and the task does not
-    "family_match": 0.51,  # the logarithm of its family's best share of one step's matches
+    "name_length": -0.72,  # log of its name's word count; long names are specialised
+    "unasked_change": -1.09,  # it updates, deletes or buys, which the task did not ask for
+    "family_match": 0.51,  # log of its family's largest share of one step's `match`
     "family_mentioned": 1.61,  # the share of its family's name that the task mentions
-    "family_size": -0.57,  # a logarithm
+    "family_size": -0.57,  # log of the number of tools in its family
     "family_called": 1.45,  # the model has recently called a tool of its family
     "follows_call": 1.58,  # it works on what the latest call made or found
 }
@@ -51,14 +53,14 @@ class RankedText(NamedTuple):
 
     ranking: ToolRanking
     weight: float
-    label: str  # what a reason calls it; empty for the last message
+    label: str  # shown in explanations; empty for the last message
 
 
 class ToolScores:
-    """Scores the tools that the requests find, and the rest of the likely or named families.
+    """Scores the search hits, and the other tools in the most likely or mentioned families.
 
-    `called` are the tools that were called for this task, and `earlier` those called before it
-    began, each with the latest first.
+    `called` are the tools that were called for this task, and `earlier` are those called before it
+    began. Both lists have the latest first.
     """
 
     def __init__(
@@ -73,12 +75,12 @@ class ToolScores:
         self._texts: list[RankedText] = []
         self._requests: list[RankedText] = []
         self._implied: list[RankedText] = []
-        self.steps: list[RankedText] = []  # a request of one step is its own step
+        self.steps: list[RankedText] = []  # a single-step request counts as one step
         for text, weight, origin in requests:
             whole = RankedText(rank(text), weight, origin)
             steps = [RankedText(rank(s), weight, repr(shorten(s, 60))) for s in steps_of(text)]
             implied = [RankedText(rank(s), weight / 2, label) for s, label in _implied_steps(text)]
-            # A step may have lost its subject to the one before: "find the file and delete it".
+            # The whole request is ranked too, since a step may refer to another: "and delete it".
             self._texts += [*steps, whole, *implied]
             self._requests.append(whole)
             self._implied += implied
@@ -98,7 +100,7 @@ class ToolScores:
         }
         self.order = sorted(scores, key=lambda name: (-scores[name], name))
 
-    def names_family_of(self, name: str) -> bool:
+    def mentions_family_of(self, name: str) -> bool:
         """Return whether the task has a word from the name of this tool's family."""
         return not self._words.isdisjoint(self._relations.profile(name).family)
 
@@ -113,16 +115,16 @@ class ToolScores:
     def _find_tools(self, called: Sequence[str]) -> dict[str, str]:
         """Return the tools to score, each with the best reason to choose it."""
         hits = [
-            (weight / place, name, f"for {label}: {fit.reason}" if label else fit.reason)
+            (weight / position, name, f"for {label}: {fit.reason}" if label else fit.reason)
             for ranking, weight, label in self._texts
-            for place, (name, fit) in enumerate(ranking.fits.items(), 1)
+            for position, (name, fit) in enumerate(ranking.fits.items(), 1)
         ]
         reasons = {name: reason for _, name, reason in sorted(hits)}
         for name in self.followers:
             reasons.setdefault(name, f"it can follow the call of {called[0]}")
         likely = [family for family, match in self._family_match.items() if match >= 0.1]
         families = nlargest(_FAMILIES, likely, key=self._family_match.__getitem__)
-        mentioned = [name for name in reasons if self.names_family_of(name)]
+        mentioned = [name for name in reasons if self.mentions_family_of(name)]
         families += {self._relations.family[name]: None for name in [*mentioned, *called]}
         for family in families:
             members = self._relations.members[family]
@@ -131,6 +133,7 @@ class ToolScores:
         return reasons
 
     def _features(self) -> dict[str, dict[str, float]]:
+        """Return the value of each feature in `WEIGHTS` for each tool."""
         step_ranks = _best_weights(self.steps, _reciprocal_ranks)
         implied_ranks = _best_weights(self._implied, _reciprocal_ranks)
         term_scores = _best_weights(self._requests, lambda ranking: ranking.term_scores)
@@ -168,7 +171,7 @@ def _best_weights(
 
 
 def _reciprocal_ranks(ranking: ToolRanking) -> dict[str, float]:
-    return {name: 1 / place for place, name in enumerate(ranking.fits, 1)}
+    return {name: 1 / position for position, name in enumerate(ranking.fits, 1)}
 
 
 def _mean(values: Sequence[float]) -> float:

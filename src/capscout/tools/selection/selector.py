@@ -1,6 +1,8 @@
-"""Fills a turn's places with tools, and answers the model's own searches for more.
+"""Selects the tools for one turn, up to a limit, and answers the model's searches for more.
 
-`ToolSelector._by_priority` has the order in which tools get places.
+`ToolSelector._by_priority` gives the order in which tools are taken. Besides the best-scoring tools
+it takes their companions: a prerequisite looks up a value that a tool needs, and a filler adds
+content to what a tool creates.
 """
 
 import json
@@ -40,6 +42,7 @@ class ToolSelector:
     def select(
         self, task: Any, *, limit: int = 8, max_tokens: int | None = None, stable: bool = False
     ) -> Selection:
+        """Select the tools for a task or a conversation. See `Toolbox.select` for the options."""
         check_limits(limit, max_tokens)
         self._shortlist = max(SHORTLIST, limit)
 
@@ -71,21 +74,21 @@ class ToolSelector:
         ]
         return json.dumps({"tools": found}, ensure_ascii=False)
 
-    def others(self) -> list[ChosenTool]:
+    def optional_tools(self) -> list[ChosenTool]:
         """Return every tool that is neither excluded nor always sent."""
         return self._choose_all(
             (name for name in self._pool.tools if name not in self._unsearchable), ""
         )
 
     def _by_priority(self, events: Sequence[Event]) -> Iterator[ChosenTool]:
-        """Yield tools in the order in which they get places. A tool may come more than once."""
+        """Yield tools from the most important to the least. A tool may come more than once."""
         turn = current_turn(events, self._has_tool_for)
         yield from self._choose_all(self._tools_of(turn.pending), "its call is under way")
         for text, _, origin in turn.requests:
             yield from self._choose_all(
                 self._pool.named_in(text), f"{origin or 'the task'} names it"
             )
-        # The model's searches are run again, so that no tool's result has to be believed.
+        # The model's searches are run again, because a tool result is not trusted.
         queries = list(dict.fromkeys(call.query for call in turn.calls if call.query))
         rows = zip_longest(*map(self.search, queries[:_RECENT]))
         searched = [each for row in rows for each in row if each]
@@ -117,7 +120,7 @@ class ToolSelector:
         essential = {*leaders, *top}
         chosen = [self._choose(name, scores.reasons[name], name in essential) for name in order]
 
-        # Companions go before any tool that does not fit, and before all but a few that do.
+        # Companions go after the first few matching tools, and before any that does not match.
         ahead = list(takewhile(scores.fitting.__contains__, order))
         cut = min(len(ahead), _AHEAD_OF_COMPANIONS * len(leaders))
         chosen[cut:cut] = [
@@ -132,9 +135,9 @@ class ToolSelector:
             yield from self._choose_all(suppliers, f"it gives what {name} takes")
 
     def _creator_and_fillers(self, scores: ToolScores, order: Sequence[str]) -> list[ChosenTool]:
-        """For a task that creates something, return the likeliest creator and what fills it in."""
+        """For a task that creates an object, return the tool that does so and its fillers."""
         for name in order if "create" in scores.effects else ():
-            is_meant = name in scores.fitting or scores.names_family_of(name)
+            is_meant = name in scores.fitting or scores.mentions_family_of(name)
             if is_meant and (fillers := self._pool.relations.fillers(name)[:_COMPANIONS]):
                 creator = self._choose(name, scores.reasons[name])
                 return [creator, *self._choose_all(fillers, f"it adds to what {name} creates")]
@@ -147,7 +150,7 @@ class ToolSelector:
         return bool(self._pool.named_in(text) or self._rank(text).fitting)
 
     def _tools_of(self, calls: Iterable[ToolCall]) -> list[str]:
-        names = (name for call in calls for name in self._pool.inventory.called(call.name))
+        names = (name for call in calls for name in self._pool.inventory.with_name(call.name))
         return list(dict.fromkeys(names))
 
     def _choose_all(self, names: Iterable[str], reason: str) -> list[ChosenTool]:
@@ -159,7 +162,7 @@ class ToolSelector:
 
     def _refresh(self, sent: ChosenTool) -> ChosenTool | None:
         """Return a tool of an earlier turn as it is now, or None if it may no longer be sent."""
-        names = self._pool.inventory.called(sent.tool.qualified_name)
+        names = self._pool.inventory.with_name(sent.tool.qualified_name)
         if len(names) == 1 and names[0] not in self._excluded:
             return self._choose(names[0], sent.reason)
         return next((each for each in self.always if each.name == sent.name), None)
@@ -169,7 +172,7 @@ class ToolSelector:
         inventory = self._pool.inventory
         labels = (wanted, getattr(wanted, "name", None), getattr(wanted, "__name__", None))
         if SEARCH_TOOL in labels and not inventory.find(wanted):
-            if inventory.called(SEARCH_TOOL):
+            if inventory.with_name(SEARCH_TOOL):
                 raise UsageError(f"another tool is called {SEARCH_TOOL}; rename it with `name`")
             given = search_function(self.search_as_json) if isinstance(wanted, str) else wanted
             return [ChosenTool(_SEARCH._replace(given=given), SEARCH_TOOL, _ALWAYS)]

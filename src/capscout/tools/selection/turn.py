@@ -1,4 +1,8 @@
-"""Works out what a conversation asks for now: its last message, and those that it depends on."""
+"""Finds what the user currently asks for in a conversation.
+
+That is the last message and, if it is a follow-up such as "yes, do it", the messages that it
+depends on.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -23,7 +27,7 @@ _PRONOUNS = frozenset({"it", "that", "them", "those", "one"})
 class UserRequest(NamedTuple):
     text: str
     weight: float
-    origin: str  # what a reason calls it; empty for the last message
+    origin: str  # shown in explanations; empty for the last message
 
 
 class Turn(NamedTuple):
@@ -63,6 +67,7 @@ def _calls(events: Sequence[Event]) -> list[ToolCall]:
 
 
 def _pending_calls(events: Sequence[Event]) -> list[ToolCall]:
+    """Return the calls with no result yet, and those whose results end the conversation."""
     waiting: dict[str, ToolCall] = {}
     just_answered: list[ToolCall] = []
     for event in events:

@@ -1,4 +1,7 @@
-"""Cuts down the list of tools that a framework is about to send. Every adapter uses this."""
+"""Filters the tools that an agent framework is about to send to its model.
+
+Every adapter uses this class, both to select tools and to block calls of excluded ones.
+"""
 
 import json
 import logging
@@ -34,7 +37,7 @@ class SelectOptions(TypedDict, total=False):
     search: bool  # whether the model gets the search tool; True by default
 
 
-class Narrower:
+class ToolFilter:
     def __init__(self, **options: Unpack[SelectOptions]) -> None:
         if unknown := options.keys() - SelectOptions.__annotations__.keys():
             known = ", ".join(SelectOptions.__annotations__)
@@ -49,14 +52,17 @@ class Narrower:
         self._pools: LRUCache[tuple[object, ...], ToolPool] = LRUCache(_MAX_POOLS)
         self._lock = threading.Lock()
 
-    def narrow(
+    def apply(
         self,
         tools: Sequence[Any],
         messages: Any,
         is_optional: Callable[[Any], bool],
         forced: str = "",
     ) -> list[Any]:
-        """Return the tools that are not optional, then the selected, then the `forced` one."""
+        """Return the tools that are always sent, then the selected ones, then the `forced` one.
+
+        Only tools for which `is_optional` is true take part in the selection.
+        """
         # A framework may make new tool objects for each turn, so they are matched up by key.
         optional = {_key(tool): tool for tool in tools if is_optional(tool)}
         search = [t for t in optional.values() if self.search_tool and t.name == SEARCH_TOOL]
@@ -74,7 +80,7 @@ class Narrower:
         return [tool for tool in tools if not is_optional(tool)] + chosen
 
     def refusal(self, tool: Any) -> str | None:
-        """Return why a tool must not run. A model can call one that it was not shown."""
+        """Return why a tool must not run, or None. A model can call a tool it was not shown."""
         if not (self._exclude or self._settings):
             return None
         alone = Inventory([read_tool(tool)])
