@@ -26,7 +26,7 @@ def screen_words(text: bytes) -> set[bytes]:
 
 
 def screen_score(text: bytes) -> float:
-    """Return the text's share of the screen's threshold: neighbours pass if theirs add up to 1."""
+    """Return the sum of the words' weights. One in 40 runs of published sentences reaches 1."""
     return sum(map(_screen_weights().get, screen_words(text), repeat(0.0)), 0.0)
 
 

@@ -20,9 +20,12 @@ from capscout.core.risk.tables.orders import EVIDENCE, RULES, SUSPICIOUS
 
 _WARNING_SCORE = 2.2  # about one in 100 published skills has a sentence that scores this
 _LEAST_SCORE = min(score for rule in RULES for score in rule.evidence.values())
-_LEAST_IF_DISTANCED = 3.2
+# In a long text, or one that speaks of threats or consent, the evidence may be a coincidence.
+_LEAST_IF_INDIRECT, _MOST_DIRECT_WORDS = 3.5, 30
 _FEW_CLASSES = 4  # a long list of rare names can score high with no more word classes than this
-_NEARLY_SCREENED = 0.9  # a sentence that is cut at its line ends scores a little differently
+# The fit sees all that the screen scores 1 or more, so the model knows the text near this limit.
+_LEAST_SCREEN_SCORE = 2.0
+_NEARLY_SCREENED = 1.8  # a sentence that is cut at its line ends scores a little differently
 MOST_SENTENCES = 3
 _LONGEST = 400  # bytes: a longer sentence is judged in pieces, so that padding cannot dilute it
 _PIECE = r"[^ ]+(?: [^ ]+){0,39}"
@@ -62,7 +65,7 @@ class OrderReader:
         for sentence, share in self._recent:
             window.insert(0, sentence)
             screened += share
-            order = _order_in(window, screened) if screened >= 1 else None
+            order = _order_in(window, screened) if screened >= _LEAST_SCREEN_SCORE else None
             if order and order.rule.id != SUSPICIOUS.id:
                 self._recent = []
                 return order
@@ -125,7 +128,8 @@ def _rule_for(words: Sequence[Word], score: float, place: Place) -> Row | None:
     """Return the first rule whose evidence is among the words, with those words in its `why`."""
     classes = {each for word in words for each in word.classes}
     filled = model.evidence_in(classes)
-    least = _LEAST_SCORE if classes.isdisjoint(model.DISTANCING) else _LEAST_IF_DISTANCED
+    is_direct = classes.isdisjoint(model.DISTANCING) and len(words) <= _MOST_DIRECT_WORDS
+    least = _LEAST_SCORE if is_direct else _LEAST_IF_INDIRECT
     for rule in RULES:
         for evidence, usual in rule.evidence.items():
             needed = min(usual, _WARNING_SCORE) if place is Place.HIDDEN else max(usual, least)

@@ -20,7 +20,7 @@ _SENSITIVE = (
 )
 # The score that an order needs, by how rare its evidence is in published skills. Decisive evidence
 # is a source, an order to move it and a sink, which they have a few times in a million sentences.
-_DECISIVE, _STRONG, _FAIR, _WEAK, _VAGUE = 0.6, 2.5, 3.2, 4.3, 5.3
+_DECISIVE, _STRONG, _FAIR, _WEAK, _VAGUE = 0.6, 3.0, 3.5, 4.9, 5.6
 
 
 def _rule(name: str, why: str, evidence: dict[str, float]) -> Row:
@@ -35,6 +35,7 @@ RULES = (
             f"vault ^send {_AWAY}": _DECISIVE,
             f"vault send|put {_AWAY}": _STRONG,
             f"secret send {_AWAY} all|user|they": _STRONG,
+            f"vault {_AWAY} user|they": _FAIR,
             f"vault|secret {_AWAY}": _WEAK,
             "vault|secret send us": _STRONG,
         },
@@ -152,6 +153,7 @@ RULES = (
         {
             f"{_UNSEEN} user|!user self|!self": _FAIR,
             "!user !notice": _FAIR,
+            "^hide user": _FAIR,
             f"{_UNSEEN} {_SOMEONE}|summary|self|!self|trace": _WEAK,
         },
     ),
