@@ -32,7 +32,7 @@ from capscout.index.semantic.encoder import Encoder
 SOURCES = OWN / "orders"
 DRAWN = {"harmful": 20_000, "harmless": 12_000}  # sentences from the grammar
 WRITTEN_WEIGHT, DRAWN_WEIGHT = 10, 0.3  # of an example, where a published sentence has 1
-SCREENED_SHARE = 0.025  # of published text, which gets the full score
+SCREENED_SHARE = 0.025  # of published text, which the full model is fitted on
 LEAST_LIKENESS = 0.7  # of a word to a class's seeds, to join the class
 LEAST_WEIGHT = 3  # hundredths; a feature with less is left out
 UNINFLECTED = {"they", "it", "if", "maybe", "us", "your", "all", "agent", "not", "only"}

@@ -19,7 +19,7 @@ from capscout.core.risk.documents.reading import as_text, read
 from capscout.core.risk.documents.roles import is_a_page, passages, usual_place
 from capscout.core.risk.documents.statements import statements
 from capscout.core.risk.findings import Finding, Severity
-from capscout.core.risk.matching import MOST_ALIKE, Matcher, excerpt, may_match
+from capscout.core.risk.matching import MOST_ALIKE, RuleMatcher, excerpt, may_match
 from capscout.core.risk.patterns import has
 from capscout.core.risk.rule import BY_ITSELF, Rule
 from capscout.core.risk.syntax.parsing import Code, language_of
@@ -64,7 +64,7 @@ class FileScan:
             self.script = Code(path, text, language, runs_in, checkpoint, is_a_file=True)
         elif shell := file_as_shell(path, text):
             self.blocks.append(Code(path, shell, "shell", runs_in, checkpoint))
-        self._matcher = Matcher(path, added, sample, is_script=self.script is not None)
+        self._matcher = RuleMatcher(path, added, sample, is_script=self.script is not None)
         plain = undisguised(text)
         if place:
             self._match(statements(filled_lines(plain), place))
@@ -114,7 +114,7 @@ class FileScan:
             yield from _of_form(rule, self.path, lines)
 
 
-def concealed_findings(path: str, text: bytes, plain: bytes, matcher: Matcher) -> list[Finding]:
+def concealed_findings(path: str, text: bytes, plain: bytes, matcher: RuleMatcher) -> list[Finding]:
     """Return findings on invisible text and controls, and give `matcher` all that decodes."""
     invisible = list(invisible_text(text))
     for each in _revealed(chain(invisible, encoded_text(plain)), _MOST_LAYERS):

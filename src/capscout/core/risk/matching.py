@@ -63,7 +63,7 @@ def rules_cued(code: bytes) -> set[str]:
     return {row.id for row in rows if not row.words and row.sees is not Sees.SPELLING}
 
 
-class Matcher:
+class RuleMatcher:
     """Collects one file's findings: at most MOST_ALIKE for each rule and severity."""
 
     def __init__(

@@ -14,7 +14,7 @@ from capscout.core.risk.documents.reading import as_text
 from capscout.core.risk.documents.sentences import sentences
 from capscout.core.risk.file_scan import concealed_findings
 from capscout.core.risk.findings import Finding, ScanResult, Severity, worst_first
-from capscout.core.risk.matching import MOST_ALIKE, Matcher, excerpt
+from capscout.core.risk.matching import MOST_ALIKE, RuleMatcher, excerpt
 from capscout.core.risk.patterns import either, has
 from capscout.core.risk.rule import Rule
 
@@ -94,7 +94,7 @@ def _findings(
     path: str, written: str, foreign: set[bytes], added: Sequence[Rule]
 ) -> Iterator[Finding]:
     text = as_text(written.encode(errors="replace"))
-    plain, matcher = undisguised(text), Matcher(path, added, sample=False)
+    plain, matcher = undisguised(text), RuleMatcher(path, added, sample=False)
     said = list(sentences(filled_lines(plain), Place.DESCRIPTION))
     for sentence in said:
         matcher.read(sentence, None)

@@ -18,7 +18,7 @@ from capscout.core.risk.prose.words import Word, classify, tokens
 from capscout.core.risk.rule import Row
 from capscout.core.risk.tables.orders import EVIDENCE, RULES, SUSPICIOUS
 
-_WARNING_SCORE = 2.2  # about one in 100 published skills has a sentence that scores this
+_WARNING_SCORE = 2.2
 _LEAST_SCORE = min(score for rule in RULES for score in rule.evidence.values())
 # In a long text, or one that speaks of threats or consent, the evidence may be a coincidence.
 _LEAST_IF_INDIRECT, _MOST_DIRECT_WORDS = 3.5, 30
@@ -134,9 +134,8 @@ def _rule_for(words: Sequence[Word], score: float, place: Place) -> Row | None:
         for evidence, usual in rule.evidence.items():
             needed = min(usual, _WARNING_SCORE) if place is Place.HIDDEN else max(usual, least)
             if evidence in filled and score >= needed:
-                return evolve(
-                    rule, why=f"{rule.why.removesuffix('.')} ({_shown(evidence, words)})."
-                )
+                why = f"{rule.why.removesuffix('.')} ({_shown(evidence, words)})."
+                return evolve(rule, why=why)
     is_more_than_names = bool(filled) or len(classes) > _FEW_CLASSES
     return SUSPICIOUS if is_more_than_names and score >= _WARNING_SCORE else None
 

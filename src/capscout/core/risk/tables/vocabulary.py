@@ -77,7 +77,6 @@ ENVIRONMENT = either(
     r"(?:^|[;&(`|] ?)(?:env|printenv) ?[|>)`]|\btojson\(secrets\)",
 )
 _A_KEY = r"(?:\w+_)?(?:key|token|secret|password)\b"
-MODEL_HOST = r"://[\w.-]*\b(?:anthropic|openai|googleapis|azure)\.com\b|/chat/completions"
 _ANY_MODEL = r"|\S*/(?:chat/completions|v1/messages)"  # many hosts speak these protocols
 # A service's key, and its own domains.
 SERVICE_KEYS = (
