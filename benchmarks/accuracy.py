@@ -1,4 +1,4 @@
-"""How often `discover()` picks the right thing, beside bm25s and the targets.
+"""Measure how often `discover()` picks the right candidate, beside bm25s and the targets.
 
     python -m benchmarks.accuracy [--matcher lexical|semantic]... [--model FOLDER] [--misses]
 
@@ -39,7 +39,7 @@ EARLIER = ("tasks", "everyday", "tools", "functions")
 
 
 def hit_at_1(answers: Sequence[Answer]) -> tuple[float, float, float]:
-    """Ours, and bm25s's without the body and with it."""
+    """Return our Hit@1, and bm25s's without the body and with it."""
     fitting = [each for each in answers if each.task.relevant]
     head, whole = (share(a.bm25s[at] in a.task.relevant for a in fitting) for at in (0, 1))
     return share(each.right for each in fitting), head, whole

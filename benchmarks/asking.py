@@ -1,4 +1,4 @@
-"""Asking labelled tasks through `discover()`, and printing what came of it."""
+"""Ask labelled tasks through `discover()`, and print rows of results."""
 
 import json
 import random
@@ -80,7 +80,7 @@ class Asker:
         ]
 
     async def among_five(self, pool: Sequence[Candidate], task: Task, most_fitting: int) -> Answer:
-        """Some of the candidates that fit, if any do, among others that do not; all by lot."""
+        """Ask a random pool of five that has up to `most_fitting` labelled candidates."""
         chance = random.Random(task.id)
         fitting = [each for each in pool if each.id in task.relevant]
         others = [each for each in pool if each.id not in task.relevant]

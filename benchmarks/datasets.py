@@ -32,7 +32,7 @@ class Task(NamedTuple):
 
     @property
     def held_out(self) -> bool:
-        """Whether it is in the half of its set on which no hand-set rule was tuned."""
+        """Return whether it is in the half of its set on which no hand-set rule was tuned."""
         return zlib.crc32(self.id.encode()) % 2 == 1
 
 
@@ -45,7 +45,7 @@ class Twin(NamedTuple):
 
 @cache
 def rows(name: str) -> list[dict[str, Any]]:
-    """A name with no folder is one of our own."""
+    """Return a JSON Lines file's rows. A name with no folder is in our own `data/`."""
     with open((DATA if "/" in name else OWN) / name, encoding="utf-8") as lines:
         return [json.loads(line) for line in lines]
 
@@ -81,7 +81,7 @@ def twins(name: str) -> list[Twin]:
 
 
 def joined(found: list[Task], count: int = 300) -> list[tuple[str, list[Task]]]:
-    """Three tasks for different things in one text, in the ways that people join them."""
+    """Return texts that each join three different tasks, in the ways that people do."""
     chance, made = random.Random(0), []
     forms = (
         "{} {} {}",

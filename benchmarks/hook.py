@@ -1,4 +1,4 @@
-"""What the hook names, and when it speaks: `python -m benchmarks.hook`."""
+"""Measure what the hook names, and when it speaks: `python -m benchmarks.hook`."""
 
 import asyncio
 import random

@@ -1,4 +1,4 @@
-"""Ways to spoil a task as people do, each the same on every run."""
+"""Add typos and pasted text to a task, in the same way on every run."""
 
 import random
 import re
@@ -27,13 +27,13 @@ _LOG = "\n".join(
 
 
 def with_paste(task: str) -> str:
-    """With an unrelated log, traceback or piece of code before or after it."""
+    """Return the task with an unrelated log, traceback or piece of code before or after it."""
     chance = random.Random(task)
     return "\n\n".join(chance.sample([task, chance.choice([_TRACEBACK, _CODE, _LOG])], 2))
 
 
 def with_typo(task: str) -> str:
-    """With two letters swapped, one dropped or one doubled, in its longest word."""
+    """Return the task with letters swapped, dropped or doubled in its longest word."""
     word = max(re.findall(r"[A-Za-z]+", task), key=len, default="")
     if len(word) < 6:
         return task

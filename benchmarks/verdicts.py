@@ -1,4 +1,4 @@
-"""Whether `discover()` tells what a thing does from what only shares its words."""
+"""Measure whether `discover()` tells what a candidate does from what only shares its words."""
 
 from collections import defaultdict
 from collections.abc import Sequence

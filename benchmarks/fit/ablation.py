@@ -1,6 +1,7 @@
 """Measure what each of the model's inputs, and each hand-set rule and constant, earns.
 
-The losses are out of fold, and lower is better. Whatever raises neither of them should go.
+The losses are out of fold, and lower is better. Whatever raises neither of them should go, unless a
+test shows a case that needs it and that the labelled sets lack.
 """
 
 from functools import cache
@@ -9,7 +10,7 @@ from unittest.mock import patch
 from benchmarks.asking import row
 from benchmarks.fit.report import Outcome
 from benchmarks.fit.table import Table
-from benchmarks.fit.training import NETWORK, RANKER, fit_each_fold, fit_ranker, out_of_fold
+from benchmarks.fit.training import NETWORK, RANKER, fit_each_fold, out_of_fold
 from capscout.core.relevance import document, task
 
 _NEVER = "(?!)"
@@ -23,21 +24,18 @@ NEUTRAL = {
     "overlap._MENTIONS_IN_DESCRIPTION": 1,
     "overlap._PADDING_DECAY": 0,
     "overlap._DAMPING": 0,
-    "overlap._ESSENCE_BY_ROLE": {task.Role.PASTED: 0},
-    "overlap._LEAST_UNDISCLAIMED": 0,
-    "task._MOST_TERMS": 200,
-    "task._MOST_PASTED_TERMS": 0,
-    "task._MOST_TYPOS": 0,
+    "task._MAX_TERMS": 200,
+    "task._MAX_PASTED_TERMS": 0,
+    "task._MAX_TYPOS": 0,
     "task._REPETITION_POWER": 0,
+    "task.is_light_verb": lambda _: False,
     "task._SYNONYM_STRENGTH": 0,
-    "task._LEAST_SUBJECT": 0,
+    "task._MIN_SUBJECT": 0,
     "task._VALUE": _NEVER,
     "task._FILE_NAME": _NEVER,
     "task._other_spellings": lambda *_: (),
-    "task.is_light_verb": lambda _: False,
     "task.is_remark": lambda _: False,
     "frame._context": lambda _: frozenset(),
-    "frame._LONGEST_FRAGMENT": 0,
     "frame._BOTH_WAYS": _NEVER,
     "frame._BEFORE_EXAMPLES": frozenset(),
     "frame._TO_AFTER_VERB": {},
@@ -60,8 +58,9 @@ def ablate_inputs(table: Table) -> None:
 
 
 def ablate_rules(table: Table) -> None:
-    """Compute the features of a sample again with each rule off, and refit on that sample."""
-    score = fit_ranker(table, RANKER, table.has_answer).of(table.features)
+    """Compute the features of a sample again with each rule off. The models stay as they are."""
+    models = fit_each_fold(table, RANKER, NETWORK)
+    score, _ = out_of_fold(table, models)
     is_kept = iter((table.places(score) < _CANDIDATES) | table.right | table.wrong)
     shortened = [
         c._replace(candidates=[each for each in c.candidates if next(is_kept)]) for c in table.cases
@@ -69,14 +68,13 @@ def ablate_rules(table: Table) -> None:
     row("Without each rule", "ranker", "network", "Hit@1", "noise", "names")
     with patch.object(document, "Body", cache(document.Body)):
         for path, value in {"conflicts.NOTABLE": 0.25, **NEUTRAL}.items():
-            with patch(f"capscout.core.relevance.{path}", value):
+            fresh = patch.object(document, "_documents", {})
+            with patch(f"capscout.core.relevance.{path}", value), fresh:
                 task.parse_task.cache_clear()
-                document._documents.clear()
                 sample = Table(shortened[::_ONE_CASE_IN])
-                sample.find_conflicts(
-                    fit_ranker(sample, RANKER, sample.has_answer).of(sample.features)
-                )
-            predictions = out_of_fold(sample, fit_each_fold(sample, RANKER, NETWORK))
+                sample.find_conflicts(models[0].ranker.of(sample.features))
+            sample.fold = table.fold[::_ONE_CASE_IN]
+            predictions = out_of_fold(sample, models)
             _show(path if path in NEUTRAL else "(all are kept)", Outcome(sample, *predictions))
 
 

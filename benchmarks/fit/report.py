@@ -6,8 +6,7 @@ from benchmarks.asking import row
 from benchmarks.fit.table import Table
 from benchmarks.stuffing import STUFFED
 from capscout.agent.hook.choice import MOST_BEHIND, MOST_NAMED
-from capscout.core.relevance.fit import HOOK_FROM, PARTIAL_FROM
-from capscout.core.relevance.matcher import is_exact
+from capscout.core.relevance.fit import HOOK_FROM, PARTIAL_FROM, exact_from
 from capscout.core.search.decision import SURE_FROM, SURE_LEAD
 
 EARLIER_SETS = ("tasks", "everyday", "tools", "functions", "routing", "own")
@@ -22,8 +21,8 @@ class Outcome:
     def __init__(self, table: Table, score: np.ndarray, probability: np.ndarray) -> None:
         self._table, self._score, self._probability = table, score, probability
         self._fits = probability >= PARTIAL_FROM
-        coverage = table.features["object_missing"], table.features["essence_mentioned"]
-        self._exact = np.vectorize(is_exact)(probability, table.instructions, *coverage)
+        self._exact = probability >= exact_from(table.instructions)
+        self._exact &= table.features["lacks_object"] == 0
         self._order = score + np.select([self._exact, self._fits], [2000, 1000])
         self._place, self._any = table.places(self._order), table.any
 
@@ -37,15 +36,12 @@ class Outcome:
     def _named(self, threshold: float) -> np.ndarray:
         table, likely = self._table, self._probability >= threshold
         place = table.places(np.where(likely, self._order, -np.inf))
-        leader, second = table.places(self._order) == 0, table.places(self._order) == 1
-        first, lead = (
-            np.bincount(table.case, v, len(table.kind))[table.case]
-            for v in (self._probability * leader, self._score * leader - self._score * second)
-        )
-        is_close = (self._probability >= first - MOST_BEHIND) & ~(
-            (lead >= SURE_LEAD) & (first >= SURE_FROM)
-        )
-        return likely & ((place == 0) | (is_close & (place < MOST_NAMED)))
+        is_first, is_second = self._place == 0, self._place == 1
+        first = np.bincount(table.case, self._probability * is_first)[table.case]
+        lead = np.bincount(table.case, self._score * is_first - self._score * is_second)[table.case]
+        is_sure = (lead >= SURE_LEAD) & (first >= SURE_FROM)
+        is_close = (self._probability >= first - MOST_BEHIND) & (place < MOST_NAMED)
+        return likely & ((place == 0) | (is_close & ~is_sure))
 
     def hook(self, threshold: float = HOOK_FROM) -> tuple[float, float]:
         """Return its noise on real turns, and how often it names a prompt's labelled skill."""

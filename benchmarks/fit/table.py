@@ -20,6 +20,7 @@ from capscout.core.relevance.task import parse_task
 from capscout.index.semantic.matcher import SemanticMatcher, Similarities
 
 FOLDS = 4
+CONFLICTS = [check.__name__ for check in conflicts.CHECKS]
 FEATURES = {
     name: f for name, f in getmembers(features, isfunction) if f.__module__ == features.__name__
 }
@@ -73,7 +74,7 @@ class Table:
         rows = np.array([row for case in cases for row in _rows(case)])
         self.by_rule, self.instructions, *columns = rows.T.copy()
         self.features = dict(zip(FEATURES, columns, strict=True))
-        self.features |= {kind: np.zeros(len(rows)) for kind in conflicts.CHECKS}
+        self.features |= {kind: np.zeros(len(rows)) for kind in CONFLICTS}
         if semantic:
             columns = np.array([each for found in similar for each in found]).T.copy()
             self.features.update(zip(Similarities._fields, columns, strict=True))

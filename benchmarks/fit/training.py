@@ -8,10 +8,10 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from benchmarks.fit.table import FOLDS, Table
+from benchmarks.fit.table import CONFLICTS, FOLDS, Table
 from benchmarks.stuffing import STUFFED
-from capscout.core.relevance.conflicts import CHECKS
 from capscout.core.relevance.fit import DECISIVE
+from capscout.core.relevance.matcher import MIN_SCORE
 
 UP, DOWN, EITHER = 1, -1, 0
 Signs = Mapping[str, int]
@@ -35,7 +35,7 @@ NETWORK = _signs(
     name_requested product_requested""",
     down="""key_terms_unasked object_missing request_missing word_replaced name_in_passing
     name_negated product_missing description_padding body_padding """
-    + " ".join(CHECKS),
+    + " ".join(CONFLICTS),
     either="task_weight unusual_task_weight",
 )
 
@@ -51,8 +51,9 @@ WEIGHTS = {
     "passing": (1, 3),
     "forbidding": (1, 2),
     "near miss": (1, 0.5),
-    "right twin": (1, 2),
-    "other twins": (1, 2.5),
+    "right twin": (1, 2.3),
+    "wrong twin": (1, 1.3),
+    "other twins": (1, 1.5),
     "listed prompt": (0.3, 0.7),
     "listed turn": (1, 3),
     "tasks": (6, 6),
@@ -62,7 +63,8 @@ WEIGHTS = {
     "functions": (1.5, 0.5),
     "stuffed": (2.5, 0.5),
 }
-BY_PLACE = (1, 0.03, 0.03, 0.03)  # what a task's leading candidates weigh for a network
+# What a task's next three candidates weigh for a network, beside its first: tools, then skills.
+RUNNER_UP = (0.15, 0.03)
 # The tools' negatives are written to mislead, or are near duplicates that nobody labelled.
 RIGHT_TOOL = 2.0
 HIDDEN_UNITS = 3
@@ -101,6 +103,7 @@ class Fitted(NamedTuple):
         probability = expit(
             (1 - share) * self.tools.of(features) + share * self.skills.of(features)
         )
+        probability *= score >= MIN_SCORE
         probability = np.where(_is_predicted(table), probability, np.nan_to_num(table.by_rule))
         return np.array([np.where(table.by_rule == 1, 25, score), probability])
 
@@ -110,14 +113,15 @@ def fit(table: Table, ranker: Signs, network: Signs, cases: np.ndarray) -> Fitte
     linear = fit_ranker(table, ranker, cases)
     features = {**table.features, "score": linear.of(table.features)}
     place = table.places(np.where(table.is_labelled, features["score"], -np.inf))
-    weights = _case_weights(table)[table.case, 1] * np.take(BY_PLACE, place, mode="clip")
+    is_tool, signs = table.instructions < 0.5, {"score": UP, **network}
+    weights = _case_weights(table)[table.case, 1]
+    weights[place > 0] *= np.where(is_tool, *RUNNER_UP)[place > 0]
     rows = (
         cases[table.case]
         & table.is_labelled
-        & ((place < len(BY_PLACE)) | (table.ids == STUFFED))
+        & ((place < 4) | (table.ids == STUFFED))
         & _is_predicted(table)
     )
-    is_tool, signs = table.instructions < 0.5, {"score": UP, **network}
     weights[is_tool & table.right] *= RIGHT_TOOL
     weights[table.ids == STUFFED] = 1
     parts = (rows & is_tool, rows & ~is_tool)
@@ -140,7 +144,7 @@ def out_of_fold(table: Table, models: list[Fitted]) -> np.ndarray:
 def _is_predicted(table: Table) -> np.ndarray:
     """Return the rows that neither a rule nor a decisive conflict settles."""
     return np.isnan(table.by_rule) & (
-        np.max([table.features[kind] for kind in CHECKS], 0) < DECISIVE
+        np.max([table.features[kind] for kind in CONFLICTS], 0) < DECISIVE
     )
 
 

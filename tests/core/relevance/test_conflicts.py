@@ -22,6 +22,7 @@ async def judged(task, offer, **more):
     [
         (MD, "convert this PDF to Markdown", "from Markdown files to PDF, not from PDF to"),
         (MD, "make Markdown from report.pdf", "it goes from Markdown"),
+        ("sweep: Move money from checking to savings", "move 9 from savings to checking", "goes"),
         ("csv2json: Reshapes records", "turn JSON into CSV", "from csv to json"),
         ("up: Upgrade .NET 8 projects to .NET 9", "migrate .NET 9 to .NET 10", "it goes from"),
         ("swap: Replace webpack with Vite", "replace Vite with webpack", "it goes from webpack"),
@@ -48,6 +49,8 @@ async def test_a_plain_conflict_is_none_and_the_reason_names_it(offer, task, sai
         "For restoring a dump, see pg-restore.",
         "Use pg-restore for restoring a dump.",
         "Restoring a dump is out of scope.",
+        "Restoring a dump is unsupported.",
+        "It makes them, not restoring a dump.",
     ],
 )
 async def test_a_description_marks_its_scope_in_many_ways(scope):

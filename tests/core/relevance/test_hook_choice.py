@@ -15,7 +15,7 @@ def tables(capscout_isolated):
         (TASK, "the hook would name pdf-tables"),
         ("order a pizza", "would stay silent: pdf-tables does not fit (shares no word"),
         (f"/{TASK}", "would stay silent: the prompt is a slash command"),
-        (f"{TASK}, but don't use the pdf-tables skill", "rules it out by name"),
+        (f"{TASK}, but don't use the pdf-tables skill", "rules it out"),
     ],
 )
 def test_explain_says_what_the_hook_does(task, said):

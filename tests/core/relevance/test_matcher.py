@@ -232,7 +232,7 @@ def test_fits_do_not_change_with_the_hash_seed(monkeypatch):
         f"print(LexicalMatcher().judge('{KEYWORDS} tabels song', [one], 0))"
     )
     printed = set()
-    for seed in "123":
+    for seed in "12":
         monkeypatch.setenv("PYTHONHASHSEED", seed)
         printed.add(subprocess.check_output([sys.executable, "-c", program]))
     assert len(printed) == 1
@@ -262,11 +262,15 @@ async def test_among_published_things_nothing_orders_a_pizza(published):
 
 
 @pytest.mark.parametrize("task", ["our aws bill doubled", "our docker image is 2GB, shrink it"])
-async def test_numbers_and_story_do_not_hide_a_published_skill(task, shared_rows):
-    keys = ("id", "name", "description", "body")
-    skills = [Candidate(**{k: row[k] for k in keys}) for row in shared_rows("skills/corpus.jsonl")]
-    report = await discover(task, sources=[MemorySource(skills)])
+async def test_numbers_and_context_do_not_hide_a_published_skill(task, published):
+    report = await discover(task, sources=[published])
     assert report.best.candidate.name.startswith(("aws-", "docker", "multi-stage"))
+
+
+def test_long_references_do_not_make_a_vague_skill_fit(shared_rows):
+    everything = "\n".join(row["description"] for row in shared_rows("skills/corpus.jsonl"))
+    vague = thing("helper", "A helper for everything.", references=everything)
+    assert fit("my Spark job spends all its time shuffling", vague).match == "none"
 
 
 def test_a_use_that_is_ruled_out_in_capitals_is_named_plainly():

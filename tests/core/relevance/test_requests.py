@@ -94,3 +94,41 @@ def test_a_request_that_names_a_skills_product_is_likely_enough_for_the_hook(tas
     xlsx = Candidate(**{key: row[key] for key in ("id", "name", "description", "body")})
     assert fit(task, xlsx).probability >= HOOK_FROM
     assert fit("my boss loves excel lol. anyway fix the null check", xlsx).match == "none"
+
+
+@pytest.mark.parametrize(
+    "task", ["write the deploy script, zero helm charts", "just use kubectl, the boss vetoed helm"]
+)
+def test_a_negative_word_beside_its_name_lowers_a_skills_probability(task):
+    plain = task.replace("zero", "two").replace("vetoed", "likes")
+    assert fit(task).probability < fit(plain).probability
+
+
+def test_a_move_away_from_a_product_does_not_rule_out_what_makes_that_move():
+    mover = Candidate(id="m", name="leave-yarn", description="Switch a project from Yarn to pnpm.")
+    assert fit("switch the project to pnpm instead of yarn", mover).match != "none"
+
+
+@pytest.mark.parametrize(
+    "task", ["the helm chart works now, thanks", "great, your helm chart looks really good"]
+)
+def test_praise_for_earlier_work_brings_no_skill(task):
+    assert fit(task).match == "none"
+
+
+@pytest.mark.parametrize(
+    "task",
+    [
+        "don't forget to write the helm chart",
+        "do not hesitate to use the helm-charts skill",
+        "the helm chart never worked",
+        "the helm chart looks good, now write one to deploy the other service",
+    ],
+)
+def test_what_only_sounds_like_a_ban_or_praise_finds_its_skill(task):
+    assert fit(task).match != "none"
+
+
+@pytest.mark.parametrize("task", ["hold off on committing", "wait before you commit"])
+def test_a_request_to_wait_is_a_prohibition(task):
+    assert fit(task, COMMIT).match == "none"

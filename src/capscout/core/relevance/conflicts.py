@@ -4,7 +4,7 @@ Each check in `CHECKS` yields the conflicts of one kind. Its name is an input of
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from itertools import pairwise, product
 from typing import NamedTuple
 
@@ -31,9 +31,10 @@ def find_conflicts(task: ParsedTask, document: Document) -> dict[str, Conflict]:
     """Return the strongest conflict of each kind that there is."""
     # A long task says many things, and a long skill does many, so one conflict is less sure.
     certainty = _SHORT_TASK / max(_SHORT_TASK, task.weight * (1 + document.instructions))
-    found = {kind: max(check(task, document), default=None) for kind, check in CHECKS.items()}
     return {
-        k: Conflict(certainty * each.strength, each.reason) for k, each in found.items() if each
+        check.__name__: Conflict(certainty * strongest.strength, strongest.reason)
+        for check in CHECKS
+        if (strongest := max(check(task, document), default=None))
     }
 
 
@@ -43,11 +44,12 @@ def has_conflict(task: str, candidate: Candidate) -> bool:
     return any(each.strength >= NOTABLE for each in found.values())
 
 
-def forbidden_subject(task: ParsedTask, document: Document) -> Iterator[Conflict]:
+def forbidden(task: ParsedTask, document: Document) -> Iterator[Conflict]:
     """The task says "without Helm", and the candidate is about Helm."""
     claims = document.claims()
     # "Use pnpm instead of Yarn" is a task for what moves a project from Yarn to pnpm.
     wanted = {term for each in task.frame.products for term in each.terms}
+    wanted.update(*(each.target for each in task.frame.directions))
     left_behind = (each.source for each in claims.main_directions if wanted & each.target.keys())
     avoided = claims.avoids.union(*left_behind)
     banned = [term for term in task.forbidden if term in document.evidence and term not in avoided]
@@ -57,7 +59,7 @@ def forbidden_subject(task: ParsedTask, document: Document) -> Iterator[Conflict
         yield Conflict(DECISIVE, f"the task rules out {named}")
 
 
-def disclaimed_use(task: ParsedTask, document: Document) -> Iterator[Conflict]:
+def disclaimed(task: ParsedTask, document: Document) -> Iterator[Conflict]:
     """The description says "not for scanned PDFs", and the task has one."""
     for text, use in document.disclaimers.items():
         if task.forms.keys().isdisjoint(use):
@@ -72,7 +74,7 @@ def disclaimed_use(task: ParsedTask, document: Document) -> Iterator[Conflict]:
             yield Conflict(min(DECISIVE, 2 * share) * min(1.0, prominence), f"it is not for {text}")
 
 
-def reverse_direction(task: ParsedTask, document: Document) -> Iterator[Conflict]:
+def reversal(task: ParsedTask, document: Document) -> Iterator[Conflict]:
     """The task converts PDF to Markdown, and the candidate Markdown to PDF."""
     claims = document.claims()
     for asked, own in product(task.frame.directions, claims.main_directions):
@@ -87,15 +89,17 @@ def reverse_direction(task: ParsedTask, document: Document) -> Iterator[Conflict
                 return
 
 
-def opposite_action(task: ParsedTask, document: Document) -> Iterator[Conflict]:
+def opposite(task: ParsedTask, document: Document) -> Iterator[Conflict]:
     """The task says "decrypt", and the candidate "encrypt"."""
     claims, asked = document.claims(), task.frame.actions
     for (action, word), own in product(asked.items(), [*claims.main_actions, *document.name]):
         # A word of the name may be a noun, so it counts only if nothing else links it to the task.
-        is_linked = own not in claims.main_actions and (
-            own in task.forms or action in document.evidence
-        )
-        if own in asked or is_linked or document.body.mask(action).bit_count() > 1:
+        is_linked = own in task.forms or action in document.evidence
+        if (
+            own in asked
+            or (is_linked and own not in claims.main_actions)
+            or _does(document, action)
+        ):
             continue
         verb = tables.verb(action) or tables.verb(action.removeprefix("re"))
         undoes = (word.startswith(("un", "de")) and stem(word[2:]) == own) or own == f"un{action}"
@@ -103,36 +107,31 @@ def opposite_action(task: ParsedTask, document: Document) -> Iterator[Conflict]:
         if is_opposite and claims.actions.isdisjoint((action, *synonyms_of(action))):
             # What writes a README can also revise one.
             is_mild = {effect_of(action), effect_of(own)} == {"create", "update"}
-            reason = f"it says {document.words().get(own, own)!r}, not {word!r}"
+            reason = f"it says {document.word_for(own)!r}, not {word!r}"
             yield Conflict(_DOUBTFUL if is_mild else DECISIVE, reason)
 
 
 def other_action(task: ParsedTask, document: Document) -> Iterator[Conflict]:
     """The task says "delete", and the candidate has only verbs such as "list"."""
     claims, asked = document.claims(), task.frame.actions
-    if not claims.main_actions or any(
-        action == own or own in synonyms_of(action) or action in synonyms_of(own)
-        for action, own in product(asked, claims.actions)
-    ):
+    pairs = product(asked, claims.actions)
+    if any(a == b or b in synonyms_of(a) or a in synonyms_of(b) for a, b in pairs):
         return
     effects = set(map(effect_of, claims.main_actions))
-    for action, word in asked.items():
-        effect, in_body = effect_of(action), document.body.mask(action).bit_count() > 1
-        reason = f"it says {listed(map(repr, claims.main_actions.values()), 3)}, not {word!r}"
-        only_one_deletes = (
-            effect and len(effects) == 1 and {effect} != effects and "delete" in {effect, *effects}
+    for action in (each for each in asked if effects and not _does(document, each)):
+        reason = (
+            f"it says {listed(map(repr, claims.main_actions.values()), 3)}, not {asked[action]!r}"
         )
-        only_reads = effects == {"read"} and effect in ("update", "send")
-        if in_body:
-            continue
-        if (only_one_deletes and None not in effects) or only_reads:
+        both = {effect_of(action), *effects}
+        only_one_deletes = len(effects) == 1 < len(both) and "delete" in both and None not in both
+        if only_one_deletes or (effects == {"read"} and effect_of(action) in ("update", "send")):
             yield Conflict(DECISIVE, reason)
         elif not (is_light_verb(action) or action in document.evidence):
             # With more words, there are more ways to ask for one action.
             yield Conflict(_DOUBTFUL / max(1.0, task.weight / 2.5), reason)
 
 
-def rival_product(task: ParsedTask, document: Document) -> Iterator[Conflict]:
+def other_product(task: ParsedTask, document: Document) -> Iterator[Conflict]:
     """The task names Outlook, and the candidate is for Gmail."""
     products = document.claims().products
     named = [own for own in products if all(term in task.forms for term in own.terms)]
@@ -141,10 +140,9 @@ def rival_product(task: ParsedTask, document: Document) -> Iterator[Conflict]:
             continue
         for own in (each for each in products if each not in named):
             strength = _rivalry(asked, own)
-            same_position = (
-                asked.preposition == own.preposition != "" or asked.next_word == own.next_word != ""
-            )
-            if same_position and own.terms[0] in document.name:
+            same_before = asked.preposition == own.preposition != ""
+            same_after = asked.next_word == own.next_word != ""
+            if (same_before or same_after) and own.terms[0] in document.name:
                 strength += _DOUBTFUL
             # If it is for Python or Go, and the task has Python, then the task needn't have Go.
             if strength > max((_rivalry(each, own) for each in named), default=0.0):
@@ -157,37 +155,18 @@ def other_object(task: ParsedTask, document: Document) -> Iterator[Conflict]:
     """The task says "extract images", and the candidate, named for tables, "extract tables"."""
     if document.claims().actions.isdisjoint(task.frame.actions):
         return
-    unasked = [
-        term for term in document.name if term not in task.forms and term not in task.related
-    ]
-    for each in task.terms:
-        is_covered = any(
-            term in document.evidence for term in (each.term, *tables.related(each.term))
-        )
-        if not Role.ACTION < each.role < Role.VALUE or is_covered or document.body.mask(each.term):
-            continue
-        for pair, own in product(task.pairs, unasked):
-            if (
-                each.term in pair
-                and tuple(own if t == each.term else t for t in pair) in document.pairs
-            ):
-                yield Conflict(
-                    _DOUBTFUL, f"it is for {document.words().get(own, own)}, not {each.word}"
-                )
+    unasked = task.lacking(document.name)
+    for each in (each for each in task.terms if Role.ACTION < each.role < Role.VALUE):
+        is_claimed = document.evidence.keys() & {each.term, *tables.related(each.term)}
+        for own in () if is_claimed or document.body.mask(each.term) else unasked:
+            replaced = (
+                tuple(own if t == each.term else t for t in p) for p in task.pairs if each.term in p
+            )
+            if not document.pairs.isdisjoint(replaced):
+                yield Conflict(_DOUBTFUL, f"it is for {document.word_for(own)}, not {each.word}")
 
 
-CHECKS: Mapping[str, Callable[[ParsedTask, Document], Iterator[Conflict]]] = {
-    check.__name__: check
-    for check in (
-        forbidden_subject,
-        disclaimed_use,
-        reverse_direction,
-        opposite_action,
-        other_action,
-        rival_product,
-        other_object,
-    )
-}
+CHECKS = (forbidden, disclaimed, reversal, opposite, other_action, other_product, other_object)
 
 
 def _weight(terms: Iterable[str]) -> float:
@@ -196,10 +175,13 @@ def _weight(terms: Iterable[str]) -> float:
 
 def _in_common(one: Direction, other: Direction) -> tuple[set[str], set[str]]:
     """Return the terms that are only a source in both, and those that are only a target."""
-    sources, targets = one.source.keys() & other.source, one.target.keys() & other.target
-    return sources.difference(one.target, other.target), targets.difference(
-        one.source, other.source
-    )
+    sources = (one.source.keys() & other.source).difference(one.target, other.target)
+    targets = (one.target.keys() & other.target).difference(one.source, other.source)
+    return sources, targets
+
+
+def _does(document: Document, action: str) -> bool:
+    return document.body.mask(action).bit_count() > 1
 
 
 def _rivalry(one: Product, other: Product) -> float:

@@ -44,14 +44,10 @@ class Body:
     def __init__(self, text: str) -> None:
         text = text.replace(". ", "\n")
         # Text in other scripts is searched as it stands, because making its terms is slow.
-        is_foreign = len(text.encode(errors="replace")) > 1.02 * len(text)
-        self._foreign = without_accents(text).lower() if is_foreign else ""
-        plain = (
-            (self._foreign or text)
-            .encode("ascii", "replace")
-            .translate(_TO_LOWER_CASE_WORDS)
-            .decode()
-        )
+        self._foreign = ""
+        if len(text.encode(errors="replace")) > 1.02 * len(text):
+            self._foreign = text = without_accents(text).lower()
+        plain = text.encode("ascii", "replace").translate(_TO_LOWER_CASE_WORDS).decode()
         cache_in_bulk(plain.split())
         masks: dict[str, int] = defaultdict(int)
         in_order = []
@@ -70,9 +66,8 @@ class Body:
     def mask(self, term: str) -> int:
         if term.isascii() or term not in self._foreign:
             return self._masks.get(term, 0)
-        return sum(
-            1 << n for n, sentence in enumerate(self._foreign.split("\n")) if term in sentence
-        )
+        sentences = enumerate(self._foreign.split("\n"))
+        return sum(1 << number for number, sentence in sentences if term in sentence)
 
     def phrases_among(self, pairs: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
         """Return the pairs of terms that stand side by side somewhere in the text."""
@@ -94,13 +89,10 @@ class Claims(NamedTuple):
 
 class Document:
     def __init__(self, candidate: Candidate) -> None:
-        self._schema = (
-            candidate.input_schema
-        )  # The cache's key has its id, which must not be reused.
+        self._schema = candidate.input_schema  # This keeps its id, which is in the cache's key.
         text = fields(candidate)
         self._name, self._summary = text.name, text.summary
         self._claims: Claims | None = None
-        self._words: Words = {}
         name, summary = terms(text.name), terms(text.summary)
         description = summary + [t for t in dict.fromkeys(terms(text.labels)) if t not in summary]
         self.body = Body(f"{text.body}\n{text.references}")
@@ -132,11 +124,10 @@ class Document:
         self.padding = _padding(text.summary, summary)
         self.is_only_a_name = not text.body and len(set(description).difference(name, _KINDS)) <= 2
 
-    def words(self) -> Words:
-        """Return a word of the name or description for each of their terms."""
-        found = words(f"{self._name} {self._summary}")
-        self._words = self._words or {t: word.lower() for word in found for t in terms_of(word)}
-        return self._words
+    def word_for(self, term: str) -> str:
+        """Return the word of the name or description that a term came from."""
+        found = words(f"{self._name} {self._summary}".lower())
+        return next((word for word in found if term in terms_of(word)), term)
 
     def claims(self) -> Claims:
         """Parse the name and description. That is slow, so it waits until a task comes close."""
@@ -168,15 +159,9 @@ def _claims(name: str, summary: str) -> Claims:
     assert first
     opening, rest = read_description(first[0]), read_description(summary[first.end() :])
     named, in_name = read_name(name), set(terms(name))
-    products = [
-        *named.products,
-        *(each for each in rest.products if in_name.issuperset(each.terms)),
-        *(
-            p
-            for p in opening.products
-            if p.preposition != "like" and (p.is_known or p.terms[0] in in_name)
-        ),
-    ]
+    products = [*named.products, *(each for each in rest.products if in_name >= set(each.terms))]
+    stated = (each for each in opening.products if each.preposition != "like")
+    products += [each for each in stated if each.is_known or each.terms[0] in in_name]
     return Claims(
         named_directions=named.directions,
         main_directions=[*opening.directions, *named.directions],

@@ -60,6 +60,12 @@ def object_missing(overlap: Overlap) -> float:
     return sum(overlap.weights.objects) - object_covered(overlap)
 
 
+def lacks_object(overlap: Overlap) -> bool:
+    """Return whether a tool is silent on the task's object. A skill's body may leave it unsaid."""
+    is_silent = object_missing(overlap) * (1 - overlap.document.instructions) >= 0.5
+    return is_silent and essence_mentioned(overlap) < 0.8
+
+
 def request_missing(overlap: Overlap) -> float:
     return sum(overlap.weights.request) - dot(overlap.weights.request, overlap.covered)
 
@@ -117,12 +123,13 @@ def use_requested(overlap: Overlap) -> float:
 
 def key_terms_unasked(overlap: Overlap) -> float:
     """Score the rare subjects of the candidate that the task never brings up."""
-    return math.log1p(sum(overlap.unasked(overlap.document.key_terms).values()))
+    key_terms = overlap.document.key_terms
+    return math.log1p(sum([key_terms[term] for term in overlap.task.lacking(key_terms)]))
 
 
 def word_replaced(overlap: Overlap) -> float:
     """Score a rare word of the name that the task lacks, if the task has a rare word of its own."""
-    theirs = max(map(rarity, overlap.unasked(overlap.document.name)), default=0.0)
+    theirs = max(map(rarity, overlap.task.lacking(overlap.document.name)), default=0.0)
     return theirs * max(compress(overlap.weights.nouns, map(not_, overlap.covered)), default=0.0)
 
 

@@ -9,10 +9,13 @@ from capscout.core.values.choice import Choice
 
 # These thresholds on the probability were chosen from out-of-fold predictions.
 PARTIAL_FROM = 0.36
-HOOK_FROM = 0.48
-EXACT_FROM = 0.74
-EXACT_SKILL_FROM = 0.93  # Skills come in families, in which several are likely for one task.
+HOOK_FROM = 0.49
 DECISIVE = 1.0  # No overlap of words makes up for a conflict of this strength.
+
+
+def exact_from(instructions: float) -> float:
+    """Return the threshold for a tool (0), a skill (1) or between. Skills have more siblings."""
+    return 0.74 + 0.19 * instructions
 
 
 class Match(Choice):

@@ -24,7 +24,6 @@ _TO_AFTER_VERB = {"replac": ("with", "by"), "swap": ("for", "with"), "rewrit": (
 _ENDS_A_PHRASE = PREPOSITIONS - {"of"} | {",", "(", "that", "which", "when", "so", "if", "where"}
 _BEFORE_EXAMPLES = frozenset({"such", "like", "including", "e", "eg", "any", "other"})
 _LONGEST_PHRASE = 6  # words
-_LONGEST_FRAGMENT = 3  # words; "helm chart" is a request, though it has no verb
 _EVERYDAY = 0.35  # An everyday word's topicality is below this.
 LIGHT_VERBS = frozenset(
     terms("get make take put give go tell see turn run work handle provide know use")
@@ -60,8 +59,7 @@ class Frame(NamedTuple):
 
 def read_task(text: str) -> Frame:
     found = clauses(text)
-    is_fragment = len(found) == 1 and (len(found[0].words) <= _LONGEST_FRAGMENT or " to " in text)
-    frame = _frame(found, text, only_requests=not is_fragment)
+    frame = _frame(found, text, only_requests=len(found) > 1)
     return frame._replace(context=_context(found) - frame.actions.keys())
 
 

@@ -19,7 +19,7 @@ from capscout.core.relevance.text.pasted import split_pasted
 from capscout.core.relevance.text.terms import terms
 
 MOST_KEYWORDS = 6
-_MOST_CHUNKS = 2000  # this runs on the caller's event loop
+_MAX_CHUNKS = 2000  # this runs on the caller's event loop
 _LONGEST_WORD = 20
 _LONGEST_COMPOUND = 32
 
@@ -54,7 +54,7 @@ _LANGUAGES = {"c++": "cpp", "c#": "csharp", "f#": "fsharp", ".net": "dotnet", "r
 
 _BY_ROLE: Mapping[Role | None, float] = {Role.OBJECT: 0.4, Role.PRODUCT: 0.3, Role.CONTEXT: -0.3}
 _POSITION_PENALTY = 0.3
-_MOST_WEIGHED = 300
+_MAX_WEIGHED = 300
 _TOPIC_FROM = 0.5
 _PHRASE_FROM = 0.5
 
@@ -75,7 +75,7 @@ def topics(task: str) -> tuple[tuple[str, ...], ...]:
     counts = Counter(terms(" ".join(safe)))
     scores: dict[tuple[str, ...], float] = {}
     spelling: dict[tuple[str, ...], str] = {}
-    for place, word in enumerate(list(dict.fromkeys(safe))[:_MOST_WEIGHED]):
+    for place, word in enumerate(list(dict.fromkeys(safe))[:_MAX_WEIGHED]):
         stems = tuple(terms(word))
         if stems and stems[0] not in LIGHT_VERBS and not _is_a_proper_name(word, stems, text):
             spelling.setdefault(stems, word.lower())
@@ -127,7 +127,7 @@ def _is_a_phrase(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
 
 def _safe_words(task: str) -> Iterator[str]:
     text = _SPACED_PATH.sub("_", _QUOTED_PATH.sub(" ", task))
-    for chunk in _CHUNK.findall(text)[:_MOST_CHUNKS]:
+    for chunk in _CHUNK.findall(text)[:_MAX_CHUNKS]:
         if language := _LANGUAGES.get(chunk.lower().rstrip(_PUNCTUATION).lstrip("(\"'")):
             yield language
             continue

@@ -14,24 +14,16 @@ from typing import NamedTuple
 
 from capscout.core.candidate import Candidate
 from capscout.core.relevance import features, tables
-from capscout.core.relevance.conflicts import CHECKS, NOTABLE, Conflict, find_conflicts
+from capscout.core.relevance.conflicts import NOTABLE, Conflict, find_conflicts
 from capscout.core.relevance.document import document_of
-from capscout.core.relevance.fit import (
-    DECISIVE,
-    EXACT_FROM,
-    EXACT_SKILL_FROM,
-    PARTIAL_FROM,
-    Fit,
-    Fits,
-    Match,
-)
+from capscout.core.relevance.fit import DECISIVE, PARTIAL_FROM, Fit, Fits, Match, exact_from
 from capscout.core.relevance.overlap import Overlap, Weights, dot
 from capscout.core.relevance.task import parse_task
-from capscout.core.values.text import listed
 
 _SCORE_OF_A_NAME = 25.0
 _SPREAD = 7.0  # The score is divided by this, so that strong fits still differ in closeness.
-_CHECKED_FROM = 0.15  # Conflicts are slow to find, and only lower a probability.
+# The network is skipped below this score, and conflicts are looked for only from this probability.
+MIN_SCORE, _MIN_CHECKED = -2.0, 0.2
 
 
 class Network(NamedTuple):
@@ -54,18 +46,22 @@ class Model:
         self._ranker_inputs, self._ranker = data["ranker_inputs"], data["ranker"]
         self._network_inputs = data["network_inputs"]
         self._for_tools, self._for_skills = Network(**data["tools"]), Network(**data["skills"])
-        # The other inputs are conflicts, and the semantic matcher's own features.
-        names, functions = self._ranker_inputs + self._network_inputs, vars(features)
-        self.features = {name: functions[name] for name in names if name in functions}
 
-    def score(self, values: Mapping[str, float]) -> float:
-        return dot(self._ranker, [1.0, *map(values.__getitem__, self._ranker_inputs)])
+    def score(self, overlap: Overlap, more: Mapping[str, float]) -> float:
+        return dot(self._ranker, [1.0, *_values(self._ranker_inputs, overlap, more)])
 
-    def probability(self, score: float, values: Mapping[str, float], instructions: float) -> float:
+    def probability(self, overlap: Overlap, score: float, conflicts: Mapping[str, float]) -> float:
         """Blend two networks: a word that a tool's one line lacks says less than in a skill."""
-        inputs = [1.0, score, *map(values.__getitem__, self._network_inputs)]
-        blend = ((1 - instructions, self._for_tools), (instructions, self._for_skills))
-        return _logistic(sum([share * each.log_odds(inputs) for share, each in blend if share]))
+        inputs = [1.0, score, *_values(self._network_inputs, overlap, conflicts)]
+        share = overlap.document.instructions
+        blend = ((1 - share, self._for_tools), (share, self._for_skills))
+        return _logistic(sum([part * each.log_odds(inputs) for part, each in blend if part]))
+
+
+def _values(names: Sequence[str], overlap: Overlap, more: Mapping[str, float]) -> list[float]:
+    """Return the named inputs. One that is not a function in `features.py` comes from `more`."""
+    functions = vars(features)
+    return [functions[name](overlap) if name in functions else more.get(name, 0) for name in names]
 
 
 model_of = cache(Model)
@@ -100,7 +96,7 @@ def fit_by_rule(task: str, candidate: Candidate) -> Fit | None:
     if candidate.judgement is not None and " ".join(task.split()) in candidate.tags:
         return _fit(Match.EXACT, "a hearing found that it does this task", _SCORE_OF_A_NAME, 1.0)
     if parsed.forbids(candidate):
-        return Fit(Match.NONE, 0.0, "the task rules it out by name", conflict=DECISIVE)
+        return Fit(Match.NONE, 0.0, "the task rules it out", conflict=DECISIVE)
     if parsed.calls_for(candidate) and not document_of(candidate).padding:
         return _fit(Match.EXACT, "the task asks for it by name", _SCORE_OF_A_NAME, 1.0)
     if parsed.is_remark:
@@ -110,58 +106,31 @@ def fit_by_rule(task: str, candidate: Candidate) -> Fit | None:
 
 def _predict(overlap: Overlap, more: Mapping[str, float], model: Model) -> Fit:
     task, document = overlap.task, overlap.document
-    values = {name: feature(overlap) for name, feature in model.features.items()}
-    values.update(dict.fromkeys(CHECKS, 0.0), **more)
-    score, probability = -math.inf, 0.0
-    if more or not overlap.is_empty:
-        score = model.score(values)
-        probability = model.probability(score, values, document.instructions)
-
-    reason, conflict = overlap.reason(), Conflict(0.0, "")
-    is_close = probability >= _CHECKED_FROM or values["request_missing"] < 0.6
-    is_ruled_out = not (
-        document.disclaimed.isdisjoint(task.forms)
-        and document.name.keys().isdisjoint(task.forbidden)
-    )
-    if (is_close or is_ruled_out) and (conflicts := find_conflicts(task, document)):
-        conflict = max(conflicts.values())
-        if conflict.strength >= DECISIVE:
-            return _fit(Match.NONE, conflict.reason, score, 0.0)._replace(conflict=DECISIVE)
-        values.update({kind: each.strength for kind, each in conflicts.items()})
-        probability = probability and model.probability(score, values, document.instructions)
+    score = model.score(overlap, more) if more or not overlap.is_empty else -math.inf
+    probability = model.probability(overlap, score, {}) if score >= MIN_SCORE else 0.0
+    is_close = probability >= _MIN_CHECKED or features.name_mentioned(overlap) >= 0.5
+    is_close = is_close or features.description_cosine(overlap) >= 0.3
+    is_ruled_out = task.forbidden or not document.disclaimed.isdisjoint(task.forms)
+    conflicts = find_conflicts(task, document) if is_close or is_ruled_out else {}
+    conflict = max(conflicts.values(), default=Conflict(0.0, ""))
+    if conflict.strength >= DECISIVE:
+        return _fit(Match.NONE, conflict.reason, score, 0.0)._replace(conflict=DECISIVE)
+    if conflicts and probability:
+        strengths = {kind: each.strength for kind, each in conflicts.items()}
+        probability = model.probability(overlap, score, strengths)
     # Many an MCP server is known only by its name, which leaves the model nothing to measure.
-    if document.is_only_a_name and values["name_mentioned"] >= 0.7:
+    if document.is_only_a_name and features.name_mentioned(overlap) >= 0.7:
         probability = max(probability, PARTIAL_FROM)
-    if is_exact(
-        probability, document.instructions, values["object_missing"], values["essence_mentioned"]
-    ):
-        return _fit(Match.EXACT, reason, score, probability)
+
+    if probability >= exact_from(document.instructions) and not features.lacks_object(overlap):
+        return _fit(Match.EXACT, overlap.reason(), score, probability)
     match = Match.PARTIAL if probability >= PARTIAL_FROM else Match.NONE
+    fit = _fit(match, overlap.reason(), score, probability)
     if conflict.strength >= NOTABLE:
-        return _fit(match, f"{conflict.reason}; {reason}", score, probability)._replace(
-            conflict=conflict.strength
-        )
-    if match is Match.NONE and not overlap.is_empty:
-        reason += _shortfall(overlap, values)
-    return _fit(match, reason, score, probability)
-
-
-def is_exact(
-    probability: float, instructions: float, object_missing: float, essence: float
-) -> bool:
-    """Return whether it is likely enough and, unless it is a skill, has the task's object."""
-    threshold = EXACT_FROM + instructions * (EXACT_SKILL_FROM - EXACT_FROM)
-    lacks_object = object_missing * (1 - instructions) >= 0.5 and essence < 0.8
-    return probability >= threshold and not lacks_object
-
-
-def _shortfall(overlap: Overlap, values: Mapping[str, float]) -> str:
-    """Return what else the reason should say of a candidate that shares words but does not fit."""
-    if values["name_in_passing"] >= 0.5:
-        return "; the task mentions it only in passing"
-    words = overlap.document.words()
-    unasked = [words[term] for term in overlap.unasked(overlap.document.key_terms) if term in words]
-    return f"; it is about {listed(unasked[:3])}" if unasked else ""
+        return fit._replace(reason=f"{conflict.reason}; {fit.reason}", conflict=conflict.strength)
+    if match is Match.NONE and features.name_in_passing(overlap) >= 0.5:
+        return fit._replace(reason=f"{fit.reason}; the task mentions it only in passing")
+    return fit
 
 
 def _fit(match: Match, reason: str, score: float, probability: float) -> Fit:

@@ -12,9 +12,7 @@ from capscout.core.relevance.task import ParsedTask, Role
 _HALF_WEIGHT_SHARE = 0.005  # A term that is in this share of conversational turns weighs half.
 _MENTIONS_IN_DESCRIPTION = 3  # A term in the name or description counts as this many mentions.
 _PADDING_DECAY = 3
-_LEAST_UNDISCLAIMED = 5  # sentences of the body, for a term that the description rules out
 _DAMPING = 0.75  # A long task overlaps with anything.
-_ESSENCE_BY_ROLE = {Role.VALUE: 0.15, Role.CONTEXT: 0.15, Role.PASTED: 0}
 _SHOWN_WORDS = 4
 
 
@@ -33,10 +31,8 @@ class Weights:
         unusual = [t.weight / (1 + conversation.get(t.term, 0) / _HALF_WEIGHT_SHARE) for t in terms]
         topical = [0.3 + topicality(each.term) for each in terms]
         is_own = [each.role is not Role.PASTED for each in terms]
-        self.total, self.unusual_total = (
-            sum(compress(plain, is_own)),
-            sum(compress(unusual, is_own)),
-        )
+        self.total = sum(compress(plain, is_own))
+        self.unusual_total = sum(compress(unusual, is_own))
         damping = (self.total + 2) ** -_DAMPING
         self.plain = [damping * weight for weight in plain]
         self.unusual = [damping * weight for weight in unusual]
@@ -48,21 +44,17 @@ class Weights:
         self.is_negated = [each.term in task.negated for each in terms]
 
         def requested(*roles: Role) -> list[float]:
-            pairs = zip(terms, self.is_context, strict=True)
-            return [
-                t.weight if t.role in roles and not is_context else 0 for t, is_context in pairs
-            ]
+            context = task.frame.context
+            return [t.weight if t.role in roles and t.term not in context else 0 for t in terms]
 
         self.products = requested(Role.PRODUCT)
         self.nouns = requested(Role.OBJECT, Role.PRODUCT, Role.DETAIL)
-        self.actions, self.objects = (
-            _shares(requested(Role.ACTION)),
-            _shares(requested(Role.OBJECT)),
-        )
+        self.actions = _shares(requested(Role.ACTION))
+        self.objects = _shares(requested(Role.OBJECT))
         self.request = _shares(requested(Role.ACTION, Role.OBJECT, Role.PRODUCT, Role.DETAIL))
-        essence = zip(terms, unusual, topical, strict=True)
+        essence = zip(unusual, topical, is_own, strict=True)
         self.essence = _shares(
-            [u * u * t * _ESSENCE_BY_ROLE.get(each.role, 1) for each, u, t in essence], 0.05
+            [weight**2 * topic if own else 0 for weight, topic, own in essence], 0.05
         )
 
 
@@ -93,14 +85,12 @@ class Overlap:
 
     def _add_same_terms(self) -> None:
         task, document, body = self.task, self.document, self.document.body
-        half_saturation = 0.3 + math.sqrt(body.length / 1000)
+        half_way = 0.3 + math.sqrt(body.length / 1000)  # the mentions that count as 0.5
         described = _MENTIONS_IN_DESCRIPTION * math.exp(-_PADDING_DECAY * document.padding)
         for form, positions in task.forms.items():
             evidence, sentences = document.evidence.get(form, 0.0), body.mask(form)
             if not (evidence or sentences):
                 continue
-            if form in document.disclaimed and sentences.bit_count() < _LEAST_UNDISCLAIMED:
-                continue  # The body names it only to rule it out again.
             mentions = body.variety * sentences.bit_count() + (described if evidence else 0)
             if task.terms[positions[0]].role is not Role.PASTED:
                 self.in_name[positions[0]] += document.name.get(form, 0.0)
@@ -109,13 +99,11 @@ class Overlap:
             for at in positions:
                 self.evidence[at] += evidence
                 self.sentences[at] |= sentences
-                self.mentioned[at] = max(
-                    self.mentioned[at], mentions / (mentions + half_saturation)
-                )
+                self.mentioned[at] = max(self.mentioned[at], mentions / (mentions + half_way))
         for halves, at in task.compounds.items():
             if halves in document.pairs and not self.evidence[at]:
                 self.evidence[at] = min(document.evidence[half] for half in halves)
-                self.mentioned[at] = described / (described + half_saturation)
+                self.mentioned[at] = described / (described + half_way)
                 self.in_name[at] = sum(document.name.get(half, 0.0) for half in halves)
 
     def _add_related_terms(self) -> None:
@@ -127,15 +115,6 @@ class Overlap:
                 self.claimed[at] += gain
                 self.implied[at] += gain
                 self.in_name[at] += strength * document.name.get(term, 0.0)
-
-    def unasked(self, terms: Mapping[str, float]) -> dict[str, float]:
-        """Return those of the document's terms that the task has no form or related word for."""
-        forms, related = self.task.forms, self.task.related
-        return {
-            term: value
-            for term, value in terms.items()
-            if term not in forms and term not in related
-        }
 
     def reason(self) -> str:
         """Name the task's heaviest words that the document covers, is near to, and lacks."""

@@ -15,7 +15,7 @@ from capscout.core.relevance.text.vocabulary import DETERMINERS
 
 MOST_STEPS = 8
 _LONGEST_TASK = 1200  # A longer one is a brief, whose many instructions serve one job.
-_LEAST_CONTENT = 0.35
+_MIN_CONTENT = 0.35
 _JOINER = re.compile(r"[.?!;,\n]\s+\S|\n.| (?i:and|then|also|plus|as well|followed|\+|\w\)) ")
 # These verbs say how the answer is to be given, or continue the job before.
 _CONTINUING = frozenset(
@@ -48,7 +48,7 @@ def _starts_a_step(text: str, before: Sequence[Clause], clause: Clause) -> bool:
     new_content = _content(own - earlier)
     follows_a_request = any(each.is_request and each.words for each in before)
     if clause.is_listed and (follows_a_request or clause.is_request or before[0].is_listed):
-        return min(new_content, _content(earlier)) >= _LEAST_CONTENT / 2
+        return min(new_content, _content(earlier)) >= _MIN_CONTENT / 2
     if not (clause.is_request and follows_a_request and clause.words):
         return False
     first = clause.words[0].lower()
@@ -64,7 +64,7 @@ def _starts_a_step(text: str, before: Sequence[Clause], clause: Clause) -> bool:
     if refers_back or clause.action in _CONTINUING or first == "sure":
         new_content /= 3
     shared = _shared_content(own, earlier)
-    return new_content >= max(_LEAST_CONTENT, 2.5 * shared if clause.starts_sentence else shared)
+    return new_content >= max(_MIN_CONTENT, 2.5 * shared if clause.starts_sentence else shared)
 
 
 def _start_of_context(text: str, found: Sequence[Clause], previous: int, at: int) -> int:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from enum import IntEnum
 from functools import lru_cache
 from heapq import nlargest
@@ -20,14 +20,14 @@ from capscout.core.relevance.text.pasted import split_pasted
 from capscout.core.relevance.text.remarks import is_remark
 from capscout.core.relevance.text.terms import stem, terms, terms_of, words
 
-_MOST_TERMS = 30  # More of a long task's words add only noise.
-_MOST_PASTED_TERMS = 12
-_MOST_TYPOS = 6
+_MAX_TERMS = 30  # More of a long task's words add only noise.
+_MAX_PASTED_TERMS = 12
+_MAX_TYPOS = 6
 _PASTED_WEIGHT = 0.15
 _REPETITION_POWER = 0.3
 _SYNONYM_STRENGTH = 0.5
 _TRANSLATION_STRENGTH = 0.8
-_LEAST_SUBJECT = 0.55
+_MIN_SUBJECT = 0.55
 _LONGEST_NAME = 200
 
 # A proper name, a path, an address, a number, a quotation or a file's name.
@@ -88,6 +88,10 @@ class ParsedTask(NamedTuple):
         is_any_skill = self.forbids_skills and candidate.kind is Kind.SKILL
         return is_any_skill or _letters(candidate.name) in self.forbidden_names
 
+    def lacking(self, terms: Iterable[str]) -> list[str]:
+        """Return those of a candidate's terms that the task has no form or related word for."""
+        return [term for term in terms if term not in self.forms and term not in self.related]
+
     def calls_for(self, candidate: Candidate) -> bool:
         """Return whether the task is the candidate's name, or says to use it by name."""
         return _letters(candidate.name) in self.called_names
@@ -105,20 +109,20 @@ def parse_task(task: str) -> ParsedTask:
         known = [token for token in extra if is_known(token[0])] or extra
         subject = {each.term for each in _heaviest(known, 5, {})}
         typed += [token for token in dict(extra).items() if token[0] in subject]
-    typos = [token for token in dict(typed).items() if spelling.may_be_a_typo(*token)][:_MOST_TYPOS]
+    typos = [token for token in dict(typed).items() if spelling.may_be_a_typo(*token)][:_MAX_TYPOS]
     corrections = {term: spelling.corrected(word) or term for term, word in typos}
     tokens = [(corrections.get(term, term), word) for term, word in typed]
 
     own_words = dict(tokens)
     # The tables know few words of other scripts, so a candidate is not faulted for lacking one.
     foreign = {term: Role.VALUE for term in own_words if not (term.isascii() or is_known(term))}
-    own = _heaviest(tokens, _MOST_TERMS, _roles(prose, frame) | foreign)
+    own = _heaviest(tokens, _MAX_TERMS, _roles(prose, frame) | foreign)
     extra = [
         t for t in dict(typos + extra + _tokens(" ".join(without))).items() if t[0] not in own_words
     ]
     found = own + [
         each._replace(weight=_PASTED_WEIGHT * each.weight, role=Role.PASTED)
-        for each in _heaviest(extra, _MOST_PASTED_TERMS, {})
+        for each in _heaviest(extra, _MAX_PASTED_TERMS, {})
     ]
     position = {each.term: at for at, each in enumerate(found)}
     forms = defaultdict(list, {term: [at] for term, at in position.items()})
@@ -145,7 +149,7 @@ def parse_task(task: str) -> ParsedTask:
 
 def names_a_subject(prose: str) -> bool:
     """Return whether the prose says what it is about. A bare "fix this" does not."""
-    return math.hypot(*map(rarity, dict.fromkeys(terms(prose)))) >= _LEAST_SUBJECT
+    return math.hypot(*map(rarity, dict.fromkeys(terms(prose)))) >= _MIN_SUBJECT
 
 
 def search_terms(task: str) -> dict[str, float]:

@@ -14,7 +14,7 @@ from capscout.core.source import STAGE_ORDER, Stage
 _CLOSE_SCORES = 0.1
 SURE_FROM = 0.65  # the probability
 # The lead is how far the best's score is ahead of its nearest rival's, in log-odds.
-_LEAST_LEAD = 0.5
+_MIN_LEAD = 0.5
 SURE_LEAD = 2.0
 
 
@@ -101,7 +101,7 @@ def _is_rival(other: Assessment, best: Assessment) -> bool:
 
 def confidence(best: Fit, rivals: Sequence[Fit]) -> Confidence:
     lead = best.score - max((rival.score for rival in rivals), default=-math.inf)
-    if lead < _LEAST_LEAD or best.probability < HOOK_FROM:
+    if lead < _MIN_LEAD or best.probability < HOOK_FROM:
         return Confidence.LOW
     is_sure = lead >= SURE_LEAD and best.probability >= SURE_FROM
     return Confidence.HIGH if is_sure else Confidence.MEDIUM

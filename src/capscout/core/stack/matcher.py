@@ -20,7 +20,8 @@ _GUIDANCE = frozenset(
     agent assistant helper toolkit tool and with for the of using use writing write
     """.split()  # noqa: SIM905
 )
-_CHORES = frozenset(
+# These words name routine jobs, which any project that uses the technology has.
+_ROUTINE_JOBS = frozenset(
     """
     test testing tester unit integration e2e debug debugging review reviewer refactor
     refactoring lint linting performance optimization optimize profiling security hardening
@@ -59,7 +60,7 @@ class StackMatcher:
         if not (is_named or self._is_the_opening_subject(candidate)):
             return Fit(Match.NONE, 0, f"it is not about {self.technology}")
         words = _words_beside_technologies(candidate.name)
-        chores, topics = words & _CHORES, words - _CHORES - _GUIDANCE
+        jobs, topics = words & _ROUTINE_JOBS, words - _ROUTINE_JOBS - _GUIDANCE
         by_maker = is_by_maker(candidate, self.technology)
         if topics and (technology.section in _BROAD_SECTIONS or not (is_named or by_maker)):
             return Fit(Match.NONE, 0, f"it is about {min(topics)}")
@@ -69,8 +70,8 @@ class StackMatcher:
         if is_niche and not by_maker:
             return Fit(Match.NONE, 0, "it is for a special job, which the project may not have")
         reason = self.stack[self.technology].text + ("; by its maker" if by_maker else "")
-        doubts = len(chores) + 2 * len(topics) + len(foreign) + (not is_named)
-        closeness = 0.5 * by_maker + 0.5 / (1 + doubts / 2)
+        doubts = len(jobs) + 2 * len(topics) + len(foreign) + (0 if is_named else 1)
+        closeness = (0.5 if by_maker else 0) + 0.5 / (1 + doubts / 2)
         return Fit(Match.PARTIAL if topics and not by_maker else Match.EXACT, closeness, reason)
 
     def _is_the_opening_subject(self, candidate: Candidate) -> bool:
@@ -115,6 +116,6 @@ def _words_beside_technologies(name: str) -> set[str]:
         version = "".join(re.findall(r"\d{2,}$", name[: mention.end]))
         name = f"{name[: mention.start]} {version} {name[mention.end :]}"
     words = re.findall(r"[^\W_]+", name.lower())
-    known = _CHORES | _GUIDANCE
+    known = _ROUTINE_JOBS | _GUIDANCE
     singular = (re.sub(r"ies$", "y", word).removesuffix("s") for word in words)
     return {one if one in known else word for word, one in zip(words, singular, strict=True)}

@@ -13,7 +13,7 @@ from capscout.core.errors import UsageError
 Vector = NDArray[np.float32]
 
 MOST_TOKENS = 256  # the longest input that all-MiniLM-L6-v2 is published for
-_MOST_CHARACTERS = MOST_TOKENS * 12
+_MAX_CHARACTERS = MOST_TOKENS * 12
 
 
 class Encoder:
@@ -44,7 +44,7 @@ class Encoder:
     def encode(self, text: str, most_tokens: int = MOST_TOKENS) -> Vector:
         # One text at a time: a quantised model scales by its whole batch, so in a batch a vector
         # would depend on its neighbours.
-        text = text[:_MOST_CHARACTERS].encode(errors="replace").decode()
+        text = text[:_MAX_CHARACTERS].encode(errors="replace").decode()
         tokens = self._tokenizer.encode(text, padding=None, truncation=Truncation(most_tokens))
         ids = np.array([tokens.ids], dtype=np.int64)
         offered = {

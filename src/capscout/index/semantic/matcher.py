@@ -26,11 +26,11 @@ from capscout.index.semantic.vectors import Progress, Vectors, cosines, matrix
 
 _BODY_READ = 1000
 _PASSAGE_WORDS = 70
-_MOST_PASSAGES = 5
+_MAX_PASSAGES = 5
 _SHORTLIST_TIME_SHARE = 0.7  # the rest is for judging the shortlist, and for what follows
 # A listing that lacks more vectors than this would hold up search after search for nothing.
-_MOST_MISSING = 5000
-_MOST_MADE_A_SECOND = 400
+_MAX_MISSING = 5000
+_MAX_MADE_A_SECOND = 400
 _NAME_SEPARATOR = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 _PLAIN_WORD = re.compile(r"[\w'.,]+")
 
@@ -136,11 +136,11 @@ class SemanticMatcher:
         texts: list[str] = []
         for candidate in candidates:
             checkpoint()
-            if len(texts) > _MOST_MISSING and time.monotonic() > now + seconds:
+            if len(texts) > _MAX_MISSING and time.monotonic() > now + seconds:
                 return None
             texts.append(_opening(candidate))
         vectors = self._vectors.of_candidates(
-            texts, now + seconds, most_missing=max(_MOST_MISSING, _MOST_MADE_A_SECOND * seconds)
+            texts, now + seconds, most_missing=max(_MAX_MISSING, _MAX_MADE_A_SECOND * seconds)
         )
         if vectors is None:
             return None
@@ -165,7 +165,7 @@ def _passages(candidate: Candidate) -> list[str]:
     """Return the texts to embed for a candidate. Each starts with its name."""
     text = fields(candidate)
     rest = _PLAIN_WORD.findall(f"{text.summary} {text.body[: _BODY_READ * 4]}")[_PASSAGE_WORDS:]
-    starts = range(0, len(rest) - _PASSAGE_WORDS // 3, _PASSAGE_WORDS)[:_MOST_PASSAGES]
+    starts = range(0, len(rest) - _PASSAGE_WORDS // 3, _PASSAGE_WORDS)[:_MAX_PASSAGES]
     name = _NAME_SEPARATOR.sub(" ", text.name)
     return [
         _opening(candidate),

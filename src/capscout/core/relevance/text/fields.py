@@ -17,8 +17,8 @@ _NAME_LENGTH = 200
 _DESCRIPTION_LENGTH = 2000
 BODY_LENGTH = 12_000
 REFERENCES_LENGTH = 40_000
-_MOST_TAGS = 20
-_MOST_SCHEMA_NODES = 600
+_MAX_TAGS = 20
+_MAX_SCHEMA_NODES = 600
 _SCHEMA_VALUES = frozenset({"items", "anyOf", "oneOf", "allOf", "enum", "title", "description"})
 _SCHEMA_TABLES = frozenset({"properties", "$defs", "definitions"})
 WHEN_TO_USE = "When to use: "  # If a body opens so, that paragraph belongs to the description.
@@ -47,7 +47,7 @@ def fields(candidate: Candidate) -> Fields:
         summary = f"{summary}\n{scope}"[:_DESCRIPTION_LENGTH]
     summary, disclaimers = split_disclaimers(summary)
     compounds = map(_split_if_unknown, _LONG_WORD.findall(name))
-    labels = " ".join([*candidate.tags[:_MOST_TAGS], *candidate.can, *compounds])
+    labels = " ".join([*candidate.tags[:_MAX_TAGS], *candidate.can, *compounds])
     if examples or candidate.input_schema:
         parts = [*_schema_text(candidate.input_schema), examples, body]
         body = "\n".join(filter(None, parts))[:BODY_LENGTH]
@@ -64,18 +64,18 @@ def _split_if_unknown(word: str) -> str:
 def _schema_text(schema: Mapping[str, Any] | None) -> Iterator[str]:
     """Yield the parameters' names, descriptions and choices, without the schema's own keywords."""
     waiting: deque[object] = deque([schema])
-    for _ in range(_MOST_SCHEMA_NODES):
+    for _ in range(_MAX_SCHEMA_NODES):
         if not waiting:
             return
         node = waiting.popleft()
         if isinstance(node, str):
             yield node[:_DESCRIPTION_LENGTH]
         elif isinstance(node, list | tuple):
-            waiting.extend(node[:_MOST_SCHEMA_NODES])
+            waiting.extend(node[:_MAX_SCHEMA_NODES])
         elif isinstance(node, Mapping):
-            for key, value in islice(node.items(), _MOST_SCHEMA_NODES):
+            for key, value in islice(node.items(), _MAX_SCHEMA_NODES):
                 if key in _SCHEMA_TABLES and isinstance(value, Mapping):
-                    for name, parameter in islice(value.items(), _MOST_SCHEMA_NODES):
+                    for name, parameter in islice(value.items(), _MAX_SCHEMA_NODES):
                         spaced = re.sub("(?<=[a-z])(?=[A-Z][a-z])", " ", str(name)[:_NAME_LENGTH])
                         waiting += spaced, parameter
                 elif key in _SCHEMA_VALUES:

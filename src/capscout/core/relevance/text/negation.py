@@ -44,20 +44,21 @@ _FORBIDDEN_LAST = (
     rf"(?:{_START}(?:(?:really|just|absolutely) )?(?:do{_NOT}|never(?: mind)?|nothing|not|none of"
     r"|(?:there(?:['’]s| is) )?no need (?:to|for)|no|(?:stay|keep) away from|steer clear of"
     r"|refrain from|under no circumstances|(?:keep your )?hands off|(?:stop|quit)(?= \w+ing )"
+    r"|hold off on|wait before(?: you)?"
     r"|(?:i|we) forbid(?: you to)?|make sure (?:not to|you don['’]t)"
     r"|(?:you(?: are|['’]re)|it(?: is|['’]s)) (?:forbidden|prohibited|banned) (?:to|from)"
     rf"|you(?: must| should| may| are|['’]re){_NOT}(?: allowed)?(?: to)?"
     rf"|(?:i|we)(?:['’]d| would) (?:rather|prefer)(?: that)?(?: you| we)?(?: did| do)?{_NOT}"
     rf"|{_WE}{_NOT} (?:(?:want|need)(?: to)?(?: use)?|(?:allowed to )?us(?:e|ing)"
     r"|ask(?:ed|ing)?(?: you)? (?:for|to)|care about|looking for|interested in)"
-    r"|(?:i|we)(?:['’]ve| have)? (?:banned|ditched|stopped using|moved away from)"
+    r"|(?:i|we)(?:['’]ve| have)? (?:banned|ditched|dropped|stopped using|moved away from)"
     rf"|this is{_NOT} (?:an?|about)|(?:avoid|skip|ignore)(?= using| (?:\w+ )?\S+ skill))"
     # "Deploy it, and skip the chart". As a task's first word, "avoid" states the goal.
     r"|(?:(?<=\w[.,;] )|(?<= and | but )|(?<= while ))"
     r"(?:skip(?:ping)?|avoid(?:ing)?|omit|leave out|hold off on|forget)"
     r"|\b(?:other than|instead of|rather than|except(?: for)?|(?:anything |everything )but"
     r"|but not|(?:not|without) using|apart from|that(?:['’]s not| is not| isn['’]t))"
-    rf"|\b(?P<without>without|with no)) (?!only )({_REST_OF_CLAUSE})"
+    rf"|\b(?P<without>without|with no)) (?!only |forget|hesitate)({_REST_OF_CLAUSE})"
 )
 _NEGATIVE_WORD = (
     r"(?i)n['’]t\b|\b(?:no|not|none|never|nothing|nobody|neither|nor|dont|cant|cannot|without|minus"
@@ -66,8 +67,8 @@ _NEGATIVE_WORD = (
 )
 # The patterns are slow to compile, so a task must first have a negative word or one of these.
 _OTHER_CUE = (
-    r"(?i)\b(?:off|away|clear of|leav|keep|stop|quit|out|wait|skill|than|apart|thing but|by hand"
-    r"|manually)|thing but"
+    r"(?i)\b(?:off|away|clear of|leav|keep|drop|stop|quit|out|wait|skill|than|apart"
+    r"|by hand|manually)|thing but"
 )
 
 _DISCLAIMER = (

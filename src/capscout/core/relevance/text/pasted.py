@@ -5,7 +5,7 @@ from itertools import filterfalse
 
 _PROSE_LENGTH = 8000
 _PASTED_LENGTH = 2000
-_MOST_LINES = 2000
+_MAX_LINES = 2000
 _SYMBOL = re.compile(r"[\d{}()\[\]<>=;:/\\_|$@]")
 _LOG_OR_CODE = re.compile(
     r"""```|\W{0,3}(?:\d{2,4}[-/:]\d\d[-/:]\d\d|(?:ERROR|WARN|WARNING|INFO|DEBUG|FATAL)\b)
@@ -22,8 +22,8 @@ def split_pasted(task: str) -> tuple[str, str]:
     A very long task keeps its two ends, since people ask before what they paste, or after it.
     """
     lines = task.splitlines()
-    if len(lines) > _MOST_LINES:
-        lines[_MOST_LINES // 2 : -_MOST_LINES // 2] = []
+    if len(lines) > _MAX_LINES:
+        lines[_MAX_LINES // 2 : -_MAX_LINES // 2] = []
     prose, pasted, is_fenced = [], [], False
     for whole in lines:
         line = _ends(whole.rstrip(), _PROSE_LENGTH)

@@ -23,7 +23,13 @@ _FILLERS = """
 """
 _ASSENT, _COURTESY = frozenset(_ASSENTS.split()), frozenset(_COURTESIES.split())
 _CONVERSATIONAL = _ASSENT | _COURTESY | frozenset(_FILLERS.split())
-_OUTCOME = r"(?i)\b(?:that|it|this) \w+ed\b(?= it\b)"  # "that fixed it"
+# A report that earlier work went well: "that fixed it", or "the chart looks good now".
+_OUTCOME = (
+    r"(?i)\b(?:that|it|this) \w+ed\b(?= it\b)"
+    r"|(?:^|(?<=[.!,] ))(?:the|that|this|your|my|our)(?: (?!not|never)[\w.-]+){1,4}? "
+    r"(?:work(?:s|ed)|(?:looks?|is|are|was|came out|works|worked) (?:\w+ly )?"
+    r"(?:good|great|fine|perfect(?:ly)?|right|nice|awesome|done|working))(?: now)?(?=[.!,]|$)"
+)
 _GO_AHEAD = r"(?i)\b(?:do|try) (?:it|that|so|this)\b|\bgo (?:on|for)\b"
 _PLEASANTRY = (
     r"(?i)\b(?:how|who)(?: are|['’]s| is| was| have) (?:you|it|thing)|what.?s up"
@@ -32,7 +38,7 @@ _PLEASANTRY = (
 
 
 def is_remark(text: str) -> bool:
-    """Return whether every word is a conversational one, as in "thanks" or "yes, go ahead"."""
+    """Return whether a message has only praise and conversational words, as "yes, thanks" has."""
     return len(text) < _LONGEST_REMARK and all(
         word.lower() in _CONVERSATIONAL or not terms_of(word)
         for word in words(re.sub(_OUTCOME, "", text))

@@ -8,7 +8,7 @@ import threading
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
-from itertools import chain, groupby
+from itertools import chain, filterfalse, groupby
 
 from Stemmer import Stemmer
 
@@ -80,11 +80,11 @@ def cache_in_bulk(tokens: Iterable[str]) -> None:
     """Stem the ordinary words among these lower-case ASCII tokens, in one quick call."""
     ordinary = [
         word
-        for word in set(tokens).difference(_token_terms, STOP_WORDS, ABBREVIATIONS)
+        for word in filterfalse(_token_terms.__contains__, set(tokens) - STOP_WORDS)
         if 5 < len(word) <= _LONGEST_WORD
         and word.isalpha()
         and not word.endswith(_BRITISH_ENDINGS)
-        and word.removesuffix("s") not in ABBREVIATIONS
+        and ABBREVIATIONS.keys().isdisjoint((word, word.removesuffix("s")))
     ]
     if len(_token_terms) < _CACHED_TOKENS:
         _token_terms.update(zip(ordinary, stems(ordinary), strict=True))
