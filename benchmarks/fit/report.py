@@ -3,9 +3,10 @@
 import numpy as np
 
 from benchmarks.asking import row
-from benchmarks.fit.table import Table
+from benchmarks.fit.table import CONFLICTS, Table
 from benchmarks.stuffing import STUFFED
 from capscout.agent.hook.choice import MOST_BEHIND, MOST_NAMED
+from capscout.core.relevance.conflicts import NOTABLE
 from capscout.core.relevance.fit import HOOK_FROM, PARTIAL_FROM, exact_from
 from capscout.core.search.decision import SURE_FROM, SURE_LEAD
 
@@ -23,6 +24,7 @@ class Outcome:
         self._fits = probability >= PARTIAL_FROM
         self._exact = probability >= exact_from(table.instructions)
         self._exact &= table.features["lacks_object"] == 0
+        self._exact &= np.max([table.features[kind] for kind in CONFLICTS], 0) < NOTABLE
         self._order = score + np.select([self._exact, self._fits], [2000, 1000])
         self._place, self._any = table.places(self._order), table.any
 

@@ -18,7 +18,7 @@ from capscout.core.relevance.text.terms import stem
 from capscout.core.values.text import listed
 
 _DOUBTFUL = 0.5
-NOTABLE = 0.25  # A weaker conflict is left out of the reason.
+NOTABLE = 0.25  # From this strength, a conflict is in the reason and prevents an exact match.
 _SHORT_TASK = 7.0  # in weight, which is about a dozen specific words
 
 

@@ -122,12 +122,12 @@ def _predict(overlap: Overlap, more: Mapping[str, float], model: Model) -> Fit:
     if document.is_only_a_name and features.name_mentioned(overlap) >= 0.7:
         probability = max(probability, PARTIAL_FROM)
 
-    if probability >= exact_from(document.instructions) and not features.lacks_object(overlap):
-        return _fit(Match.EXACT, overlap.reason(), score, probability)
     match = Match.PARTIAL if probability >= PARTIAL_FROM else Match.NONE
     fit = _fit(match, overlap.reason(), score, probability)
     if conflict.strength >= NOTABLE:
         return fit._replace(reason=f"{conflict.reason}; {fit.reason}", conflict=conflict.strength)
+    if probability >= exact_from(document.instructions) and not features.lacks_object(overlap):
+        return fit._replace(match=Match.EXACT)
     if match is Match.NONE and features.name_in_passing(overlap) >= 0.5:
         return fit._replace(reason=f"{fit.reason}; the task mentions it only in passing")
     return fit

@@ -94,8 +94,8 @@ class Overlap:
             mentions = body.variety * sentences.bit_count() + (described if evidence else 0)
             if task.terms[positions[0]].role is not Role.PASTED:
                 self.in_name[positions[0]] += document.name.get(form, 0.0)
-            for number, share in document.uses.get(form, ()):
-                self.uses[number] = self.uses.get(number, 0.0) + share
+                for number, share in document.uses.get(form, ()):
+                    self.uses[number] = self.uses.get(number, 0.0) + share
             for at in positions:
                 self.evidence[at] += evidence
                 self.sentences[at] |= sentences
@@ -114,7 +114,8 @@ class Overlap:
                 gain = (self.claimed[at] - 1) * math.expm1(-1.2 * strength * document.focus)
                 self.claimed[at] += gain
                 self.implied[at] += gain
-                self.in_name[at] += strength * document.name.get(term, 0.0)
+                if self.task.terms[at].role is not Role.PASTED:
+                    self.in_name[at] += strength * document.name.get(term, 0.0)
 
     def reason(self) -> str:
         """Name the task's heaviest words that the document covers, is near to, and lacks."""
