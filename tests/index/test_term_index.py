@@ -1,4 +1,4 @@
-from capscout.index.term_index import index_in_memory
+from capscout.index.term_index import TermIndex
 from tests.index.pool import candidate
 
 POOL = [
@@ -6,6 +6,14 @@ POOL = [
     candidate("two", "violin orchard"),
     candidate("three", "violet", body="harp"),
 ]
+
+
+def index_in_memory(candidates):
+    index = TermIndex()
+    for position, each in enumerate(candidates):
+        index.add(each, position)
+    index.commit()
+    return index.snapshot()
 
 
 def test_of_a_group_of_synonyms_only_the_best_counts():

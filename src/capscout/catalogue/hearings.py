@@ -24,7 +24,7 @@ from capscout.catalogue.entry import (
 from capscout.catalogue.ids import candidate_id_of
 from capscout.core.errors import FormatError
 from capscout.core.values.addresses import redact
-from capscout.core.values.identity import GitHubFolder, GitPlace
+from capscout.core.values.identity import GitHubFolder, GitLocation
 from capscout.core.values.jsonable import to_jsonable
 from capscout.files.formats.documents import read_json
 from capscout.files.row_file import Row
@@ -88,7 +88,7 @@ def validate(entry: Mapping[str, Any]) -> Row:
 
 def _without_secrets(address: str) -> str:
     """Return the address without credentials or a query, keeping a git id's folder."""
-    place = GitPlace.parse(address) if address.startswith("git:") else None
+    place = GitLocation.parse(address) if address.startswith("git:") else None
     if place is None:
         return redact(address)
     return address if place.shown == place.address else place.id

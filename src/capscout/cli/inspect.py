@@ -10,7 +10,7 @@ from capscout.cli import findings, options
 from capscout.cli.output import print_json, print_line, progress, say
 from capscout.core.errors import CapscoutError, UsageError
 from capscout.core.risk.findings import Verdict
-from capscout.core.values.identity import GitPlace
+from capscout.core.values.identity import GitLocation
 from capscout.core.values.jsonable import to_jsonable
 from capscout.core.values.text import listed
 from capscout.files.formats.skill import skill_files
@@ -46,7 +46,7 @@ def inspect_command(
 
     async def inspect_all(scout: Scout) -> None:
         for target in targets:
-            shown = GitPlace(target).shown  # This leaves out any password.
+            shown = GitLocation(target).shown  # This leaves out any password.
             show_progress(f"reading {shown}")
             try:
                 read.append(await scout.inspect(target))

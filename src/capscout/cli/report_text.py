@@ -18,7 +18,7 @@ _COLOURS = {
     Recommendation.BUILD_CUSTOM: "magenta",
 }
 _NEAR_MISSES = 3
-_MOST_CAVEATS = 8
+_MAX_CAVEATS = 8
 _NAME_WIDTH = 44
 _TEXT_WIDTH = 240
 _STEP_WIDTH = 70
@@ -64,10 +64,10 @@ def _print_best(best: Entry) -> None:
     candidate = best.candidate
     if place := candidate.path or candidate.url or candidate.endpoint:
         print_line(f"at {place}", indent=2)
-    for caveat in best.caveats[:_MOST_CAVEATS]:
+    for caveat in best.caveats[:_MAX_CAVEATS]:
         print_line(f"caveat: {shorten(caveat, _TEXT_WIDTH)}", indent=2, fg="yellow")
-    if len(best.caveats) > _MOST_CAVEATS:
-        print_line(f"and {len(best.caveats) - _MOST_CAVEATS} more; see --explain", indent=2)
+    if len(best.caveats) > _MAX_CAVEATS:
+        print_line(f"and {len(best.caveats) - _MAX_CAVEATS} more; see --explain", indent=2)
 
 
 def _print_install(candidates: list[Candidate], harness: str | None) -> None:

@@ -18,7 +18,7 @@ from capscout.core.values.text import listed, shorten
 from capscout.harnesses import detect_harness
 from capscout.scout.stack.suggesting import Suggestion
 
-_MOST_CAVEATS = 3
+_MAX_CAVEATS = 3
 
 
 @click.command("suggest")
@@ -66,7 +66,7 @@ def suggest_command(
         nothing = "Nothing to add was found" + ("." if found.complete else " in what was searched.")
         _print_list("Worth adding", found.to_add, nothing)
     for each in found.to_add:
-        for caveat in each.entry.caveats[:_MOST_CAVEATS] if each.entry.verdict != "pass" else ():
+        for caveat in each.entry.caveats[:_MAX_CAVEATS] if each.entry.verdict != "pass" else ():
             print_line(
                 f"{each.entry.candidate.name}: {shorten(caveat, 200)}", indent=2, fg="yellow"
             )

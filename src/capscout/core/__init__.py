@@ -1,1 +1,1 @@
-"""The pure heart of capscout: values, ranking, scoring, risk, and the search that joins them."""
+"""The search logic, free of I/O: data types, ranking, scoring and risk scanning."""

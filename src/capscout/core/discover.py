@@ -223,7 +223,9 @@ class _Search:
     async def _rank(self) -> bool:
         """Rank all hits. On a timeout, keep the previous ranking and return False."""
         answers = [*self.answers.values(), *self.lookups]
-        hits = (hit for each in answers for hit in Hit.by(each.source, each.result.candidates))
+        hits = (
+            hit for each in answers for hit in Hit.from_source(each.source, each.result.candidates)
+        )
         task = self._start(self.workers.run_blocking(self.ranker.rank, hits))
         await asyncio.wait([task], timeout=self._grace_left())
         if task.done():

@@ -14,7 +14,7 @@ from capscout.core.values.text import printable
 
 
 class Cause(Choice):
-    SWITCH = "switch"
+    DISABLED = "disabled"
     POLICY = "policy"
     HEARING = "hearing"
     REJECTION = "rejection"
@@ -27,7 +27,7 @@ class Refusal:
     cause: Cause
     why: str
     # True if the refusal is provisional: inspecting the files may show that the policy allows it.
-    until_read: bool = False
+    pending_inspection: bool = False
 
 
 def refusal_of(
@@ -45,8 +45,8 @@ def refusal_of(
         rejected: why an earlier scan rejected the same content.
     """
     if candidate.off:
-        return Refusal(Cause.SWITCH, candidate.off)
-    if forbidden and not forbidden.until_read:
+        return Refusal(Cause.DISABLED, candidate.off)
+    if forbidden and not forbidden.pending_inspection:
         return forbidden
     if (judgement := candidate.judgement) and judgement.keep is Keep.NO:
         when = f" on {judgement.judged_at:%Y-%m-%d}" if judgement.judged_at else ""

@@ -163,6 +163,3 @@ def _make_tree(files: Mapping[Path, Callable[[Path], object]], root: Path) -> No
     for name, make in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         make(root / name)
-
-
-Maker = Replacement  # FORWARD

@@ -149,15 +149,6 @@ class Snapshot:
         return sorted(term for term, _ in self._searcher.terms_with_prefix("head", prefix))
 
 
-def index_in_memory(candidates: Iterable[Candidate]) -> Snapshot:
-    """Index the candidates, each under its position."""
-    index = TermIndex()
-    for position, candidate in enumerate(candidates):
-        index.add(candidate, position)
-    index.commit()
-    return index.snapshot()
-
-
 def terms_query(weights: Mapping[str, float]) -> Query:
     """Return a query that scores a candidate by the weights of the terms that it has."""
     return _any_of(query for term, weight in weights.items() for query in _scored(term, weight))

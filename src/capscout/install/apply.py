@@ -10,7 +10,7 @@ from pathlib import Path
 from attrs import evolve
 
 from capscout.core.errors import CapscoutError
-from capscout.files.changes import Change, Edit, Maker, Patch, file_maker
+from capscout.files.changes import Change, Edit, Patch, Replacement, file_maker
 from capscout.files.folders import is_folder
 from capscout.files.transaction import commit, commit_lock
 from capscout.harnesses import Scope
@@ -134,7 +134,7 @@ def add_plan(plan: Plan, changes: ChangeSet) -> None:
 
 
 def _change_for(plan: Plan, payload: Payload, destination: Path) -> Change:
-    def make(name: str, like: Path | None = None) -> Maker:
+    def make(name: str, like: Path | None = None) -> Replacement:
         executable, mode = plan.files[name].executable, payload.modes.get(name, 0o777)
         return file_maker(payload.content[name], executable=executable, like=like, mode=mode)
 
@@ -142,7 +142,7 @@ def _change_for(plan: Plan, payload: Payload, destination: Path) -> Change:
         return make(min(plan.files), like=destination)
     if os.path.lexists(destination) and not is_folder(destination):
         return Patch({"": None} | {name: make(name) for name in plan.files})
-    files: dict[str, Maker] = dict.fromkeys(plan.changes)
+    files: dict[str, Replacement] = dict.fromkeys(plan.changes)
     for name in files.keys() & plan.files:
         files[name] = make(name, like=destination / name if name in plan.replaces else None)
     return Patch(files, unchanged=plan.replaces.keys() - files - set(plan.kept))

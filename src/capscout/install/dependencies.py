@@ -14,7 +14,7 @@ from attrs import evolve
 
 from capscout.core.candidate import Candidate, Kind
 from capscout.core.locations import Distribution, FetchOptions
-from capscout.core.values.identity import GitHubFolder, GitPlace, id_within
+from capscout.core.values.identity import GitHubFolder, GitLocation, id_within
 from capscout.core.values.text import listed
 from capscout.files.formats.needed_skills import NeededSkill, skills_mentioned_by, skills_needed_by
 from capscout.install.bundle import Bundle
@@ -157,7 +157,9 @@ def _sibling_id(source: str, name: str) -> str | None:
     if source.startswith("file:"):
         sibling = Path(source.removeprefix("file:")).parent / name
         return f"file:{sibling}" if (sibling / "SKILL.md").is_file() else None
-    place = GitHubFolder.parse(source) if source.startswith("github:") else GitPlace.parse(source)
+    place = (
+        GitHubFolder.parse(source) if source.startswith("github:") else GitLocation.parse(source)
+    )
     if not (place and place.path):
         return None
     return id_within(place._replace(path=posixpath.dirname(place.path)).id, name)

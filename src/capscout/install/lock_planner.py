@@ -18,7 +18,7 @@ from attrs import evolve
 from capscout.core.candidate import Candidate, Kind
 from capscout.core.errors import CapscoutError
 from capscout.core.locations import Distribution, FetchOptions
-from capscout.core.values.identity import GitHubFolder, GitPlace, id_within
+from capscout.core.values.identity import GitHubFolder, GitLocation, id_within
 from capscout.core.values.text import listed, printable
 from capscout.files.row_file import RowFile
 from capscout.files.threads import run_blocking
@@ -182,7 +182,7 @@ def _local_sources(settings: Settings) -> RowFile:
 def _path_outside_project(entry: LockEntry, settings: Settings) -> str | None:
     """Return the real path of the entry's source, if that is local and outside the project."""
     source = entry.absolute_source(settings)
-    place = GitPlace.parse(source) if source.startswith("git:") else None
+    place = GitLocation.parse(source) if source.startswith("git:") else None
     if place and host_of(place.address) == "":
         path = re.sub(r"(?i)^file://[^/]*", "", place.address)
         root, inner = path if path == place.address else unquote(path), place.path
@@ -201,5 +201,5 @@ def _repository_id(source: str) -> str:
     """Return the id of the repository that holds a source, or else the source itself."""
     if source.startswith("github:") and (folder := GitHubFolder.parse(source)):
         return folder._replace(path="").id
-    place = GitPlace.parse(source) if source.startswith("git:") else None
-    return GitPlace(place.address).id if place else source
+    place = GitLocation.parse(source) if source.startswith("git:") else None
+    return GitLocation(place.address).id if place else source

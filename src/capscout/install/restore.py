@@ -64,5 +64,5 @@ def _check_still_allowed(entry: LockEntry, planner: Planner) -> None:
     )
     refusal = planner.gate.refusal(candidate, None, entry.folder)
     # Old entries record no licence, so a policy on licences is left to `audit` for them.
-    if refusal and (entry.license or not refusal.until_read):
+    if refusal and (entry.license or not refusal.pending_inspection):
         raise InstallError(refusal_text(refusal))

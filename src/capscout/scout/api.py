@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_LEAST_CLOSING_SECONDS = 0.03
+_MIN_CLOSING_SECONDS = 0.03
 
 
 async def discover(
@@ -99,7 +99,7 @@ async def discover(
             outcomes=outcomes,
             project=project,
         )
-        closing = min(closing, max(_LEAST_CLOSING_SECONDS, started + deadline - time.monotonic()))
+        closing = min(closing, max(_MIN_CLOSING_SECONDS, started + deadline - time.monotonic()))
         return report
     finally:
         await scout.runtime.aclose(closing)

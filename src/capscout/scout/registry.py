@@ -8,7 +8,7 @@ from capscout.core.hooks import PROJECT
 from capscout.core.plugins import Contribution, Plugins
 from capscout.core.protocols.inspection import Fetcher
 from capscout.core.protocols.optional import DeclaresHarnesses, declared, supports
-from capscout.core.search.answers import check_shape
+from capscout.core.search.answers import validate_source
 from capscout.core.source import Source, Stage
 from capscout.settings import Settings
 
@@ -57,7 +57,7 @@ class PluginRegistry:
         errors: list[SourceError] = []
         for item in wanted:
             if not isinstance(item, str):
-                check_shape(item)
+                validate_source(item)
                 chosen[id(item)] = item
                 continue
             name = item.strip().lower()
@@ -111,7 +111,7 @@ class PluginRegistry:
 
 
 def _check_source(source: object) -> None:
-    check_shape(source)
+    validate_source(source)
     if supports(source, DeclaresHarnesses):
         declared(source, "harnesses")
 

@@ -21,7 +21,7 @@ from capscout.core.locations import FetchOptions
 from capscout.core.values.addresses import redact
 from capscout.core.values.identity import (
     GitHubFolder,
-    GitPlace,
+    GitLocation,
     TypedAddress,
     id_within,
     identity_of,
@@ -125,7 +125,7 @@ def only_original(name: str, candidates: list[Candidate]) -> Candidate | None:
     for candidate in candidates:
         identity = identity_of(candidate.id)
         on_github = identity.startswith("github:") and GitHubFolder.parse(identity)
-        place = on_github or GitPlace.parse(identity)
+        place = on_github or GitLocation.parse(identity)
         by_repository[repository_of(candidate.id)].setdefault(
             place.path if place else "", candidate
         )
@@ -173,9 +173,9 @@ def _recorded(name: str, settings: Settings) -> Candidate | None:
     return evolve(entry.to_candidate(), sources="catalogue")
 
 
-def _git_place(text: str, cwd: Path) -> GitPlace | None:
+def _git_place(text: str, cwd: Path) -> GitLocation | None:
     """Parse what only git can read: an address, a bare repository, or a path with a `#REF`."""
-    if place := GitPlace.parse(text):
+    if place := GitLocation.parse(text):
         is_local = place.address.startswith(".")
         return place._replace(address=os.path.abspath(cwd / place.address)) if is_local else place
     path, _, ref = text.partition("#")
@@ -183,7 +183,7 @@ def _git_place(text: str, cwd: Path) -> GitPlace | None:
     root = os.path.abspath(cwd / os.path.expanduser(path))
     is_bare = all(os.path.exists(os.path.join(root, name)) for name in ("HEAD", "objects", "refs"))
     if is_bare or (ref and os.path.exists(os.path.join(root, ".git"))):
-        return GitPlace.parse(f"git:{root}//{folder}#{ref}")
+        return GitLocation.parse(f"git:{root}//{folder}#{ref}")
     return None
 
 

@@ -206,7 +206,9 @@ class Runtime:
                 if supports(source, SupportsList) and (names or Stage(source.stage) is Stage.LOCAL)
             )
         )
-        hits = merge(hit for each in answers for hit in Hit.by(each.source, each.result.candidates))
+        hits = merge(
+            hit for each in answers for hit in Hit.from_source(each.source, each.result.candidates)
+        )
         candidates = [hit.with_source_details() for hit in hits]
         candidates.sort(key=lambda candidate: (candidate.kind, candidate.name, candidate.id))
         errors = [*errors, *(error for answer in answers for error in answer.errors)]

@@ -68,11 +68,11 @@ def read_path(path: Path) -> Fetched:
     return _read(path, _read_installed)
 
 
-def nearest_licence(path: Path, *, climb: bool = True) -> str | None:
-    """Return the licence in a folder or, with `climb`, in one above it in the same repository."""
+def nearest_licence(path: Path, *, search_parents: bool = True) -> str | None:
+    """Return the licence in a folder or, optionally, in a parent in the same repository."""
     folders = [path, *path.parents]
     depth = next((at for at, each in enumerate(folders) if os.path.lexists(each / ".git")), 0)
-    for folder in folders[: depth + 1] if climb else [path]:
+    for folder in folders[: depth + 1] if search_parents else [path]:
         with suppress(OSError, FormatError):
             names = filter(is_licence_file, os.listdir(folder))
             if licence := licence_in({name: read_bytes(folder / name) for name in names}):

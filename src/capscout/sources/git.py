@@ -15,7 +15,7 @@ from capscout.core.candidate import Candidate
 from capscout.core.errors import CapscoutError, ErrorKind, SourceFailure
 from capscout.core.protocols.http import Http
 from capscout.core.protocols.inspection import Fetched
-from capscout.core.values.identity import GitPlace
+from capscout.core.values.identity import GitLocation
 from capscout.files.row_file import RowFile
 from capscout.files.safe_io import read_bytes
 from capscout.files.threads import run_blocking
@@ -28,14 +28,14 @@ _HOST = re.compile(r"(?:\w+://)?(?:[^/@]*@)?(\[[\w:.]+\]|\w[\w.-]*)(?:(:\d+)?(?:
 
 
 async def fetch(candidate: Candidate, settings: Settings, http: Http) -> Fetched:
-    location, typed = GitPlace.parse(candidate.id), candidate.fetch_options.address
+    location, typed = GitLocation.parse(candidate.id), candidate.fetch_options.address
     if not location or location.address.startswith("."):
         raise SourceFailure(f"{candidate.id} is not a git address", kind=ErrorKind.INVALID)
     address = typed.address if typed else _with_credentials(location, settings)
     host = host_of(address)
     trusted = bool(typed) or host == "" or await run_blocking(_is_trusted, host, settings)
     ref = candidate.pin.value if candidate.pin else candidate.distribution.ref
-    copies = GitCopies(GitPlace(address, ref=ref), settings, http.deadline, trusted=trusted)
+    copies = GitCopies(GitLocation(address, ref=ref), settings, http.deadline, trusted=trusted)
     if http.offline and host != "":
         copy = None if candidate.fetch_options.newest else await run_blocking(copies.cached)
         if not copy:
@@ -54,7 +54,7 @@ async def fetch(candidate: Candidate, settings: Settings, http: Http) -> Fetched
 
 
 async def latest_copy(
-    location: GitPlace, settings: Settings, http: Http
+    location: GitLocation, settings: Settings, http: Http
 ) -> tuple[GitCopy, str | None]:
     """Fetch a configured repository, using at most half of the remaining time.
 
@@ -85,7 +85,7 @@ def host_of(address: str) -> str | None:
 
 def remember_host(source: str, settings: Settings) -> None:
     """Record the host of a source that a person has approved."""
-    location = GitPlace.parse(source) if source.startswith("git:") else None
+    location = GitLocation.parse(source) if source.startswith("git:") else None
     host = location and host_of(location.address)
     if host and host not in _hosts_file(settings).rows():
         with _hosts_file(settings).editing() as hosts:
@@ -101,9 +101,9 @@ def _configured_addresses(settings: Settings) -> list[str]:
     return [url for table in tables for url in table.strings("url") + table.strings("urls")]
 
 
-def _with_credentials(location: GitPlace, settings: Settings) -> str:
+def _with_credentials(location: GitLocation, settings: Settings) -> str:
     """Return the repository's address from the settings, where it may include a password."""
-    configured = filter(None, map(GitPlace.parse, _configured_addresses(settings)))
+    configured = filter(None, map(GitLocation.parse, _configured_addresses(settings)))
     return next(
         (each.address for each in configured if each.shown == location.shown), location.shown
     )

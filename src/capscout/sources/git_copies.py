@@ -21,7 +21,7 @@ from attrs import evolve
 
 from capscout.core.errors import ErrorKind, SourceFailure
 from capscout.core.protocols.inspection import Fetched
-from capscout.core.values.identity import GitPlace
+from capscout.core.values.identity import GitLocation
 from capscout.files.formats.filetree import MIB
 from capscout.files.formats.links import FULL_SHA
 from capscout.files.private import make_private_folder
@@ -84,7 +84,7 @@ class GitCopies:
     """Finds or downloads the copy of a repository at `location.ref`. Its methods block."""
 
     def __init__(
-        self, location: GitPlace, settings: Settings, deadline: float, *, trusted: bool = True
+        self, location: GitLocation, settings: Settings, deadline: float, *, trusted: bool = True
     ) -> None:
         config = []
         if location.shown != location.address:
@@ -94,7 +94,7 @@ class GitCopies:
         self._git = Git(settings.env, deadline, config)
         self._address, self._ref = location.address, location.ref or ""
         self._is_at_commit = bool(FULL_SHA.fullmatch(self._ref))
-        key = _digest(GitPlace(location.address).id.removesuffix(".git"))[:24]
+        key = _digest(GitLocation(location.address).id.removesuffix(".git"))[:24]
         self._folder = Path(settings.cache_dir or _temporary_cache().name, "git", key)
 
     def cached(self) -> GitCopy | None:

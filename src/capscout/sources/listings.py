@@ -23,7 +23,7 @@ from capscout.core.protocols.http import Http, Response
 from capscout.core.search.assessment import MATCH_ORDER
 from capscout.core.source import Query, SourceResult
 from capscout.core.values.addresses import redact
-from capscout.core.values.identity import GitHubFolder, GitPlace, identity_of
+from capscout.core.values.identity import GitHubFolder, GitLocation, identity_of
 from capscout.core.values.text import listed, printable
 from capscout.files.formats.links import github_folder
 from capscout.files.threads import run_blocking
@@ -184,15 +184,15 @@ def parse_github_location(location: str) -> GitHubFolder | None:
         return None
     if folder := github_folder(name):
         return folder._replace(ref=folder.ref or ref or None)
-    if GitPlace.parse(location):
+    if GitLocation.parse(location):
         return None
     name, _, at_ref = name.partition("@")
     return GitHubFolder.parse(name, at_ref or ref or None)
 
 
-def parse_git_location(location: str, *, any_url: bool = False) -> GitPlace | None:
+def parse_git_location(location: str, *, any_url: bool = False) -> GitLocation | None:
     """Parse a git address. Unless `any_url`, a web address needs `.git` or a `#ref`."""
-    found = GitPlace.parse(os.path.expanduser(location), surely=True)
+    found = GitLocation.parse(os.path.expanduser(location), allow_path=True)
     if not found or found.address.startswith("."):
         return None
     looks_like_git = found.ref or found.address.endswith(".git")

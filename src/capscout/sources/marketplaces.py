@@ -15,7 +15,7 @@ from capscout.core.candidate import Candidate, Kind, Pin, PinKind, with_ref
 from capscout.core.errors import ErrorKind, FormatError, SourceFailure
 from capscout.core.locations import Distribution
 from capscout.core.source import Query, SourceResult
-from capscout.core.values.identity import GitHubFolder, GitPlace
+from capscout.core.values.identity import GitHubFolder, GitLocation
 from capscout.core.values.jsonable import from_jsonable
 from capscout.files.formats.documents import read_json
 from capscout.files.formats.filetree import MAX_FILE_BYTES, safe_relative_path
@@ -54,7 +54,7 @@ class MarketplacesSource(listings.RepositoryListingSource):
         return await self.search_locations(query, locations) if locations else None
 
     async def search_repository(self, query: Query, location: str) -> SourceResult:
-        market_root: GitHubFolder | GitPlace | None = None
+        market_root: GitHubFolder | GitLocation | None = None
         if folder := listings.parse_github_location(location):
             is_file = folder.path.lower().endswith(".json")
             parent = posixpath.dirname(folder.path) if is_file else folder.path
@@ -108,7 +108,7 @@ class _PluginLocation:
     registry: str | None = None
 
 
-def read_marketplace(data: bytes, market_root: GitHubFolder | GitPlace | None) -> SourceResult:
+def read_marketplace(data: bytes, market_root: GitHubFolder | GitLocation | None) -> SourceResult:
     """Parse a marketplace's plugins. `market_root` is its folder in a repository, if it has one."""
     document = read_json(data)
     records = records_in(document, "plugins")
@@ -163,7 +163,7 @@ def _with_location(plugin: Candidate, source: _PluginLocation) -> Candidate:
     if not address:
         raise FormatError("its source names no repository")
     repository = (
-        GitHubFolder.from_url(address) or GitPlace.parse(address) or GitHubFolder.parse(address)
+        GitHubFolder.from_url(address) or GitLocation.parse(address) or GitHubFolder.parse(address)
     )
     # Reject local paths, since the marketplace is untrusted.
     if not repository or re.match(r"(?i)(?:git[:+])*(?:file:|/(?!/)|\.)", address):
@@ -175,7 +175,7 @@ def _with_location(plugin: Candidate, source: _PluginLocation) -> Candidate:
     return _in_repository(plugin, root, source.path or "")
 
 
-def _in_repository(plugin: Candidate, root: GitHubFolder | GitPlace, path: str) -> Candidate:
+def _in_repository(plugin: Candidate, root: GitHubFolder | GitLocation, path: str) -> Candidate:
     if isinstance(root, GitHubFolder):
         folder = subfolder(root, path)
         plugin = evolve(plugin, id=folder.id, url=folder.url)

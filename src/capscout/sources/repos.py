@@ -20,7 +20,7 @@ from capscout.core.candidate import Pin, PinKind, with_ref
 from capscout.core.errors import ErrorKind, FormatError, SettingsError, SourceError, SourceFailure
 from capscout.core.protocols.http import FRESH_SECONDS, Http
 from capscout.core.source import Query, SourceResult
-from capscout.core.values.identity import GitHubFolder, GitPlace, id_within
+from capscout.core.values.identity import GitHubFolder, GitLocation, id_within
 from capscout.core.values.text import counted
 from capscout.files.cache import DiskCache
 from capscout.files.formats.skill import read_skill, skill_files
@@ -151,7 +151,7 @@ class _SkillRepository:
 
     def __init__(self, configured: str, settings: Settings) -> None:
         self.on_github = folder = listings.parse_github_location(configured)
-        location: GitPlace | None
+        location: GitLocation | None
         if folder:
             location = clone_location(folder, settings)
         else:
@@ -159,7 +159,7 @@ class _SkillRepository:
         if not location:
             shown = listings.printable_url(configured)
             raise SettingsError(f"{shown!r} is not owner/repo or a git address")
-        self.location: GitPlace = location
+        self.location: GitLocation = location
         self.is_local = host_of(location.address) == ""
         self._settings = settings
         self._root_id = (folder or location)._replace(path="").id

@@ -28,7 +28,7 @@ from capscout.core.protocols.optional import (
 from capscout.core.relevance.keywords import keywords
 from capscout.core.relevance.matcher import LexicalMatcher
 from capscout.core.report import Status
-from capscout.core.search.answers import SourceAnswer, ask, check_shape
+from capscout.core.search.answers import SourceAnswer, ask, validate_source
 from capscout.core.source import Query, Source, Stage
 from capscout.core.values.identity import scheme_of
 from capscout.files import threads
@@ -52,7 +52,7 @@ async def check_source(
     Choose a task for which the source finds something, so that its candidates are checked too.
     """
     try:
-        check_shape(source)
+        validate_source(source)
         for member, ability in (("offers", DeclaresKinds), ("harnesses", DeclaresHarnesses)):
             if supports(source, ability):
                 declared(source, member)

@@ -10,7 +10,7 @@ from capscout.core.errors import ErrorKind, SourceFailure
 from capscout.core.hooks import hookimpl
 from capscout.core.plugins import Plugins
 from capscout.core.protocols.inspection import Fetched
-from capscout.core.search.answers import check_shape
+from capscout.core.search.answers import validate_source
 from capscout.core.source import Query, Source, Stage
 
 Files = Mapping[str, bytes | str]
@@ -76,7 +76,7 @@ def default_sources(*sources: Source, keep_installed: bool = False) -> Iterator[
     applies in every thread, to each `Scout` whose first search is inside the block.
     """
     for source in sources:
-        check_shape(source)
+        validate_source(source)
 
     class DefaultSources:
         @hookimpl

@@ -13,7 +13,9 @@ REPOSITORY = "https://github.com/acme/pdf"
 
 
 def merged(*pairs):
-    finds = merge(found for source, candidate in pairs for found in Hit.by(source, [candidate]))
+    finds = merge(
+        found for source, candidate in pairs for found in Hit.from_source(source, [candidate])
+    )
     return sorted((found.with_source_details() for found in finds), key=repr)
 
 

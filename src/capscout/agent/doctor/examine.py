@@ -132,7 +132,7 @@ def _check_blocked(installed: Sequence[Candidate], settings: Settings) -> Iterat
         if refusal and refusal.cause is Cause.REJECTION:
             fix = "capscout audit  # then remove it, or accept the finding"
             yield Check("silenced", False, f"{message}; an audit blocked it: {refusal.why}", fix)
-        elif refusal and refusal.cause is not Cause.SWITCH:
+        elif refusal and refusal.cause is not Cause.DISABLED:
             yield Check("silenced", False, f"{message}; {refusal.why}")
 
 

@@ -66,7 +66,7 @@ class SourceAnswer:
         return [evolve(error, source=self.source.name) for error in self.result.errors]
 
 
-def check_shape(source: object) -> None:
+def validate_source(source: object) -> None:
     """Raise UsageError unless this has the four members of a source."""
     name = getattr(source, "name", None)
     if not isinstance(name, str) or not name or not callable(getattr(source, "search", None)):

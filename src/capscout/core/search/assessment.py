@@ -69,7 +69,9 @@ class Assessment:
         """Whether inspecting its files could change the recommendation."""
         if self.is_available or self.inspection or self.preference.rival_reason:
             return False
-        is_decided = not self.refusal.until_read if self.refusal else self.inspected_at_hearing
+        is_decided = (
+            not self.refusal.pending_inspection if self.refusal else self.inspected_at_hearing
+        )
         if is_decided:
             return False
         if self.elsewhere and self.candidate.kind not in (Kind.SKILL, Kind.AGENT):

@@ -33,7 +33,7 @@ class Hit:
     sources: tuple[str, ...]
 
     @classmethod
-    def by(cls, source: Source, candidates: Iterable[Candidate]) -> list["Hit"]:
+    def from_source(cls, source: Source, candidates: Iterable[Candidate]) -> list["Hit"]:
         stage = Stage(source.stage)
         return [cls(c, source, stage, c.tier or source.tier, (source.name,)) for c in candidates]
 

@@ -86,7 +86,7 @@ class GitHubFolder(NamedTuple):
         return f"{root}/tree/{quote(self.ref or 'HEAD', safe='')}/{quote(self.path)}".rstrip("/")
 
 
-class GitPlace(NamedTuple):
+class GitLocation(NamedTuple):
     """A folder in a git repository on any host, written `git:ADDRESS//folder#REF`."""
 
     address: str  # the address to pass to git, which may include a password
@@ -94,20 +94,20 @@ class GitPlace(NamedTuple):
     ref: str | None = None
 
     @classmethod
-    def parse(cls, text: str, *, surely: bool = False) -> Self | None:
+    def parse(cls, text: str, *, allow_path: bool = False) -> Self | None:
         """Parse a git address.
 
-        A local path is accepted only after `git:`, or if `surely` is set.
+        A local path is accepted only after `git:`, or if `allow_path` is set.
         """
         if text.startswith("git:") and not text.startswith("git://"):
-            text, surely = text[4:], True
+            text, allow_path = text[4:], True
         text, query = quote_credentials(text.removeprefix("git+")), ""
         if text.lower().startswith("http") and (in_url := _QUERY.search(text)):
             # The query may hold a token, so keep it with the address even if it follows a folder.
             text, query = text[: in_url.start()] + text[in_url.end() :], in_url[0]
         text, _, ref = text.partition("#")
         start = found.end() if (found := _GIT_ADDRESS.match(text)) else 0
-        if not (found or (surely and text.startswith(("/", ".")))) or not text.isprintable():
+        if not (found or (allow_path and text.startswith(("/", ".")))) or not text.isprintable():
             return None
         end, _, path = text[start:].partition("//")
         parts = [part for part in path.split("/") if part not in ("", ".")]
@@ -140,14 +140,14 @@ class TypedAddress:
         self.address = address
 
     def __repr__(self) -> str:
-        return GitPlace(self.address).shown
+        return GitLocation(self.address).shown
 
 
 def id_within(candidate_id: str, folder: str) -> str:
     """Return the id of a folder inside a candidate. A package has one id for all its folders."""
     if not folder or scheme_of(candidate_id) not in ("git", "github", "file"):
         return candidate_id
-    location = GitPlace.parse(candidate_id)
+    location = GitLocation.parse(candidate_id)
     return f"{candidate_id}{'//' if location and not location.path else '/'}{folder}"
 
 
@@ -155,8 +155,8 @@ def repository_of(candidate_id: str) -> str:
     """Return the identity of the repository or package that holds the candidate."""
     if scheme_of(identity := identity_of(candidate_id)) == "github":
         return "/".join(identity.split("/")[:2])
-    location = GitPlace.parse(candidate_id)
-    return identity_of(GitPlace(location.address).id) if location else candidate_id
+    location = GitLocation.parse(candidate_id)
+    return identity_of(GitLocation(location.address).id) if location else candidate_id
 
 
 def identity_of(candidate_id: str) -> str:
@@ -167,7 +167,7 @@ def identity_of(candidate_id: str) -> str:
     """
     if candidate_id.startswith("github:") and (folder := GitHubFolder.parse(candidate_id)):
         return GitHubFolder(folder.owner.lower(), folder.repo.lower(), folder.path).id
-    if not (candidate_id.startswith("git:") and (location := GitPlace.parse(candidate_id))):
+    if not (candidate_id.startswith("git:") and (location := GitLocation.parse(candidate_id))):
         return candidate_id
     address = location.shown.removesuffix(".git").rstrip("/")
     if address.startswith("/"):
@@ -180,7 +180,7 @@ def identity_of(candidate_id: str) -> str:
         address = f"https://{remote['host'].lower()}{remote['path']}"
         if (repository := GitHubFolder.from_url(address)) and not repository.path:
             return identity_of(id_within(repository.id, location.path))
-    return GitPlace(address, location.path).id
+    return GitLocation(address, location.path).id
 
 
 def location_of(candidate_id: str) -> str:
@@ -192,9 +192,9 @@ def location_of(candidate_id: str) -> str:
     scheme, _, rest = candidate_id.partition(":")
     if scheme == "github":
         owner, repo, path = [*rest.split("/", 2), "", ""][:3]
-        location: GitPlace | None = GitPlace(f"https://github.com/{owner}/{repo}", path)
+        location: GitLocation | None = GitLocation(f"https://github.com/{owner}/{repo}", path)
     else:
-        location = GitPlace.parse(candidate_id) if scheme == "git" else None
+        location = GitLocation.parse(candidate_id) if scheme == "git" else None
     if location is None:
         return f"file:{posixpath.normpath(rest)}" if scheme == "file" else candidate_id
     address = location.shown.rstrip("/").removesuffix(".git")

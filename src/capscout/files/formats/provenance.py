@@ -13,7 +13,7 @@ from typing import Any
 
 from capscout.core.errors import FormatError
 from capscout.core.locations import Provenance
-from capscout.core.values.identity import GitHubFolder, GitPlace
+from capscout.core.values.identity import GitHubFolder, GitLocation
 from capscout.files.formats.documents import read_json
 from capscout.files.formats.front_matter import normalised_keys
 from capscout.files.formats.records import Record, required, table, text
@@ -86,7 +86,7 @@ def _from_lock_entry(name: str, record: Record) -> Provenance:
         case "node_modules":
             location = f"npm:{source}", None
         case "well-known":
-            site = _WELL_KNOWN.match(GitPlace(url or "").shown)
+            site = _WELL_KNOWN.match(GitLocation(url or "").shown)
             location = f"well-known:{site[1] if site else source}/{name}", ""
         case _:
             raise FormatError(f"capscout cannot read from a source of the type {kind!r:.40}")
@@ -97,9 +97,9 @@ def _from_lock_entry(name: str, record: Record) -> Provenance:
 
 def _source_and_folder(address: str, folder: str | None) -> tuple[str, str | None]:
     """Return the `source` and `folder` of a `Provenance` for a folder in a git repository."""
-    address = GitPlace(address).shown
+    address = GitLocation(address).shown
     if not (repository := GitHubFolder.from_url(address)):
-        location = GitPlace.parse(address, surely=True)
+        location = GitLocation.parse(address, allow_path=True)
         source = location.id if location else address
         return source, "" if folder == "." else folder
     inner = GitHubFolder.parse(f"{repository.full_name}/{folder or ''}")

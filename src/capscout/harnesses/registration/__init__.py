@@ -11,7 +11,7 @@ from typing import Any
 from attrs import evolve
 
 from capscout.core.candidate import Candidate, Kind
-from capscout.core.values.identity import GitPlace
+from capscout.core.values.identity import GitLocation
 from capscout.files.formats.package import PLUGIN_MANIFEST, read_package
 from capscout.harnesses.harness import Harness
 from capscout.harnesses.paths import Scope
@@ -72,7 +72,7 @@ def _marketplace_plugin(candidate: Candidate, harness: Harness) -> Registration:
 
 
 def _plugin_source(candidate: Candidate) -> dict[str, Any] | None:
-    (package, folder), repository = pinned_source(candidate), GitPlace.parse(candidate.id)
+    (package, folder), repository = pinned_source(candidate), GitLocation.parse(candidate.id)
     if not (pin := candidate.pin):
         return None
     if package:
@@ -80,7 +80,7 @@ def _plugin_source(candidate: Candidate) -> dict[str, Any] | None:
     if folder and not folder.path:
         return {"source": "github", "repo": folder.full_name, "sha": pin.value}
     if folder:
-        repository = GitPlace(f"https://github.com/{folder.full_name}.git", folder.path)
+        repository = GitLocation(f"https://github.com/{folder.full_name}.git", folder.path)
     if repository and repository.path:
         return {
             "source": "git-subdir",

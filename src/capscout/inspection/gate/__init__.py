@@ -127,5 +127,5 @@ class Gate:
 
 def _forbidden(breach: "Breach", is_unread: bool) -> Refusal:
     """Return a policy's refusal. One for a licence is provisional until the files are read."""
-    until_read = is_unread and breach.rule == "licences"
-    return Refusal(Cause.POLICY, f"forbidden by policy: {breach.why}", until_read)
+    pending_inspection = is_unread and breach.rule == "licences"
+    return Refusal(Cause.POLICY, f"forbidden by policy: {breach.why}", pending_inspection)

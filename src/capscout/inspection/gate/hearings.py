@@ -16,7 +16,7 @@ from capscout.catalogue.ids import candidate_id_of
 from capscout.catalogue.reader import CatalogueReader, CatalogueSnapshot
 from capscout.core.candidate import Candidate, Keep, PinKind
 from capscout.core.errors import CapscoutError
-from capscout.core.values.identity import GitPlace, scheme_of
+from capscout.core.values.identity import GitLocation, scheme_of
 from capscout.files.row_file import Row, objects
 from capscout.inspection.gate.subject import Subject, real_location
 from capscout.settings import Settings
@@ -110,7 +110,9 @@ def _source_of(row: Row) -> str:
     if scheme_of(own := candidate_id_of(row)):
         return own
     addresses = (_TREE_PAGE.sub("//", str(row.get(key) or "")) for key in ("repo", "url"))
-    place = next(filter(None, (GitPlace.parse(each, surely=True) for each in addresses)), None)
+    place = next(
+        filter(None, (GitLocation.parse(each, allow_path=True) for each in addresses)), None
+    )
     path = str(row.get("path") or "").strip("/")
     return place._replace(path=path or place.path).id if place else own
 

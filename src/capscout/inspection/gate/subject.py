@@ -70,7 +70,9 @@ def licence_of(candidate: Candidate) -> str | None:
     from capscout.sources.folder import nearest_licence
 
     # A skill that came from elsewhere is not under the licence of the project that holds it.
-    in_files = nearest_licence(Path(candidate.path), climb=not candidate.installation.origin)
+    in_files = nearest_licence(
+        Path(candidate.path), search_parents=not candidate.installation.origin
+    )
     return best_licence(candidate.license, in_files)
 
 

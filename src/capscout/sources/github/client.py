@@ -20,7 +20,7 @@ from capscout.core.protocols.http import (
     Response,
     Token,
 )
-from capscout.core.values.identity import GitHubFolder, GitPlace
+from capscout.core.values.identity import GitHubFolder, GitLocation
 from capscout.files.formats.links import FULL_SHA
 from capscout.files.formats.records import Record, changed_shape, records_in, table
 from capscout.files.threads import run_blocking
@@ -50,11 +50,11 @@ def find_token(settings: Settings, api_url: str = "") -> str | None:
     return output_of("gh", "auth", "token", "--hostname", host, env=settings.env)
 
 
-def clone_location(folder: GitHubFolder, settings: Settings) -> GitPlace:
+def clone_location(folder: GitHubFolder, settings: Settings) -> GitLocation:
     """Return the git address of a folder on the user's GitHub."""
     api_url = settings.source("github").url(_API_URL)
     site = api_url.removesuffix("/api/v3").replace("://api.", "://", 1)
-    return GitPlace(f"{site}/{folder.full_name.lower()}.git", folder.path, folder.ref)
+    return GitLocation(f"{site}/{folder.full_name.lower()}.git", folder.path, folder.ref)
 
 
 class _SearchState:
