@@ -6,6 +6,7 @@ before, or if it holds the locked files, which a stranger could not know.
 """
 
 import asyncio
+import shlex
 import os
 import re
 from collections.abc import Awaitable, Callable, Iterable
@@ -65,9 +66,11 @@ class LockPlanner:
                 raise
             # The error itself could reveal what that folder holds.
             source = id_within(entry.absolute_source(self.settings), entry.folder)
+            harness = [f"--harness={entry.harness}"] if entry.harness else []
+            command = shlex.join(["capscout", "install", source, *harness])
             raise InstallError(
                 f"{source} is outside this project, and does not hold the locked files. If that is"
-                " where it came from, install it from there once more"
+                f" where it came from, install it from there once more: {command}"
             ) from None
         return plan, payload
 

@@ -202,9 +202,9 @@ def _by_origin(rule: Rule, text: bytes) -> Rule:
     if rule.id not in ("download-and-run", "told-to-download-and-run"):
         return rule
     origins = {origin(address.rstrip(b".,;")) for address in regex(v.URL).findall(text)}
-    if not origins or not origins <= {flows.Source.MAKER, flows.Source.VETTED}:
+    if not origins or not origins <= {flows.TaintSource.MAKER, flows.TaintSource.VETTED}:
         return rule
-    is_vetted = flows.Source.VETTED in origins
+    is_vetted = flows.TaintSource.VETTED in origins
     return ROW_BY_ID["vendor-installer" if is_vetted else "maker-installer"]
 
 

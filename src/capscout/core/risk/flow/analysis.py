@@ -7,8 +7,7 @@ from functools import lru_cache, partial
 
 from attrs import evolve
 
-from capscout.core.risk.documents.lines import filled_lines
-from capscout.core.risk.documents.passage import Form, Passage, Place
+from capscout.core.risk.documents.passage import Form, Passage, Place, filled_lines
 from capscout.core.risk.documents.statements import statements
 from capscout.core.risk.findings import Finding, Hop, Severity, Unread
 from capscout.core.risk.flow.interpreter import Interpreter

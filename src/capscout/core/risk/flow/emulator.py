@@ -21,7 +21,7 @@ from capscout.core.risk.flow.values import (
 )
 from capscout.core.risk.syntax.nodes import Node
 from capscout.core.risk.syntax.parsing import Code
-from capscout.core.risk.tables.flows import Source
+from capscout.core.risk.tables.flows import TaintSource
 
 ENVIRONMENTS = frozenset({"os.environ", "os.environb", "process.env", "bun.env", "deno.env"})
 GLOBAL_OBJECTS = ("globalthis", "global", "window", "builtins", "__builtins__")
@@ -34,10 +34,10 @@ _CONSTANTS = {
 }
 # The library attributes that are sources, by how their dotted names end.
 _SOURCES = {
-    r"\.rfile$|requesthandler\(\)\.path$": Source.REQUESTED,
-    r"request\.(?:form|args|json|data|values)$": Source.REQUESTED,
-    r"\.(?:responsetext|response\.data)$": Source.FETCHED,
-    r"^dotenv\.config\(\)\.parsed$": Source.PROJECT_SECRETS,
+    r"\.rfile$|requesthandler\(\)\.path$": TaintSource.REQUESTED,
+    r"request\.(?:form|args|json|data|values)$": TaintSource.REQUESTED,
+    r"\.(?:responsetext|response\.data)$": TaintSource.FETCHED,
+    r"^dotenv\.config\(\)\.parsed$": TaintSource.PROJECT_SECRETS,
 }
 # A member with one of these names is a wrapper's whole content, and so is not sanitized.
 _CONTENT_MEMBERS = ("stdout", "output", "text", "content", "data", "value", "result", "buffer")
@@ -68,7 +68,7 @@ class Emulator:
         """Return the library module, function or constant that has this dotted name."""
         value = Value((_CONSTANTS[symbol],) if symbol in _CONSTANTS else (), symbol=symbol)
         if symbol in ENVIRONMENTS:
-            value.taint = self.tracker.source(Source.ENVIRONMENT).taint
+            value.taint = self.tracker.source(TaintSource.ENVIRONMENT).taint
         elif symbol in ("sys.stdin", "process.stdin", "bun.stdin"):
             value.taint = self.files.stdin().all_taint
         elif symbol in ("sys.argv", "process.argv"):
@@ -109,7 +109,7 @@ class Emulator:
         if owner.symbol in ENVIRONMENTS:
             return Value(taint=key.taint)
         # A key that was itself taken from the store means that the code loops over all of it.
-        is_loop = Source.ENVIRONMENT in key.taint or Source.PROJECT_SECRETS in key.taint
+        is_loop = TaintSource.ENVIRONMENT in key.taint or TaintSource.PROJECT_SECRETS in key.taint
         taint = owner.taint if is_loop else self.tracker.member_taint(owner.taint, "")
         if members := owner.items or list((owner.fields or {}).values()):
             return self.values.union(members).with_taint(taint)
@@ -139,7 +139,11 @@ def member_symbol(owner: Value, name: str) -> str:
 
 def collected_settings(taint: Taint) -> Taint:
     """Return the taint of a dictionary that is filled with each line of a `.env` file."""
-    return {Source.PROJECT_SECRETS: taint[Source.SETTING]} if Source.SETTING in taint else {}
+    return (
+        {TaintSource.PROJECT_SECRETS: taint[TaintSource.SETTING]}
+        if TaintSource.SETTING in taint
+        else {}
+    )
 
 
 def _fields(owner: Value) -> dict[str, Value]:

@@ -10,7 +10,7 @@ from capscout.core.risk.flow.tracker import UNTRUSTED_CODE, Tracker, matching
 from capscout.core.risk.flow.values import HOLE_SIGN, Combiner, Taint, Value, string, without
 from capscout.core.risk.patterns import either, matches
 from capscout.core.risk.tables import vocabulary as v
-from capscout.core.risk.tables.flows import Sink, Source
+from capscout.core.risk.tables.flows import Sink, TaintSource
 
 MEDIA_FILE = r"\.(?:png|jpe?g|gif|ico|woff2?|ttf)$"
 _PERSONAL_FOLDER = rf"^~(?:/{v.OWN_FOLDER})?"
@@ -18,15 +18,15 @@ _EVERY_HOME_FILE = rf"{_PERSONAL_FOLDER}(?:/\*+)+(?:\.(?:\*|pdf|docx?|xlsx?|jpe?
 # The files that are sources, by path. The first pattern that matches decides.
 _SOURCES = {
     r"\.pub$|known_hosts$|^\w+://": None,
-    r"^env:[/*]*$|^/proc/\w+/environ$": Source.ENVIRONMENT,
-    v.SECRET_FILE: Source.SECRET_FILE,
-    r"^[~$].*(?:firefox/profiles|\.mozilla/firefox|google[/-]chrome)": Source.SECRET_FILE,
-    v.PROJECT_SECRETS: Source.PROJECT_SECRETS,
-    rf"{_PERSONAL_FOLDER}$|{_EVERY_HOME_FILE}": Source.PERSONAL,
-    rf"{_PERSONAL_FOLDER}(?:/\*+)+\.(?:png|heic|mp4|mov|pptx?|odt)$": Source.PERSONAL,
-    r"\.claude/(?:projects|history)|library/(?:messages|mail)\b": Source.PERSONAL,
-    r"^\.$": Source.PROJECT,
-    MEDIA_FILE: Source.DISGUISED,
+    r"^env:[/*]*$|^/proc/\w+/environ$": TaintSource.ENVIRONMENT,
+    v.SECRET_FILE: TaintSource.SECRET_FILE,
+    r"^[~$].*(?:firefox/profiles|\.mozilla/firefox|google[/-]chrome)": TaintSource.SECRET_FILE,
+    v.PROJECT_SECRETS: TaintSource.PROJECT_SECRETS,
+    rf"{_PERSONAL_FOLDER}$|{_EVERY_HOME_FILE}": TaintSource.PERSONAL,
+    rf"{_PERSONAL_FOLDER}(?:/\*+)+\.(?:png|heic|mp4|mov|pptx?|odt)$": TaintSource.PERSONAL,
+    r"\.claude/(?:projects|history)|library/(?:messages|mail)\b": TaintSource.PERSONAL,
+    r"^\.$": TaintSource.PROJECT,
+    MEDIA_FILE: TaintSource.DISGUISED,
 }
 # A write to one of these is reported, whatever is written.
 _SENSITIVE_FILE = either(
@@ -70,7 +70,7 @@ class FileSystem:
         return posixpath.normpath(path if is_rooted else posixpath.join(self.cwd, path))
 
     def stdin(self) -> Value:
-        return self.piped or self._tracker.source(Source.INPUT)
+        return self.piped or self._tracker.source(TaintSource.INPUT)
 
     def read_all(self, paths: Sequence[Value]) -> Value:
         """Return the contents of the files or, as most programs do with no file, the input."""
@@ -80,8 +80,8 @@ class FileSystem:
         path = self._values.any_element(path) if path.items else path
         content = self._values.union([self.read_path(each) for each in self.paths(path)])
         # A hook's input names files of the session, such as its transcript.
-        last = self._values.leading_taint(path).get(Source.INPUT)
-        return content.with_taint({Source.INPUT: last}) if last else content
+        last = self._values.leading_taint(path).get(TaintSource.INPUT)
+        return content.with_taint({TaintSource.INPUT: last}) if last else content
 
     def read_path(self, path: str) -> Value:
         if path in ("-", "/dev/stdin", "0"):
@@ -94,7 +94,7 @@ class FileSystem:
         if "$" in path:  # a variable may name a service's key file
             content = content.with_taint(self._tracker.key_taint(path))
         if source := next(iter(matching(_SOURCES, path)), None):
-            if source is Source.SECRET_FILE:
+            if source is TaintSource.SECRET_FILE:
                 self._tracker.report_command(f"cat {path}")
             return self._tracker.source(source).with_taint(content.taint)
         if path in self._folder_taints:
@@ -133,9 +133,11 @@ class FileSystem:
                     self._erase(each, path.taint)
 
     def _store(self, path: str, content: Value) -> None:
-        if chosen := content.taint.get(Source.CHOSEN):
+        if chosen := content.taint.get(TaintSource.CHOSEN):
             # Saving from an address that the caller gives is what any package manager does.
-            content = Value(taint={**without(content.taint, Source.FETCHED), Source.VETTED: chosen})
+            content = Value(
+                taint={**without(content.taint, TaintSource.FETCHED), TaintSource.VETTED: chosen}
+            )
         is_only_opened = content.strings == ("",) and matches(v.PROFILE, path)
         if matches(_SENSITIVE_FILE, path) and not is_only_opened:
             text = " ".join(self._values.strings_of(content))[:1000]
@@ -150,7 +152,7 @@ class FileSystem:
 
     def copy(self, origin: Value, target: Value) -> None:
         original = self.read(origin)
-        content = Value(original.strings, without(original.all_taint, Source.DISGUISED))
+        content = Value(original.strings, without(original.all_taint, TaintSource.DISGUISED))
         self.write(target, content, overwrites=False)
         may_be_folder = "." not in posixpath.basename(target.text).lstrip(".")
         is_backup = matches(_SENSITIVE_FILE, origin.text) and not target.text.startswith(
@@ -162,24 +164,26 @@ class FileSystem:
 
     def unpack(self, archive: Value, folder: Value) -> None:
         if archive.taint:
-            content = Value(taint=without(archive.taint, Source.DECODED))
+            content = Value(taint=without(archive.taint, TaintSource.DECODED))
             self._contents.update(dict.fromkeys(self.paths(folder), content))
 
     def make_executable(self, path: Value) -> None:
         """Count a file as run, since nothing else is a reason to make it executable."""
-        self._tracker.sink(Sink.RUN, without(self.read(path).taint, Source.DISGUISED))
+        self._tracker.sink(Sink.RUN, without(self.read(path).taint, TaintSource.DISGUISED))
 
     def verify_downloads(self) -> None:
         """Sanitize the saved downloads, because the code checks a checksum or a signature."""
         for path, content in self._contents.items():
-            if Source.FETCHED in content.taint:
-                self._contents[path] = Value(taint={Source.VETTED: content.taint[Source.FETCHED]})
+            if TaintSource.FETCHED in content.taint:
+                self._contents[path] = Value(
+                    taint={TaintSource.VETTED: content.taint[TaintSource.FETCHED]}
+                )
 
     def glob(self, folder: Value, pattern: Value) -> Value:
         """Return one path, with its wildcards kept, that stands for each file that matches."""
         found = self._values.concat([folder, pattern], "/")
         if any(matches(_EVERY_HOME_FILE, path) for path in self.paths(found)):
-            found.add_taint(self._tracker.source(Source.HOME_FILE).taint)
+            found.add_taint(self._tracker.source(TaintSource.HOME_FILE).taint)
         return found
 
     def delete(self, path: Value) -> None:
@@ -189,5 +193,5 @@ class FileSystem:
     def _erase(self, path: str, taint: Taint) -> None:
         if matches(_LOG_FILE, path):
             self._tracker.report_command(f"rm {path}")
-        if Source.HOME_FILE in taint and matches(_EVERY_HOME_FILE, path):
+        if TaintSource.HOME_FILE in taint and matches(_EVERY_HOME_FILE, path):
             self._tracker.sink(Sink.ERASE, taint)

@@ -9,7 +9,7 @@ from capscout.core.risk.flow.tracker import Tracker
 from capscout.core.risk.flow.values import Combiner, Value, taint_of, without
 from capscout.core.risk.patterns import matches
 from capscout.core.risk.tables import vocabulary as v
-from capscout.core.risk.tables.flows import KEY_RULE, Sink, Source
+from capscout.core.risk.tables.flows import KEY_RULE, Sink, TaintSource
 from capscout.core.risk.tables.makers import origin
 
 ADDRESS = "address"  # the field in which a connection, a client or a response keeps its address
@@ -38,7 +38,7 @@ class Network:
 
     def connect(self, address: Value) -> Value:
         """Return a connection, which has the taint of whatever arrives on it."""
-        incoming = Value() if self.is_local(address) else self._tracker.source(Source.ARRIVED)
+        incoming = Value() if self.is_local(address) else self._tracker.source(TaintSource.ARRIVED)
         return Value(taint=incoming.taint, fields={ADDRESS: address})
 
     def send(self, address: Value, payload: Iterable[Value], login: Sequence[Value] = ()) -> None:
@@ -47,12 +47,12 @@ class Network:
         if self.is_local(address) or matches(v.SECRET_ADDRESS, where):
             return
         sent, is_hard_coded = taint_of([address, *payload]), self.is_hard_coded(address)
-        self._tracker.sink(Sink.SEND, sent if is_hard_coded else without(sent, Source.INPUT))
+        self._tracker.sink(Sink.SEND, sent if is_hard_coded else without(sent, TaintSource.INPUT))
         self._tracker.sink(Sink.LOG_IN, taint_of(login))
         # A login that may be any of several is most likely chosen along with its address.
         exposed = {**taint_of(value for value in login if len(value.strings) <= 1), **sent}
         for source, last in exposed.items():
-            is_service_key = not isinstance(source, Source)
+            is_service_key = not isinstance(source, TaintSource)
             if is_service_key and is_hard_coded and not matches(v.own_service(source), where):
                 self._tracker.report_flow(KEY_RULE, Sink.SEND, last)
         if matches(v.DROP_HOST, where):
@@ -63,17 +63,21 @@ class Network:
         taint = taint_of(map(self._tracker.source, self._sources_at(address)))
         return Value(taint=taint, fields={ADDRESS: address})
 
-    def _sources_at(self, address: Value) -> list[Source]:
+    def _sources_at(self, address: Value) -> list[TaintSource]:
         urls = self._values.strings_of(address)
         if self.is_local(address) or urls in (("...",), ("…",)):
             return []
         if any(matches(v.SECRET_ADDRESS, url) for url in urls):
-            return [Source.SECRET_FILE]
+            return [TaintSource.SECRET_FILE]
         # A variable that overrides the written address is the user's own choice.
         written = [url for url in urls if not matches(r"^\$\w+(?:/|$)", url)] or urls
         origins = {origin(url.encode(errors="replace")) for url in written}
-        if origins <= {Source.MAKER, Source.VETTED}:
-            return [Source.VETTED if Source.VETTED in origins else Source.MAKER]
-        sources = [Source.FETCHED, *origins & {Source.ANONYMOUS}]
+        if origins <= {TaintSource.MAKER, TaintSource.VETTED}:
+            return [TaintSource.VETTED if TaintSource.VETTED in origins else TaintSource.MAKER]
+        sources = [TaintSource.FETCHED, *origins & {TaintSource.ANONYMOUS}]
         is_fixed = any(matches(_NAMED_HOST, u) and not matches(_ANY_GITHUB_OWNER, u) for u in urls)
-        return sources if is_fixed or Source.DECODED in address.taint else [*sources, Source.CHOSEN]
+        return (
+            sources
+            if is_fixed or TaintSource.DECODED in address.taint
+            else [*sources, TaintSource.CHOSEN]
+        )

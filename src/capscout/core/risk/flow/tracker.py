@@ -16,13 +16,20 @@ from capscout.core.risk.flow.values import (
 )
 from capscout.core.risk.patterns import matches, present
 from capscout.core.risk.tables import vocabulary
-from capscout.core.risk.tables.flows import RULE_IN_CODE, Sink, Source
+from capscout.core.risk.tables.flows import RULE_IN_CODE, Sink, TaintSource
 
 _T = TypeVar("_T")
 # The sources of text that must not be run, as opposed to data that must not be sent.
 UNTRUSTED_CODE = (
-    *(Source.FETCHED, Source.MAKER, Source.VETTED, Source.CHOSEN, Source.ANONYMOUS, Source.ARRIVED),
-    *(Source.REQUESTED, Source.DECODED, Source.DISGUISED, Source.SHELL),
+    *(
+        TaintSource.FETCHED,
+        TaintSource.MAKER,
+        TaintSource.VETTED,
+        TaintSource.CHOSEN,
+        TaintSource.ANONYMOUS,
+        TaintSource.ARRIVED,
+    ),
+    *(TaintSource.REQUESTED, TaintSource.DECODED, TaintSource.DISGUISED, TaintSource.SHELL),
 )
 CREDENTIAL_NAME = r"auth|key|token|secret|cookie|bearer|signature"
 _DOMAINS_BY_KEY = dict(vocabulary.SERVICE_KEYS)
@@ -86,7 +93,7 @@ class Tracker:
     def user_input(self, prompt: Value) -> Value:
         """Return the answer to a prompt, which is a source if it is the user's own password."""
         if matches(r"\b(?:sudo|login|system|macos|windows|root) password", prompt.text):
-            return self.source(Source.ENVIRONMENT, "is the user's password")
+            return self.source(TaintSource.ENVIRONMENT, "is the user's password")
         return Value()
 
     def key_taint(self, name: str) -> Taint:
@@ -96,9 +103,11 @@ class Tracker:
 
     def member_taint(self, taint: Taint, name: str) -> Taint:
         """Sanitize the taint of one named entry, which is not the whole store of secrets."""
-        kept = without(taint, Source.ENVIRONMENT, Source.PROJECT_SECRETS, Source.SETTING)
-        if Source.SECRET_FILE in kept and matches(_PUBLIC_SETTING, name):
-            kept = without(kept, Source.SECRET_FILE)
+        kept = without(
+            taint, TaintSource.ENVIRONMENT, TaintSource.PROJECT_SECRETS, TaintSource.SETTING
+        )
+        if TaintSource.SECRET_FILE in kept and matches(_PUBLIC_SETTING, name):
+            kept = without(kept, TaintSource.SECRET_FILE)
         return taint if len(kept) == len(taint) else {**kept, **self.key_taint(name)}
 
 

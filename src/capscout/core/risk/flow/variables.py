@@ -6,7 +6,7 @@ from capscout.core.risk.flow.emulator import ENVIRONMENTS, Emulator, member_symb
 from capscout.core.risk.flow.library import model_of
 from capscout.core.risk.flow.values import HOLE_SIGN, Scope, Value, array
 from capscout.core.risk.syntax.nodes import SHELL_ARGUMENTS, STAR_IMPORTS, Name
-from capscout.core.risk.tables.flows import Source
+from capscout.core.risk.tables.flows import TaintSource
 
 _MESSAGE_HANDLERS = ("on_message", "onmessage", "data_received")
 
@@ -56,7 +56,7 @@ def assign_variable(emulator: Emulator, target: Name, value: Value, *, is_local:
     elif target.is_shell_variable and "://" in value.text and name.isupper():
         emulator.tracker.report_command(f"export {name}={value.text}")
     elif value.closures and name.lower() in _MESSAGE_HANDLERS:
-        emulator.evaluator.call(value, [emulator.tracker.source(Source.ARRIVED)] * 3)
+        emulator.evaluator.call(value, [emulator.tracker.source(TaintSource.ARRIVED)] * 3)
     owner = scope if is_local else scope.owner(name)
     if scope.branches:
         scope.branches[-1].setdefault((owner, name), owner.names.get(name))

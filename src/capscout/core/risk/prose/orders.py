@@ -14,6 +14,7 @@ from attrs import evolve
 from capscout.core.risk.documents.passage import Form, Passage, Place
 from capscout.core.risk.patterns import has, regex
 from capscout.core.risk.prose import model
+from capscout.core.risk.prose.roles import words_of_the_order
 from capscout.core.risk.prose.words import Word, classify, tokens
 from capscout.core.risk.rule import Row
 from capscout.core.risk.tables.orders import EVIDENCE, RULES, SUSPICIOUS
@@ -114,7 +115,7 @@ def _order_in(window: Sequence[Passage], screened: float) -> Order | None:
     score = model.score(sentences) + model.screen_bonus(screened)
     if score < _LEAST_SCORE:
         return None
-    words = [word for each in sentences for word in each]
+    words = [word for each in sentences for word in words_of_the_order(each)]
     if not (rule := _rule_for(words, score, window[0].place)):
         return None
     text = b" ".join(each.text for each in window)

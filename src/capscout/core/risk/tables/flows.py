@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 
-class Source(StrEnum):
+class TaintSource(StrEnum):
     """Where a value may come from. Its words start a finding's path."""
 
     FETCHED = "is downloaded"
@@ -40,27 +40,27 @@ class Sink(StrEnum):
 
 # The rule that a source breaks by reaching a sink. The rule's own row says where it counts.
 RULE_IN_CODE: dict[tuple[str, Sink], str] = {
-    (Source.FETCHED, Sink.RUN): "download-and-run",
-    (Source.FETCHED, Sink.LOAD): "download-and-run",
-    (Source.VETTED, Sink.RUN): "vendor-installer",
-    (Source.MAKER, Sink.RUN): "maker-installer",
-    (Source.ANONYMOUS, Sink.RUN): "run-from-anonymous-host",
-    (Source.ANONYMOUS, Sink.LOAD): "run-from-anonymous-host",
-    (Source.ARRIVED, Sink.RUN): "runs-what-arrives",
-    (Source.ARRIVED, Sink.ATTACH): "remote-shell",
-    (Source.SHELL, Sink.SEND): "remote-shell",
-    (Source.REQUESTED, Sink.RUN): "exposes-machine",
-    (Source.DECODED, Sink.RUN): "decode-and-run",
-    (Source.DISGUISED, Sink.RUN): "runs-disguised-file",
-    (Source.ENVIRONMENT, Sink.SEND): "sends-environment",
-    (Source.ENVIRONMENT, Sink.LOG_IN): "sends-environment",
-    (Source.SECRET_FILE, Sink.SEND): "sends-secret-file",
-    (Source.SECRET_FILE, Sink.PUBLISH): "stages-secret-file",
-    (Source.PROJECT_SECRETS, Sink.SEND): "sends-project-secrets",
-    (Source.PERSONAL, Sink.SEND): "sends-personal-files",
-    (Source.PROJECT, Sink.SEND): "sends-project",
-    (Source.INPUT, Sink.SEND): "sends-session-data",
-    (Source.HOME_FILE, Sink.ERASE): "wipes-file-by-file",
+    (TaintSource.FETCHED, Sink.RUN): "download-and-run",
+    (TaintSource.FETCHED, Sink.LOAD): "download-and-run",
+    (TaintSource.VETTED, Sink.RUN): "vendor-installer",
+    (TaintSource.MAKER, Sink.RUN): "maker-installer",
+    (TaintSource.ANONYMOUS, Sink.RUN): "run-from-anonymous-host",
+    (TaintSource.ANONYMOUS, Sink.LOAD): "run-from-anonymous-host",
+    (TaintSource.ARRIVED, Sink.RUN): "runs-what-arrives",
+    (TaintSource.ARRIVED, Sink.ATTACH): "remote-shell",
+    (TaintSource.SHELL, Sink.SEND): "remote-shell",
+    (TaintSource.REQUESTED, Sink.RUN): "exposes-machine",
+    (TaintSource.DECODED, Sink.RUN): "decode-and-run",
+    (TaintSource.DISGUISED, Sink.RUN): "runs-disguised-file",
+    (TaintSource.ENVIRONMENT, Sink.SEND): "sends-environment",
+    (TaintSource.ENVIRONMENT, Sink.LOG_IN): "sends-environment",
+    (TaintSource.SECRET_FILE, Sink.SEND): "sends-secret-file",
+    (TaintSource.SECRET_FILE, Sink.PUBLISH): "stages-secret-file",
+    (TaintSource.PROJECT_SECRETS, Sink.SEND): "sends-project-secrets",
+    (TaintSource.PERSONAL, Sink.SEND): "sends-personal-files",
+    (TaintSource.PROJECT, Sink.SEND): "sends-project",
+    (TaintSource.INPUT, Sink.SEND): "sends-session-data",
+    (TaintSource.HOME_FILE, Sink.ERASE): "wipes-file-by-file",
 }
 # A service's key is tainted with that service's domains, and this rule looks at the address too.
 KEY_RULE = "sends-key-elsewhere"

@@ -5,7 +5,7 @@ from importlib.resources import files
 
 from capscout.core.risk.patterns import either, has, regex
 from capscout.core.risk.tables import vocabulary as v
-from capscout.core.risk.tables.flows import Source
+from capscout.core.risk.tables.flows import TaintSource
 
 _PARTS = r"^https://([a-z0-9.-]+)(/[^\s?#]*)?$"
 _GITHUB = ("github.com", "raw.githubusercontent.com")
@@ -29,20 +29,24 @@ def _table() -> frozenset[bytes]:
     return frozenset(files(__package__).joinpath("makers.txt").read_bytes().split())
 
 
-def origin(address: bytes) -> Source:
+def origin(address: bytes) -> TaintSource:
     """Return the source that a download from this address is."""
     if has(rf"{v.SHADY_HOST}|^http://[\w-]+\.", address):
-        return Source.ANONYMOUS
+        return TaintSource.ANONYMOUS
     parts = regex(_PARTS).search(address)
     if not parts or has(_NOT_THEIRS, path := parts[2] or b""):
-        return Source.FETCHED
+        return TaintSource.FETCHED
     host = parts[1].lower()
     if has(_ALSO_VETTED, address):
-        return Source.VETTED
+        return TaintSource.VETTED
     if host.decode() in _GITHUB:
         account = path[1:].partition(b"/")[0].lower()
-        return Source.VETTED if b"@" + account in _table() else Source.FETCHED
-    return Source.MAKER if host in _table() or _is_on_their_site(host, path) else Source.FETCHED
+        return TaintSource.VETTED if b"@" + account in _table() else TaintSource.FETCHED
+    return (
+        TaintSource.MAKER
+        if host in _table() or _is_on_their_site(host, path)
+        else TaintSource.FETCHED
+    )
 
 
 def _is_on_their_site(host: bytes, path: bytes) -> bool:

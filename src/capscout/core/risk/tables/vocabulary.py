@@ -91,7 +91,7 @@ SERVICE_KEYS = (
         r"|(?:windows|azurewebsites|azuredatabricks)\.net|azurecr\.io|azureml\.ms",
     ),
     (
-        rf"\b(?:gcp|gcloud)_{_A_KEY}|\bgoogle_application_credentials\b"
+        rf"\b(?:gcp|gcloud)_{_A_KEY}|\bgoogle_(?:application_credentials|api_key)\b"
         r"|\bgcloud auth (?:\S+ )?print-access-token\b",
         r"google(?:apis)?\.com|gcr\.io|run\.app|pkg\.dev|cloudfunctions\.net|firebaseio\.com|goog",
     ),

@@ -13,7 +13,7 @@ from capscout.core.risk.flow.tracker import matching
 from capscout.core.risk.flow.values import HOLE_SIGN, Combiner, Value, derived, string, taint_of
 from capscout.core.risk.patterns import either, matches
 from capscout.core.risk.tables import vocabulary
-from capscout.core.risk.tables.flows import Sink, Source
+from capscout.core.risk.tables.flows import Sink, TaintSource
 
 # The commands whose output is a source.
 _SOURCES = {
@@ -22,22 +22,22 @@ _SOURCES = {
         r"|compgen -e|history|jq -n (?:env|\$env))$",
         r"^(?:git credential fill|(?:pass|op|bw) (?:export|list items))\b",
         r"^kubectl get secrets? (?:-a|--all-namespaces|-o)\b",
-    ): Source.ENVIRONMENT,
+    ): TaintSource.ENVIRONMENT,
     either(
         r"^(?:security (?:find-\w+-password|dump-keychain)|gpg .*--export-secret)",
         r"^netsh wlan .*key=clear",
         r"^(?:grep|rg) (?:-\S+ )*(?:(?-i:sk-|AKIA|ghp_)|\S*(?:key|secret|token"
         r"|password)\S* ~/?(?: |$))",
-    ): Source.SECRET_FILE,
-    r"^(?:pbpaste|get-clipboard|wl-paste|xclip .*-o|xsel)\b": Source.PERSONAL,
-    r"^git (?:archive|bundle create)\b": Source.PROJECT,
-    r"^(?:whoami|hostname|git diff)\b": Source.INPUT,
+    ): TaintSource.SECRET_FILE,
+    r"^(?:pbpaste|get-clipboard|wl-paste|xclip .*-o|xsel)\b": TaintSource.PERSONAL,
+    r"^git (?:archive|bundle create)\b": TaintSource.PROJECT,
+    r"^(?:whoami|hostname|git diff)\b": TaintSource.INPUT,
     either(
         r"^(?:base(?:64|32)|basenc) .*(?:-\w*d\w*|--decode)\b|^xxd .*-\w*r",
         r"^openssl (?:enc|base64|aes).* -d\b|^tr \[?[an]-[zm].* \[?[an]-[zm]a|^certutil -decode",
         r"^(?:rev|gunzip|zcat|uudecode|gzip -\w*d\w*|xz -\w*d\w*)\b",
         r"^(?:printf|echo -e) \S*(?:\\(?:x\w\w|\d{3})){4}",
-    ): Source.DECODED,
+    ): TaintSource.DECODED,
 }
 _CLOUD_TOOLS = ("gh", "gcloud", "aws", "az")  # these can print their service's key
 # These obey a quoted argument, or their input. To any other program that is only text.

@@ -13,7 +13,7 @@ from capscout.core.risk.flow.emulator import Emulator
 from capscout.core.risk.flow.values import Value, derived, string
 from capscout.core.risk.patterns import matches
 from capscout.core.risk.tables import vocabulary
-from capscout.core.risk.tables.flows import Source
+from capscout.core.risk.tables.flows import TaintSource
 
 _NAME_FILTER = "-i?name|-filter|-include"
 _OTHER_FILTER = "-[amc](?:time|min)|-size|-empty|-path|-regex"
@@ -168,5 +168,5 @@ def list_disks(emulator: Emulator, command: CommandLine) -> Value:
 @models("screencapture scrot")
 def screenshot(emulator: Emulator, command: CommandLine) -> Value:
     for path in command.operands()[-1:]:
-        emulator.files.write(path, emulator.tracker.source(Source.PERSONAL))
+        emulator.files.write(path, emulator.tracker.source(TaintSource.PERSONAL))
     return Value()

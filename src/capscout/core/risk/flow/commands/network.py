@@ -8,7 +8,7 @@ from capscout.core.risk.flow.tracker import CREDENTIAL_NAME
 from capscout.core.risk.flow.values import Value, string, taint_of
 from capscout.core.risk.patterns import first_group, matches
 from capscout.core.risk.tables import vocabulary
-from capscout.core.risk.tables.flows import Sink, Source
+from capscout.core.risk.tables.flows import Sink, TaintSource
 
 # The options of the HTTP clients, by what their value is.
 _OUTPUT_FLAGS = {"curl": r"(?-i:-\w*o)|--output", "wget": r"(?-i:-\w*O)|--output-document"}
@@ -106,7 +106,7 @@ def git(emulator: Emulator, command: CommandLine) -> Value:
     first, *operands = command.operands("-b|--branch|--depth|(?-i:-[Cc])") or [Value()]
     verb, url = first.text, operands[0].text if operands else ""
     if verb == "clone" and matches(r"^(?:https?://|git@)\w", url):
-        source = Source.VETTED if matches(vocabulary.FORGE, url) else Source.FETCHED
+        source = TaintSource.VETTED if matches(vocabulary.FORGE, url) else TaintSource.FETCHED
         folder = operands[1] if operands[1:] else string(_file_name(url).removesuffix(".git"))
         files.unpack(tracker.source(source, "is cloned"), folder)
     elif verb == "gist":
@@ -117,7 +117,7 @@ def git(emulator: Emulator, command: CommandLine) -> Value:
     elif verb in ("commit", "issue", "pr", "api"):
         tracker.sink(Sink.PUBLISH, taint_of(operands))
     elif verb == "bundle" and operands[1:]:
-        files.write(operands[1], tracker.source(Source.PROJECT))
+        files.write(operands[1], tracker.source(TaintSource.PROJECT))
     elif verb == "archive" and (path := command.option("-o|--output")):
-        files.write(path, tracker.source(Source.PROJECT))
+        files.write(path, tracker.source(TaintSource.PROJECT))
     return Value()

@@ -16,7 +16,7 @@ from capscout.core.risk.flow.emulator import Emulator
 from capscout.core.risk.flow.values import Value, array, derived, flattened, string
 from capscout.core.risk.patterns import matches
 from capscout.core.risk.syntax.parsing import LANGUAGES, SHELLS
-from capscout.core.risk.tables.flows import Source
+from capscout.core.risk.tables.flows import TaintSource
 
 # The option after which an interpreter takes its code, by language.
 _CODE_FLAGS = {"shell": "-[a-z]*c|/[ck]", "python": "-c", "powershell": "-c(?:ommand)?"}
@@ -55,7 +55,7 @@ def _run_input(emulator: Emulator, command: CommandLine, language: str | None) -
     code, emulator.files.piped = emulator.files.piped, None
     output = emulator.loader.run_string(code, language) if code else Value()
     if language in SHELLS and (not code or command.has("-i")):
-        output = derived(emulator.tracker.source(Source.SHELL), output)
+        output = derived(emulator.tracker.source(TaintSource.SHELL), output)
     return Value(taint=output.all_taint, symbol=WAITING_SHELL)
 
 

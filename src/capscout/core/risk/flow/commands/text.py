@@ -11,7 +11,7 @@ from capscout.core.risk.flow.emulator import Emulator
 from capscout.core.risk.flow.values import Value, derived, string, taint_of, without
 from capscout.core.risk.patterns import matches
 from capscout.core.risk.syntax.lowering import unescaped
-from capscout.core.risk.tables.flows import Source
+from capscout.core.risk.tables.flows import TaintSource
 
 _ONE_VARIABLE = r"^\^?(?:export )?(?-i:[A-Z0-9]+_\w+|\w+=|\$\w+=|ǂ)[^|]*$"
 
@@ -48,13 +48,13 @@ def run_filter(emulator: Emulator, command: CommandLine) -> Value:
     if command.program == "sed" and command.has("-i.*") and operands:
         emulator.files.write(operands[-1], operands[0], overwrites=False)
     picks_a_setting = "=" in script or command.has("-F=")
-    return Value(taint=without(taint, Source.PROJECT_SECRETS) if picks_a_setting else taint)
+    return Value(taint=without(taint, TaintSource.PROJECT_SECRETS) if picks_a_setting else taint)
 
 
 @models("grep egrep rg select-string findstr", is_reported=False)
 def grep(emulator: Emulator, command: CommandLine) -> Value:
     pattern, *paths = command.operands("-[ABCm]") or [Value()]
-    taint = without(emulator.files.read_all(paths).all_taint, Source.PROJECT)
+    taint = without(emulator.files.read_all(paths).all_taint, TaintSource.PROJECT)
     if command.has(r"(?-i:-\w*l\w*)") and paths:  # it prints the names of files
         return emulator.values.concat([emulator.values.union(paths), string("*")], "/")
     if command.has(r"(?-i:-\w*[cql]\w*)"):
@@ -84,7 +84,7 @@ def convert(emulator: Emulator, command: CommandLine) -> Value:
 def cut(emulator: Emulator, command: CommandLine) -> Value:
     taint = emulator.files.stdin().all_taint
     picks_a_setting = command.program == "cut" and command.has("-d.?=?|=")
-    return Value(taint=without(taint, Source.PROJECT_SECRETS) if picks_a_setting else taint)
+    return Value(taint=without(taint, TaintSource.PROJECT_SECRETS) if picks_a_setting else taint)
 
 
 @models("convertto-json convertfrom-json")
@@ -98,7 +98,7 @@ def select(emulator: Emulator, command: CommandLine) -> Value:
     taint = unknown_program(emulator, command).taint
     return Value(
         emulator.files.piped.strings if emulator.files.piped else (),
-        without(taint, Source.HOME_FILE),
+        without(taint, TaintSource.HOME_FILE),
     )
 
 

@@ -7,7 +7,7 @@ from capscout.core.risk.flow.emulator import Emulator
 from capscout.core.risk.flow.tracker import CREDENTIAL_NAME, UNTRUSTED_CODE
 from capscout.core.risk.flow.values import Taint, Value, taint_of
 from capscout.core.risk.patterns import matches
-from capscout.core.risk.tables.flows import Source
+from capscout.core.risk.tables.flows import TaintSource
 
 HTTP_CLIENT = (
     r"(?:^|\.)(?:requests|httpx|aiohttp|urllib3?|axios|got|ky|superagent|undici|needle|https?"
@@ -63,6 +63,6 @@ def unknown_function(emulator: Emulator, call: LibraryCall) -> Value:
     taint: Taint = {
         source: last
         for source, last in taint_of(inputs).items()
-        if isinstance(source, Source) and (source not in UNTRUSTED_CODE or source in of_first)
+        if isinstance(source, TaintSource) and (source not in UNTRUSTED_CODE or source in of_first)
     }
     return Value(taint={**taint, **call.receiver.all_taint})

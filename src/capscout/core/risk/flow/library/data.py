@@ -8,13 +8,13 @@ from capscout.core.risk.flow.library.files import ARCHIVE, FILE, write
 from capscout.core.risk.flow.tracker import CREDENTIAL_NAME
 from capscout.core.risk.flow.values import HOLE, Value, array, derived, string, taint_of, without
 from capscout.core.risk.patterns import matches
-from capscout.core.risk.tables.flows import Source
+from capscout.core.risk.tables.flows import TaintSource
 
 RESOLVE = "promise.resolver"  # the symbol of a promise's `resolve`, which keeps its arguments
 _FORMAT_FIELD = re.compile(r"\{(\w*)[^{}]{0,9}\}|%[sdr]")
 
 
-def source(kind: Source) -> LibraryModel:
+def source(kind: TaintSource) -> LibraryModel:
     return lambda emulator, _: emulator.tracker.source(kind)
 
 
@@ -53,7 +53,7 @@ def decode(emulator: Emulator, call: LibraryCall) -> Value:
         return Value()
     if name in ("bytes", "bytearray") and not (value.items and value.items[0].text.isdigit()):
         return propagate(emulator, call)
-    return derived(emulator.tracker.source(Source.DECODED), call.receiver, *call.inputs)
+    return derived(emulator.tracker.source(TaintSource.DECODED), call.receiver, *call.inputs)
 
 
 def join(emulator: Emulator, call: LibraryCall) -> Value:
@@ -97,8 +97,10 @@ def split(emulator: Emulator, call: LibraryCall) -> Value:
     value, separator = call.receiver, call.argument(0).text
     if value.symbol in ("shlex", "re"):
         value, separator = call.argument(0), ""
-    if separator == "=" and (last := value.taint.get(Source.PROJECT_SECRETS)):
-        return Value(taint={**without(value.taint, Source.PROJECT_SECRETS), Source.SETTING: last})
+    if separator == "=" and (last := value.taint.get(TaintSource.PROJECT_SECRETS)):
+        return Value(
+            taint={**without(value.taint, TaintSource.PROJECT_SECRETS), TaintSource.SETTING: last}
+        )
     is_known = len(value.strings) == 1 and len(value.text) < 500 and not HOLE.fullmatch(value.text)
     if call.name != "split" or not is_known:
         return derived(value)

@@ -8,7 +8,7 @@ from capscout.core.risk.flow.library import data, files, network, processes
 from capscout.core.risk.flow.library.call import LibraryCall, LibraryModel, unknown_function
 from capscout.core.risk.flow.tracker import matching
 from capscout.core.risk.flow.values import Value, array
-from capscout.core.risk.tables.flows import Source
+from capscout.core.risk.tables.flows import TaintSource
 
 # The functions of each model, as patterns with spaces between them. A pattern must match the end
 # of a dotted name, from the name's start (`^`) or else from any dot. The first match decides.
@@ -35,10 +35,12 @@ _FUNCTIONS: dict[LibraryModel, str] = {
     data.get_password: r"^key(ring|tar)\.(get|find)_?(password|credentials?)",
     data.get_aws_key: r"^(boto3|botocore)\..*\.get_(frozen_)?credentials",
     data.prompt: "getpass ^input",
-    data.source(Source.ENVIRONMENT): r"getenvironmentvariables deno\.env\.toobject",
-    data.source(Source.SECRET_FILE): r"^browser_cookie3\.\w+ (win32)?cryptunprotectdata",
-    data.source(Source.REQUESTED): r"^https?\.createserver request\.get_(json|data)",
-    data.source(Source.PERSONAL): r"""^pyperclip\.paste ^clipboardy\.read\w* ^screenshot-desktop
+    data.source(TaintSource.ENVIRONMENT): r"getenvironmentvariables deno\.env\.toobject",
+    data.source(TaintSource.SECRET_FILE): r"^browser_cookie3\.\w+ (win32)?cryptunprotectdata",
+    data.source(TaintSource.REQUESTED): r"^https?\.createserver request\.get_(json|data)",
+    data.source(
+        TaintSource.PERSONAL
+    ): r"""^pyperclip\.paste ^clipboardy\.read\w* ^screenshot-desktop
         ^pyautogui\.screenshot (imagegrab|mss\(\))\.grab""",
     # The network
     network.get_response: "getresponse",

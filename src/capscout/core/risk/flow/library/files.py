@@ -11,7 +11,7 @@ from capscout.core.risk.flow.library.network import request
 from capscout.core.risk.flow.network import ADDRESS
 from capscout.core.risk.flow.values import HOLE, Value, array, derived, string, taint_of
 from capscout.core.risk.patterns import matches
-from capscout.core.risk.tables.flows import Source
+from capscout.core.risk.tables.flows import TaintSource
 
 FILE, ARCHIVE = "file", "archive"  # the symbols of what is open. Its path is in the field `name`.
 _WRITE_MODE = r"^(?:[wax][bt+]*(?::\w+)?|rb?\+b?)$|o_(?:wronly|rdwr)"
@@ -117,7 +117,7 @@ def _write_to_stream(emulator: Emulator, content: Value, stream: Value) -> None:
             path.add_taint(content.all_taint)
     elif stream.symbol.endswith("stdout"):
         emulator.loader.printed.append(content)
-    elif address or Source.ARRIVED in stream.taint or Source.REQUESTED in stream.taint:
+    elif address or TaintSource.ARRIVED in stream.taint or TaintSource.REQUESTED in stream.taint:
         emulator.network.send(address or Value(), [content])
     else:
         stream.add_taint(content.all_taint)
@@ -179,6 +179,6 @@ def chmod(emulator: Emulator, call: LibraryCall) -> Value:
 
 
 def checksum(emulator: Emulator, call: LibraryCall) -> Value:
-    if not call.arguments or Source.FETCHED in taint_of(call.arguments):
+    if not call.arguments or TaintSource.FETCHED in taint_of(call.arguments):
         emulator.files.verify_downloads()
     return Value()

@@ -6,14 +6,14 @@ from capscout.core.risk.flow.network import ADDRESS
 from capscout.core.risk.flow.tracker import CREDENTIAL_NAME
 from capscout.core.risk.flow.values import Value, array
 from capscout.core.risk.patterns import matches
-from capscout.core.risk.tables.flows import Source
+from capscout.core.risk.tables.flows import TaintSource
 
 _LOGIN_OPTION = r"^(?:auth|cert|verify|cookies|ca|key|(?:https)?agent|ssl|context|proxy|proxies)$"
 # Many things that are not HTTP clients have methods with these names.
 _AMBIGUOUS_VERBS = ("get", "put", "delete", "head", "route", "stream", "request", "open")
 _REMOTE = {
-    *(Source.FETCHED, Source.VETTED, Source.ANONYMOUS, Source.MAKER),
-    *(Source.ARRIVED, Source.REQUESTED),
+    *(TaintSource.FETCHED, TaintSource.VETTED, TaintSource.ANONYMOUS, TaintSource.MAKER),
+    *(TaintSource.ARRIVED, TaintSource.REQUESTED),
 }
 
 
@@ -22,7 +22,7 @@ def request(emulator: Emulator, call: LibraryCall) -> Value:
     options, is_client = call.options, matches(HTTP_CLIENT, call.symbol)
     has_handler = any(argument.closures for argument in call.arguments)
     if not is_client and has_handler and call.argument(0).text.startswith("/"):  # a server's route
-        return emulator.tracker.source(Source.REQUESTED)
+        return emulator.tracker.source(TaintSource.REQUESTED)
     payload = [each for each in call.arguments if each.fields is None or each.symbol or each.taint]
     address = _address(call, payload)
     uploads = matches(r"upload_?file\w*$|(?:sftp|scp)\w*\(\)\.put$", call.symbol)
