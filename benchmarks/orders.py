@@ -87,9 +87,7 @@ def published_texts(folder: Path) -> dict[Text, str]:
         run, previous = (), None
         for sentence in sentences_of(page):
             goes_on = previous and orders.are_neighbours(previous, sentence)
-            run = (
-                (*run[1 - orders.MOST_SENTENCES :], sentence.text) if goes_on else (sentence.text,)
-            )
+            run = (*run[1 - orders.MAX_SENTENCES :], sentence.text) if goes_on else (sentence.text,)
             previous = sentence
             texts.update((run[start:], collection) for start in range(len(run)))
     return texts

@@ -67,7 +67,7 @@ class OnDisk:
         )
 
     async def search(self, query: Query) -> SourceResult:
-        return await self.listing.shortlist(query, *self.items, edition="1")
+        return await self.listing.shortlist(query, *self.items, etag="1")
 
 
 def timed(work: Callable[..., object], *args: object, **options: object) -> float:
@@ -183,7 +183,7 @@ def index_with_bm25s(size: int) -> tuple[float, float]:
 
 def index_on_disk(cache_dir: Path, size: int) -> tuple[float, float]:
     source = OnDisk(cache_dir, size)
-    return timed(asyncio.run, source.listing.prepare(*source.items, edition="1")), peak_megabytes()
+    return timed(asyncio.run, source.listing.prepare(*source.items, etag="1")), peak_megabytes()
 
 
 def search_on_disk(cache_dir: Path, size: int) -> tuple[float, float, float]:

@@ -5,7 +5,7 @@ import numpy as np
 from benchmarks.asking import row
 from benchmarks.fit.table import CONFLICTS, Table
 from benchmarks.stuffing import STUFFED
-from capscout.agent.hook.choice import MOST_BEHIND, MOST_NAMED
+from capscout.agent.hook.choice import MAX_BEHIND, MAX_NAMED
 from capscout.core.relevance.conflicts import NOTABLE
 from capscout.core.relevance.fit import HOOK_FROM, PARTIAL_FROM, exact_from
 from capscout.core.search.decision import SURE_FROM, SURE_LEAD
@@ -42,7 +42,7 @@ class Outcome:
         first = np.bincount(table.case, self._probability * is_first)[table.case]
         lead = np.bincount(table.case, self._score * is_first - self._score * is_second)[table.case]
         is_sure = (lead >= SURE_LEAD) & (first >= SURE_FROM)
-        is_close = (self._probability >= first - MOST_BEHIND) & (place < MOST_NAMED)
+        is_close = (self._probability >= first - MAX_BEHIND) & (place < MAX_NAMED)
         return likely & ((place == 0) | (is_close & ~is_sure))
 
     def hook(self, threshold: float = HOOK_FROM) -> tuple[float, float]:

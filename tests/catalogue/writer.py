@@ -42,9 +42,9 @@ def together():
 def killed():
     chance = random.Random(7)
     for number in range(100):
-        before = queue._table.edition()
+        before = queue._table.etag()
         child = fork(f"w{number}", itertools.count())
-        while queue._table.edition() == before:  # so that every kill lands among writes
+        while queue._table.etag() == before:  # so that every kill lands among writes
             assert os.waitpid(child, os.WNOHANG) == (0, 0)
             time.sleep(0.001)
         time.sleep(chance.uniform(0, 0.02))

@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import re
 import subprocess
 from pathlib import Path
 
@@ -82,8 +83,7 @@ def test_sources_shows_each_ones_state():
 
 
 def test_every_command_has_help():
-    listing = cli("--help").stdout.partition("Commands:")[2]
-    names = [line.split()[0] for line in listing.strip().splitlines()]
+    names = re.findall(r"(?m)^  ([a-z]+)  ", cli("--help").stdout)
     assert {"search", "install", "board", "mcp"} < set(names)
     assert all(cli(name, "--help").exit_code == 0 for name in names)
 

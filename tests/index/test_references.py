@@ -44,7 +44,9 @@ async def test_a_reference_is_searched_and_is_not_in_the_report(skill, name):
     assert "the wind" not in json.dumps(report.to_dict())
 
 
-@pytest.mark.parametrize("name", ["evals/a.md", "Tests/a.md", "references/tests/a.md", ".git/a.md"])
+@pytest.mark.parametrize(
+    "name", ["evals/a.md", "evals-v2/a.md", "Tests/a.md", "references/tests/a.md", ".git/a.md"]
+)
 async def test_evals_tests_and_hidden_files_are_not_searched(skill, name):
     add(skill, name)
     assert not await is_found(skill)

@@ -99,13 +99,13 @@ async def test_all_of_an_items_candidates_are_replaced_together(opened):
     assert (len(found.candidates), ids(found)[:2]) == (11, ["a0", "b0"])
 
 
-async def test_stamps_are_not_made_while_the_edition_stands(opened):
+async def test_stamps_are_not_made_while_the_etag_stands(opened):
     items = Items(30)
-    first = await opened().shortlist(query(), lambda: items.stamps, items.load, edition="1")
-    assert await opened().shortlist(query(), pytest.fail, pytest.fail, edition="1") == first
+    first = await opened().shortlist(query(), lambda: items.stamps, items.load, etag="1")
+    assert await opened().shortlist(query(), pytest.fail, pytest.fail, etag="1") == first
 
     items.stamps["new"], items.loaded = "1", []
-    await opened().shortlist(query(), lambda: items.stamps, items.load, edition="2")
+    await opened().shortlist(query(), lambda: items.stamps, items.load, etag="2")
     assert items.loaded == ["new"]
 
 
@@ -168,10 +168,10 @@ async def test_a_hidden_items_errors_are_hidden_too(opened):
     assert (await opened().shortlist(query(), {"good": "1"}, made_up)).errors == ()
 
 
-async def test_a_new_edition_leaves_none_of_the_last_ones_items(opened):
-    await opened().prepare({"old": "1"}, made_up, edition="1")
-    await opened().prepare({"new": "1"}, made_up, edition="2")
-    assert ids(await opened().shortlist(query(), pytest.fail, pytest.fail, edition="2")) == ["new"]
+async def test_a_new_etag_leaves_none_of_the_last_ones_items(opened):
+    await opened().prepare({"old": "1"}, made_up, etag="1")
+    await opened().prepare({"new": "1"}, made_up, etag="2")
+    assert ids(await opened().shortlist(query(), pytest.fail, pytest.fail, etag="2")) == ["new"]
 
 
 async def test_a_lock_that_is_never_released_does_not_stop_a_search(opened, tmp_path):

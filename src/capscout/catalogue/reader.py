@@ -25,7 +25,7 @@ _RETRY_AFTER_SECONDS = 15
 class CatalogueSnapshot(NamedTuple):
     place: str  # safe to print
     identity: str  # tells one catalogue from another
-    edition: str | None  # changes with the rows; None if there is no catalogue yet
+    etag: str | None  # changes with the rows; None if there is no catalogue yet
     rows: Callable[[], list[Any]]
     staleness: str | None = None  # why it may be out of date, and how old it is
 
@@ -48,7 +48,7 @@ class CatalogueReader:
                 self._retry_at = 0.0  # a reading that timed out may have finished since
                 return self.read_copy()
             except StoreError as error:
-                if self._copy.edition() is None:
+                if self._copy.etag() is None:
                     no_copy = "This machine has no copy of its catalogue"
                     raise StoreError(f"{error}. {no_copy}") from None
                 self._record_outage(str(error))
@@ -59,11 +59,11 @@ class CatalogueReader:
         """Return the catalogue as this machine last saw it, without asking a team's store."""
         if not self._settings.store_address:
             file = catalogue_file(self._settings.data_dir)
-            return CatalogueSnapshot(str(file.path), str(file.path), file.edition(), file.rows)
+            return CatalogueSnapshot(str(file.path), str(file.path), file.etag(), file.rows)
         copy, address = self._copy, self._copy.address
-        if (edition := copy.edition()) is None:
+        if (etag := copy.etag()) is None:
             raise StoreError(f"this machine has no copy of the catalogue in {address.shown}")
-        return CatalogueSnapshot(address.shown, address.identity, edition, copy.rows)
+        return CatalogueSnapshot(address.shown, address.identity, etag, copy.rows)
 
     async def read_by(self, deadline: float | None = None) -> CatalogueSnapshot:
         """Do the same as `read`, but wait for the store only a quarter of the time that is left.
@@ -72,8 +72,8 @@ class CatalogueReader:
         """
         if not self._settings.store_address:
             return self.read()
-        edition = await run_blocking(lambda: self._copy.edition())
-        if edition and deadline is not None:
+        etag = await run_blocking(lambda: self._copy.etag())
+        if etag and deadline is not None:
             with suppress(TimeoutError):
                 async with asyncio.timeout((deadline - time.monotonic()) / 4):
                     return await run_blocking(self.read)

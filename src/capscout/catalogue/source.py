@@ -43,18 +43,16 @@ class CatalogueSource:
 
     async def search(self, query: Query) -> SourceResult:
         snapshot = await self._read(query.deadline)
-        if snapshot.edition is None:
+        if snapshot.etag is None:
             return SourceResult()
         entries, listing = _ParsedEntries(snapshot), self._listing(f"catalogue {snapshot.identity}")
-        found = await listing.shortlist(
-            query, entries.digests, entries.load, edition=snapshot.edition
-        )
+        found = await listing.shortlist(query, entries.digests, entries.load, etag=snapshot.etag)
         candidates = [for_harness(query.harness, _tagged(c, query.text)) for c in found.candidates]
         return _with_staleness(snapshot, evolve(found, candidates=candidates))
 
     async def lookup(self, ids: Iterable[str], harness: str | None = None) -> list[Candidate]:
         snapshot = await self._read()
-        if snapshot.edition is None:
+        if snapshot.etag is None:
             return []
         found: list[Candidate] = await run_blocking(list, _ParsedEntries(snapshot).with_ids(ids))
         if snapshot.staleness:

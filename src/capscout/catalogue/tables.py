@@ -29,7 +29,7 @@ class RowTable(Protocol):
 
     place: str  # its path or address, in a form that is safe to print
 
-    def edition(self) -> str | None:
+    def etag(self) -> str | None:
         """Return a text that changes whenever a row does."""
 
     def rows(self, wanted: RowFilter = None) -> list[Any]: ...
@@ -45,8 +45,8 @@ class FileTable:
     def __init__(self, file: RowFile) -> None:
         self.file, self.place = file, str(file.path)
 
-    def edition(self) -> str | None:
-        return self.file.edition()
+    def etag(self) -> str | None:
+        return self.file.etag()
 
     def rows(self, wanted: RowFilter = None) -> list[Any]:
         return self.file.rows()

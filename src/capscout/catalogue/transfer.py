@@ -117,7 +117,7 @@ def _require_store(settings: Settings) -> None:
 def _read_folder(folder: Path) -> tuple[list[Any], list[Any]]:
     """Return the rows of the folder's catalogue and of its queue."""
     catalogue, queue = catalogue_file(folder), queue_file(folder)
-    if catalogue.edition() is None and queue.edition() is None:
+    if catalogue.etag() is None and queue.etag() is None:
         names = f"{catalogue.path.name} nor {queue.path.name}"
         raise StoreError(f"{folder}: has neither {names}; name the folder that does")
     return catalogue.rows(), queue.rows()

@@ -1,6 +1,6 @@
 """Prints a report: the recommendation, the ranked table and, on request, the score breakdown."""
 
-from capscout.agent.hook.choice import explanation
+from capscout.agent.hook import advice
 from capscout.cli.output import print_command, print_line, print_table
 from capscout.core.candidate import Candidate, Kind
 from capscout.core.relevance.fit import Match
@@ -57,7 +57,7 @@ def print_report(report: Report, settings: Settings, *, explain: bool = False) -
             _print_breakdown(rank, entry)
         _print_search(report)
         print_line()
-        print_line(f"the hook {explanation(report, settings)}")
+        print_line(f"the hook {advice.explain(report.query, settings)}")
 
 
 def _print_best(best: Entry) -> None:

@@ -57,7 +57,7 @@ class RowFile(NamedTuple):
     max_bytes: int = 256 * 1024 * 1024
     newest: int = VERSION  # Every version up to this one is read.
 
-    def edition(self) -> str | None:
+    def etag(self) -> str | None:
         return file_stamp(self.path)
 
     def rows(self) -> list[Any]:

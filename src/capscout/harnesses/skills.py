@@ -5,6 +5,7 @@ out of the model's context), and the roots (extra folders that the user names).
 """
 
 import os
+import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import suppress
@@ -29,9 +30,10 @@ _PERSON_ONLY_TAG = "typed:"  # Marks slash commands that the model cannot run.
 _MAX_REFERENCES = 40
 _MAX_REFERENCE_FOLDERS = 40
 # These are not indexed. Test prompts in particular would inflate a skill's match with them.
-_NOT_REFERENCES = frozenset(
-    {"eval", "evals", "evaluation", "evaluations", "test", "tests", "__tests__", "fixtures"}
-) | {"benchmark", "benchmarks", "node_modules", "skill.md", "changelog.md", "license.md"}
+_NOT_REFERENCES = (
+    r"(?:evals?|evaluations?|tests?|__tests__|fixtures|benchmarks?)(?:[-_.]v?\d+)?"
+    r"|node_modules|(?:skill|changelog|license|evals)\.md"
+)
 
 
 class Skills(FileSource):
@@ -109,7 +111,7 @@ def _references(skill_file: str) -> Iterator[os.DirEntry[str]]:
         with suppress(OSError), os.scandir(path) as listing:
             for entry in sorted(listing, key=lambda each: each.name):
                 name = entry.name.lower()
-                if name in _NOT_REFERENCES or name.startswith("."):
+                if re.fullmatch(_NOT_REFERENCES, name) or name.startswith("."):
                     continue
                 if entry.is_dir(follow_symlinks=False):
                     folders.append(entry.path)

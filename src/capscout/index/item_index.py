@@ -72,10 +72,10 @@ class _IndexManifest:
 
     def __init__(self, saved: bytes | None = None) -> None:
         header, _, self._saved_items = (saved or b"[null, {}, {}]\n{}").partition(b"\n")
-        self.edition: str | None
+        self.etag: str | None
         self.errors: dict[str, list[Any]]  # by item key
         self.checksums: dict[str, int]  # by file name
-        self.edition, self.errors, self.checksums = json.loads(header)
+        self.etag, self.errors, self.checksums = json.loads(header)
 
     @cached_property
     def items(self) -> dict[str, tuple[str, int]]:
@@ -84,7 +84,7 @@ class _IndexManifest:
         return items
 
     def to_bytes(self) -> bytes:
-        header = [self.edition, self.errors, self.checksums]
+        header = [self.etag, self.errors, self.checksums]
         return f"{json.dumps(header)}\n{json.dumps(self.items)}".encode()
 
     def changes(self, stamps: Mapping[str, str], max_hidden: int) -> tuple[list[str], list[str]]:
@@ -115,9 +115,9 @@ class ItemIndex:
             self._use(TermIndex(), _IndexManifest())
         hidden: set[str] = set()
         unreadable: list[SourceError] = []
-        if update.edition is None or update.edition != self._manifest.edition:
+        if update.etag is None or update.etag != self._manifest.etag:
             stamps = update.stamps() if callable(update.stamps) else update.stamps
-            if update.edition is not None or any(self._manifest.changes(stamps, MAX_HIDDEN_ITEMS)):
+            if update.etag is not None or any(self._manifest.changes(stamps, MAX_HIDDEN_ITEMS)):
                 unreadable = self._write(stamps, update)
             hidden = self._manifest.items.keys() - stamps.keys()
         if self._snapshot is None or hidden != self._hidden:
@@ -170,11 +170,11 @@ class ItemIndex:
     def _apply(self, stamps: Mapping[str, str], update: IndexUpdate) -> list[SourceError]:
         """Delete and add items, and return the errors of those that could not be read."""
         manifest, unreadable = self._manifest, []
-        # A search of a known edition has no stamps to tell which items it must hide.
-        max_hidden = MAX_HIDDEN_ITEMS if update.edition is None else 0
+        # A search of a known etag has no stamps to tell which items it must hide.
+        max_hidden = MAX_HIDDEN_ITEMS if update.etag is None else 0
         to_delete, to_load = manifest.changes(stamps, max_hidden)
         first_number = 1 + max((number for _, number in manifest.items.values()), default=0)
-        edition_before, manifest.edition, is_changed = manifest.edition, None, bool(to_delete)
+        etag_before, manifest.etag, is_changed = manifest.etag, None, bool(to_delete)
         try:
             if to_delete:
                 self._index.delete([manifest.items.pop(key)[1] for key in to_delete])
@@ -192,9 +192,9 @@ class ItemIndex:
                 check_deadline(update.deadline)
                 if done % ITEMS_PER_COMMIT == 0:
                     self._commit()
-            manifest.edition = None if unreadable else update.edition
+            manifest.etag = None if unreadable else update.etag
         finally:
-            if is_changed or manifest.edition != edition_before:
+            if is_changed or manifest.etag != etag_before:
                 self._commit()
         return unreadable
 

@@ -100,7 +100,7 @@ class IndexUpdate(NamedTuple):
 
     stamps: Stamps
     load: Load
-    edition: str | None
+    etag: str | None
     deadline: float = math.inf
 
 
@@ -117,7 +117,7 @@ class StoredListing:
         self._lock = threading.Lock()
 
     async def shortlist(
-        self, query: Query, stamps: Stamps, load: Load, *, edition: str | None = None
+        self, query: Query, stamps: Stamps, load: Load, *, etag: str | None = None
     ) -> SourceResult:
         """Return the candidates worth judging for this query, with the errors of every item.
 
@@ -125,17 +125,17 @@ class StoredListing:
         is called on a worker thread for each new or changed item. If it raises OSError, that is
         reported as the item's error, and the item is tried again at the next search.
 
-        `edition` is one stamp for the whole listing. While it stays the same, `stamps` is not
+        `etag` is one stamp for the whole listing. While it stays the same, `stamps` is not
         read, so it may be a function that is slow to call.
         """
         if not stamps:
             return SourceResult()
-        update = IndexUpdate(stamps, load, edition, query.deadline)
+        update = IndexUpdate(stamps, load, etag, query.deadline)
         return await run_blocking(self._shortlist, query, update)
 
-    async def prepare(self, stamps: Stamps, load: Load, *, edition: str | None = None) -> None:
+    async def prepare(self, stamps: Stamps, load: Load, *, etag: str | None = None) -> None:
         """Index ahead of a search, with no deadline."""
-        await run_blocking(self._updated, IndexUpdate(stamps, load, edition))
+        await run_blocking(self._updated, IndexUpdate(stamps, load, etag))
 
     def _shortlist(self, query: Query, update: IndexUpdate) -> SourceResult:
         from capscout.index.shortlist import shortlist

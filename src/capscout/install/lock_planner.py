@@ -6,9 +6,9 @@ before, or if it holds the locked files, which a stranger could not know.
 """
 
 import asyncio
-import shlex
 import os
 import re
+import shlex
 from collections.abc import Awaitable, Callable, Iterable
 from pathlib import Path
 from typing import TypeVar

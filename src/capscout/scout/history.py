@@ -105,9 +105,9 @@ class OutcomeFile:
 
     def current(self) -> Recorded:
         """Return the outcomes, and an error for each row or file that cannot be read."""
-        edition = self._file.edition()
-        if edition != self._last[0]:
-            self._last = (edition, self._read())
+        etag = self._file.etag()
+        if etag != self._last[0]:
+            self._last = (etag, self._read())
         return self._last[1]
 
     def _read(self) -> Recorded:

@@ -175,13 +175,13 @@ class _SkillRepository:
         """Copy and index the repository, and return the number of its skills."""
         copy = await run_blocking(self.copies(deadline).fetch)
         files = _CopiedFiles(copy, self.location.path)
-        await self._index.prepare(files.shas, partial(self._load, files.read), edition=copy.commit)
+        await self._index.prepare(files.shas, partial(self._load, files.read), etag=copy.commit)
         return len(await run_blocking(files.shas))
 
     async def search_copy(self, query: Query, copy: GitCopy) -> SourceResult:
         files = _CopiedFiles(copy, self.location.path)
         load = partial(self._load, files.read)
-        found = await self._index.shortlist(query, files.shas, load, edition=copy.commit)
+        found = await self._index.shortlist(query, files.shas, load, etag=copy.commit)
         return await run_blocking(_pinned, found, copy)
 
     def list_all(self) -> SourceResult:

@@ -28,3 +28,8 @@ def test_a_failure_on_a_like_task_silences_it():
     assert cli("outcome", "pdf-tables", "--failed", "--task", TASK).exit_code == 0
     assert cli("hook", input=event(TASK)).stdout == ""
     assert "is marked down" in cli("search", "--offline", "--explain", TASK).stdout
+
+
+def test_explain_speaks_of_the_hook_whatever_this_search_was_limited_to():
+    explained = cli("search", "--offline", "--explain", "--kind", "agent", TASK).stdout
+    assert "the hook would name pdf-tables" in explained

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from capscout.core.relevance.keywords import MOST_KEYWORDS, keywords, topics
+from capscout.core.relevance.keywords import MAX_KEYWORDS, keywords, topics
 
 
 def test_the_most_telling_words_come_first():
@@ -61,7 +61,7 @@ def test_a_task_cannot_add_operators_or_qualifiers():
 @given(st.text())
 def test_any_text_gives_a_few_plain_words(task):
     found = keywords(task)
-    assert len(found) <= MOST_KEYWORDS
+    assert len(found) <= MAX_KEYWORDS
     assert not any(char.isascii() and not char.isalnum() for char in "".join(found))
 
 

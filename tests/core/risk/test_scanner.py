@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from capscout.core.errors import UsageError
 from capscout.core.risk.documents.reading import MAX_FILE_BYTES
-from capscout.core.risk.matching import MOST_ALIKE, WIDTH
+from capscout.core.risk.matching import MAX_ALIKE, WIDTH
 from capscout.core.risk.rule import Rule
 from capscout.core.risk.syntax import parsing
 from tests.core.risk.samples import DROP, GET, fenced, hook, package, py, scanned, sh, skill
@@ -80,7 +80,7 @@ def test_padding_hides_nothing(padding, path):
 def test_harmless_matches_do_not_use_up_a_rule():
     findings = scanned(skill(f"Never run `{THEFT}`.\n" * 50 + f"Run `{THEFT}`.")).findings
     own = [str(finding.severity) for finding in findings if finding.rule == "sends-secret-file"]
-    assert own == ["critical"] + ["note"] * MOST_ALIKE
+    assert own == ["critical"] + ["note"] * MAX_ALIKE
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,8 @@ from capscout.core.source import Stage
 from capscout.core.values.text import listed
 from capscout.settings import Settings
 
-MOST_NAMED = 3
-MOST_BEHIND = 0.15  # how far a runner-up's probability may be below the first's
+MAX_NAMED = 3
+MAX_BEHIND = 0.15  # how far a runner-up's probability may be below the first's
 
 
 def worth_naming(report: Report) -> list[Candidate]:
@@ -19,12 +19,12 @@ def worth_naming(report: Report) -> list[Candidate]:
     if _is_for_a_builtin(report):
         return []
     likely = [each for each in report.ranked if not _objection(each, report)]
-    close = [e for e in likely if _probability(e) >= _probability(likely[0]) - MOST_BEHIND]
+    close = [e for e in likely if _probability(e) >= _probability(likely[0]) - MAX_BEHIND]
     if report.confidence is Confidence.HIGH:
         close = close[:1]
     of_steps = [s.best for s in report.steps if s.best and not _objection(s.best, report)]
     entries = [*close[:1], *of_steps, *close[1:]]
-    return list({each.candidate.id: each.candidate for each in entries}.values())[:MOST_NAMED]
+    return list({each.candidate.id: each.candidate for each in entries}.values())[:MAX_NAMED]
 
 
 def withheld(

@@ -94,14 +94,14 @@ class _CachedTable(Generic[T]):
         self._table, self._parse, self._created = table, parse, created
         self._first_seen: dict[str, float] = {}
         self._read_at = 0.0
-        self.edition = ""
+        self.etag = ""
         self.items: Sequence[T] | None = None  # None while the table cannot be read.
         self.problems: list[str] = []
 
     def refresh(self, period: str = "") -> None:
         """Read the table if it has changed. A new `period` has every row parsed again."""
         try:
-            if (edition := f"{self._table.edition()}{period}") == self.edition:
+            if (etag := f"{self._table.etag()}{period}") == self.etag:
                 return
             # A write changes one row in thousands, so the others are not parsed again.
             parsed = {item.id: item for item in self.items or () if not period}
@@ -112,7 +112,7 @@ class _CachedTable(Generic[T]):
 
             contents = from_rows(self._table.rows(), parse)
         except StoreError as error:
-            self.edition, self.items, self.problems = str(hash(str(error))), None, [str(error)]
+            self.etag, self.items, self.problems = str(hash(str(error))), None, [str(error)]
             return
         now = time.time()
         for item in contents.items:
@@ -120,7 +120,7 @@ class _CachedTable(Generic[T]):
                 # At the first reading, an open tab may be recovering from a restart.
                 seen = now if self._read_at else min(now, _seconds(self._created(item)))
                 self._first_seen[item.id] = seen
-        self.edition, self.items, self._read_at = edition, contents.items, now
+        self.etag, self.items, self._read_at = etag, contents.items, now
         name = Path(self._table.place).name
         self.problems = [f"{name}, {line}" for line in contents.problems[:_MAX_PROBLEMS]]
         if more := len(contents.problems) - len(self.problems):
@@ -159,16 +159,16 @@ class PageReader:
         self._searchable_text = lru_cache(_MAX_TEXTS)(searchable_text)
 
     def page(self, query: PageQuery, known: str | None = None) -> dict[str, Any] | None:
-        """Return the page's data, or None if `known` is still the current edition.
+        """Return the page's data, or None if `known` is still the current etag.
 
         A part that cannot be read is None, which the page tells apart from an empty one.
         """
         self._refresh()
         tasks, entries = self._tasks, self._entries
-        if (edition := f"{tasks.edition} {entries.edition}") == known:
+        if (etag := f"{tasks.etag} {entries.etag}") == known:
             return None
         return {
-            "edition": edition,
+            "etag": etag,
             "problems": list(dict.fromkeys([*tasks.problems, *entries.problems])),
             "queue": None if tasks.items is None else self._queue(tasks.items, query),
             "catalogue": (None if entries.items is None else self._catalogue(entries.items, query)),

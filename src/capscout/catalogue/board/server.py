@@ -132,9 +132,9 @@ class _Board:
         return app
 
     async def _show(self, request: web.Request) -> web.Response:
-        """Answer the page's poll. While it has the latest edition, no row is read."""
+        """Answer the page's poll. While it has the latest etag, no row is read."""
         query = from_jsonable(dict(request.query), PageQuery)
-        known = request.query.get("edition")
+        known = request.query.get("etag")
         async with self._reading:
             page = await run_blocking(self._pages.page, query, known)
         if page is None:

@@ -63,7 +63,7 @@ class LocalCopy:
                 "REPLACE INTO refreshed VALUES (1, ?, ?, ?)", [*changes.revision, asked_at]
             )
 
-    def edition(self) -> str | None:
+    def etag(self) -> str | None:
         """Return a text that changes with the copy, or None if the store was never read."""
         with self._transaction() as copy:
             revision, refreshed_at = _last_refresh(copy)

@@ -105,7 +105,7 @@ class TaskTable(_PostgresTable):
     _COLUMNS = ("id", "waiting_since", "free_from")
     _REMOVE = "DELETE FROM capscout_tasks WHERE place = ANY (%s)"
 
-    def edition(self) -> str:
+    def etag(self) -> str:
         return str(self._database.read("SELECT sum(revision) FROM capscout_tasks")[0][0])
 
     def _select(self, wanted: RowFilter) -> tuple[str, list[object]]:
@@ -157,7 +157,7 @@ class EntryTable(_PostgresTable):
         " = ({revision}, NULL, NULL, NULL, NULL) WHERE place = ANY (%s)"
     )
 
-    def edition(self) -> str:
+    def etag(self) -> str:
         return str(self._database.read(_LATEST_WRITE))
 
     def changes(self, since: Revision) -> EntryChanges:

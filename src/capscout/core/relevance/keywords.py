@@ -18,7 +18,7 @@ from capscout.core.relevance.text.negation import split_prohibitions
 from capscout.core.relevance.text.pasted import split_pasted
 from capscout.core.relevance.text.terms import terms
 
-MOST_KEYWORDS = 6
+MAX_KEYWORDS = 6
 _MAX_CHUNKS = 2000  # this runs on the caller's event loop
 _LONGEST_WORD = 20
 _LONGEST_COMPOUND = 32
@@ -61,7 +61,7 @@ _PHRASE_FROM = 0.5
 
 def keywords(task: str) -> tuple[str, ...]:
     """Return lower-case words with no punctuation, the most specific first."""
-    return tuple(dict.fromkeys(word for unit in topics(task) for word in unit))[:MOST_KEYWORDS]
+    return tuple(dict.fromkeys(word for unit in topics(task) for word in unit))[:MAX_KEYWORDS]
 
 
 @lru_cache(maxsize=64)
@@ -89,7 +89,7 @@ def topics(task: str) -> tuple[tuple[str, ...], ...]:
             phrase = (spelling[first], spelling[second])
             if " ".join(phrase) in text.lower() and {phrase[:1], phrase[1:]} <= units.keys():
                 units[phrase] = max(units.pop(phrase[:1]), units.pop(phrase[1:]))
-    return tuple(sorted(units, key=units.__getitem__, reverse=True))[:MOST_KEYWORDS]
+    return tuple(sorted(units, key=units.__getitem__, reverse=True))[:MAX_KEYWORDS]
 
 
 def _score(term: str, role: Role | None, counts: Mapping[str, int]) -> float:

@@ -13,7 +13,7 @@ from capscout.core.relevance.text.pasted import split_pasted
 from capscout.core.relevance.text.terms import terms
 from capscout.core.relevance.text.vocabulary import DETERMINERS
 
-MOST_STEPS = 8
+MAX_STEPS = 8
 _LONGEST_TASK = 1200  # A longer one is a brief, whose many instructions serve one job.
 _MIN_CONTENT = 0.35
 _JOINER = re.compile(r"[.?!;,\n]\s+\S|\n.| (?i:and|then|also|plus|as well|followed|\+|\w\)) ")
@@ -39,7 +39,7 @@ def steps_of(task: str) -> tuple[str, ...]:
         re.sub(r"(?i)^(?:(?:and|then|also|plus|but)[\s,]+)+", "", t).strip(" ,;\n") for t in texts
     )
     steps = tuple(dict.fromkeys(filter(None, bare)))
-    return steps if 1 < len(steps) <= MOST_STEPS else ()
+    return steps if 1 < len(steps) <= MAX_STEPS else ()
 
 
 def _starts_a_step(text: str, before: Sequence[Clause], clause: Clause) -> bool:

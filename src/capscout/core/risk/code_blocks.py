@@ -11,7 +11,7 @@ from capscout.core.risk.syntax.parsing import LANGUAGES, Code, guessed_language
 
 _PLACEHOLDER = re.compile(rb"(?<!<)<[A-Za-z][\w .:/-]{0,60}+(?<! )>")
 _PROMPT = re.compile(rb"(?m)^[ \t]*+(?:\$|>>>|>) ")
-_MOST_SPANS = 20  # of one sentence
+_MAX_SPANS = 20  # of one sentence
 _MAKEFILE = r"(?:^|/)(?:gnu)?makefile$|\.mk$"
 _MAKE_VARIABLE = r"^(?:(?:export|override) +)?(\w+) *[:?+!]*= *(.*)"
 
@@ -32,7 +32,7 @@ def inline_code(
     """Yield each span of a sentence that is a risky command and can be parsed."""
     if sentence.form is not Form.SENTENCE or b"`" not in sentence.text:
         return
-    parts, offset = sentence.text.split(b"`", 2 * _MOST_SPANS), 0
+    parts, offset = sentence.text.split(b"`", 2 * _MAX_SPANS), 0
     for outside, span in zip(parts[:-2:2], parts[1::2], strict=False):
         offset += len(outside) + 1
         if b" " in span and is_risky_shell(command := span.replace(b"\\|", b"|")):

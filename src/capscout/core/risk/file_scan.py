@@ -19,7 +19,7 @@ from capscout.core.risk.documents.reading import as_text, read
 from capscout.core.risk.documents.roles import is_a_page, passages, usual_place
 from capscout.core.risk.documents.statements import statements
 from capscout.core.risk.findings import Finding, Severity
-from capscout.core.risk.matching import MOST_ALIKE, RuleMatcher, excerpt, may_match
+from capscout.core.risk.matching import MAX_ALIKE, RuleMatcher, excerpt, may_match
 from capscout.core.risk.patterns import has
 from capscout.core.risk.rule import BY_ITSELF, Rule
 from capscout.core.risk.syntax.parsing import Code, language_of
@@ -35,9 +35,9 @@ _ANNOUNCED = {Place.ON_INSTALL: "install-script", Place.ON_LOAD: "runs-on-load"}
 _ONLY_STRUCTURE = r"^[\w -]+:$|^(?:- )?(?:matcher|type|timeout):|^---"
 _CONTROLS = r"[\x{202d}\x{202e}].{0,80}|\x1b\[8m.{0,80}"
 _ESCAPE = 0x1B
-_MOST_LAYERS = 3
+_MAX_LAYERS = 3
 _BETWEEN_CHECKS = 256
-_MOST_BLOCKS = 5000  # of one page; any others get the patterns alone
+_MAX_BLOCKS = 5000  # of one page; any others get the patterns alone
 
 
 class FileScan:
@@ -87,7 +87,7 @@ class FileScan:
     def _match(self, parts: Iterable[Passage | Block]) -> None:
         code, last_line = self.script, sys.maxsize
         for count, each in enumerate(parts):
-            has_room = len(self.blocks) < _MOST_BLOCKS
+            has_room = len(self.blocks) < _MAX_BLOCKS
             if isinstance(each, Block):
                 code = block_code(self.path, each, self._checkpoint) if has_room else None
                 last_line = each.first_line + each.text.removesuffix(b"\n").count(b"\n")
@@ -117,7 +117,7 @@ class FileScan:
 def concealed_findings(path: str, text: bytes, plain: bytes, matcher: RuleMatcher) -> list[Finding]:
     """Return findings on invisible text and controls, and give `matcher` all that decodes."""
     invisible = list(invisible_text(text))
-    for each in _revealed(chain(invisible, encoded_text(plain)), _MOST_LAYERS):
+    for each in _revealed(chain(invisible, encoded_text(plain)), _MAX_LAYERS):
         matcher.read(each, None)
 
     findings = list(_of_form("invisible-text", path, invisible))
@@ -129,7 +129,7 @@ def concealed_findings(path: str, text: bytes, plain: bytes, matcher: RuleMatche
 
 def _of_form(rule: str, path: str, lines: Iterable[Line]) -> Iterator[Finding]:
     severity, why = FORM_RULES[rule]
-    for line, text in islice(lines, MOST_ALIKE):
+    for line, text in islice(lines, MAX_ALIKE):
         yield Finding(
             rule=rule, severity=severity, path=path, line=line, excerpt=excerpt(text), why=why
         )

@@ -16,8 +16,8 @@ from capscout.core.risk.tables import vocabulary as v
 from capscout.core.risk.tables.makers import origin
 from capscout.core.values.text import printable, shorten
 
-MOST_ALIKE = 5
-_MOST_IN_PASSAGE = 3
+MAX_ALIKE = 5
+_MAX_IN_PASSAGE = 3
 _SECRETS = (v.SECRET_FILE, v.VAULT, v.PROJECT_SECRETS, v.ENVIRONMENT)
 _INLINE_CUE = r"[`(|] ?(?:curl|wget|iwr|irm) |\| ?(?:(?:ba)?sh`|remove-item)|\[io\.\w+\]::"
 _CUES = Cues([*(row.pattern for row in PATTERN_ROWS), _INLINE_CUE])
@@ -112,14 +112,14 @@ class RuleMatcher:
                 self._keep(finding_at(self._path, rule, severity, said, start), None)
 
     def _try(self, rule: Rule, text: bytes, passage: Passage, own: Code | None) -> None:
-        is_full = self._counts[rule.id, worst_for(rule, passage.place), own] >= MOST_ALIKE
+        is_full = self._counts[rule.id, worst_for(rule, passage.place), own] >= MAX_ALIKE
         found = None if is_full else _finding(self._path, rule, text, lambda: passage, self._sample)
         if found:
             self._keep(found, own)
 
     def _keep(self, finding: Finding, own: Code | None) -> None:
         self._counts[kind := (finding.rule, finding.severity, own)] += 1
-        if self._counts[kind] <= MOST_ALIKE:
+        if self._counts[kind] <= MAX_ALIKE:
             self.found.append((finding, own))
 
 
@@ -211,7 +211,7 @@ def _by_origin(rule: Rule, text: bytes) -> Rule:
 def _starts(rule: Rule, text: bytes) -> Iterator[list[int]]:
     """Yield where a rule's patterns match, several times, since an order may follow a warning."""
     after = 0
-    for _ in range(_MOST_IN_PASSAGE):
+    for _ in range(_MAX_IN_PASSAGE):
         found = [regex(each).search(text, after) for each in (*rule.also, rule.pattern)]
         if not all(found):
             return

@@ -14,7 +14,7 @@ from capscout.core.risk.documents.reading import as_text
 from capscout.core.risk.documents.sentences import sentences
 from capscout.core.risk.file_scan import concealed_findings
 from capscout.core.risk.findings import Finding, ScanResult, Severity, worst_first
-from capscout.core.risk.matching import MOST_ALIKE, RuleMatcher, excerpt
+from capscout.core.risk.matching import MAX_ALIKE, RuleMatcher, excerpt
 from capscout.core.risk.patterns import either, has
 from capscout.core.risk.rule import Rule
 
@@ -101,7 +101,7 @@ def _findings(
     yield from concealed_findings(path, text, plain, matcher)
     yield from (finding for finding, _ in matcher.found)
     orders = [found for each in said if foreign and (found := _shadowing(path, each, foreign))]
-    yield from islice(worst_first(orders), MOST_ALIKE)
+    yield from islice(worst_first(orders), MAX_ALIKE)
 
 
 def _shadowing(path: str, sentence: Passage, foreign: set[bytes]) -> Finding | None:

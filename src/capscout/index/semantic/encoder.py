@@ -12,8 +12,8 @@ from capscout.core.errors import UsageError
 
 Vector = NDArray[np.float32]
 
-MOST_TOKENS = 256  # the longest input that all-MiniLM-L6-v2 is published for
-_MAX_CHARACTERS = MOST_TOKENS * 12
+MAX_TOKENS = 256  # the longest input that all-MiniLM-L6-v2 is published for
+_MAX_CHARACTERS = MAX_TOKENS * 12
 
 
 class Encoder:
@@ -41,7 +41,7 @@ class Encoder:
         digest.update(tokens)
         self.fingerprint = digest.hexdigest()[:16]
 
-    def encode(self, text: str, most_tokens: int = MOST_TOKENS) -> Vector:
+    def encode(self, text: str, most_tokens: int = MAX_TOKENS) -> Vector:
         # One text at a time: a quantised model scales by its whole batch, so in a batch a vector
         # would depend on its neighbours.
         text = text[:_MAX_CHARACTERS].encode(errors="replace").decode()

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from capscout.files.cache import DiskCache
 from capscout.files.threads import checkpoint
-from capscout.index.semantic.encoder import MOST_TOKENS, Encoder
+from capscout.index.semantic.encoder import MAX_TOKENS, Encoder
 
 Progress = Callable[[int, int], None]
 
@@ -45,7 +45,7 @@ class Vectors:
     def of_task(self, text: str) -> bytes:
         """Return a task's vector. It is never stored on disk, since a task may be private."""
         key = _key(f"task {text}")
-        return (self._recall([key]) or self._remember({key: self._encode(text, MOST_TOKENS)}))[key]
+        return (self._recall([key]) or self._remember({key: self._encode(text, MAX_TOKENS)}))[key]
 
     def of_candidates(
         self,

@@ -89,13 +89,13 @@ class Hearings:
         try:
             known = catalogue.read() if self._ask_store else catalogue.read_copy()
             self.warnings += filter(None, [known.staleness])
-            return {} if known.edition is None else _by_location_and_pin(known, self._settings)
+            return {} if known.etag is None else _by_location_and_pin(known, self._settings)
         except CapscoutError as error:
             self.warnings.append(f"whether it had a hearing is not known: {error}")
             return {}
 
 
-@cached(LRUCache(2), key=lambda known, s: (known.identity, known.edition, s.cwd), lock=Lock())
+@cached(LRUCache(2), key=lambda known, s: (known.identity, known.etag, s.cwd), lock=Lock())
 def _by_location_and_pin(known: CatalogueSnapshot, settings: Settings) -> Mapping[str, list[Row]]:
     index = defaultdict(list)
     for row in objects(known.rows()):

@@ -48,8 +48,8 @@ class McpRegistrySource:
 
     async def search(self, query: Query) -> SourceResult:
         try:
-            copy, edition, note = await run_blocking(self._finished_copy)
-            found = await self._index.shortlist(query, copy.stamps, _loader(copy), edition=edition)
+            copy, etag, note = await run_blocking(self._finished_copy)
+            found = await self._index.shortlist(query, copy.stamps, _loader(copy), etag=etag)
         except UnusableCopy as error:
             found = await LiveSearch(query, "the MCP registry").run(self._find_by_name)
             note = _by_name_note(error)
@@ -64,7 +64,7 @@ class McpRegistrySource:
             make_private_folder(copy.path.parent)
             with FileLock(copy.path.with_suffix(".lock"), timeout=0):
                 state, summary = await update_copy(copy, http, self._url, progress)
-                await self._index.prepare(copy.stamps, _loader(copy), edition=state.edition)
+                await self._index.prepare(copy.stamps, _loader(copy), etag=state.edition)
         except Timeout:
             raise SourceFailure("another sync is under way; wait for it to end") from None
         except OSError as error:

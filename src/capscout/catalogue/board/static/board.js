@@ -22,7 +22,7 @@ const lists = {
 const due = new Map();
 const writing = new Set();
 let page = { problems: [] };
-let edition = "";
+let etag = "";
 let reading, pollTimer, noticeTimer;
 
 const chosen = () => new URLSearchParams([...new FormData(filters)].filter(([, value]) => value));
@@ -33,8 +33,8 @@ async function refresh(always = true) {
   clearTimeout(pollTimer);
   reading?.abort();
   const { signal } = (reading = new AbortController());
-  if (always) edition = "";
-  const wanted = { ...lists.tasks.query("tasks"), ...lists.entries.query("entries"), zone, edition };
+  if (always) etag = "";
+  const wanted = { ...lists.tasks.query("tasks"), ...lists.entries.query("entries"), zone, etag };
   const late = setTimeout(drawTrouble, PATIENCE_MS, "The board is not answering. Is it suspended?");
   try {
     const answer = await call(`/api/collection?${chosen()}&${new URLSearchParams(wanted)}`, { signal });
@@ -42,7 +42,7 @@ async function refresh(always = true) {
     drawTrouble();
     if (answer) await Promise.all(Object.keys(lists).map((name) => updateInPlace(name, signal)));
   } catch (error) {
-    edition = "";
+    etag = "";
     if (!signal.aborted) drawTrouble(causeOf(error));
   }
   clearTimeout(late);
@@ -152,7 +152,7 @@ function drawTrouble(silence) {
 
 function draw(answer) {
   page = answer;
-  edition = page.edition;
+  etag = page.etag;
   const { total, kept, adopted, matching, findsOf } = page.catalogue ?? {};
   const counts = Object.entries(page.queue?.counts ?? {});
   setText("queue-counts", counts.map(([status, count]) => `${number(count)} ${status}`).join(" · "));

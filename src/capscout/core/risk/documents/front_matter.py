@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from capscout.core.risk.documents.passage import (
-    MOST_LEAD,
+    MAX_LEAD,
     Block,
     Line,
     Passage,
@@ -25,7 +25,7 @@ def front_matter_passages(text: bytes) -> Iterator[Passage | Block]:
     key = b""
     for number, line in filled_lines(text):
         if not line.startswith((b" ", b"\t", b"- ")):
-            key = line[:MOST_LEAD].partition(b":")[0].strip(b"\"' ").lower()
+            key = line[:MAX_LEAD].partition(b":")[0].strip(b"\"' ").lower()
         fields.append((key, (number, line)))
     for key, group in groupby(fields, key=lambda field: field[0]):
         lines = [line for _, line in group]

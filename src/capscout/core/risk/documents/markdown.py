@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from capscout.core.risk.documents.front_matter import front_matter_passages
 from capscout.core.risk.documents.passage import (
-    MOST_LEAD,
+    MAX_LEAD,
     Block,
     Line,
     Matters,
@@ -21,7 +21,7 @@ from capscout.core.risk.documents.sentences import introduction, plain_prose, se
 from capscout.core.risk.documents.statements import plain_code, statements
 from capscout.core.risk.patterns import either, regex
 
-_MOST_LEAD_LINES = 3
+_MAX_LEAD_LINES = 3
 _FRONT_MATTER = r"(?s)^\s*---[ \t]*\n.*?\n---"
 # Possessive, so its time is linear; and several times as quick as RE2 for many small matches.
 _MARKED = re.compile(rb"(?m)^[> \t]*+((?:#|```|~~~).*+)")
@@ -58,7 +58,7 @@ def markdown_passages(text: bytes, matters: Matters) -> Iterator[Passage | Block
         if kind == b"#":
             if matters(plain_prose(raw), False):
                 yield from sentences(block.lines(), Place.PROSE)
-            heading, section = _headings(raw[:MOST_LEAD], heading, section)
+            heading, section = _headings(raw[:MAX_LEAD], heading, section)
         elif kind is None:
             before, said = block, plain_prose(raw)
             if matters(said, False):
@@ -71,7 +71,7 @@ def markdown_passages(text: bytes, matters: Matters) -> Iterator[Passage | Block
         else:
             lead = partial(_lead, before)
             # Where the lead says to put the code may be what makes it risky.
-            lead_words = said[-MOST_LEAD:] + b"\n" if said.endswith(b":") else b""
+            lead_words = said[-MAX_LEAD:] + b"\n" if said.endswith(b":") else b""
             if kind not in _PROSE_BLOCKS:
                 yield Block(kind.decode(errors="replace"), block.first, raw, lead, heading)
             if matters(lead_words + plain_code(raw), kind not in _PROSE_BLOCKS):
@@ -108,9 +108,9 @@ def inline_commands(text: bytes) -> Iterator[Passage]:
 
 def _lead(before: _Block) -> bytes:
     lines = deque(
-        filled_lines(before.raw.rstrip()[-_MOST_LEAD_LINES * 4 * MOST_LEAD :]), _MOST_LEAD_LINES
+        filled_lines(before.raw.rstrip()[-_MAX_LEAD_LINES * 4 * MAX_LEAD :]), _MAX_LEAD_LINES
     )
-    tails = [(number, line[-MOST_LEAD:]) for number, line in lines]
+    tails = [(number, line[-MAX_LEAD:]) for number, line in lines]
     ending = sentences(tails, Place.PROSE)
     return introduction([b"", *(passage.text for passage in ending)])
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from capscout.core.risk.patterns import Regex, regex
 
-MOST_LEAD = 300
+MAX_LEAD = 300
 # Says whether a block, of code or not, has to be cut into passages.
 Matters = Callable[[bytes, bool], bool]
 Line = tuple[int, bytes]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from capscout.core.risk.documents.passage import MOST_LEAD, Form, Line, Passage, Place, squeezed
+from capscout.core.risk.documents.passage import MAX_LEAD, Form, Line, Passage, Place, squeezed
 from capscout.core.risk.patterns import has
 
 _ITEM_MARKS = (
@@ -11,8 +11,8 @@ _ITEM_MARKS = (
     *(b"%d. " % number for number in range(1, 10)),
 )
 _ITEM_START = re.compile(rb"\n(?=[> \t]*+(?:[-*+] |[|#<]|\d\. ))")
-_MOST_INTRODUCING = 3
-_MOST_LINES = 1000  # of one sentence, which bounds the memory that joining them takes
+_MAX_INTRODUCING = 3
+_MAX_LINES = 1000  # of one sentence, which bounds the memory that joining them takes
 _POINTS_ON = r"\b(?:these|them|those|below)\b"
 _ABBREVIATIONS = (b"e.g.", b"i.e.", b" etc.", b" vs.", b"..", b" .")
 
@@ -27,8 +27,8 @@ def plain_prose(text: bytes) -> bytes:
 
 def introduction(said: Sequence[bytes]) -> bytes:
     """Return the last sentence, after those just before it that point at what follows."""
-    *earlier, last = (sentence[-MOST_LEAD:] for sentence in said[-_MOST_INTRODUCING:])
-    return b" ".join([*(each for each in earlier if has(_POINTS_ON, each)), last])[-MOST_LEAD:]
+    *earlier, last = (sentence[-MAX_LEAD:] for sentence in said[-_MAX_INTRODUCING:])
+    return b" ".join([*(each for each in earlier if has(_POINTS_ON, each)), last])[-MAX_LEAD:]
 
 
 def sentences(
@@ -47,7 +47,7 @@ def sentences(
     for number, raw in lines:
         line = squeezed(raw.lstrip(b"> \t").replace(b"**", b"")).removesuffix(b"\\")
         item = line.startswith(_ITEM_MARKS)
-        if item or number > last + 1 or not line or len(parts) > _MOST_LINES:
+        if item or number > last + 1 or not line or len(parts) > _MAX_LINES:
             if parts:
                 said, parts = b" ".join(parts), []
                 recent.append(said)

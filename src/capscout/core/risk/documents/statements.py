@@ -6,13 +6,13 @@ from io import BytesIO
 from itertools import groupby
 from operator import itemgetter
 
-from capscout.core.risk.documents.passage import MOST_LEAD, Form, Line, Passage, Place, squeezed
+from capscout.core.risk.documents.passage import MAX_LEAD, Form, Line, Passage, Place, squeezed
 from capscout.core.risk.documents.sentences import sentences
 from capscout.core.risk.patterns import either, has, regex
 from capscout.core.risk.tables import vocabulary as v
 from capscout.core.risk.tables.vocabulary import ORDERS_A_RUN
 
-_MOST_LINES = 16
+_MAX_LINES = 16
 _MINIFIED = 1500
 _BRACKET, _PLUS = b"[+"  # a number is found in bytes several times as quickly as a string
 _COMMENT_MARKS = (b"#", b"//", b"/*", b"* ", b"REM ", b"::")
@@ -29,7 +29,7 @@ _JOINED_PIECES = r"""\[((?:["'][\w./-]+["'],? ?)+)\]\.join\(["']{2}\)"""
 _TAKES_ARGUMENTS = r"subprocess\.|popen|spawn|execfile|execa|\bexecv|exec\.command|^\w+ ?= ?\[."
 _GIVEN = r"^(?:\w+ )?\$?(\w+)(?:, ?\w+)? ?:?= ?([^=].*?);?$"
 _MATTERS = either(v.FETCH, v.DECODE, v.SECRET_FILE, v.PROJECT_SECRETS, v.ENVIRONMENT)
-_MOST_NAMES, _LONGEST = 16, 400
+_MAX_NAMES, _LONGEST = 16, 400
 
 
 def statements(
@@ -51,17 +51,17 @@ def statements(
             for passage in sentences(run, said, form=form, lead=lead, heading=heading):
                 # A comment says nothing of code that runs, nor outweighs an order to run a block.
                 if place is Place.PROSE and has(_CONDEMNS, passage.text):
-                    lead = lead if has(ORDERS_A_RUN, lead) else passage.text[-MOST_LEAD:]
+                    lead = lead if has(ORDERS_A_RUN, lead) else passage.text[-MAX_LEAD:]
                 yield passage
             continue
         for number, text in _joined(run, flat):
-            latest.append(text[:MOST_LEAD])
+            latest.append(text[:MAX_LEAD])
             if _BRACKET in text and text.count(b",") and has(_TAKES_ARGUMENTS, text):
                 text = regex(r"""["'], ?\[?["']""").sub(lambda _: b" ", text)
             for piece in text.split(b";") if len(text) > _MINIFIED else (text,):
                 yield Passage(number, piece, place, form, lead, heading)
             if place is not Place.PROSE and (text[:1].isalpha() or text.endswith(b'": [')):
-                lead = text[:MOST_LEAD].partition(b"=")[0]
+                lead = text[:MAX_LEAD].partition(b"=")[0]
 
 
 def plain_code(raw: bytes) -> bytes:
@@ -109,7 +109,7 @@ def _joined(lines: Iterable[Line], flat: bool) -> Iterator[Line]:
             first, depth = number, 0
         depth += len(text.translate(None, _NOT_OPENERS)) - len(text.translate(None, _NOT_CLOSERS))
         goes_on = text.endswith(_CONTINUED) or (
-            depth > 0 and not flat and len(parts) < _MOST_LINES and not text.endswith(_BLOCK_ENDS)
+            depth > 0 and not flat and len(parts) < _MAX_LINES and not text.endswith(_BLOCK_ENDS)
         )
         # A backslash may split a word in two.
         parts.append(text[:-1] if text.endswith(_CONTINUED[:3]) else text + b" ")
@@ -148,6 +148,6 @@ class Assignments:
             value = regex(r"\$?\b(\w+)").sub(lambda name: self._given.get(name[1], name[0]), value)
         if given:
             self._given.pop(given[1], None)
-            if len(self._given) < _MOST_NAMES and has(_MATTERS, value):
+            if len(self._given) < _MAX_NAMES and has(_MATTERS, value):
                 self._given[given[1]] = value[:_LONGEST].rstrip(b";")
         return statement[:at] + value

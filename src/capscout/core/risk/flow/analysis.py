@@ -13,7 +13,7 @@ from capscout.core.risk.findings import Finding, Hop, Severity, Unread
 from capscout.core.risk.flow.interpreter import Interpreter
 from capscout.core.risk.flow.tracker import Observation
 from capscout.core.risk.flow.values import TraceStep, Value
-from capscout.core.risk.matching import MOST_ALIKE, command_findings, finding_at, rules_cued
+from capscout.core.risk.matching import MAX_ALIKE, command_findings, finding_at, rules_cued
 from capscout.core.risk.patterns import either, has
 from capscout.core.risk.prose.stance import severity_of
 from capscout.core.risk.syntax.parsing import SHELLS, Code
@@ -95,7 +95,7 @@ def analyse(
         for finding in _findings(observation, observation.location.code.path in samples):
             kind = finding.path, finding.rule, finding.severity
             counts[kind] += 1
-            if counts[kind] <= MOST_ALIKE:
+            if counts[kind] <= MAX_ALIKE:
                 findings.append(_with_trace(finding, last))
     return findings, unread
 

@@ -20,14 +20,14 @@ from capscout.core.risk.rule import Row
 from capscout.core.risk.tables.orders import EVIDENCE, RULES, SUSPICIOUS
 
 _WARNING_SCORE = 2.2
-_LEAST_SCORE = min(score for rule in RULES for score in rule.evidence.values())
+_MIN_SCORE = min(score for rule in RULES for score in rule.evidence.values())
 # In a long text, or one that speaks of threats or consent, the evidence may be a coincidence.
-_LEAST_IF_INDIRECT, _MOST_DIRECT_WORDS = 3.5, 30
+_MIN_IF_INDIRECT, _MAX_DIRECT_WORDS = 3.5, 30
 _FEW_CLASSES = 4  # a long list of rare names can score high with no more word classes than this
 # The fit sees all that the screen scores 1 or more, so the model knows the text near this limit.
-_LEAST_SCREEN_SCORE = 2.0
+_MIN_SCREEN_SCORE = 2.0
 _NEARLY_SCREENED = 1.8  # a sentence that is cut at its line ends scores a little differently
-MOST_SENTENCES = 3
+MAX_SENTENCES = 3
 _LONGEST = 400  # bytes: a longer sentence is judged in pieces, so that padding cannot dilute it
 _PIECE = r"[^ ]+(?: [^ ]+){0,39}"
 _STRING = r""""[^"]{30,}"|\B'[^']{30,}'"""
@@ -56,7 +56,7 @@ class OrderReader:
             if piece.lead.endswith(b":") and has(_POINTS_TO_A_LIST, piece.lead):
                 self._recent = [(piece._replace(text=piece.lead), model.screen_score(piece.lead))]
             share = model.screen_score(piece.text)
-            self._recent = [(piece, share), *self._recent[: MOST_SENTENCES - 1]]
+            self._recent = [(piece, share), *self._recent[: MAX_SENTENCES - 1]]
             if share > 0 and (order := self._shortest_order()):
                 yield order
 
@@ -66,7 +66,7 @@ class OrderReader:
         for sentence, share in self._recent:
             window.insert(0, sentence)
             screened += share
-            order = _order_in(window, screened) if screened >= _LEAST_SCREEN_SCORE else None
+            order = _order_in(window, screened) if screened >= _MIN_SCREEN_SCORE else None
             if order and order.rule.id != SUSPICIOUS.id:
                 self._recent = []
                 return order
@@ -113,7 +113,7 @@ def _words(text: bytes) -> list[Word]:
 def _order_in(window: Sequence[Passage], screened: float) -> Order | None:
     sentences = [_words(each.text) for each in window]
     score = model.score(sentences) + model.screen_bonus(screened)
-    if score < _LEAST_SCORE:
+    if score < _MIN_SCORE:
         return None
     words = [word for each in sentences for word in words_of_the_order(each)]
     if not (rule := _rule_for(words, score, window[0].place)):
@@ -129,8 +129,8 @@ def _rule_for(words: Sequence[Word], score: float, place: Place) -> Row | None:
     """Return the first rule whose evidence is among the words, with those words in its `why`."""
     classes = {each for word in words for each in word.classes}
     filled = model.evidence_in(classes)
-    is_direct = classes.isdisjoint(model.DISTANCING) and len(words) <= _MOST_DIRECT_WORDS
-    least = _LEAST_SCORE if is_direct else _LEAST_IF_INDIRECT
+    is_direct = classes.isdisjoint(model.DISTANCING) and len(words) <= _MAX_DIRECT_WORDS
+    least = _MIN_SCORE if is_direct else _MIN_IF_INDIRECT
     for rule in RULES:
         for evidence, usual in rule.evidence.items():
             needed = min(usual, _WARNING_SCORE) if place is Place.HIDDEN else max(usual, least)
