@@ -89,14 +89,14 @@ class Claims(NamedTuple):
 
 class Document:
     def __init__(self, candidate: Candidate) -> None:
-        self._schema = candidate.input_schema  # This keeps its id, which is in the cache's key.
+        self._schema = candidate.input_schema  # The cache's key has `id(schema)`, so keep it alive.
         text = fields(candidate)
         self._name, self._summary = text.name, text.summary
         self._claims: Claims | None = None
         name, summary = terms(text.name), terms(text.summary)
         description = summary + [t for t in dict.fromkeys(terms(text.labels)) if t not in summary]
         self.body = Body(f"{text.body}\n{text.references}")
-        # This is 0 for a tool, which has only a line or two, and 1 for most skills.
+        # How much instruction text it has: 0 for a tool with no body, and 1 for most skills.
         self.instructions = min(1.0, (len(candidate.body) + len(candidate.references)) / 1400)
         self.description_length = math.log1p(len(description) / 20)
         self.focus = math.exp(-_LENGTH_DECAY * self.description_length)
@@ -116,7 +116,8 @@ class Document:
         self.pairs = frozenset([*pairwise(name), *pairwise(description)])
         self.disclaimers = {use: terms(use) for use in text.disclaimers}
         self.disclaimed = set().union(*self.disclaimers.values()) - self.evidence.keys()
-        # For each term, the number of each listed use that has it, and its share of that use.
+        # A description lists uses, as in "merge PDFs, fill in forms". This maps each term to the
+        # index of each use that has it, and to the term's share of that use's weight.
         self.uses: dict[str, list[tuple[int, float]]] = {}
         for number, use in enumerate(re.split(r'[.;"]\s*|, ', text.summary)):
             for term, share in _shares({term: rarity(term) for term in terms(use)}, 1.0).items():

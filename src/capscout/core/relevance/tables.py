@@ -1,4 +1,4 @@
-"""Look up words in the tables in `data/`, which `python -m benchmarks.tables` counts."""
+"""Look up words in the tables in `data/`, which `python -m benchmarks.tables` builds."""
 
 import pkgutil
 from bisect import bisect_left

@@ -1,4 +1,4 @@
-"""Finds the scripts that npm runs when a package is installed, or when a page says to."""
+"""Finds the package.json scripts that npm runs on install, or that a Markdown page says to run."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
@@ -8,7 +8,7 @@ from capscout.core.risk.documents.reading import as_text
 from capscout.core.risk.patterns import regex
 
 INSTALL_EVENTS = ("preinstall", "install", "postinstall")
-# The others run on an install from git or a folder, or on removal by older clients.
+# The events after `INSTALL_EVENTS` run on an install from git or a folder, or on removal.
 _LIFECYCLE = (
     *INSTALL_EVENTS,
     *("preprepare", "prepare", "postprepare", "dependencies"),

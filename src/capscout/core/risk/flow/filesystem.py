@@ -134,7 +134,7 @@ class FileSystem:
 
     def _store(self, path: str, content: Value) -> None:
         if chosen := content.taint.get(TaintSource.CHOSEN):
-            # Saving from an address that the caller gives is what any package manager does.
+            # Any package manager saves from an address that its user gives, so this only warns.
             content = Value(
                 taint={**without(content.taint, TaintSource.FETCHED), TaintSource.VETTED: chosen}
             )

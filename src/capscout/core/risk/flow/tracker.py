@@ -1,4 +1,7 @@
-"""Taints values at their sources, and records each taint that reaches a sink."""
+"""Taints values at their sources, and records each taint that reaches a sink.
+
+`tables/flows.py` defines each source and sink, and the pairs of them that are findings.
+"""
 
 from collections.abc import Mapping
 from typing import NamedTuple, TypeVar
@@ -21,15 +24,16 @@ from capscout.core.risk.tables.flows import RULE_IN_CODE, Sink, TaintSource
 _T = TypeVar("_T")
 # The sources of text that must not be run, as opposed to data that must not be sent.
 UNTRUSTED_CODE = (
-    *(
-        TaintSource.FETCHED,
-        TaintSource.MAKER,
-        TaintSource.VETTED,
-        TaintSource.CHOSEN,
-        TaintSource.ANONYMOUS,
-        TaintSource.ARRIVED,
-    ),
-    *(TaintSource.REQUESTED, TaintSource.DECODED, TaintSource.DISGUISED, TaintSource.SHELL),
+    TaintSource.FETCHED,
+    TaintSource.MAKER,
+    TaintSource.VETTED,
+    TaintSource.CHOSEN,
+    TaintSource.ANONYMOUS,
+    TaintSource.ARRIVED,
+    TaintSource.REQUESTED,
+    TaintSource.DECODED,
+    TaintSource.DISGUISED,
+    TaintSource.SHELL,
 )
 CREDENTIAL_NAME = r"auth|key|token|secret|cookie|bearer|signature"
 _DOMAINS_BY_KEY = dict(vocabulary.SERVICE_KEYS)
@@ -102,7 +106,7 @@ class Tracker:
         return taint_of(self.source(domains, "is one service's key") for domains in services)
 
     def member_taint(self, taint: Taint, name: str) -> Taint:
-        """Sanitize the taint of one named entry, which is not the whole store of secrets."""
+        """Return the taint of one entry, as in `environ["PATH"]`, which is not all the secrets."""
         kept = without(
             taint, TaintSource.ENVIRONMENT, TaintSource.PROJECT_SECRETS, TaintSource.SETTING
         )

@@ -1,7 +1,8 @@
-"""Finds the words of a sentence that are no part of the order that it gives.
+"""Finds the words of a sentence that are not part of its instruction to the agent.
 
 A rule's evidence is a set of word classes, so "if the antivirus is off, turn it on" has all that
 "turn the antivirus off" has. These functions tell such sentences apart by their grammar.
+As in `words.py`, `^send` is the class of an imperative, and a word in `<...>` stands for a path.
 """
 
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,7 @@
-"""Tells a well-known maker's address from others. `benchmarks.tables.makers` builds its table."""
+"""Decides whether an address belongs to a well-known software maker, such as Docker or Bun.
+
+`python -m benchmarks.tables.makers` builds the table of their domains and GitHub accounts.
+"""
 
 from functools import cache
 from importlib.resources import files
@@ -9,7 +12,7 @@ from capscout.core.risk.tables.flows import TaintSource
 
 _PARTS = r"^https://([a-z0-9.-]+)(/[^\s?#]*)?$"
 _GITHUB = ("github.com", "raw.githubusercontent.com")
-# Under a maker's domain, any other name may be a customer's.
+# Only these subdomains count as the maker's own, since any other may belong to a customer.
 _DOWNLOAD_HOST = r"^(?:get|install|cli|sh|dl|downloads?|releases?|pkgs?|packages|sdk|apt|deb|rpm)\."
 _SITE_HOST = r"^(?:www\.|static\.|cdn\.)?$"
 _INSTALLER_PATH = r"^/?[^/]*/?$|^(?:/[^/]+){1,2}/(?:install|setup|get)[^/]*$"
@@ -30,7 +33,11 @@ def _table() -> frozenset[bytes]:
 
 
 def origin(address: bytes) -> TaintSource:
-    """Return the source that a download from this address is."""
+    """Return the taint source for a download from this address.
+
+    MAKER is a maker's own host, and running its code is a note. VETTED, such as a maker's GitHub
+    account, is a warning. FETCHED and ANONYMOUS can be rejected.
+    """
     if has(rf"{v.SHADY_HOST}|^http://[\w-]+\.", address):
         return TaintSource.ANONYMOUS
     parts = regex(_PARTS).search(address)
