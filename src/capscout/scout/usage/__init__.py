@@ -9,8 +9,12 @@ import re
 import time
 from contextlib import suppress
 from pathlib import Path
+from threading import Lock
+
+from cachetools import LRUCache, cached
 
 from capscout.files.row_file import StoreError
+from capscout.files.safe_io import file_stamp
 from capscout.harnesses.paths import user_path
 from capscout.harnesses.table import HARNESSES
 from capscout.settings import Settings
@@ -45,7 +49,12 @@ def recent_use_counts(settings: Settings) -> dict[str, int]:
         with suppress(StoreError, OSError), open_store(settings, wait_seconds=0.2) as store:
             file.touch()
             store.catch_up(settings, is_quick=True)
-    if not os.path.exists(file):
-        return {}
+    return _use_counts(settings, stamp) if (stamp := file_stamp(file)) else {}
+
+
+@cached(LRUCache(4), key=lambda settings, stamp: (settings.data_dir, stamp), lock=Lock())
+def _use_counts(settings: Settings, stamp: str) -> dict[str, int]:
+    from capscout.scout.usage.store import open_store
+
     with open_store(settings, wait_seconds=1) as store:
         return {key: total.uses for key, total in store.totals().items()}
