@@ -27,9 +27,9 @@ from .core.source import Query as Query
 from .core.source import Source as Source
 from .core.source import SourceResult as SourceResult
 from .core.source import Stage as Stage
-from .scout import Scout as Scout
 from .scout.api import discover as discover
 from .scout.api import discover_sync as discover_sync
 from .scout.api import inspect as inspect
 from .scout.api import suggest as suggest
+from .scout.scout import Scout as Scout
 from .settings import Settings as Settings

@@ -29,7 +29,7 @@ from capscout.files.formats.skill import skill_files
 from capscout.files.threads import run_blocking
 from capscout.inspection.inspector import FileInspector
 from capscout.inspection.results import InspectedFiles
-from capscout.scout import Scout, as_list
+from capscout.scout.scout import Scout, as_list
 
 __all__ = ["Scouted", "scout_task"]
 

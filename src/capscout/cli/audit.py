@@ -22,10 +22,10 @@ from capscout.inspection.sarif import SarifTarget, base_uri, sarif_log
 from capscout.install.audit import Audit, AuditEntry, audit
 from capscout.install.audit.tool_pins import TOOL_CHANGED, refresh_offered_tools
 from capscout.install.bundle import fetch_bundle
-from capscout.scout import Scout
 from capscout.scout.api import run_sync
 from capscout.scout.inspect import LIMITATIONS
 from capscout.scout.resolver import resolve_for_install
+from capscout.scout.scout import Scout
 
 
 @click.command("audit")

@@ -15,8 +15,8 @@ from capscout.duplicates import find_duplicates
 from capscout.files.formats.skill import read_skill
 from capscout.files.safe_io import read_bytes
 from capscout.harnesses.installed.walk import is_skill_file
-from capscout.scout import Scout
 from capscout.scout.api import run_sync
+from capscout.scout.scout import Scout
 from capscout.sources import Toolbox
 
 

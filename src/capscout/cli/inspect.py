@@ -18,9 +18,9 @@ from capscout.harnesses.targets import pinned_target
 from capscout.inspection.results import InspectedFiles
 from capscout.inspection.sarif import SarifTarget, base_uri, sarif_log
 from capscout.install.bundle import DEADLINE, fetch_bundle
-from capscout.scout import Scout
 from capscout.scout.inspect import LIMITATIONS, VERSION, InspectedTarget
 from capscout.scout.resolver import parse_target, resolve_for_install
+from capscout.scout.scout import Scout
 
 
 @click.command("inspect")

@@ -10,9 +10,9 @@ from capscout.cli.output import say
 from capscout.core.errors import CapscoutError
 from capscout.core.report import Report
 from capscout.harnesses import harness_named
-from capscout.scout import Scout
 from capscout.scout.api import run_sync
 from capscout.scout.history import save_report
+from capscout.scout.scout import Scout
 from capscout.settings import Settings
 
 T = TypeVar("T")

@@ -10,7 +10,7 @@ from capscout.install.lock import recover_installs
 from capscout.install.shelf.in_place import shelve_in_place, unshelve_in_place
 from capscout.install.shelf.shelve import shelve
 from capscout.install.shelf.unshelve import unshelve
-from capscout.scout import Scout
+from capscout.scout.scout import Scout
 from capscout.settings import Settings
 
 

@@ -14,7 +14,7 @@ from capscout.core.search.answers import error_for
 from capscout.core.source import Stage
 from capscout.core.values.text import counted
 from capscout.files.threads import run_blocking
-from capscout.scout import Scout
+from capscout.scout.scout import Scout
 
 _MAX_SYNC_SECONDS = 24 * 3600
 

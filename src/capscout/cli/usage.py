@@ -10,8 +10,8 @@ from capscout.core.values.identity import scheme_of
 from capscout.core.values.jsonable import to_jsonable
 from capscout.core.values.text import counted, listed, shorten
 from capscout.harnesses import harness_named
-from capscout.scout import Scout
 from capscout.scout.history import record_outcome
+from capscout.scout.scout import Scout
 from capscout.scout.usage.offers import is_muted, muted_names, set_muted
 from capscout.scout.usage.summary import CandidateUsage, Usage, as_moment, read_usage
 from capscout.settings import Settings

@@ -23,7 +23,7 @@ from capscout.inspection.inspector import FileInspector
 from capscout.inspection.results import InspectedFiles, inspect_files
 from capscout.install.errors import InstallError, NotInSource, SeveralSkills
 from capscout.install.file_states import folders_above
-from capscout.scout import Scout
+from capscout.scout.scout import Scout
 from capscout.sources.mirrors import originals
 
 DEADLINE = 300.0  # Seconds, for fetching and scanning one target.

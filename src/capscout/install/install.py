@@ -21,8 +21,8 @@ from capscout.install.dependencies import PlannedSkill, warn_of_missing, with_de
 from capscout.install.destinations import SCOPES
 from capscout.install.plan import Plan, PlanSet, with_refusal
 from capscout.install.planner import PlanOptions, Progress, open_planner
-from capscout.scout import Scout
 from capscout.scout.resolver import Target, resolve_for_install
+from capscout.scout.scout import Scout
 
 
 async def make_plan(

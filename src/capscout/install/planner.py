@@ -35,7 +35,7 @@ from capscout.install.lock import Lock, recover_installs
 from capscout.install.lock_entry import LockEntry, server_bytes
 from capscout.install.plan import Payload, Plan, with_refusal, with_warning
 from capscout.install.servers import server_to_write, with_registration
-from capscout.scout import Scout
+from capscout.scout.scout import Scout
 
 Progress = Callable[[str], object]
 

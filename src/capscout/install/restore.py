@@ -10,7 +10,7 @@ from capscout.install.lock_entry import LockEntry, PlacedEntry
 from capscout.install.lock_planner import LockPlanner, for_each_entry, locked_candidate
 from capscout.install.plan import Plan, RestorePlan
 from capscout.install.planner import Planner, Progress, open_planner, refusal_text
-from capscout.scout import Scout
+from capscout.scout.scout import Scout
 
 
 async def make_restore_plan(

@@ -32,7 +32,7 @@ from capscout.install.lock_planner import LockPlanner, for_each_entry, is_unknow
 from capscout.install.plan import Payload, Plan, PlanSet, Update
 from capscout.install.planner import Planner, Progress, open_planner
 from capscout.install.takeover import ForeignSkills, foreign_skills, plan_takeover
-from capscout.scout import Scout
+from capscout.scout.scout import Scout
 
 _MAX_DIFF_LINES = 5000  # For one file, because the time to compare grows with the square of this.
 

@@ -16,8 +16,8 @@ from capscout.core.preferences import Outcome
 from capscout.core.report import Report
 from capscout.core.source import Source
 from capscout.files.threads import keep_awake, run_blocking
-from capscout.scout import Scout, as_list
 from capscout.scout.runtime import CLOSING_SECONDS
+from capscout.scout.scout import Scout, as_list
 from capscout.settings import Settings
 
 if TYPE_CHECKING:

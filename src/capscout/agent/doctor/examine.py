@@ -29,7 +29,7 @@ from capscout.harnesses import HARNESSES, Harness, harness_named
 from capscout.harnesses.harness import Obstacle
 from capscout.harnesses.paths import scope_of, user_path
 from capscout.inspection.gate import Gate
-from capscout.scout import Scout
+from capscout.scout.scout import Scout
 from capscout.settings import Settings
 
 # A file with one of these defects may fail to load in any harness.

@@ -16,8 +16,8 @@ from capscout.core.report import Report
 from capscout.core.values.text import printable, shorten
 from capscout.files.private import make_private_folder
 from capscout.harnesses import agents, builtins, harness_named, servers, skills
-from capscout.scout import Scout
 from capscout.scout.api import run_sync
+from capscout.scout.scout import Scout
 from capscout.settings import Settings
 
 _MAX_ADVICE_CHARACTERS = 600

@@ -21,8 +21,8 @@ from capscout.core.errors import CapscoutError
 from capscout.core.report import for_a_model
 from capscout.core.values.text import shorten
 from capscout.files.threads import run_blocking
-from capscout.scout import Scout
 from capscout.scout.history import record_outcome, save_report
+from capscout.scout.scout import Scout
 from capscout.triage import scout_task
 from capscout.views import KINDS_OF_VIEW, agent_choice, tool_call
 

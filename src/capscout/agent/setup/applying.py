@@ -24,7 +24,7 @@ from capscout.install.apply import add_plan, open_changes
 from capscout.install.lock import Lock, recover_installs
 from capscout.install.lock_entry import PlacedEntry
 from capscout.install.remove import add_removal
-from capscout.scout import Scout
+from capscout.scout.scout import Scout
 from capscout.settings import Settings
 
 _IN_USE_SECONDS = 10

@@ -43,8 +43,8 @@ from capscout.install.audit.tool_pins import diff_tools, scan_probe
 from capscout.install.bundle import DEADLINE
 from capscout.install.destinations import project_root
 from capscout.install.lock import recover_installs
-from capscout.scout import Scout
 from capscout.scout.inspect import LIMITATIONS
+from capscout.scout.scout import Scout
 from capscout.settings import Settings
 from capscout.sources.folder import read_path
 from capscout.tools.probed import Probe, read_probes
