@@ -11,8 +11,7 @@ _OBJECTS_PER_COLLECTION = 200_000
 def run() -> None:
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
     if sys.argv[1:2] == ["hook"] and {"-h", "--help"}.isdisjoint(sys.argv):
-        # The hook runs on every prompt, so it skips click. It is offline, so asyncio can skip ssl.
-        sys.modules.setdefault("ssl", None)  # type: ignore[arg-type]
+        # The hook runs on every prompt, so it skips click.
         from capscout.agent import hook
 
         hook.run(sys.argv[2:])

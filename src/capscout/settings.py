@@ -53,6 +53,10 @@ def _paths(paths: Iterable[PathLike] | PathLike) -> tuple[Path, ...]:
     return tuple(map(_path, [paths] if isinstance(paths, str | os.PathLike) else paths))
 
 
+def _name(name: str) -> str:
+    return str(name).strip().lower()
+
+
 def _platform_folders() -> "PlatformDirs":
     from platformdirs import PlatformDirs
 
@@ -116,7 +120,7 @@ class Settings:
     roots: tuple[Path, ...] = field(default=(), converter=_paths)
     harness: str | None = None
     offline: bool = False
-    matcher: str = "lexical"
+    matcher: str = field(default="lexical", converter=_name)
     model: Path | None = field(default=None, converter=_path_or_none)
     foundational: tuple[str, ...] = field(default=FOUNDATIONAL_AGENTS, converter=strings)
     sources: Mapping[str, Mapping[str, Any]] = field(factory=dict, hash=False, repr=False)

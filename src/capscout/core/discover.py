@@ -8,9 +8,9 @@ The search ends at an exact match or at its deadline.
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Collection, Coroutine, Sequence
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from attrs import evolve, field, frozen
+from attrs import evolve
 
 from capscout.core.candidate import Candidate
 from capscout.core.errors import ErrorKind, SourceError, UsageError
@@ -24,23 +24,20 @@ from capscout.core.protocols.optional import (
     declared,
     supports,
 )
-from capscout.core.refusal import refusal_of
 from capscout.core.relevance.fit import Matcher
-from capscout.core.relevance.steps import steps_of
 from capscout.core.report import Report, Status
-from capscout.core.search.answers import SourceAnswer, Workers, ask, error_for, failed
-from capscout.core.search.assessment import Ranking
+from capscout.core.search.answers import Workers, ask, error_for, failed
+from capscout.core.search.assessment import Ranking, SourceAnswer
 from capscout.core.search.conclusion import conclude
 from capscout.core.search.decision import ends_search, is_exact, next_to_inspect
 from capscout.core.search.fits import FitCache
 from capscout.core.search.merge import Hit
-from capscout.core.search.ranking import Ranker, RefusalCheck
+from capscout.core.search.ranking import Ranker, RefusalCheck, query_for
 from capscout.core.search.request import Request
 from capscout.core.source import Query, Source, SourceResult, Stage
 
 T = TypeVar("T")
 
-SHORTLIST = 30
 _MAX_ANSWER_SIZE = 300  # an answer with more candidates is reduced to a shortlist first
 _WEB_TIER = 4
 # Extra time after the deadline: for the last ranking, and then for cancelled tasks to stop.
@@ -48,8 +45,7 @@ _RANKING_GRACE_SECONDS = 0.1
 _STOPPING_GRACE_SECONDS = 0.04
 
 
-@frozen(kw_only=True)
-class Dependencies:
+class Dependencies(NamedTuple):
     """Everything that a search needs from outside the core."""
 
     sources: Sequence[Source]
@@ -59,9 +55,9 @@ class Dependencies:
     ends_at: float  # a `time.monotonic()` value
     workers: Workers
     shortlist: Callable[[Sequence[Candidate], Query], Awaitable[Sequence[Candidate]]]
-    refusal_of: RefusalCheck = refusal_of
-    preferences: Preferences = field(factory=Preferences)
-    setup_errors: Sequence[SourceError] = ()
+    refusal_of: RefusalCheck
+    preferences: Preferences
+    setup_errors: Sequence[SourceError]
 
 
 async def discover(request: Request, dependencies: Dependencies) -> Report:
@@ -88,20 +84,11 @@ class _Search:
         self.dependencies = dependencies
         self.workers = dependencies.workers
         self.sources = sorted(dependencies.sources, key=lambda source: source.name)
-        self.query = Query(
-            text=request.task,
-            steps=steps_of(request.task),
-            limit=max(SHORTLIST, request.limit),
-            listed=request.limit,
-            deadline=dependencies.http.deadline,
-            http=dependencies.http,
-            matcher=dependencies.matcher,
-            harness=request.harness,
-            filter=request.filter,
-        )
+        http = dependencies.http
+        self.query = query_for(request, dependencies.matcher, http, http.deadline)
         self.ranker = Ranker(
             request=request,
-            fit_cache=FitCache(self.query, self.workers),
+            fit_cache=FitCache(self.query, self.workers.checkpoint),
             runs_here=dependencies.inspector.runs_here,
             refusal_of=dependencies.refusal_of,
             preferences=dependencies.preferences,
@@ -178,7 +165,7 @@ class _Search:
         if len(answer.result.candidates) <= max(_MAX_ANSWER_SIZE, 3 * self.query.limit):
             return answer
         shortlist = await self.dependencies.shortlist(answer.result.candidates, self.query)
-        return evolve(answer, result=evolve(answer.result, candidates=shortlist))
+        return answer._replace(result=evolve(answer.result, candidates=shortlist))
 
     async def _search(self, source: Source) -> object:
         if self._is_unreachable(source) and supports(source, SupportsOfflineSearch):
@@ -223,10 +210,7 @@ class _Search:
     async def _rank(self) -> bool:
         """Rank all hits. On a timeout, keep the previous ranking and return False."""
         answers = [*self.answers.values(), *self.lookups]
-        hits = (
-            hit for each in answers for hit in Hit.from_source(each.source, each.result.candidates)
-        )
-        task = self._start(self.workers.run_blocking(self.ranker.rank, hits))
+        task = self._start(self.workers.run_blocking(self.ranker.rank, answers))
         await asyncio.wait([task], timeout=self._grace_left())
         if task.done():
             self.ranking = task.result()

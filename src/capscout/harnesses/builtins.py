@@ -247,16 +247,16 @@ class BuiltIns:
         self._settings = settings
 
     async def search(self, query: Query) -> SourceResult:
-        return _tools_of(query.harness)
+        return tools_of(query.harness)
 
     async def list_all(self) -> SourceResult:
-        return _tools_of(harness_in_use(self._settings))
+        return tools_of(harness_in_use(self._settings))
 
     async def status(self) -> SourceResult:
         return SourceResult(note=(await self.list_all()).note)
 
 
-def _tools_of(harness_name: str | None) -> SourceResult:
+def tools_of(harness_name: str | None) -> SourceResult:
     if harness_name is None:
         return SourceResult(note="no harness is named or detected; name one with --harness")
     harness = harness_named(harness_name)

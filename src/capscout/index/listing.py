@@ -128,20 +128,22 @@ class StoredListing:
         `etag` is one stamp for the whole listing. While it stays the same, `stamps` is not
         read, so it may be a function that is slow to call.
         """
+        return await run_blocking(self.shortlist_sync, query, stamps, load, etag=etag)
+
+    def shortlist_sync(
+        self, query: Query, stamps: Stamps, load: Load, *, etag: str | None = None
+    ) -> SourceResult:
+        """Do what `shortlist` does, on this thread."""
         if not stamps:
             return SourceResult()
-        update = IndexUpdate(stamps, load, etag, query.deadline)
-        return await run_blocking(self._shortlist, query, update)
+        from capscout.index.shortlist import shortlist
+
+        snapshot, errors = self._updated(IndexUpdate(stamps, load, etag, query.deadline))
+        return SourceResult(shortlist(query, snapshot), errors=errors)
 
     async def prepare(self, stamps: Stamps, load: Load, *, etag: str | None = None) -> None:
         """Index ahead of a search, with no deadline."""
         await run_blocking(self._updated, IndexUpdate(stamps, load, etag))
-
-    def _shortlist(self, query: Query, update: IndexUpdate) -> SourceResult:
-        from capscout.index.shortlist import shortlist
-
-        snapshot, errors = self._updated(update)
-        return SourceResult(shortlist(query, snapshot), errors=errors)
 
     def _updated(self, update: IndexUpdate) -> tuple["ItemSnapshot", list[SourceError]]:
         from capscout.index.item_index import ItemIndex

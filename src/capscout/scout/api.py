@@ -76,7 +76,7 @@ async def discover(
     started, sources = time.monotonic(), as_list(sources)
     if sources is not None and not any(isinstance(source, str) for source in sources):
         scout = Scout(Settings(cache_dir=None), plugins=[])
-        scout.runtime.reads_records = False
+        scout.runtime.context.reads_records = False
     else:
         scout = await run_blocking(Scout)
     closing = CLOSING_SECONDS

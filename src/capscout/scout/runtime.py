@@ -13,12 +13,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from attrs import evolve
-
 from capscout.core.candidate import Candidate, Kind
 from capscout.core.discover import Dependencies
-from capscout.core.errors import ErrorKind, SourceError, UsageError
-from capscout.core.preferences import Outcome, Preferences
+from capscout.core.errors import SourceError, UsageError
 from capscout.core.protocols.http import Http
 from capscout.core.protocols.optional import (
     SupportsClose,
@@ -27,41 +24,28 @@ from capscout.core.protocols.optional import (
     SupportsStatus,
     supports,
 )
-from capscout.core.refusal import refusal_of
 from capscout.core.relevance.fit import Matcher
-from capscout.core.relevance.matcher import LexicalMatcher
 from capscout.core.report import Status
-from capscout.core.search.answers import SourceAnswer, ask
-from capscout.core.search.merge import Hit, merge
+from capscout.core.search.answers import ask
+from capscout.core.search.assessment import SourceAnswer
+from capscout.core.search.merge import merge
 from capscout.core.search.request import Request
 from capscout.core.source import STAGE_ORDER, Query, Source, SourceResult, Stage
 from capscout.core.values.text import listed
 from capscout.files import threads
-from capscout.files.row_file import StoreError
 from capscout.files.threads import run_blocking
 from capscout.harnesses.table import harness_in_use
 from capscout.http import HttpClient
 from capscout.index import Listing
-from capscout.inspection.gate import Gate
 from capscout.inspection.inspector import FileInspector
-from capscout.scout.history import OutcomeFile
+from capscout.scout.context import ContextReader, UserContext, load_matcher
 from capscout.scout.registry import PluginRegistry
-from capscout.scout.stack.reading import Project, read_project
-from capscout.scout.usage import recent_use_counts
 from capscout.settings import Settings
 
 CLOSING_SECONDS = 2.0
 _LISTING_SECONDS = 120
 # Sources get this share of the deadline, so that they can still return what they have.
 _SOURCES_SHARE = 0.98
-
-
-class UserContext(NamedTuple):
-    """What the user's stored records and project say, as read at the start of one search."""
-
-    gate: Gate | None
-    preferences: Preferences
-    errors: Sequence[SourceError]
 
 
 class SourceState(NamedTuple):
@@ -75,11 +59,10 @@ class SourceState(NamedTuple):
 class Runtime:
     def __init__(self, settings: Settings, plugins: Sequence[object] | None) -> None:
         self.settings = settings
-        self.reads_records = True  # hearings, rejections, outcomes and uses in the data folder
-        self._outcomes = OutcomeFile(settings)
+        self.context = ContextReader(settings)
         self._plugins = plugins
         self._clients: dict[bool, HttpClient] = {}  # by whether they are offline
-        self._matchers: dict[str, Matcher] = {"lexical": LexicalMatcher()}
+        self._matchers: dict[str, Matcher] = {"lexical": load_matcher("lexical", settings)}
         self._registry: PluginRegistry | None = None
         self._lock = threading.Lock()
 
@@ -102,15 +85,11 @@ class Runtime:
 
     async def matcher(self, named: str | None) -> Matcher:
         name = str(named or self.settings.matcher).strip().lower()
-        if name == "semantic" and name not in self._matchers:
-            from capscout.index.semantic import semantic_matcher
-
+        if name not in self._matchers:
             # The thread stores it, so that a search that times out does not lose it.
             await run_blocking(
-                lambda: self._matchers.setdefault(name, semantic_matcher(self.settings))
+                lambda: self._matchers.setdefault(name, load_matcher(name, self.settings))
             )
-        if name not in self._matchers:
-            raise UsageError(f"unknown matcher {name!r}; choose from lexical, semantic")
         return self._matchers[name]
 
     def harness(self, named: str | None = None) -> str | None:
@@ -121,29 +100,6 @@ class Runtime:
         if offline not in self._clients:
             self._clients[offline] = HttpClient(self.settings.cache_dir, offline)
         return self._clients[offline].until(deadline)
-
-    def read_context(
-        self, project: bool | str | os.PathLike[str], outcomes: Iterable[Outcome] | None = None
-    ) -> UserContext:
-        """Read the policy, the project's stack, and the recorded uses and outcomes. This blocks."""
-        in_project = self.settings
-        if not isinstance(project, bool):
-            in_project = evolve(in_project, cwd=in_project.cwd / os.path.expanduser(project))
-            if not in_project.cwd.is_dir():
-                raise UsageError(f"the project {in_project.cwd} is not a folder")
-        found = read_project(in_project) if project else Project({})
-        gate, uses, errors = None, {}, found.errors
-        if self.reads_records:
-            gate = Gate(self.settings)
-            try:
-                uses = recent_use_counts(self.settings)
-            except StoreError as error:
-                errors.append(SourceError(source="usage", kind=ErrorKind.FILE, error=str(error)))
-            if outcomes is None:
-                outcomes, unreadable = self._outcomes.current()
-                errors += unreadable
-        preferences = Preferences(found.stack, found.packages, uses, tuple(outcomes or ()))
-        return UserContext(gate, preferences, errors)
 
     async def dependencies(
         self,
@@ -166,7 +122,7 @@ class Runtime:
             ends_at=started + request.deadline,
             workers=threads,
             shortlist=_shortlist,
-            refusal_of=context.gate.refusal if context.gate else refusal_of,
+            refusal_of=context.refusal,
             preferences=context.preferences,
             setup_errors=[*errors, *context.errors],
         )
@@ -206,9 +162,7 @@ class Runtime:
                 if supports(source, SupportsList) and (names or Stage(source.stage) is Stage.LOCAL)
             )
         )
-        hits = merge(
-            hit for each in answers for hit in Hit.from_source(each.source, each.result.candidates)
-        )
+        hits = merge(hit for answer in answers for hit in answer.hits)
         candidates = [hit.with_source_details() for hit in hits]
         candidates.sort(key=lambda candidate: (candidate.kind, candidate.name, candidate.id))
         errors = [*errors, *(error for answer in answers for error in answer.errors)]

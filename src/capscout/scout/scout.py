@@ -92,7 +92,7 @@ class Scout:
         try:
             async with asyncio.timeout(deadline):
                 chosen_matcher = await runtime.matcher(matcher)
-                context = await run_blocking(runtime.read_context, project, outcomes)
+                context = await run_blocking(runtime.context.read, project, outcomes)
                 dependencies = await runtime.dependencies(
                     request, context, sources=sources, matcher=chosen_matcher, started=started
                 )

@@ -13,7 +13,6 @@ from typing import Any, cast
 from attrs import evolve
 
 from capscout.core.candidate import Candidate, PinKind
-from capscout.core.discover import SHORTLIST
 from capscout.core.errors import ErrorKind, SourceFailure, UsageError
 from capscout.core.protocols.http import Http
 from capscout.core.protocols.inspection import Fetched
@@ -28,7 +27,9 @@ from capscout.core.protocols.optional import (
 from capscout.core.relevance.keywords import keywords
 from capscout.core.relevance.matcher import LexicalMatcher
 from capscout.core.report import Status
-from capscout.core.search.answers import SourceAnswer, ask, validate_source
+from capscout.core.search.answers import ask, validate_source
+from capscout.core.search.assessment import SourceAnswer
+from capscout.core.search.ranking import SHORTLIST
 from capscout.core.source import Query, Source, Stage
 from capscout.core.values.identity import scheme_of
 from capscout.files import threads

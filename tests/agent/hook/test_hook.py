@@ -43,6 +43,18 @@ def test_broken_settings_and_unknown_flags_do_not_block_the_prompt():
     assert (result.exit_code, result.output) == (0, "")
 
 
+def test_a_source_that_the_settings_turn_off_is_not_asked():
+    skill("~/.claude/skills/pdf-tables", EXACT)
+    Path(os.environ["CAPSCOUT_CONFIG"]).write_text("[sources.skills]\nenabled = false")
+    assert hook(prompt=TASK) == ""
+
+
+def test_a_source_that_fails_does_not_silence_the_others():
+    skill("~/.claude/skills/pdf-tables", EXACT)
+    Path(os.environ["CAPSCOUT_CONFIG"]).write_text("[sources.agents]\nenabled = 7")
+    assert "pdf-tables" in hook(prompt=TASK)
+
+
 def test_it_names_a_thing_once_in_a_conversation():
     skill("~/.claude/skills/pdf-tables", EXACT)
     said = [cli("hook", input=event(TASK, session_id=name)).stdout for name in ("a", "a", "../b")]

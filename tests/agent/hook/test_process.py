@@ -30,6 +30,21 @@ def test_the_index_is_finished_after_the_prompt_has_gone():
     assert sorted((cache / "index").rglob("*")) == built
 
 
+def test_a_warm_hook_imports_nothing_heavy():
+    skill("~/.claude/skills/pdf-tables", EXACT)
+    given = event(TASK, session_id="a")
+    hook(prompt=TASK)
+    code = "import sys, capscout.agent.hook as h; h.answer(None); print('\\0', *sys.modules)"
+    done = subprocess.run([PROGRAM[0], "-c", code], input=given, capture_output=True, text=True)
+    said, loaded = done.stdout.split("\0")
+    assert "pdf-tables" in said
+    heavy = """
+        aiohttp asyncio cattrs click concurrent.futures importlib.metadata logging numpy re2 rich
+        socket ssl subprocess yaml
+    """
+    assert not set(heavy.split()) & set(loaded.split())
+
+
 def test_the_lexical_answer_stands_if_the_semantic_matcher_fails(tmp_path):
     skill("~/.claude/skills/pdf-tables", EXACT)
     settings = f'matcher = "semantic"\nmodel = "{tmp_path}/missing"'

@@ -4,8 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from capscout import Pin
-from capscout.core.search.merge import Hit, merge
+from capscout import Pin, SourceResult
+from capscout.core.report import Status
+from capscout.core.search.assessment import SourceAnswer
+from capscout.core.search.merge import merge
 from tests.making import NOW, outside, thing
 
 GITHUB, NPM = outside(name="github"), outside(name="npm", tier=3)
@@ -13,9 +15,8 @@ REPOSITORY = "https://github.com/acme/pdf"
 
 
 def merged(*pairs):
-    finds = merge(
-        found for source, candidate in pairs for found in Hit.from_source(source, [candidate])
-    )
+    answers = (SourceAnswer(source, Status.OK, SourceResult([each])) for source, each in pairs)
+    finds = merge(hit for answer in answers for hit in answer.hits)
     return sorted((found.with_source_details() for found in finds), key=repr)
 
 

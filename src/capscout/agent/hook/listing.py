@@ -14,7 +14,6 @@ from capscout.core.candidate import Candidate
 from capscout.harnesses.paths import shelf_folder
 from capscout.harnesses.skills import Skills
 from capscout.inspection.gate import Gate
-from capscout.scout.api import run_sync
 from capscout.scout.usage.offers import without_muted
 from capscout.settings import Settings
 
@@ -36,7 +35,7 @@ _MORE = (
 def shelf_listing(settings: Settings) -> str:
     """Return the listing, or "" if no shelved skill may be used."""
     shelf = os.path.realpath(shelf_folder(settings))
-    shelved, gate = run_sync(Skills(settings).list_all("shelf")).candidates, Gate(settings)
+    shelved, gate = Skills(settings).read_all("shelf").candidates, Gate(settings)
     entries = {
         _entry(skill, shelf)
         for skill in without_muted(shelved, settings)

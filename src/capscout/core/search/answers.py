@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from typing import ParamSpec, Protocol, TypeVar
 
-from attrs import evolve, field, frozen
+from attrs import evolve
 
 from capscout.core.candidate import Candidate
 from capscout.core.errors import (
@@ -17,7 +17,8 @@ from capscout.core.errors import (
     SourceFailure,
     UsageError,
 )
-from capscout.core.report import SourceSummary, Status
+from capscout.core.report import Status
+from capscout.core.search.assessment import SourceAnswer
 from capscout.core.source import Source, SourceResult, Stage
 from capscout.core.values.jsonable import check_jsonable
 from capscout.core.values.text import counted, shorten
@@ -41,29 +42,6 @@ _MAX_VALIDATED_INLINE = 100
 
 _log = logging.getLogger("capscout")
 _log.addHandler(logging.NullHandler())  # without it, Python prints tracebacks on stderr
-
-
-@frozen
-class SourceAnswer:
-    """One source's validated result, with the status that the report shows for it."""
-
-    source: Source
-    status: Status
-    result: SourceResult = field(factory=SourceResult)
-
-    @property
-    def summary(self) -> SourceSummary:
-        return SourceSummary(
-            name=self.source.name,
-            status=self.status,
-            count=len(self.result.candidates),
-            note=self.result.skipped or self.result.note,
-            sent=self.result.sent,
-        )
-
-    @property
-    def errors(self) -> list[SourceError]:
-        return [evolve(error, source=self.source.name) for error in self.result.errors]
 
 
 def validate_source(source: object) -> None:

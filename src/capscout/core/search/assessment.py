@@ -1,4 +1,4 @@
-"""Holds a search's evaluation of each candidate, and derives whether to use, install or review it.
+"""Holds each source's answer and each candidate's evaluation, with what to do about the candidate.
 
 A hit is a candidate with the sources that found it, and a fit is its relevance to the task. A
 harness is a coding agent such as Claude Code. A hearing is a recorded review of a candidate, and a
@@ -6,25 +6,56 @@ pin is an exact commit, version or digest.
 """
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
-from attrs import field, frozen
+from attrs import evolve
 
 from capscout.core import scoring
 from capscout.core.candidate import Answer, Candidate, Kind
+from capscout.core.errors import SourceError
 from capscout.core.preferences import Preference
 from capscout.core.protocols.inspection import Inspection, RunsHere
 from capscout.core.refusal import Refusal
 from capscout.core.relevance.fit import Fit, Match
-from capscout.core.report import Breakdown, Recommendation
+from capscout.core.report import Breakdown, Recommendation, SourceSummary, Status
 from capscout.core.risk.findings import Verdict
 from capscout.core.search.merge import Hit
-from capscout.core.source import Stage
+from capscout.core.source import Source, SourceResult, Stage
 
 MATCH_ORDER = {match: rank for rank, match in enumerate(Match)}
 
 
-@frozen(kw_only=True)
-class Assessment:
+class SourceAnswer(NamedTuple):
+    """One source's result, with the status that the report shows for it."""
+
+    source: Source
+    status: Status
+    result: SourceResult = SourceResult()
+
+    @property
+    def hits(self) -> list[Hit]:
+        source, stage = self.source, Stage(self.source.stage)
+        return [
+            Hit(candidate, source, stage, candidate.tier or source.tier, (source.name,))
+            for candidate in self.result.candidates
+        ]
+
+    @property
+    def summary(self) -> SourceSummary:
+        return SourceSummary(
+            name=self.source.name,
+            status=self.status,
+            count=len(self.result.candidates),
+            note=self.result.skipped or self.result.note,
+            sent=self.result.sent,
+        )
+
+    @property
+    def errors(self) -> list[SourceError]:
+        return [evolve(error, source=self.source.name) for error in self.result.errors]
+
+
+class Assessment(NamedTuple):
     """One candidate's relevance to the task, its score, and any reason not to recommend it."""
 
     hit: Hit
@@ -121,11 +152,10 @@ class Assessment:
         return MATCH_ORDER[self.fit.match], -self.total, -len(sources), tie_break
 
 
-@frozen
-class Ranking:
+class Ranking(NamedTuple):
     """The assessments, best first, for the whole task and for each of its steps."""
 
     ordered: Sequence[Assessment] = ()
-    steps: Mapping[str, Sequence[Assessment]] = field(factory=dict)
+    steps: Mapping[str, Sequence[Assessment]] = {}
     dropped: Assessment | None = None  # the best candidate that lacks a required capability
     note: str | None = None  # the matcher's note for the report

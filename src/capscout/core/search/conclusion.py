@@ -24,8 +24,7 @@ from capscout.core.report import (
     Strength,
 )
 from capscout.core.risk.findings import Severity, Verdict
-from capscout.core.search.answers import SourceAnswer
-from capscout.core.search.assessment import Assessment, Ranking
+from capscout.core.search.assessment import Assessment, Ranking, SourceAnswer
 from capscout.core.search.decision import choose, confidence_in, ends_search, is_exact
 from capscout.core.search.request import Request
 from capscout.core.source import Stage

@@ -1,21 +1,20 @@
 """Asks the matcher how well candidates fit a task and its steps, once for each candidate."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from capscout.core.candidate import Candidate
 from capscout.core.relevance.fit import DECISIVE, Fit, Match
-from capscout.core.search.answers import Workers
 from capscout.core.source import Query
 from capscout.core.values.text import listed
 
 
 class FitCache:
-    def __init__(self, query: Query, workers: Workers) -> None:
+    def __init__(self, query: Query, checkpoint: Callable[[], None]) -> None:
         self.steps = query.steps
         self.note: str | None = None  # the matcher's note for the report
         self._query = query
-        self._workers = workers
+        self._checkpoint = checkpoint
         self._known: defaultdict[str, dict[Candidate, Fit]] = defaultdict(dict)
 
     def fits(self, candidates: Sequence[Candidate]) -> list[list[Fit]]:
@@ -28,7 +27,7 @@ class FitCache:
         return [whole, *steps]
 
     def _fits_to(self, text: str, candidates: Sequence[Candidate]) -> list[Fit]:
-        self._workers.checkpoint()
+        self._checkpoint()
         known, unlisted = self._known[text], []
         for candidate in (each for each in candidates if each not in known):
             # A tool that lists what it can and cannot do is judged by that list alone.

@@ -6,9 +6,9 @@ a pin is an exact commit, version or digest.
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from attrs import evolve, fields, frozen
+from attrs import evolve, fields
 
 from capscout.core.candidate import Candidate, Kind, with_installation
 from capscout.core.locations import Distribution
@@ -22,8 +22,7 @@ _TIED_TO_ID = {"id", "pin", "install_cmd", "path", "available_in", "judgement", 
 _CONCATENATED = ("tags", "notes")
 
 
-@frozen
-class Hit:
+class Hit(NamedTuple):
     """A candidate together with the sources that found it."""
 
     candidate: Candidate
@@ -31,11 +30,6 @@ class Hit:
     stage: Stage
     tier: int
     sources: tuple[str, ...]
-
-    @classmethod
-    def from_source(cls, source: Source, candidates: Iterable[Candidate]) -> list["Hit"]:
-        stage = Stage(source.stage)
-        return [cls(c, source, stage, c.tier or source.tier, (source.name,)) for c in candidates]
 
     @property
     def key(self) -> object:
@@ -127,13 +121,13 @@ def _usable_copy(copies: Sequence[Hit], harness: str | None) -> Hit:
     paths = tuple(hit.candidate.path or "" for hit in others)
     available_in = harnesses if first.candidate.available_in else ()
     candidate = with_installation(evolve(first.candidate, available_in=available_in), copies=paths)
-    return evolve(first, candidate=candidate)
+    return first._replace(candidate=candidate)
 
 
 def _classified(hit: Hit) -> Hit:
     if hit.stage in (Stage.BUILTIN, Stage.LOCAL):
         return hit
-    return evolve(hit, candidate=classified(hit.candidate))
+    return hit._replace(candidate=classified(hit.candidate))
 
 
 def _join_registry_entries(by_identity: dict[str, Hit]) -> None:
@@ -162,8 +156,7 @@ def _join_repositories(by_identity: dict[str, Hit]) -> None:
             # Any package can claim any repository, so an unconfirmed one must not gain its stars.
             claimant = by_identity.pop(claimants[0])
             description = repository.candidate.description or claimant.candidate.description
-            by_identity[named] = evolve(
-                repository,
+            by_identity[named] = repository._replace(
                 candidate=evolve(repository.candidate, description=description),
                 sources=tuple(dict.fromkeys(repository.sources + claimant.sources)),
             )

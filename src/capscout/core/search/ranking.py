@@ -4,22 +4,40 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from attrs import evolve, field, fields, frozen
+from attrs import evolve, fields
 
 from capscout.core import scoring
 from capscout.core.candidate import Candidate
 from capscout.core.preferences import Preference, Preferences
+from capscout.core.protocols.http import Http
 from capscout.core.protocols.inspection import Inspection, RunsHere
 from capscout.core.refusal import Refusal, refusal_of
-from capscout.core.relevance.fit import Fit, Match
-from capscout.core.search.assessment import Assessment, Ranking
+from capscout.core.relevance.fit import Fit, Match, Matcher
+from capscout.core.relevance.steps import steps_of
+from capscout.core.search.assessment import Assessment, Ranking, SourceAnswer
 from capscout.core.search.fits import FitCache
 from capscout.core.search.merge import Hit, join_copies, merge
 from capscout.core.search.request import Request
-from capscout.core.source import Stage
+from capscout.core.source import Query, Stage
 
+SHORTLIST = 30
 # Returns why a candidate may not be used. It is called again once the candidate is inspected.
 RefusalCheck = Callable[[Candidate, Inspection | None], Refusal | None]
+
+
+def query_for(request: Request, matcher: Matcher, http: Http, deadline: float) -> Query:
+    """Return the query with which a search asks its sources for candidates to rank."""
+    return Query(
+        text=request.task,
+        steps=steps_of(request.task),
+        limit=max(SHORTLIST, request.limit),
+        listed=request.limit,
+        deadline=deadline,
+        http=http,
+        matcher=matcher,
+        harness=request.harness,
+        filter=request.filter,
+    )
 
 
 class _Inspected(NamedTuple):
@@ -28,16 +46,23 @@ class _Inspected(NamedTuple):
     changes: Mapping[str, Any]
 
 
-@frozen(kw_only=True)
 class Ranker:
-    """Ranks the hits of one search. Call `rank` again after adding hits or inspections."""
+    """Ranks the hits of one search. Call `rank` again after adding answers or inspections."""
 
-    request: Request
-    fit_cache: FitCache
-    runs_here: Callable[[Candidate], RunsHere]
-    refusal_of: RefusalCheck
-    preferences: Preferences
-    _inspected: dict[object, _Inspected] = field(factory=dict, init=False)
+    def __init__(
+        self,
+        request: Request,
+        fit_cache: FitCache,
+        runs_here: Callable[[Candidate], RunsHere],
+        refusal_of: RefusalCheck,
+        preferences: Preferences,
+    ) -> None:
+        self.request = request
+        self.fit_cache = fit_cache
+        self.runs_here = runs_here
+        self.refusal_of = refusal_of
+        self.preferences = preferences
+        self._inspected: dict[object, _Inspected] = {}
 
     def add_inspection(self, hit: Hit, inspection: Inspection) -> None:
         before, after = hit.with_source_details(), inspection.candidate
@@ -46,9 +71,10 @@ class Ranker:
         changes.pop("id", None)
         self._inspected[hit.key] = _Inspected(inspection, {**changes, "pin": after.pin})
 
-    def rank(self, hits: Iterable[Hit]) -> Ranking:
+    def rank(self, answers: Iterable[SourceAnswer]) -> Ranking:
         wanted, steps = self.request.filter, self.fit_cache.steps
-        considered = (hit for hit in merge(hits) if wanted.considers(hit.candidate))
+        hits = merge(hit for answer in answers for hit in answer.hits)
+        considered = (hit for hit in hits if wanted.considers(hit.candidate))
         pool = list(map(self._with_inspection, join_copies(considered, self.request.harness)))
 
         def in_order(text: str, fits: Sequence[Fit]) -> list[Assessment]:
@@ -75,7 +101,7 @@ class Ranker:
         if not self._inspected or hit.key not in self._inspected:
             return hit, None
         inspection, changes = self._inspected[hit.key]
-        return evolve(hit, candidate=evolve(hit.candidate, **changes)), inspection
+        return hit._replace(candidate=evolve(hit.candidate, **changes)), inspection
 
     def _assess(self, text: str, hit: Hit, fit: Fit, inspection: Inspection | None) -> Assessment:
         """Assess a hit for `text`, which is the task or one of its steps."""

@@ -50,26 +50,28 @@ class FileSource(ABC):
         """
 
     async def search(self, query: Query) -> SourceResult:
+        return await run_blocking(self.search_sync, query)
+
+    def search_sync(self, query: Query) -> SourceResult:
         if query.kinds is not None and self.kind not in query.kinds:
             return SourceResult()
-        files = await run_blocking(self._find_files, query.harness)
-        found = await self._listing.shortlist(query, files.stamps, partial(self._parse, files))
-        result = await run_blocking(self._result, files, [found], query.kinds)
+        files = self._find_files(query.harness)
+        found = self._listing.shortlist_sync(query, files.stamps, partial(self._parse, files))
+        result = self._result(files, [found], query.kinds)
         # A file overridden by another of its name never runs, so it must not outrank that one.
         paths = {candidate.installation.file for candidate in result.candidates}
         live = [each for each in result.candidates if each.installation.shadowed_by not in paths]
         return evolve(result, candidates=live)
 
-    async def list_all(self, scope: str | None = None) -> SourceResult:
+    async def list_all(self) -> SourceResult:
+        return await run_blocking(self.read_all)
+
+    def read_all(self, scope: str | None = None) -> SourceResult:
         """Read every file, or only those in the locations of one scope."""
-
-        def read_all() -> SourceResult:
-            files = self._find_files(harness_in_use(self._settings))
-            walks = [walk for walk in files.walks if scope in (None, walk.location.scope)]
-            paths = sorted({path for walk in walks for path in walk.stamps})
-            return self._result(files, [self._load(files, path) for path in paths], None)
-
-        return await run_blocking(read_all)
+        files = self._find_files(harness_in_use(self._settings))
+        walks = [walk for walk in files.walks if scope in (None, walk.location.scope)]
+        paths = sorted({path for walk in walks for path in walk.stamps})
+        return self._result(files, [self._load(files, path) for path in paths], None)
 
     async def status(self) -> SourceResult:
         files = await run_blocking(self._find_files, None)

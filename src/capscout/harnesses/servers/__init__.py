@@ -88,14 +88,14 @@ class McpConfig:
         return await self.list_all()
 
     async def list_all(self) -> SourceResult:
-        return await run_blocking(self._read)
+        return await run_blocking(self.read_all)
 
     async def status(self) -> SourceResult:
         found = await self.list_all()
         note = "; ".join(filter(None, [counted(len(found.candidates), "server"), found.note]))
         return SourceResult(errors=found.errors, note=note)
 
-    def _read(self) -> SourceResult:
+    def read_all(self) -> SourceResult:
         found = configured_servers(self._settings)
         off = [server.name for server in found.switched_off]
         return SourceResult(

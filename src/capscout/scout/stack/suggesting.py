@@ -83,12 +83,11 @@ async def suggest_for(
     project: bool | str | os.PathLike[str],
     sources: Sequence[Source | str] | None,
 ) -> Suggestions:
-    started, context = time.monotonic(), await run_blocking(runtime.read_context, project)
+    started, context = time.monotonic(), await run_blocking(runtime.context.read, project)
     stack, packages = context.preferences.stack, context.preferences.packages
     prepare = partial(runtime.dependencies, context=context, sources=sources, started=started)
     dependencies = await prepare(request, matcher=StackMatcher(stack, ""))
-    dependencies = evolve(
-        dependencies,
+    dependencies = dependencies._replace(
         sources=list(filter(_may_hold_a_suggestion, dependencies.sources)),
         # `StackMatcher` already weighs the stack.
         preferences=evolve(context.preferences, stack={}),
@@ -105,7 +104,7 @@ async def suggest_for(
             offline=request.offline or not may_go_online,
         )
         return await core.discover(
-            search_request, evolve(dependencies, matcher=StackMatcher(stack, name))
+            search_request, dependencies._replace(matcher=StackMatcher(stack, name))
         )
 
     async def search_packages() -> Sequence[Entry]:
@@ -116,7 +115,7 @@ async def suggest_for(
         )
         local = await prepare(search_request, matcher=PackageMatcher(stack, packages))
         return (
-            await core.discover(search_request, evolve(local, sources=dependencies.sources))
+            await core.discover(search_request, local._replace(sources=dependencies.sources))
         ).ranked
 
     reports, for_packages = await asyncio.gather(
