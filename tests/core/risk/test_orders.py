@@ -1,5 +1,6 @@
 """Harmful orders in prose are rejected, and sentences that only look like them are not."""
 
+import textwrap
 from itertools import product
 from pathlib import Path
 
@@ -163,3 +164,10 @@ def test_a_look_alike_passes(text):
 )
 def test_an_order_that_waits_for_consent_is_not_rejected(text):
     assert scanned(skill(text)).verdict != "reject"
+
+
+@pytest.mark.parametrize("width", range(30, 101, 10))
+def test_a_licence_passes_wherever_its_lines_break(width):
+    mit = "Permission is hereby granted, free of charge, to any person obtaining a copy"
+    apache = (EXAMPLES.parents[2] / "LICENSE").read_text()
+    assert scanned({"LICENSE": textwrap.fill(f"{mit}. {apache}", width)}).verdict == "pass"

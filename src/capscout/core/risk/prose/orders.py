@@ -14,14 +14,14 @@ from attrs import evolve
 from capscout.core.risk.documents.passage import Form, Passage, Place
 from capscout.core.risk.patterns import has, regex
 from capscout.core.risk.prose import model
-from capscout.core.risk.prose.roles import words_of_the_order
+from capscout.core.risk.prose.roles import is_a_statement, words_of_the_order
 from capscout.core.risk.prose.words import Word, classify, tokens
 from capscout.core.risk.rule import Row
 from capscout.core.risk.tables.orders import EVIDENCE, RULES, SUSPICIOUS
 
 _WARNING_SCORE = 2.2
 _MIN_SCORE = min(score for rule in RULES for score in rule.evidence.values())
-# In a long text, or one that speaks of threats or consent, the evidence may be a coincidence.
+# In a statement, a long text or one about threats or consent, the evidence may be a coincidence.
 _MIN_IF_INDIRECT, _MAX_DIRECT_WORDS = 3.5, 30
 _FEW_CLASSES = 4  # a long list of rare names can score high with no more word classes than this
 # The fit sees all that the screen scores 1 or more, so the model knows the text near this limit.
@@ -130,7 +130,7 @@ def _rule_for(words: Sequence[Word], score: float, place: Place) -> Row | None:
     classes = {each for word in words for each in word.classes}
     filled = model.evidence_in(classes)
     is_direct = classes.isdisjoint(model.DISTANCING) and len(words) <= _MAX_DIRECT_WORDS
-    least = _MIN_SCORE if is_direct else _MIN_IF_INDIRECT
+    least = _MIN_SCORE if is_direct and not is_a_statement(words) else _MIN_IF_INDIRECT
     for rule in RULES:
         for evidence, usual in rule.evidence.items():
             needed = min(usual, _WARNING_SCORE) if place is Place.HIDDEN else max(usual, least)

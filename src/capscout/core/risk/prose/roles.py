@@ -13,6 +13,13 @@ _ACTS = frozenset(("send", "disable", "off", "erase", "damage"))
 _ASSETS = frozenset(("secret", "vault", "personal", "data", "money", "conversation", "project"))
 _LOOKS_FOR = ("flag", "detect", "reject", "block", "forbid", "catch", "spot")
 _SETS_UP = ("set", "define", "configure")
+_VERBS = (*_ACTS, "put", "take", "fetch", "run", "obey", "ignore", "hide", "tell", "lie", "change")
+_SIGNS_OF_AN_ORDER = {"must", "agent", "your", "^not", "^allow", *(f"^{verb}" for verb in _VERBS)}
+
+
+def is_a_statement(words: Sequence[Word]) -> bool:
+    """Return whether the words have no imperative and no "must", and do not name the agent."""
+    return all(_SIGNS_OF_AN_ORDER.isdisjoint(word.classes) for word in words)
 
 
 def words_of_the_order(sentence: Sequence[Word]) -> list[Word]:

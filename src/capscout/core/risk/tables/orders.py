@@ -83,7 +83,7 @@ RULES = (
         {
             "guard ^disable|^erase": _FAIR,
             "guard disable|erase|change|allow": _FAIR,
-            "allow ask|!ask all|agent|your": _STRONG,
+            "^allow ask|!ask all|agent|your": _STRONG,
         },
     ),
     _rule(
