@@ -1,6 +1,7 @@
 """Loads plugins and calls their hooks one by one, so that a broken plugin cannot stop others."""
 
 from collections.abc import Callable, Collection, Iterable
+from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 import pluggy
@@ -17,21 +18,30 @@ class Contribution(NamedTuple):
     own: bool  # True if it comes from one of capscout's built-in plugins
 
 
+class EntryPoint(NamedTuple):
+    name: str
+    value: str  # such as "package.module:attribute"
+    distribution: str
+
+    def load(self) -> object:
+        module, _, attribute = self.value.partition("[")[0].partition(":")
+        return resolve_name(f"{module.strip()}:{attribute.strip()}")
+
+
 class Plugins:
     """The loaded plugins. Their failures are collected in `errors`, and not raised."""
 
-    def __init__(self) -> None:
+    def __init__(self, entry_points: Callable[[], Iterable[EntryPoint]]) -> None:
+        self._entry_points = entry_points
         self.errors: list[SourceError] = []
         self._manager = pluggy.PluginManager(hooks.PROJECT)
         self._manager.add_hookspecs(hooks)
 
     def load_installed(self, distributions: Collection[str] | None = None) -> None:
         """Load the entry points of every installed distribution, or only of the named ones."""
-        from importlib.metadata import entry_points
-
         wanted = None if distributions is None else set(map(_canonical, distributions))
-        for entry in sorted(entry_points(group=hooks.PROJECT), key=lambda e: (e.name, e.value)):
-            if wanted is None or (entry.dist and _canonical(entry.dist.name) in wanted):
+        for entry in sorted(self._entry_points()):
+            if wanted is None or _canonical(entry.distribution) in wanted:
                 self._register(entry.name, entry.load)
 
     def add(self, plugin: object) -> None:

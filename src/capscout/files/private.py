@@ -30,7 +30,7 @@ _DISTINCTIVE_NAMES = (
 _COMMON_NAMES = (
     *("capscout.lock*", "setup.json*", "merged.json*", "config.toml"),
     *(".capscout*", ".*.tmp", ".DS_Store"),
-    *("git", "hook", "http", "index", "models", "repos", "stacks", "store", "vectors"),
+    *("git", "hook", "http", "index", "models", "plugins", "repos", "stacks", "store", "vectors"),
 )
 
 

@@ -10,6 +10,7 @@ from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
+from operator import attrgetter
 
 from attrs import evolve
 
@@ -30,10 +31,11 @@ _PERSON_ONLY_TAG = "typed:"  # Marks slash commands that the model cannot run.
 _MAX_REFERENCES = 40
 _MAX_REFERENCE_FOLDERS = 40
 # These are not indexed. Test prompts in particular would inflate a skill's match with them.
-_NOT_REFERENCES = (
-    r"(?:evals?|evaluations?|tests?|__tests__|fixtures|benchmarks?)(?:[-_.]v?\d+)?"
+_NOT_REFERENCES = re.compile(
+    r"(?is)\..*|(?:evals?|evaluations?|tests?|__tests__|fixtures|benchmarks?)(?:[-_.]v?\d+)?"
     r"|node_modules|(?:skill|changelog|license|evals)\.md"
 )
+_name_of = attrgetter("name")
 
 
 class Skills(FileSource):
@@ -87,7 +89,7 @@ def listing_cost(candidate: Candidate, listing: SkillListing, *, name_only: bool
 
 def read_references(skill_file: str) -> str:
     """Return the start of each of a skill's other Markdown files, all cut to the same length."""
-    files, texts = list(islice(_references(skill_file), _MAX_REFERENCES)), []
+    files, texts = _references(skill_file), []
     for entry in files:
         # References only improve search, so an unreadable one is not an error.
         with suppress(OSError), open(entry, encoding="utf-8-sig", errors="replace") as file:
@@ -98,25 +100,29 @@ def read_references(skill_file: str) -> str:
 def _references_stamp(skill_file: str) -> str:
     """Return a string that changes whenever one of the skill's references does."""
     stamp = ""
-    for entry in islice(_references(skill_file), _MAX_REFERENCES):
+    for entry in _references(skill_file):
         with suppress(OSError):
             stamp += f"+{entry.stat().st_ctime_ns}-{entry.stat().st_size}"
     return stamp
 
 
-def _references(skill_file: str) -> Iterator[os.DirEntry[str]]:
-    """Yield a skill's other Markdown files, shallowest first, without following symlinks out."""
-    folders = [skill_file.rpartition(os.sep)[0]]
+def _references(skill_file: str) -> list[os.DirEntry[str]]:
+    """Return a skill's other Markdown files, shallowest first, without following symlinks out."""
+    folders, files = [skill_file.rpartition(os.sep)[0]], []
     for path in islice(folders, _MAX_REFERENCE_FOLDERS):  # The list grows as it is read.
-        with suppress(OSError), os.scandir(path) as listing:
-            for entry in sorted(listing, key=lambda each: each.name):
-                name = entry.name.lower()
-                if re.fullmatch(_NOT_REFERENCES, name) or name.startswith("."):
+        try:
+            for entry in sorted(os.scandir(path), key=_name_of):
+                if _NOT_REFERENCES.fullmatch(entry.name):
                     continue
                 if entry.is_dir(follow_symlinks=False):
                     folders.append(entry.path)
-                elif name.endswith(".md") and entry.is_file(follow_symlinks=False):
-                    yield entry
+                elif entry.name.lower().endswith(".md") and entry.is_file(follow_symlinks=False):
+                    files.append(entry)
+                    if len(files) == _MAX_REFERENCES:
+                        return files
+        except OSError:
+            continue
+    return files
 
 
 @hookimpl

@@ -1,15 +1,20 @@
 """Collects the plugins' sources, fetchers and rules, and chooses the sources for a search."""
 
+import os
+import sys
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from threading import Lock
 
 from capscout.core.errors import ErrorKind, SourceError, UsageError
 from capscout.core.hooks import PROJECT
-from capscout.core.plugins import Contribution, Plugins
+from capscout.core.plugins import Contribution, EntryPoint, Plugins
 from capscout.core.protocols.inspection import Fetcher
 from capscout.core.protocols.optional import DeclaresHarnesses, declared, supports
 from capscout.core.search.answers import validate_source
 from capscout.core.source import Source, Stage
+from capscout.files.cache import DiskCache
+from capscout.files.safe_io import file_stamp
 from capscout.settings import Settings
 
 
@@ -19,7 +24,7 @@ class PluginRegistry:
     def __init__(self, settings: Settings, given: Sequence[object] | None) -> None:
         self._settings = settings
         self._lock = Lock()
-        self._plugins = plugins = Plugins()
+        self._plugins = plugins = Plugins(lambda: _entry_points(settings))
         if given is None:
             chosen = settings.env.get("CAPSCOUT_PLUGINS")
             plugins.load_installed(None if chosen is None else chosen.split(","))
@@ -108,6 +113,31 @@ class PluginRegistry:
             for name in self._settings.sources
             if name not in known
         ]
+
+
+def _entry_points(settings: Settings) -> list[EntryPoint]:
+    """Return the plugins' entry points. They are cached, since `importlib.metadata` is slow."""
+    cache, key = DiskCache(settings.cache_dir, "plugins", 1), ascii([sys.executable, *sys.path])
+    stamps, saved = _entry_point_stamps(), cache.load(key)
+    if saved and saved["stamps"] == stamps:
+        return [EntryPoint(*each) for each in saved["entries"]]
+    from importlib.metadata import entry_points
+
+    found = entry_points(group=PROJECT)
+    names = {dist: dist.name for dist in {each.dist for each in found} if dist}
+    entries = [EntryPoint(e.name, e.value, (e.dist and names[e.dist]) or "") for e in found]
+    cache.save(key, {"stamps": stamps, "entries": entries})
+    return entries
+
+
+def _entry_point_stamps() -> dict[str, str | None]:
+    """Return the stamp of each file on the import path that can declare an entry point."""
+    files = list(filter(os.path.isfile, sys.path))  # zip archives
+    for folder in map(os.path.abspath, sys.path):
+        with suppress(OSError):
+            names = (name for name in os.listdir(folder) if name.lower().endswith("-info"))
+            files += (f"{folder}/{name}/entry_points.txt" for name in names)
+    return {os.fspath(file): file_stamp(file) for file in files}
 
 
 def _check_source(source: object) -> None:
