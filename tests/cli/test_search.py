@@ -106,6 +106,16 @@ def test_the_program_ends_though_a_plugin_left_a_thread_stuck(tmp_path, monkeypa
     assert (done.returncode, json.loads(done.stdout)["recommendation"]) == (0, "inconclusive")
 
 
+def test_a_plugins_exit_handler_runs_and_its_output_is_flushed(tmp_path, monkeypatch):
+    (tmp_path / "tidy.py").write_text("import atexit; atexit.register(print, 'tidied', end='')")
+    (info := tmp_path / "tidy-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: tidy\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[capscout]\ntidy = tidy\n")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setenv("CAPSCOUT_PLUGINS", "tidy")
+    assert run_program("search", "x", "--json").stdout.endswith("}\ntidied")
+
+
 def test_real_skills_and_agents_are_all_listed_and_searched(shared_rows, capscout_isolated):
     for number, row in enumerate(shared_rows("skills/corpus.jsonl")):
         folder = capscout_isolated / f".claude/skills/group-{number}" / Path(row["id"]).name

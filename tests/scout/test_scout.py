@@ -25,8 +25,21 @@ def install_entry_point(folder, monkeypatch, module, code):
     (info := folder / f"{module}-1.dist-info").mkdir()
     (info / "METADATA").write_text(f"Name: {module}\nVersion: 1\n")
     (info / "entry_points.txt").write_text(f"[capscout]\n{module} = {module}\n")
-    monkeypatch.syspath_prepend(folder)
+    if str(folder) not in sys.path:
+        monkeypatch.syspath_prepend(folder)
     monkeypatch.setenv("CAPSCOUT_PLUGINS", f"capscout,{module}")
+
+
+async def test_a_plugin_counts_as_soon_as_it_is_installed_or_changed(tmp_path, monkeypatch):
+    async def errors():
+        return [error.source for error in (await discover(TASK)).source_errors]
+
+    monkeypatch.syspath_prepend(tmp_path)
+    assert await errors() == []
+    install_entry_point(tmp_path, monkeypatch, "broken", "raise ValueError")
+    assert await errors() == await errors() == ["broken"]
+    (tmp_path / "broken-1.dist-info/entry_points.txt").write_text("[capscout]\nrenamed = broken\n")
+    assert await errors() == ["renamed"]
 
 
 async def test_installed_skills_are_found_with_no_setup(capscout_isolated):

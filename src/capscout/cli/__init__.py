@@ -1,12 +1,13 @@
 """The command line. The module of a command is imported only when that command runs."""
 
+import atexit
 import errno
-import gc
 import io
 import logging
 import os
 import sys
 import threading
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -107,11 +108,23 @@ def run() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     # This logger reports, for example, that a killed command's changes were rolled back.
     logging.getLogger("capscout.files").addHandler(logging.StreamHandler())
+    exit_codes: list[int] = []
+    atexit.register(_skip_teardown, exit_codes)  # It runs after the handlers that plugins add.
     try:
         main(prog_name="capscout")
     except SystemExit as ending:
-        timer = threading.Timer(_EXIT_GRACE_SECONDS, os._exit, [ending.code or 0])
+        exit_codes.append(int(ending.code or 0))
+        timer = threading.Timer(_EXIT_GRACE_SECONDS, os._exit, exit_codes)
         timer.daemon = True
         timer.start()
-        gc.freeze()  # or Python takes every module apart on its way out
         raise
+
+
+def _skip_teardown(exit_codes: list[int]) -> None:
+    """End a finished command now, since Python would go on to take every module apart."""
+    if exit_codes:
+        logging.shutdown()
+        with suppress(AttributeError, OSError, ValueError):  # Python deals with a closed output.
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(exit_codes[0])

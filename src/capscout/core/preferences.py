@@ -75,7 +75,7 @@ class Preferences:
                 adjustments.append(Adjustment(RIVAL_POINTS, rival_reason))
             elif remark := self._shared_with_project(candidate, asked):
                 adjustments.append(Adjustment(STACK_POINTS, remark))
-        if candidate.installed and (uses := self._uses_of(candidate)):
+        if self.uses and candidate.installed and (uses := self._uses_of(candidate)):
             points = round(MAX_USE_POINTS * uses / (uses + _USES_FOR_HALF_POINTS), 4)
             adjustments.append(Adjustment(points, f"you have used it {counted(uses, 'time')}"))
         if self.outcomes and (

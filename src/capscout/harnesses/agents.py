@@ -41,9 +41,6 @@ class Agents(FileSource):
                 is_toml = harness_named(location.harnesses[0]).agent_suffix == ".toml"
                 yield FolderWalk(location, (".toml",) if is_toml else AGENT_SUFFIXES)
 
-    def _id_of(self, file: str) -> str:
-        return f"file:{file}"
-
     def _read(self, file: str, stamp: str) -> Candidate | None:
         # Imported late, since a search parses nothing if no file has changed.
         from capscout.files.formats.agent import find_agent, is_card_name
@@ -53,7 +50,7 @@ class Agents(FileSource):
         is_among_others = stamp.startswith((ROOT_TAG, _CODE_FOLDER_TAG))
         expected = not is_among_others or (has_agents_name and not is_skill_file(name))
         try:
-            return find_agent(read_bytes(file), id=self._id_of(file), path=file, expected=expected)
+            return find_agent(read_bytes(file), id=f"file:{file}", path=file, expected=expected)
         except FormatError:
             is_data = name.lower().endswith(".json") and not (expected or is_card_name(name))
             # The `skills` source reports errors in a root's SKILL.md.

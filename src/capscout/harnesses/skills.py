@@ -57,9 +57,6 @@ class Skills(FileSource):
             tag = "" if any(each.model_runs_commands for each in harnesses) else _PERSON_ONLY_TAG
             yield FolderWalk(location, (harnesses[0].command_suffix,), tag)
 
-    def _id_of(self, file: str) -> str:
-        return f"file:{file.rpartition(os.sep)[0] if is_skill_file(file) else file}"
-
     def _read(self, file: str, stamp: str) -> Candidate | None:
         # Imported late, since a search parses nothing if no file has changed.
         from capscout.files.formats.skill import read_command, read_skill
@@ -67,10 +64,10 @@ class Skills(FileSource):
         *_, folder_name, file_name = file.rsplit(os.sep, 2)
         data = read_bytes(file)
         if not is_skill_file(file):
-            command = read_command(data, id=self._id_of(file), file_name=file_name)
+            command = read_command(data, id=f"file:{file}", file_name=file_name)
             is_person_only = command.person_only or stamp.startswith(_PERSON_ONLY_TAG)
             return evolve(command, person_only=is_person_only)
-        skill = read_skill(data, id=self._id_of(file), folder_name=folder_name)
+        skill = read_skill(data, id=f"file:{os.path.dirname(file)}", folder_name=folder_name)
         if data.startswith(BOM_UTF8):
             obstacles = (*skill.installation.obstacles, Obstacle.BYTE_ORDER_MARK.name)
             skill = with_installation(skill, obstacles=obstacles)

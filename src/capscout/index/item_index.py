@@ -35,7 +35,7 @@ from capscout.index.shortlist import stable_order
 from capscout.index.term_index import TANTIVY_VERSION, IndexFailure, Snapshot, TermIndex
 
 # Increment this with any change to the stored files, or to how a source reads what it indexes.
-FORMAT_VERSION = 6
+FORMAT_VERSION = 7
 ITEMS_PER_COMMIT = 100_000  # This bounds the work that a killed process loses.
 # Items that a search does not list are hidden, and deleted only past this number. Two projects
 # that share one index can then take turns without indexing their own skills again each time.
@@ -104,10 +104,11 @@ class ItemIndex:
         self._cache = DiskCache(cache_dir, "index", FORMAT_VERSION)
         self._key = json.dumps([name, terms.VERSION, TANTIVY_VERSION, record_layout()])
         self._folder = self._cache.path(f"files of {self._key}")
-        self._index, self._manifest = TermIndex(), _IndexManifest()
         self._file_stamps: dict[Path, str | None] = {}
         self._snapshot: ItemSnapshot | None = None
         self._hidden: set[str] = set()  # the keys of the items that the snapshot leaves out
+        if not self._folder:
+            self._use(TermIndex(), _IndexManifest())
 
     def updated(self, update: IndexUpdate) -> tuple[ItemSnapshot, list[SourceError]]:
         """Index what has changed, and return a snapshot of the listed items with their errors."""

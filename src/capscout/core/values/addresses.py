@@ -9,7 +9,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 # `git:` and `git+` are the prefixes of an id. The scheme may lack its colon or a slash.
-_SCHEME = re.compile(r"(?i)\s*(?:git[+:])?(?P<name>[a-z][a-z0-9+]*)(?::/{1,3}|;?//)(?!/)")
+_SCHEME = r"(?i)\s*(?:git[+:])?(?P<name>[a-z][a-z0-9+]*)(?::/{1,3}|;?//)(?!/)"
 _SCHEMES_WITH_PUBLIC_USER = ("ssh", "git")  # Over HTTP, the user name is often a token.
 _PORT = r"(?::\d{1,5})?"
 _NUMERIC_OR_LOCAL_HOST = r"(?:localhost|\d{1,3}(?:\.\d{1,3}){3}|\[[0-9a-f:.]+\])"
@@ -21,7 +21,7 @@ _WITHOUT_SCHEME = (
     rf"(?is)(?P<prefix>\s*(?:git[+:])?+)(?!npm:|github:|file:)"
     rf"(?P<credentials>[\w.%+-]+:.+)@(?={_EVIDENT_HOST}(?:[/:?#]|$))"
 )
-_PARAMETERS = re.compile(r"(?s)(?:\?|[&;#\s][\w-]{1,40}=).*")
+_PARAMETERS = r"(?s)(?:\?|[&;#\s][\w-]{1,40}=).*"
 _ADDRESS_IN_TEXT = r"(?i)\b[a-z][a-z0-9+]{0,20}:/(?!/USER:PASSWORD@)\S*[^\s'\"`.,:;)]"
 
 
@@ -38,9 +38,10 @@ def redact(address: str) -> str:
     """
     if (parts := _split(address)) is None:
         return address
-    user, scheme = parts.credentials.partition(":")[0], _SCHEME.match(address)
+    user, scheme = parts.credentials.partition(":")[0], re.match(_SCHEME, address)
     keeps_user = user and scheme and scheme["name"].lower().endswith(_SCHEMES_WITH_PUBLIC_USER)
-    return parts.prefix + (f"{user}@" if keeps_user else "") + _PARAMETERS.sub("", parts.location)
+    location = re.sub(_PARAMETERS, "", parts.location)
+    return parts.prefix + (f"{user}@" if keeps_user else "") + location
 
 
 def redact_text(text: str) -> str:
@@ -66,7 +67,7 @@ def has_ambiguous_host(address: str) -> bool:
 
 def _split(address: str) -> _Parts | None:
     """Split an address around its credentials. Return None if it is not a network address."""
-    if scheme := _SCHEME.match(address):
+    if scheme := re.match(_SCHEME, address):
         rest = address[scheme.end() :]
         if _is_local_path(scheme):
             return None

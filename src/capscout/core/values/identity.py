@@ -12,16 +12,14 @@ from urllib.parse import quote, unquote
 from capscout.core.values.addresses import quote_credentials, redact
 
 _SCHEME = re.compile(r"([a-z][a-z0-9+-]*):[^\s:]")
-_REPOSITORY = re.compile(r"([A-Za-z0-9][\w-]{0,38})/([\w.-]{1,100})", re.ASCII)
-_GITHUB_URL = re.compile(
-    r"(?:git\+)?(?:(?:https?|git|ssh)://)?(?:git@|www\.)?github\.com[/:]([^?#]*)", re.IGNORECASE
-)
-_GIT_ADDRESS = re.compile(r"(?i)(?:https?|ssh|git|file)://(?!-)/?|\w[\w.-]*@\w[\w.-]*:/?(?=[^-\s])")
-_REMOTE = re.compile(
+_REPOSITORY = r"(?a)([A-Za-z0-9][\w-]{0,38})/([\w.-]{1,100})"
+_GITHUB_URL = r"(?i)(?:git\+)?(?:(?:https?|git|ssh)://)?(?:git@|www\.)?github\.com[/:]([^?#]*)"
+_GIT_ADDRESS = r"(?i)(?:https?|ssh|git|file)://(?!-)/?|\w[\w.-]*@\w[\w.-]*:/?(?=[^-\s])"
+_REMOTE = (
     r"(?i)(?P<scheme>\w+)://(?:(?P<user>[^/@]*)@)?(?P<host>\[.*?\]|[^/:]*)(?::(?P<port>\d*))?"
     r"(?P<path>/.*|)"
 )
-_SCP_FORM = re.compile(r"^([\w.-]+@[\w.*-]+):/?")
+_SCP_FORM = r"^([\w.-]+@[\w.*-]+):/?"
 # The (scheme, user, port) combinations under which a git host serves the same repository.
 _STANDARD_ACCESS = {
     ("https", None, ""),
@@ -29,7 +27,7 @@ _STANDARD_ACCESS = {
     ("ssh", "git", ""),
     ("ssh", "git", "22"),
 }
-_QUERY = re.compile(r"(?:\?|&(?=\w+=))(?:(?!//)[^#])*")
+_QUERY = r"(?:\?|&(?=\w+=))(?:(?!//)[^#])*"
 
 
 def scheme_of(candidate_id: str) -> str | None:
@@ -54,14 +52,14 @@ class GitHubFolder(NamedTuple):
             parts.pop()
         if len(parts) >= 2:
             parts[1] = parts[1].removesuffix(".git")
-        if not _REPOSITORY.fullmatch("/".join(parts[:2])) or ".." in parts or parts[1] == ".":
+        if not re.fullmatch(_REPOSITORY, "/".join(parts[:2])) or ".." in parts or parts[1] == ".":
             return None
         return cls(parts[0], parts[1], "/".join(parts[2:]), ref)
 
     @classmethod
     def from_url(cls, url: str | None) -> Self | None:
         """Parse a page or clone address on github.com. Return None for any other."""
-        found = _GITHUB_URL.match(url or "")
+        found = re.match(_GITHUB_URL, url or "")
         if not found:
             return None
         parts = unquote(found[1]).split("/")
@@ -102,11 +100,11 @@ class GitLocation(NamedTuple):
         if text.startswith("git:") and not text.startswith("git://"):
             text, allow_path = text[4:], True
         text, query = quote_credentials(text.removeprefix("git+")), ""
-        if text.lower().startswith("http") and (in_url := _QUERY.search(text)):
+        if text.lower().startswith("http") and (in_url := re.search(_QUERY, text)):
             # The query may hold a token, so keep it with the address even if it follows a folder.
             text, query = text[: in_url.start()] + text[in_url.end() :], in_url[0]
         text, _, ref = text.partition("#")
-        start = found.end() if (found := _GIT_ADDRESS.match(text)) else 0
+        start = found.end() if (found := re.match(_GIT_ADDRESS, text)) else 0
         if not (found or (allow_path and text.startswith(("/", ".")))) or not text.isprintable():
             return None
         end, _, path = text[start:].partition("//")
@@ -208,4 +206,4 @@ def location_of(candidate_id: str) -> str:
 
 
 def _match_remote(address: str) -> re.Match[str] | None:
-    return _REMOTE.fullmatch(_SCP_FORM.sub(r"ssh://\1/", address))
+    return re.fullmatch(_REMOTE, re.sub(_SCP_FORM, r"ssh://\1/", address))

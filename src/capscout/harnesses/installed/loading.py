@@ -109,7 +109,6 @@ class InstalledFiles:
             notes=dict.fromkeys(notes),
             installation=evolve(
                 candidate.installation,
-                file=file,
                 scope=scope,
                 plugin=plugin,
                 loaded_by=tuple(name for name in loaders if name not in off | shadowed | skipped),

@@ -9,7 +9,7 @@ from functools import partial
 
 from attrs import evolve
 
-from capscout.core.candidate import Candidate, Kind
+from capscout.core.candidate import Candidate, Kind, with_installation
 from capscout.core.errors import ErrorKind, FormatError, SourceError
 from capscout.core.source import Query, SourceResult, Stage
 from capscout.core.values.text import counted, listed
@@ -38,9 +38,6 @@ class FileSource(ABC):
     @abstractmethod
     def _walks(self, configs: ConfigFiles) -> Iterator[FolderWalk]:
         """Walk each location. For a file that is in several, the first decides how it is read."""
-
-    @abstractmethod
-    def _id_of(self, file: str) -> str: ...
 
     @abstractmethod
     def _read(self, file: str, stamp: str) -> Candidate | None:
@@ -97,7 +94,7 @@ class FileSource(ABC):
             candidate = self._read(file, files.stamps[file])
         except FormatError as error:
             return _failure(error, file)
-        return SourceResult([candidate] if candidate else [])
+        return SourceResult([with_installation(candidate, file=file)] if candidate else [])
 
     def _result(
         self, files: InstalledFiles, parsed: Iterable[SourceResult], kinds: frozenset[Kind] | None
@@ -105,10 +102,9 @@ class FileSource(ABC):
         reports_shared = self.kind is Kind.SKILL or skills_are_left_out(kinds)
         walks = [walk for walk in files.walks if reports_shared or walk.location.scope != "root"]
         errors = [error for walk in walks for error in walk.errors]
-        file_of = {self._id_of(file): file for file in files.stamps}
         by_file: dict[str, Candidate] = {}
         for result in parsed:
-            by_file |= {file_of[candidate.id]: candidate for candidate in result.candidates}
+            by_file |= {each.installation.file: each for each in result.candidates}
             errors += result.errors
         candidates = files.as_installed(by_file, lambda file: self._load(files, file).candidates)
         errors += files.configs.errors if reports_shared else []
