@@ -9,6 +9,7 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from itertools import islice
 from operator import attrgetter
 
@@ -47,10 +48,11 @@ class Skills(FileSource):
         for plugin in installed_plugins(configs):
             skills += plugin.skill_locations()
             commands += plugin.locations("commands")
+        references_stamp = cache(_references_stamp)  # A skill may be in several locations.
         for location in skills:
             walk = FolderWalk(location, tag=ROOT_TAG if location.scope == "root" else "")
             for file in walk.stamps:
-                walk.stamps[file] += _references_stamp(file)
+                walk.stamps[file] += references_stamp(file)
             yield walk
         for location in commands:
             harnesses = list(map(harness_named, location.harnesses))
