@@ -7,6 +7,7 @@ from attrs import evolve
 from capscout.core.candidate import Candidate, Judgement, Needs, Pin
 from capscout.core.errors import SourceError, SourceFailure
 from capscout.core.locations import Installation, Provenance
+from capscout.core.relevance import document
 from capscout.core.source import SourceResult
 from capscout.files.folders import locked
 from capscout.index import Listing, StoredListing, item_index
@@ -43,6 +44,21 @@ async def test_any_history_of_edits_gives_the_shortlist_of_a_fresh_index(opened,
         assert found == ids(await Listing(items.candidates()).shortlist(query()))
     assert await items.ask(opened(), query(limit=100)) == sorted(items.stamps)
     assert len(list(tmp_path.glob("index/*/*.store"))) < 16
+
+
+async def test_a_stored_analysis_equals_a_fresh_one_and_follows_an_edit(opened, monkeypatch):
+    def state(analysis):
+        return {**vars(analysis), "body": vars(analysis.body)}
+
+    for body in ("Send the invoice. Then update the ledger.", "请求书 für das Teleskop \udcff"):
+        skill = candidate("bills", "Writes invoices. Not for receipts.", body=body)
+        fresh = document.Document(skill)
+        await opened().prepare({"bills": body}, lambda _, skill=skill: skill)
+        document._documents.clear()
+        with monkeypatch.context() as patch:
+            patch.delattr(document, "fields")  # Nothing can be analysed now.
+            [found] = (await opened().shortlist(query(), {"bills": body}, None)).candidates
+            assert state(document.document_of(found)) == state(fresh)
 
 
 async def test_every_field_comes_back_from_the_disk(opened):

@@ -7,6 +7,7 @@ it is either being changed, so they wait for the lock, or damaged, so they rebui
 """
 
 import json
+import sys
 import threading
 import time
 import zlib
@@ -40,6 +41,9 @@ ITEMS_PER_COMMIT = 100_000  # This bounds the work that a killed process loses.
 # Items that a search does not list are hidden, and deleted only past this number. Two projects
 # that share one index can then take turns without indexing their own skills again each time.
 MAX_HIDDEN_ITEMS = 1000
+# The matcher's analysis of a skill takes a millisecond, which a new process saves if it is stored.
+# An update of more items than this stores none, since it would triple the wait for the index.
+MAX_ANALYSED_ITEMS = 400
 _DECODED_CANDIDATES = 1024
 
 
@@ -102,7 +106,8 @@ class ItemIndex:
 
     def __init__(self, cache_dir: Path | None, name: str) -> None:
         self._cache = DiskCache(cache_dir, "index", FORMAT_VERSION)
-        self._key = json.dumps([name, terms.VERSION, TANTIVY_VERSION, record_layout()])
+        versions = terms.VERSION, TANTIVY_VERSION, sys.version_info[:2]  # Records use `marshal`.
+        self._key = json.dumps([name, *versions, record_layout()])
         self._folder = self._cache.path(f"files of {self._key}")
         self._file_stamps: dict[Path, str | None] = {}
         self._snapshot: ItemSnapshot | None = None
@@ -176,6 +181,7 @@ class ItemIndex:
         to_delete, to_load = manifest.changes(stamps, max_hidden)
         first_number = 1 + max((number for _, number in manifest.items.values()), default=0)
         etag_before, manifest.etag, is_changed = manifest.etag, None, bool(to_delete)
+        is_small = bool(self._folder) and len(to_load) <= MAX_ANALYSED_ITEMS
         try:
             if to_delete:
                 self._index.delete([manifest.items.pop(key)[1] for key in to_delete])
@@ -188,7 +194,7 @@ class ItemIndex:
                         SourceError(kind=ErrorKind.FILE, error=cause_of(error), path=key)
                     ]
                     continue
-                self._add(key, stamps[key], first_number + done, loaded)
+                self._add(key, stamps[key], first_number + done, loaded, analysed=is_small)
                 is_changed = True
                 check_deadline(update.deadline)
                 if done % ITEMS_PER_COMMIT == 0:
@@ -199,12 +205,14 @@ class ItemIndex:
                 self._commit()
         return unreadable
 
-    def _add(self, key: str, stamp: str, number: int, loaded: Candidate | SourceResult) -> None:
+    def _add(
+        self, key: str, stamp: str, number: int, loaded: Candidate | SourceResult, *, analysed: bool
+    ) -> None:
         result = SourceResult([loaded]) if isinstance(loaded, Candidate) else loaded
         errors = list(result.errors)
         for candidate in result.candidates:
             try:
-                self._index.add(candidate, number, to_record(candidate))
+                self._index.add(candidate, number, to_record(candidate, analysed=analysed))
             except RecursionError:
                 cause = f"{candidate.name}: its data is nested too deeply"
                 errors.append(SourceError(kind=ErrorKind.RECORD, error=cause, path=candidate.path))

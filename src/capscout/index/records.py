@@ -1,8 +1,8 @@
 """Converts a candidate to the bytes that a stored index keeps, and back.
 
-A record is a line of JSON with the fields that differ from their defaults, then the body. Records
-are read without cattrs, whose import would slow every hook call; the index's checksums have
-already shown that they are as written.
+A record is a line of JSON with the fields that differ from their defaults, then the body, and
+perhaps the matcher's analysis of the text. Records are read without cattrs, whose import would slow
+every hook call; the index's checksums have already shown that they are as written.
 """
 
 import json
@@ -13,24 +13,30 @@ from typing import Any, get_args
 import attrs
 
 from capscout.core.candidate import Candidate
+from capscout.core.relevance.document import dump_document, load_document
 from capscout.core.values.jsonable import to_jsonable
 
+_END_OF_TEXT = b"\xff"  # UTF-8 never has this byte.
 _FIELDS = [field.name for field in attrs.fields(Candidate) if field.name != "body"]
 _values_of = attrgetter(*_FIELDS)
 _DEFAULTS = _values_of(Candidate(id="-", name="-"))
 
 
-def to_record(candidate: Candidate) -> bytes:
+def to_record(candidate: Candidate, *, analysed: bool = False) -> bytes:
     values: dict[str, Any] = {"id": candidate.id, "name": candidate.name}
     for name, value, default in zip(_FIELDS, _values_of(candidate), _DEFAULTS, strict=True):
         if value is not default and value != default:
             values[name] = value if type(value) in (str, int, bool) else to_jsonable(value)
-    return f"{json.dumps(values)}\n{candidate.body}".encode(errors="surrogatepass")
+    text = f"{json.dumps(values)}\n{candidate.body}".encode(errors="surrogatepass")
+    return text + _END_OF_TEXT + dump_document(candidate) if analysed else text
 
 
 def from_record(record: bytes) -> Candidate:
-    values, _, body = record.decode(errors="surrogatepass").partition("\n")
+    text, _, analysis = record.partition(_END_OF_TEXT)
+    values, _, body = text.decode(errors="surrogatepass").partition("\n")
     candidate: Candidate = _instance(Candidate, {**json.loads(values), "body": body})
+    if analysis:
+        load_document(candidate, analysis)
     return candidate
 
 

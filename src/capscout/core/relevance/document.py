@@ -1,5 +1,6 @@
 """Analyse a candidate's text once, so that it can be compared with many tasks quickly."""
 
+import marshal
 import math
 import re
 import threading
@@ -144,8 +145,7 @@ _lock = threading.Lock()
 
 def document_of(candidate: Candidate) -> Document:
     """Return the analysis of a candidate, from a cache that is keyed by its text."""
-    c = candidate
-    key = (c.name, c.description, c.body, c.references, c.tags, c.can, id(c.input_schema))
+    key = _key_of(candidate)
     try:
         return _documents[key]
     except KeyError:
@@ -153,6 +153,25 @@ def document_of(candidate: Candidate) -> Document:
     with _lock:
         _documents[key] = document
     return document
+
+
+def dump_document(candidate: Candidate) -> bytes:
+    """Return the analysis of a candidate as bytes. `marshal` is quick, and runs no code."""
+    document = Document(candidate)
+    return marshal.dumps({**vars(document), "body": vars(document.body), "_schema": None})
+
+
+def load_document(candidate: Candidate, dumped: bytes) -> None:
+    """Put what `dump_document` returned into the cache, so that `document_of` finds it."""
+    document, body, state = object.__new__(Document), object.__new__(Body), marshal.loads(dumped)
+    vars(body).update(state["body"])
+    vars(document).update(state, body=body, _schema=candidate.input_schema)
+    with _lock:
+        _documents.setdefault(_key_of(candidate), document)
+
+
+def _key_of(c: Candidate) -> object:
+    return c.name, c.description, c.body, c.references, c.tags, c.can, id(c.input_schema)
 
 
 def _claims(name: str, summary: str) -> Claims:

@@ -15,7 +15,7 @@ from Stemmer import Stemmer
 from capscout.core.relevance.tables import is_known, is_product
 from capscout.core.relevance.text.vocabulary import ABBREVIATIONS, STOP_WORDS
 
-# Stored indexes are rebuilt when this changes. Raise it with any change to terms or fields.
+# Stored indexes are rebuilt when this changes. Raise it when terms, fields or a Document change.
 VERSION = 11
 
 _LONGEST_WORD = 64
