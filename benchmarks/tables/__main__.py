@@ -7,7 +7,6 @@ TEXT_FOLDER has each repository of `inputs.txt`, at that commit, as `owner/name`
 """
 
 import sys
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
@@ -37,10 +36,12 @@ def write_words(folder: Path, entries: list[public_text.Entry], encoder: Encoder
     counts = words.Counts(entries, public_text.requests(folder))
     foreign = words.translated(folder, counts)
     english = {term: term for term in counts.vocabulary()}
-    levels = defaultdict(list)
-    for term, meant in sorted((english | {t: next(iter(e)) for t, e in foreign.items()}).items()):
-        levels[round(counts.rarity(meant) * 50) * 2, round(counts.subject(meant) * 10)].append(term)
-    write("terms", ([*level, *terms] for level, terms in levels.items()))
+    meanings = english | {term: next(iter(meant)) for term, meant in foreign.items()}
+    rows = (
+        [term, round(counts.rarity(meant) * 50) * 2, round(counts.subject(meant) * 10)]
+        for term, meant in meanings.items()
+    )
+    write("terms", rows)
     write_strengths("related", words.related(counts, encoder) | foreign)
 
 

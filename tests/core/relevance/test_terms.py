@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from capscout.core.relevance.document import Body
-from capscout.core.relevance.tables import data, known_terms, rarity, related
+from capscout.core.relevance.tables import data, is_known, rarity, related
 from capscout.core.relevance.task import search_terms
 from capscout.core.relevance.text.terms import terms
 
@@ -88,7 +88,14 @@ def test_a_subject_is_rarer_than_a_verb_and_an_id_is_worth_little():
 
 def test_the_table_was_counted_with_this_stemmer():
     text = "organization universal generously databases queries shuffling emergency added"
-    assert set(terms(text)) <= known_terms().keys()
+    assert all(map(is_known, terms(text)))
+
+
+def test_every_listed_term_can_be_looked_up():
+    for term, hundredths, _ in map(str.split, data("terms.txt").decode().splitlines()):
+        assert is_known(term)
+        assert rarity(term) == int(hundredths) / 100
+    assert not any(map(is_known, ["", "zxqvbn", "\U0010ffff"]))
 
 
 def test_every_line_of_related_terms_can_be_looked_up():
@@ -106,4 +113,4 @@ def test_an_index_is_asked_for_corrected_and_related_words_at_less_weight():
 
 
 def test_an_index_is_asked_for_few_terms_however_long_the_task():
-    assert len(search_terms(" ".join(known_terms()))) < 100
+    assert len(search_terms(data("terms.txt").decode())) < 100

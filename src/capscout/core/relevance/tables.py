@@ -4,7 +4,6 @@ import pkgutil
 from bisect import bisect_left
 from collections.abc import Mapping
 from functools import cache, lru_cache
-from itertools import repeat
 from typing import NamedTuple
 
 _PAGE = 4096  # bytes, which is more than the longest line
@@ -19,9 +18,10 @@ class Verb(NamedTuple):
     opposites: frozenset[str]
 
 
+@lru_cache(maxsize=1 << 16)  # This is in C, unlike cachetools, and is called for every word.
 def rarity(term: str) -> float:
     """Return a term's weight, from 0 if it is in every public text to 1 if it is in very few."""
-    if listed := known_terms().get(term):
+    if listed := _listed(term):
         return listed[0]
     if term.isascii():
         is_a_name = term[:1].isalpha() and len(term) <= 6  # such as ec2, h264 or neo4j
@@ -31,26 +31,30 @@ def rarity(term: str) -> float:
 
 def topicality(term: str) -> float:
     """Return how technical a term is, from 0 for an everyday word to 1 for a skill's topic."""
-    if listed := known_terms().get(term):
+    if listed := _listed(term):
         return listed[1]
     return 0.5 if term[:1].isalpha() else 0.0
 
 
 def is_known(term: str) -> bool:
-    return term in known_terms()
+    return _listed(term) is not None
+
+
+@lru_cache(maxsize=1 << 16)
+def _listed(term: str) -> tuple[float, float] | None:
+    """Return a known term's rarity and topicality. Bisection spares a new process a big dict."""
+    lines, key = _term_lines(), term.encode(errors="replace")
+    line = lines[bisect_left(lines, key + b" ", hi=len(lines) - 1)]
+    found, hundredths, tenths = line.split()
+    return (int(hundredths) / 100, int(tenths) / 10) if found == key else None
 
 
 @cache
-def known_terms() -> dict[str, tuple[float, float]]:
-    """Return each known term's rarity and topicality."""
-    table: dict[str, tuple[float, float]] = {}
-    for line in data("terms.txt").decode().splitlines():
-        hundredths, tenths, *terms = line.split()
-        table.update(zip(terms, repeat((int(hundredths) / 100, int(tenths) / 10))))
-    return table
+def _term_lines() -> list[bytes]:
+    return data("terms.txt").splitlines()
 
 
-@lru_cache(maxsize=1 << 14)  # This is in C, unlike cachetools, and is called for every word.
+@lru_cache(maxsize=1 << 14)
 def related(term: str) -> Mapping[str, float]:
     """Return a term's near synonyms and translations, each with a strength below 1."""
     return {cell[:-1]: int(cell[-1]) / 10 for cell in _row("related.txt", term) or ()}
