@@ -42,7 +42,7 @@ def export_catalogue(*, settings: Settings | None = None) -> str:
 
 
 def _markdown_list(entry: CatalogueEntry) -> list[str]:
-    url = quote(entry.link or "", safe=":/?#@!$&+,;=%", errors="replace")
+    url = quote(entry.link or "", safe=":/?#@!$&+,;=%")
     lines = [f"- {label}: {_escaped(value)}" for label, value in facts(entry)]
     return [f"- Link: <{url}>", *lines] if url else lines
 

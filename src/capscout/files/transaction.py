@@ -221,10 +221,8 @@ class _Stager:
             case Move():
                 return self._move(Path(resolve_parents(change.source)), destination, change.links)
             case Patch():
-                return [
-                    self._swap(*each, beside=destination)
-                    for each in change.expand(destination).items()
-                ]
+                replacements = change.expand(destination).items()
+                return [self._swap(*each, beside=destination) for each in replacements]
         return [self._swap(destination, change, beside=destination)]
 
     def edit(self, destination: Path, edit: Edit) -> _Swap:
@@ -267,10 +265,8 @@ class _Stager:
         return steps
 
     def _swap(self, destination: Path, make: Replacement, *, beside: Path) -> _Swap:
-        slot, old = (
-            self._new_slot(beside),
-            None if destination in self._vacated else _signature(destination),
-        )
+        slot = self._new_slot(beside)
+        old = None if destination in self._vacated else _signature(destination)
         if make:
             make(slot / "new")
         return _Swap(destination, slot, old, _signature(slot / "new"))

@@ -13,10 +13,11 @@ from attrs import field, frozen
 from yarl import URL
 
 from capscout.core.candidate import aware
-from capscout.core.errors import ErrorKind
+from capscout.core.errors import ErrorKind, FormatError
 from capscout.core.protocols.http import HttpFailure
 from capscout.core.values.addresses import redact, redact_text
 from capscout.core.values.text import counted, printable, shorten
+from capscout.files.formats.documents import lossy_text, read_text
 from capscout.files.threads import checkpoint
 
 _KINDS = {
@@ -49,8 +50,8 @@ class HttpResponse:
 
     def text(self) -> str:
         try:
-            return self.body.decode("utf-8-sig")
-        except UnicodeDecodeError:
+            return read_text(self.body)
+        except FormatError:
             raise self.invalid("text that is not UTF-8") from None
 
     def json(self) -> Any:
@@ -101,7 +102,7 @@ class HttpResponse:
             error = self.json()
         except HttpFailure:
             is_plain = self.headers.get("Content-Type", "").startswith("text/plain")
-            return self.body.decode(errors="replace") if is_plain else ""
+            return lossy_text(self.body) if is_plain else ""
         fields = map(error.get, ("message", "error", "detail")) if isinstance(error, dict) else ()
         return next((text for text in fields if isinstance(text, str)), "")
 

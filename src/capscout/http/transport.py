@@ -140,7 +140,7 @@ def _same_origin(one: URL, other: URL) -> bool:
 
 
 def _headers(url: URL, original: URL, options: RequestOptions) -> CIMultiDict[str]:
-    """Return the headers that may go to `url`, for a request that started at `first`."""
+    """Return the headers that may go to `url`, for a request that started at `original`."""
     headers = CIMultiDict(
         (name, value)
         for name, value in (options.get("headers") or {}).items()

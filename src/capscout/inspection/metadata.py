@@ -8,6 +8,7 @@ from capscout.core.candidate import Candidate, Kind, Needs
 from capscout.core.errors import FormatError
 from capscout.core.protocols.inspection import Fetched
 from capscout.files.formats.agent import read_agent
+from capscout.files.formats.documents import lossy_text
 from capscout.files.formats.front_matter import first_paragraph
 from capscout.files.formats.licence import best_licence
 from capscout.files.formats.package import Package, read_package
@@ -93,7 +94,7 @@ def _detect_kind(files: Mapping[str, bytes], package: Package) -> Kind:
 def _readme(files: Mapping[str, bytes]) -> str:
     names = [path for path in files if path.lower().partition(".")[0] == "readme"]
     shortest = min(sorted(names), key=len, default=None)  # README.md wins over README.zh.md.
-    return files[shortest][:MAX_BODY_BYTES].decode("utf-8-sig", "replace") if shortest else ""
+    return lossy_text(files[shortest][:MAX_BODY_BYTES]) if shortest else ""
 
 
 def _merge_needs(*every: Needs) -> Needs:

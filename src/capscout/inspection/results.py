@@ -58,7 +58,7 @@ def with_marketplace_entry(fetched: Fetched, entry: object) -> Fetched:
     """Add a plugin's marketplace entry as a file, because it can declare hooks and servers."""
     if not entry:
         return fetched
-    content = json.dumps(entry, indent=1, ensure_ascii=False).encode(errors="replace")
+    content = json.dumps(entry, indent=1, ensure_ascii=False).encode()
     name = "(its marketplace entry).json"
     while name in fetched.files:
         name = f"_{name}"

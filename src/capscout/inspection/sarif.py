@@ -1,5 +1,6 @@
 """Writes findings as a SARIF 2.1.0 log, the format that code-scanning services and editors read."""
 
+import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -31,7 +32,7 @@ def base_uri(path: Path, cwd: Path) -> str:
     folder = path.parent if is_one_file else path
     if not folder.is_relative_to(cwd):
         return folder.as_uri()
-    return quote("/".join(folder.relative_to(cwd).parts), errors="backslashreplace")
+    return quote(os.fsencode("/".join(folder.relative_to(cwd).parts)))
 
 
 def sarif_log(targets: Iterable[SarifTarget], errors: Iterable[str]) -> dict[str, Any]:

@@ -23,10 +23,10 @@ from capscout.core.risk.findings import Finding, Severity
 from capscout.core.source import Query, SourceResult
 from capscout.core.values.addresses import redact
 from capscout.core.values.identity import GitHubFolder
-from capscout.core.values.text import listed, printable, shorten
+from capscout.core.values.text import listed
 from capscout.files.formats import records
 from capscout.files.formats.archive import read_archive
-from capscout.files.formats.filetree import MAX_FILES, MIB
+from capscout.files.formats.filetree import MAX_FILES, MIB, file_finding
 from capscout.files.formats.links import FULL_SHA, folder_named
 from capscout.files.formats.package import SYSTEMS
 from capscout.files.formats.records import Record, changed_shape, required, table, text, texts
@@ -204,11 +204,9 @@ def _unpack(archive: bytes, digests: dict[str, str]) -> Fetched:
 
 def _moderation_findings(moderation: Record) -> list[Finding]:
     """Return a finding for the most severe moderation flag that ClawHub has set, if any."""
-    codes = shorten(printable(listed(texts(moderation.get("reasonCodes")))), 120)
+    codes = listed(texts(moderation.get("reasonCodes")))
     return [
-        Finding(
-            rule="registry-flag", severity=severity, path=".", line=None, excerpt=codes, why=why
-        )
+        file_finding("registry-flag", severity, ".", codes, why)
         for flag, (severity, why) in _MODERATION_FLAGS.items()
         if moderation.get(flag) is True
     ][:1]

@@ -16,6 +16,7 @@ from capscout.core.errors import CapscoutError, ErrorKind, SourceFailure
 from capscout.core.protocols.http import Http
 from capscout.core.protocols.inspection import Fetched
 from capscout.core.values.identity import GitLocation
+from capscout.files.formats.documents import lossy_text
 from capscout.files.row_file import RowFile
 from capscout.files.safe_io import read_bytes
 from capscout.files.threads import run_blocking
@@ -120,5 +121,5 @@ def _trusted_addresses(settings: Settings) -> Iterator[str]:
     with suppress(CapscoutError):
         yield from map(str, _hosts_file(settings).rows())
     with suppress(OSError, CapscoutError):
-        config = read_bytes(Path(project_folders(settings)[-1], ".git", "config"))
-        yield from re.findall(r"(?m)^\[remote .*\n\s*url = (.+)", config.decode(errors="replace"))
+        config = lossy_text(read_bytes(Path(project_folders(settings)[-1], ".git", "config")))
+        yield from re.findall(r"(?m)^\[remote .*\n\s*url = (.+)", config)

@@ -22,6 +22,7 @@ from cachetools import TTLCache, cached
 from capscout.core.errors import ErrorKind, SourceFailure
 from capscout.core.values.addresses import redact_text
 from capscout.core.values.text import printable, shorten
+from capscout.files.formats.documents import lossy_text
 from capscout.files.formats.filetree import MIB
 from capscout.files.threads import checkpoint
 
@@ -117,7 +118,7 @@ class Git(NamedTuple):
                 _kill(process)
             if process.returncode:
                 errors.seek(0)
-                raise _git_failure(errors.read(4000).decode(errors="replace"))
+                raise _git_failure(lossy_text(errors.read(4000)))
             output.seek(0)
             return output.read()
 

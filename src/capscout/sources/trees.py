@@ -4,6 +4,7 @@ When a folder is too big, its manifests are read first, then the files that they
 rest is reported as unread.
 """
 
+import os
 import posixpath
 import re
 from collections import defaultdict
@@ -115,7 +116,7 @@ def _add(files: FileTree, name: str, mode: str, content: bytes | SourceFailure) 
     if isinstance(content, SourceFailure):
         files.skip(name, str(content))
     elif mode == LINK:
-        files.link(name, content[:4096].decode(errors="replace"))
+        files.link(name, os.fsdecode(content[:4096]))
     elif content.startswith(_LFS_POINTER) and len(content) < _MAX_POINTER_BYTES:
         files.skip(name, "kept in Git LFS, which is not fetched")
     else:

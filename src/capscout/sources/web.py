@@ -22,6 +22,7 @@ from capscout.core.protocols.http import Http, HttpFailure, Token
 from capscout.core.source import Query, SourceResult, Stage
 from capscout.core.values.identity import GitHubFolder
 from capscout.core.values.text import counted, printable, shorten
+from capscout.files.formats.documents import lossy_text
 from capscout.files.formats.front_matter import first_paragraph
 from capscout.files.formats.links import NPM_NAME
 from capscout.files.formats.records import Record, read_each, records_in, required, text
@@ -211,7 +212,7 @@ async def _look_up_repository(
         # Fetching a README uses no API call, and shows that the folder exists.
         file = posixpath.join(path, "README.md")
         if readme := await search.details(github.guess_file(root, file, skills.MAX_SKILL_BYTES)):
-            description = first_paragraph(readme.decode("utf-8-sig", errors="replace"))
+            description = first_paragraph(lossy_text(readme))
             repository = repository or Repository(root)
             folder = repository.folder._replace(path=path)
             repository = evolve(repository, folder=folder, description=description)

@@ -19,7 +19,6 @@ from capscout.files.formats.front_matter import (
 from capscout.files.formats.skill import autonoetic_agent, build_candidate, tool_names
 
 _CARD_KEYS = ("url", "supportedinterfaces", "protocolversion", "capabilities", "defaultinputmodes")
-_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*+---|\xff\xfe-|\xfe\xff\0-")
 _INSTRUCTIONS = "developer_instructions"  # the key of the body in Codex's TOML files
 _NOT_AGENTS = ("readme", "changelog", "contributing", "license", "agents", "claude", "gemini")
 
@@ -28,11 +27,8 @@ def read_agent(data: bytes, *, id: str, file_name: str) -> Candidate:
     """Parse an agent's file. Raises FormatError, and puts lesser problems in `notes`."""
     if file_name.lower().endswith(".json"):
         return read_card(data, id=id)
-    markdown = (
-        read_toml_as_markdown(data, _INSTRUCTIONS)
-        if file_name.endswith(".toml")
-        else read_markdown(data)
-    )
+    is_toml = file_name.endswith(".toml")
+    markdown = read_toml_as_markdown(data, _INSTRUCTIONS) if is_toml else read_markdown(data)
     return _agent_of(markdown, id=id, name=_stem(file_name))
 
 
@@ -52,13 +48,12 @@ def find_agent(data: bytes, *, id: str, path: str, expected: bool) -> Candidate 
         name = PurePath(path).parent.name
         if expected:
             return _agent_of(read_markdown(data), id=id, name=name)
-        mentioned = b"autonoetic" in data
-        return (
-            autonoetic_agent(read_markdown(data), id=id, default_name=name) if mentioned else None
-        )
-    if not _HEADER.match(data) and (not expected or _stem(file_name) in _NOT_AGENTS):
+        if b"autonoetic" in data:
+            return autonoetic_agent(read_markdown(data), id=id, default_name=name)
         return None
     markdown = read_markdown(data)
+    if markdown.fields is None and _stem(file_name) in _NOT_AGENTS:
+        return None
     keys = (markdown.fields or {}).keys()
     if expected or ("description" in keys and keys & {"name", "tools", "mode"}):
         return _agent_of(markdown, id=id, name=_stem(PurePath(path).name))

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 import stat
 import tarfile
 import zipfile
@@ -100,7 +101,7 @@ def _read_zip(data: bytes, tree: FileTree, limits: _Limits) -> None:
                 with archive.open(entry) as file:
                     content = file.read(entry.file_size + 1)
                 if stat.S_ISLNK(mode):
-                    tree.link(name, content.decode("utf-8", "replace"))
+                    tree.link(name, os.fsdecode(content))
                 else:
                     tree.add(name, content, executable=bool(mode & 0o111))
 

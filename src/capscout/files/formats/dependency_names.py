@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from fnmatch import translate
 from functools import cache
 
-from capscout.files.formats.documents import read_json, read_text, read_toml, read_yaml
+from capscout.files.formats.documents import lossy_text, read_json, read_text, read_toml, read_yaml
 from capscout.files.formats.records import Record, table, text, texts
 
 Reader = Callable[[bytes], Iterable[str]]
@@ -103,7 +103,7 @@ def _cargo(content: bytes) -> Iterator[str]:
 
 def _maven(content: bytes) -> Iterator[str]:
     # The names are ASCII, whichever encoding the XML declares.
-    pom = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", content.decode(errors="replace"))
+    pom = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", lossy_text(content))
     for block in re.findall(r"<(?:dependency|parent)>\s*((?:<(\w+)>[^<]*</\2>\s*)+)", pom):
         fields = dict(re.findall(r"<(\w+)>\s*([^<\s]*)", block[0]))
         yield f"{fields.get('groupId')}:{fields.get('artifactId')}"

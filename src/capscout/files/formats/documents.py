@@ -37,10 +37,16 @@ class OverLimit(FormatError):
 
 
 def read_text(data: bytes) -> str:
+    """Decode a file whose exact content matters, such as settings or a skill."""
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise FormatError("not UTF-8 text; save it as UTF-8") from None
+
+
+def lossy_text(data: bytes) -> str:
+    """Decode text that is only searched or shown, where a bad byte loses just one character."""
+    return data.decode("utf-8-sig", "replace")
 
 
 def read_json(data: bytes) -> Any:
@@ -57,8 +63,7 @@ def read_json(data: bytes) -> Any:
     except pyjson5.Json5EOF:
         raise FormatError("not valid JSON: it ends too early") from None
     except (pyjson5.Json5Exception, ValueError) as error:
-        near = re.search(r"near (\d+)", str(error.args[0]))
-        if not near:
+        if not (near := re.search(r"near (\d+)", str(error.args[0]))):
             raise FormatError("not valid JSON") from None
         line = text.count("\n", 0, max(int(near[1]) - 1, 0)) + 1
         raise FormatError(f"not valid JSON at line {line}") from None

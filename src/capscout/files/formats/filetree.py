@@ -35,6 +35,12 @@ _RULES = {
 }
 
 
+def file_finding(rule: str, severity: Severity, path: str, excerpt: str, why: str) -> Finding:
+    """Return a finding about a whole file, with its untrusted excerpt made safe to print."""
+    shown = shorten(printable(excerpt), 120)
+    return Finding(rule=rule, severity=severity, path=path, line=None, excerpt=shown, why=why)
+
+
 def content_digest(files: Mapping[str, bytes]) -> Pin:
     """Return a pin that hashes only names and contents, so that it is the same on any system."""
     whole = hashlib.sha256()
@@ -84,10 +90,10 @@ class FileTree:
         if path := self._checked_path(name):
             self._links[path] = target
 
-    def skip(self, name: str, reason: str, *, code: bool = True) -> None:
-        """Record a file that was not read. `code` says whether it could be run."""
+    def skip(self, name: str, reason: str) -> None:
+        """Record a file that was not read."""
         if path := self._checked_path(name):
-            self._unread.append(Unread(path=path, reason=reason, code=code))
+            self._unread.append(Unread(path=path, reason=reason))
 
     def fetched(self) -> Fetched:
         """Return the files, with the findings on their paths."""
@@ -119,23 +125,18 @@ class FileTree:
         """Turn each link to a file into a copy, so that an install never writes an unsafe link."""
         room = MAX_TOTAL_BYTES - sum(map(len, self.files.values()))
         for path, target in sorted(self._links.items()):
-            resolved = safe_relative_path(
-                posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
-            )
-            shown = shorten(printable(target), 100)
+            joined = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
+            resolved, shown = safe_relative_path(joined), shorten(printable(target), 100)
+            copy = self.files.get(resolved or "")
             if path in self.files:
                 self._report("path-duplicate", path)
             if resolved is None:
                 self._unread.append(Unread(path=path, reason=f"a link leading out, to {shown}"))
-            elif (
-                resolved in self.files
-                and path not in self.files
-                and len(self.files[resolved]) <= room
-            ):
-                room -= len(self.files[resolved])
-                self._place(path, self.files[resolved], resolved in self._executable)
-            else:
+            elif path in self.files or copy is None or len(copy) > room:
                 self._unread.append(Unread(path=path, reason=f"a link to {shown}, not followed"))
+            else:
+                room -= len(copy)
+                self._place(path, copy, resolved in self._executable)
         self._links.clear()
 
     def _report_collisions(self) -> None:
@@ -148,7 +149,4 @@ class FileTree:
 
     def _report(self, rule: str, path: str, excerpt: str | None = None) -> None:
         severity, why = _RULES[rule]
-        shown = shorten(printable(excerpt or path), 120)
-        self._findings.append(
-            Finding(rule=rule, severity=severity, path=path, line=None, excerpt=shown, why=why)
-        )
+        self._findings.append(file_finding(rule, severity, path, excerpt or path, why))

@@ -7,6 +7,8 @@ from functools import cache
 from identify.vendor.licenses import LICENSES
 from packaging.licenses import InvalidLicenseExpression, canonicalize_license_expression
 
+from capscout.files.formats.documents import lossy_text
+
 _LICENCE_FILE = re.compile(r"(?:un)?licen[cs]e(?:[.-][\w.-]*)?|copying(?:\.\w+)?", re.IGNORECASE)
 _HOLDER = re.compile(r"(?m)^[^\w\n]*(?:copyright (?:\(c\)|©|\d|\[)|©|all rights reserved\.?$).*")
 _DECLARED = re.compile(r"(?:spdx license identifier |the )?(.+?)(?: licen[cs]e)?")
@@ -35,7 +37,7 @@ def licence_in(files: Mapping[str, bytes]) -> str:
     path = min(filter(is_licence_file, files), default=None)
     if path is None:
         return ""
-    words = _words(files[path][:_MAX_LENGTH].decode("utf-8-sig", "replace"))
+    words = _words(lossy_text(files[path][:_MAX_LENGTH]))
     return _licence_named(words) or _licence_quoted(words) or f"see {path}"
 
 
@@ -66,10 +68,9 @@ def _licence_quoted(words: Sequence[str]) -> str | None:
     name, known = max(_known_licences(), key=lambda row: len(own & row[1]) / len(own | row[1]))
     quoted = {at + step for at, each in enumerate(phrases) if each in known for step in range(3)}
     added = [word for at, word in enumerate(words) if at not in quoted]
-    is_plain = len(added) <= _MAX_ADDED_WORDS + len(words) // 200 and _RESTRICTING_WORDS.isdisjoint(
-        added
-    )
-    return name if is_plain and len(own & known) >= _MIN_SHARED_PHRASES else None
+    if len(added) > _MAX_ADDED_WORDS + len(words) // 200 or _RESTRICTING_WORDS.intersection(added):
+        return None
+    return name if len(own & known) >= _MIN_SHARED_PHRASES else None
 
 
 @cache

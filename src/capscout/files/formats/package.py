@@ -16,7 +16,7 @@ from capscout.files.formats.dependency_names import (
 )
 from capscout.files.formats.documents import read_json, read_toml
 from capscout.files.formats.licence import licence_in
-from capscout.files.formats.records import Record, table
+from capscout.files.formats.records import Record, table, texts
 
 PLUGIN_MANIFEST = ".claude-plugin/plugin.json"
 
@@ -84,13 +84,21 @@ def read_package(files: Mapping[str, bytes], *, unread: Iterable[str] = ()) -> P
     )
 
 
-def _npm(data: bytes) -> Package:
-    manifest = _object(read_json(data))
-    node = _text(table(manifest.get("engines")).get("node"))
+def _described_by(manifest: Record, **fields: Any) -> Package:
+    """Return a package with these fields, and the manifest's name, description and licence."""
     return Package(
         name=_text(manifest.get("name")),
         description=_text(manifest.get("description")),
         license=_licence(manifest.get("license") or manifest.get("licenses")),
+        **fields,
+    )
+
+
+def _npm(data: bytes) -> Package:
+    manifest = _json_object(data)
+    node = _text(table(manifest.get("engines")).get("node"))
+    return _described_by(
+        manifest,
         kind=next((kind for key, kind in _KINDS_BY_KEY.items() if key in manifest), None),
         dependencies=(
             *table(manifest.get("dependencies")),
@@ -108,30 +116,18 @@ def _npm(data: bytes) -> Package:
 
 def _systems(stated: object) -> list[str]:
     """Return the systems that npm's `os` field allows. A `!` before a name forbids that one."""
-    names = _texts(stated)
+    names = texts(stated if isinstance(stated, list) else [stated])
     if allowed := [name for name in names if name != "any" and not name.startswith("!")]:
         return [SYSTEMS.get(name, name) for name in allowed]
     left = [system for name, system in SYSTEMS.items() if f"!{name}" not in names]
     return left if len(left) < len(SYSTEMS) else []
 
 
-def _plugin(data: bytes) -> Package:
-    manifest = _object(read_json(data))
-    return Package(
-        name=_text(manifest.get("name")),
-        description=_text(manifest.get("description")),
-        license=_licence(manifest.get("license")),
-        kind=Kind.PLUGIN,
-    )
-
-
 def _pyproject(data: bytes) -> Package:
     manifest = read_toml(data)
     stated = {**table(table(manifest.get("tool")).get("poetry")), **table(manifest.get("project"))}
-    return Package(
-        name=_text(stated.get("name")),
-        description=_text(stated.get("description")),
-        license=_licence(stated.get("license")),
+    return _described_by(
+        stated,
         dependencies=tuple(python_names(pyproject_requirements(manifest, optional=False))),
         python_program=next(iter(table(stated.get("scripts"))), ""),
     )
@@ -156,8 +152,8 @@ def _licence(value: object) -> str:
     return "" if stated.upper() == "UNLICENSED" else shorten(stated, 80)
 
 
-def _object(document: object) -> Record:
-    if not isinstance(document, dict):
+def _json_object(data: bytes) -> Record:
+    if not isinstance(document := read_json(data), dict):
         raise FormatError("it is not a JSON object")
     return document
 
@@ -166,12 +162,8 @@ def _text(value: object) -> str:
     return " ".join(value.split()) if isinstance(value, str) else ""
 
 
-def _texts(value: object) -> list[str]:
-    return list(filter(None, map(_text, value if isinstance(value, list) else [value])))
-
-
 _MANIFESTS: Mapping[str, Callable[[bytes], Package]] = {
-    PLUGIN_MANIFEST: _plugin,
+    PLUGIN_MANIFEST: lambda data: _described_by(_json_object(data), kind=Kind.PLUGIN),
     "package.json": _npm,
     "pyproject.toml": _pyproject,
     "requirements.txt": _requirements,

@@ -102,6 +102,7 @@ def _own_index(ecosystem: str, is_named: object) -> list[Dependency]:
 
 
 def _npm(name: str, version: object, url: object = None) -> Iterator[Dependency]:
+    """Yield the dependency if it has a valid name and an exact version."""
     version = (text(version) or "").removeprefix("=")
     if version.startswith("npm:"):  # an alias for another package
         name, _, version = version.removeprefix("npm:").rpartition("@")

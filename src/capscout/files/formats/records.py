@@ -55,10 +55,8 @@ def record_errors(errors: Sequence[str]) -> list[SourceError]:
     """Return one error for all the bad records, so that they cannot flood a report."""
     if not errors:
         return []
-    causes = "; ".join(errors[:_MAX_ERRORS_SHOWN]) + (
-        "; …" if len(errors) > _MAX_ERRORS_SHOWN else ""
-    )
-    error = f"{counted(len(errors), 'malformed record')} left out ({causes})"
+    causes = [*errors[:_MAX_ERRORS_SHOWN], "…"] if len(errors) > _MAX_ERRORS_SHOWN else errors
+    error = f"{counted(len(errors), 'malformed record')} left out ({'; '.join(causes)})"
     return [SourceError(kind=ErrorKind.RECORD, error=error)]
 
 

@@ -20,6 +20,7 @@ from capscout.core.errors import CapscoutError
 from capscout.core.protocols.inspection import Fetched, RunsHere
 from capscout.core.risk.findings import Finding, ScanResult, Severity, Unread, Verdict
 from capscout.core.values.jsonable import to_jsonable
+from capscout.files.formats.filetree import file_finding
 from capscout.files.threads import run_blocking
 from capscout.harnesses import Scope
 from capscout.harnesses.servers.configured import ConfiguredServer
@@ -291,11 +292,5 @@ class _Auditor:
 
 
 def _edit_finding(path: str, change: str) -> Finding:
-    return Finding(
-        rule="changed-since-approval",
-        severity=Severity.WARNING,
-        path=path,
-        line=None,
-        excerpt=f"The file was {change}.",
-        why="This is not as it was approved.",
-    )
+    excerpt, why = f"The file was {change}.", "This is not as it was approved."
+    return file_finding("changed-since-approval", Severity.WARNING, path, excerpt, why)

@@ -13,11 +13,11 @@ from urllib.parse import parse_qsl
 from attrs import evolve
 
 from capscout.core.protocols.inspection import Fetched
-from capscout.core.risk.findings import Finding, ScanResult, Severity
-from capscout.core.risk.patterns import has
+from capscout.core.risk.findings import ScanResult, Severity
+from capscout.core.risk.patterns import matches
 from capscout.core.risk.rule import Rule
 from capscout.core.risk.tables.vocabulary import TOKEN
-from capscout.core.values.text import printable, shorten
+from capscout.files.formats.filetree import file_finding
 from capscout.harnesses.servers.configured import ConfiguredServer
 from capscout.harnesses.servers.launch import Launch
 from capscout.harnesses.servers.program import program_of
@@ -44,10 +44,6 @@ def scan_config(
     """Return the server's command as a file, which an acceptance is tied to, and the findings."""
     written, file = server.written, Path(server.path).name
 
-    def finding(rule: str, severity: Severity, excerpt: str, why: str) -> Finding:
-        excerpt = shorten(printable(excerpt), 120)
-        return Finding(rule=rule, severity=severity, path=file, line=None, excerpt=excerpt, why=why)
-
     def as_config(**more: object) -> bytes:
         # Stored fingerprints of accepted findings depend on this exact form.
         command = {"command": written.command or "", "args": written.args, **more}
@@ -59,15 +55,17 @@ def scan_config(
         if each.severity is not Severity.NOTE and each.rule != "embedded-credential"
     ]
     severity = Severity.WARNING if server.scope in ("project", "plugin") else Severity.NOTE
-    for place in dict.fromkeys(_places_of_secrets(written)):
-        why = "A secret is written in the file; name an environment variable in its place."
-        findings.append(finding("embedded-credential", severity, f"{place} of {server.name}", why))
+    why = "A secret is written in the file; name an environment variable in its place."
+    findings += [
+        file_finding("embedded-credential", severity, file, f"{place} of {server.name}", why)
+        for place in dict.fromkeys(_places_of_secrets(written))
+    ]
     program = program_of(written)
     specs = [word for word in written.args if program.runs and program.runs in word]
     if program.command in _DOWNLOADERS and specs and not any(map(_EXACT_VERSION.search, specs)):
         excerpt = f"{program.runs}, in {server.name}"
         why = "It starts whatever was published last; give it a version."
-        findings.append(finding("unpinned-server", Severity.WARNING, excerpt, why))
+        findings.append(file_finding("unpinned-server", Severity.WARNING, file, excerpt, why))
     return {file: as_config()}, ScanResult(tuple(findings))
 
 
@@ -88,7 +86,7 @@ def _places_of_secrets(launch: Launch) -> Iterator[str]:
 
 
 def _is_secret(key: str, value: str) -> bool:
-    if has(TOKEN, value.encode(errors="replace")) or _PASSWORD_IN_URL.search(value):
+    if matches(TOKEN, value) or _PASSWORD_IN_URL.search(value):
         return True
     has_secret_name = key != value and value[:1] != "-" and _SECRET_NAME.search(key)
     return bool(has_secret_name) and not _PLACEHOLDER.search(value)

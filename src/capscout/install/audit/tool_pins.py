@@ -12,10 +12,10 @@ from functools import partial
 
 from attrs import evolve
 
-from capscout.core.risk.findings import Finding, ScanResult, Severity
+from capscout.core.risk.findings import ScanResult, Severity
 from capscout.core.risk.rule import Rule
 from capscout.core.risk.servers import INSTRUCTIONS_PATH, scan_tools, tool_path
-from capscout.core.values.text import printable, shorten
+from capscout.files.formats.filetree import file_finding
 from capscout.inspection.accepted import overrule, read_accepted
 from capscout.install.file_states import differences
 from capscout.settings import Settings
@@ -34,15 +34,9 @@ def scan_probe(
     scanned = scan_tools(
         latest.tools, instructions=latest.instructions, other_tools=others, rules=rules
     )
+    why = "The server's tools are not those that were approved."
     findings = [
-        Finding(
-            rule=TOOL_CHANGED,
-            severity=Severity.WARNING,
-            path=path,
-            line=None,
-            excerpt=shorten(printable(f"{path} was {how}."), 120),
-            why="The server's tools are not those that were approved.",
-        )
+        file_finding(TOOL_CHANGED, Severity.WARNING, path, f"{path} was {how}.", why)
         for path, how in changed.items()
     ]
     # A removed tool has no content, so what a person accepts is its name.

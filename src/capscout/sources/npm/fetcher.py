@@ -14,8 +14,8 @@ from capscout.core.protocols.inspection import Fetched
 from capscout.core.risk.documents.npm import install_scripts
 from capscout.core.risk.findings import Finding, Severity
 from capscout.core.risk.scanner import scan
-from capscout.core.values.text import printable, shorten
 from capscout.files.formats.archive import read_archive
+from capscout.files.formats.filetree import file_finding
 from capscout.files.formats.package import read_package
 from capscout.files.formats.records import Record, moment, required, table, text
 from capscout.files.formats.versions import Range, choose_version, exact_version
@@ -102,7 +102,4 @@ def _check_integrity(tarball: bytes, dist: Record) -> list[Finding]:
 
 
 def _warning(rule: str, excerpt: str, why: str) -> Finding:
-    shown = shorten(printable(excerpt), 120)
-    return Finding(
-        rule=rule, severity=Severity.WARNING, path="package.json", line=None, excerpt=shown, why=why
-    )
+    return file_finding(rule, Severity.WARNING, "package.json", excerpt, why)
