@@ -1,23 +1,21 @@
-"""Converts the rows of a stored JSON file, such as the catalogue, to attrs values with cattrs.
+"""Converts the rows of a stored JSON file, such as the catalogue, to attrs values.
 
-People and another program edit these files, so this is more lenient than `core.values.jsonable`.
-Keys are in camelCase, and a bad optional field is reported and treated as missing. Each value
-keeps its original row, so that unknown fields survive a rewrite.
+People and another program edit these files, so a row is converted one field at a time: a bad
+optional field is reported and treated as missing. Keys are in camelCase. Each value keeps its
+original row, so that unknown fields survive a rewrite.
 """
 
 import re
 from collections.abc import Callable, Iterable
-from datetime import datetime
-from enum import StrEnum
-from functools import cache
-from typing import Any, ClassVar, Generic, NewType, TypeVar
+from functools import cache, partial
+from types import NoneType
+from typing import Any, ClassVar, Generic, NewType, TypeVar, get_args, get_origin
 
 import attrs
-import cattrs
-from cattrs.gen import make_dict_structure_fn, override
 
-from capscout.core.candidate import Pin, PinKind, aware
+from capscout.core.candidate import Pin, PinKind
 from capscout.core.errors import FormatError
+from capscout.core.values.jsonable import from_jsonable
 
 T = TypeVar("T")
 S = TypeVar("S", bound="StoredRow")
@@ -54,20 +52,11 @@ def camel_case(name: str) -> str:
 
 
 def from_row(row: object, cls: type[S]) -> S:
-    """Convert one row, in which a null counts as a missing field. Raises FormatError."""
-    if not isinstance(row, dict):
-        raise FormatError(f"expected an object, got {row!r:.60}")
-    try:
-        return _converter().structure(row, cls)
-    except cattrs.BaseValidationError as error:
-        lines = cattrs.transform_error(error, format_exception=_cause)
-    causes = {camel_case(at): cause for cause, _, at in (x.rpartition(" @ $.") for x in lines)}
-    problems = tuple(f"{at}: {cause}" for at, cause in causes.items())
-    unreadable = {re.split(r"\W", at)[0] for at in causes}
-    if unreadable & cls._NEEDED:
-        raise FormatError("; ".join(problems))
-    rest = {key: value for key, value in row.items() if key not in unreadable}
-    return attrs.evolve(_converter().structure(rest, cls), row=row, problems=problems)
+    """Convert one row. Raises FormatError if a field that it needs cannot be read."""
+    values, problems = _read_fields(row, cls)
+    if problems.keys() & cls._NEEDED:
+        raise FormatError("; ".join(problems.values()))
+    return cls(**values, row=row, problems=tuple(problems.values()))
 
 
 def from_rows(rows: Iterable[object], read: Callable[[object], T]) -> RowsRead[T]:
@@ -85,57 +74,55 @@ def from_rows(rows: Iterable[object], read: Callable[[object], T]) -> RowsRead[T
     return RowsRead(tuple(items), tuple(problems))
 
 
+def _read_fields(row: object, cls: type) -> tuple[dict[str, Any], dict[str, str]]:
+    """Return the fields' values by name, and their problems by key. A null counts as missing."""
+    given, values, problems = _object(row), {}, {}
+    for key, field, read in _field_readers(cls):
+        try:
+            if given.get(key) is not None:
+                values[field.name] = read(given[key])
+            elif field.default is attrs.NOTHING:
+                raise FormatError("a value is needed")
+        except ValueError as error:
+            problems[key] = f"{key}: {error}"
+    return values, problems
+
+
 @cache
-def _converter() -> cattrs.Converter:
-    """Return a converter that generates code, because a catalogue has thousands of rows."""
-    converter = cattrs.Converter(prefer_attrib_converters=True)
-    converter.register_structure_hook_factory(attrs.has, lambda cls: _reader(cls, converter))
-    converter.register_structure_hook_factory(
-        lambda cls: getattr(cls, "__origin__", None) is tuple,
-        lambda cls: _one_or_many(cls, converter),
-    )
-    converter.register_structure_hook_func(lambda cls: cls is Pin, _pin)
-    converter.register_structure_hook_func(lambda cls: cls == dict[str, Any], _object)
-    converter.register_structure_hook(datetime, lambda text, _: aware(text))
-    converter.register_structure_hook(StrEnum, lambda value, choice: choice(value))
-    for cls, hook in {str: _text, bool: _flag, int: _count, OutOfTen: _out_of_ten}.items():
-        converter.register_structure_hook(cls, hook)
-    return converter
+def _field_readers(cls: type) -> "list[tuple[str, attrs.Attribute[Any], Callable[[Any], Any]]]":
+    own = (field for field in attrs.fields(cls) if not field.inherited)
+    return [
+        (camel_case(field.name), field, field.converter or _reader(field.type)) for field in own
+    ]
 
 
-def _reader(cls: type, converter: cattrs.Converter) -> Callable[[Any, Any], Any]:
-    names: dict[str, Any] = {
-        field.name: override(rename=camel_case(field.name), omit=field.name == "problems")
-        for field in attrs.fields(cls)
-    }
-    structure: Callable[[Any, Any], Any] = make_dict_structure_fn(cls, converter, **names)
-    shorthand = getattr(cls, "_SHORTHAND", None)  # the field that bare text stands for
-
-    def read(row: Any, _: Any) -> Any:
-        if shorthand and isinstance(row, str):
-            row = {shorthand: row}
-        if not isinstance(row, dict):
-            raise TypeError(f"expected an object, got {row!r:.60}")
-        given = {key: value for key, value in row.items() if value is not None}
-        given["row"] = row
-        return structure(given, cls)
-
-    return read
-
-
-def _one_or_many(cls: Any, converter: cattrs.Converter) -> Callable[[Any, Any], Any]:
-    """Return a hook that reads a list or a single item. cattrs would split text into letters."""
-    each = cls.__args__[0]
-    read = converter.get_structure_hook(each)
-    return lambda given, _: tuple(
-        read(item, each) for item in (given if isinstance(given, list) else [given]) if item != ""
+def _reader(kind: Any) -> Callable[[Any], Any]:
+    """Return a function that converts a value to this type, or raises ValueError."""
+    if NoneType in get_args(kind):
+        return _reader(get_args(kind)[0])
+    if get_origin(kind) is tuple:  # A single item is accepted as a list of one.
+        read = _reader(get_args(kind)[0])
+        return lambda given: tuple(
+            read(item) for item in (given if isinstance(given, list) else [given]) if item != ""
+        )
+    return _LENIENT_READERS.get(kind) or partial(
+        _nested if attrs.has(kind) else from_jsonable, cls=kind
     )
 
 
-def _pin(given: object, _: object) -> Pin:
+def _nested(given: object, cls: type) -> Any:
+    if isinstance(given, str) and hasattr(cls, "_SHORTHAND"):  # the field that bare text stands for
+        given = {cls._SHORTHAND: given}
+    values, problems = _read_fields(given, cls)
+    if problems:
+        raise FormatError("; ".join(problems.values()))
+    return cls(**values)
+
+
+def _pin(given: object) -> Pin:
     """Read a pin from `{kind, value}`, as a report has it, or from the value alone."""
     if isinstance(given, dict):
-        pin = Pin(given.get("kind", ""), _text(given.get("value"), str))
+        pin = Pin(given.get("kind", ""), _text(given.get("value")))
         if pin.kind is PinKind.VERSION and re.fullmatch(r"\w[\w.+-]*", pin.value, re.ASCII):
             return pin  # a registry's versions need not be numbers
         given, kinds = pin.value, [pin.kind]
@@ -148,36 +135,35 @@ def _pin(given: object, _: object) -> Pin:
     raise ValueError(f"{given!r:.80} is not a full commit, an exact version or a sha256: digest")
 
 
-def _text(value: object, _: object) -> str:
+def _text(value: object) -> str:
     """Read text, or a whole number, which people often use as an id."""
     if type(value) not in (str, int):
-        raise TypeError(f"expected text, got {value!r:.60}")
+        raise FormatError(f"expected text, got {value!r:.60}")
     return str(value)
 
 
-def _object(value: object, _: object) -> Any:
+def _object(value: object) -> dict[str, Any]:
     if not isinstance(value, dict):
-        raise TypeError(f"expected an object, got {value!r:.60}")
-    return dict(value)
-
-
-def _flag(value: object, _: object) -> bool:
-    if not isinstance(value, bool):
-        raise TypeError(f"expected true or false, got {value!r:.60}")
+        raise FormatError(f"expected an object, got {value!r:.60}")
     return value
 
 
-def _count(value: object, _: object) -> int:
+def _count(value: object) -> int:
     if not (digits := str(value).removesuffix(".0")).isdecimal() or len(digits) > 400:
-        raise ValueError(f"expected a whole number, got {value!r:.60}")
+        raise FormatError(f"expected a whole number, got {value!r:.60}")
     return int(digits)
 
 
-def _out_of_ten(value: object, _: object) -> float:
+def _out_of_ten(value: object) -> float:
     if not re.fullmatch(r"\d(\.\d+)?|10(\.0+)?", str(value)):
-        raise ValueError(f"expected a number from 0 to 10, got {value!r:.60}")
+        raise FormatError(f"expected a number from 0 to 10, got {value!r:.60}")
     return float(str(value))
 
 
-def _cause(error: BaseException, _: type | None) -> str:
-    return "a value is needed" if isinstance(error, KeyError) else str(error)
+_LENIENT_READERS: dict[object, Callable[[Any], Any]] = {
+    str: _text,
+    int: _count,
+    dict[str, Any]: _object,
+    OutOfTen: _out_of_ten,
+    Pin: _pin,
+}
