@@ -11,7 +11,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from capscout.core.candidate import Candidate
-from capscout.core.errors import ErrorKind, SourceFailure
+from capscout.core.errors import ErrorKind, FormatError, SourceFailure
 from capscout.core.protocols.http import Http
 from capscout.core.protocols.inspection import Fetcher, Inspection
 from capscout.core.source import Source
@@ -73,6 +73,8 @@ class FileInspector:
                 return await inspect_files(candidate, fetched, self)
         except SourceFailure:
             raise
+        except FormatError as error:
+            raise SourceFailure(str(error), kind=ErrorKind.INVALID) from None
         except TimeoutError:
             raise SourceFailure("its files were not read in time", kind=ErrorKind.TIMEOUT) from None
         except Exception as error:  # A plugin's fetcher or rule can fail in any way.

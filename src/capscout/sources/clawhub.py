@@ -27,7 +27,7 @@ from capscout.core.values.text import listed
 from capscout.files.formats import records
 from capscout.files.formats.archive import read_archive
 from capscout.files.formats.filetree import MAX_FILES, MIB, file_finding
-from capscout.files.formats.links import FULL_SHA, folder_named
+from capscout.files.formats.links import FULL_SHA
 from capscout.files.formats.package import SYSTEMS
 from capscout.files.formats.records import Record, changed_shape, required, table, text, texts
 from capscout.files.threads import run_blocking
@@ -67,9 +67,7 @@ class ClawHubSource:
 
         def read(record: Record) -> Candidate | None:
             if record.get("source") == "skills-sh":
-                search.notes.append(
-                    "left its copies of skills.sh's entries to the skills-sh source"
-                )
+                search.notes.append("left its copies from skills.sh to the skills-sh source")
                 return None
             return _read_hit(record, url)
 
@@ -113,7 +111,7 @@ class _SkillApi:
 
     def __init__(self, url: str, http: Http, slug: str, owner: str | None) -> None:
         if not _SLUG.fullmatch(slug):
-            raise SourceFailure(f"{slug!r:.80} is not a ClawHub slug", kind=ErrorKind.INVALID)
+            raise FormatError(f"{slug!r:.80} is not a ClawHub slug")
         self._url, self._http, self._slug = f"{url}/api/v1", http, slug
         self._params = {"ownerHandle": owner} if owner else {}
 
@@ -140,15 +138,11 @@ class _SkillApi:
         if response.body.startswith(b"PK"):
             return response.body
         referral = table(await run_blocking(response.json))
-        try:
-            folder = folder_named(
-                f"{required(referral, 'repo')}/{text(referral.get('path')) or ''}"
-            )
-            if not FULL_SHA.fullmatch(commit := required(referral, "commit")):
-                raise FormatError("`commit` is not a full commit")
-        except FormatError as error:
-            raise changed_shape("ClawHub", error) from None
-        return folder._replace(ref=commit)
+        repository, commit = text(referral.get("repo")), text(referral.get("commit")) or ""
+        folder = GitHubFolder.parse(f"{repository}/{text(referral.get('path')) or ''}", commit)
+        if not (repository and folder and FULL_SHA.fullmatch(commit)):
+            raise changed_shape("ClawHub", "neither a ZIP nor a repository with a full commit")
+        return folder
 
     async def _record(self, path: str) -> Record | None:
         try:
@@ -176,7 +170,7 @@ async def fetch(candidate: Candidate, settings: Settings, http: Http) -> Fetched
         fetched = await run_blocking(_unpack, download, await api.digests(version))
         fetched = evolve(fetched, pin=Pin(PinKind.VERSION, version), facts={"version": version})
     else:
-        raise SourceFailure(f"ClawHub gives {slug} no version to pin", kind=ErrorKind.INVALID)
+        raise FormatError(f"ClawHub gives {slug} no version to pin")
     systems = [SYSTEMS.get(name, name) for name in texts(table(metadata.get("metadata")).get("os"))]
     needs = evolve(candidate.needs or Needs(), systems=systems) if systems else None
     findings = (*fetched.findings, *_moderation_findings(table(metadata.get("moderation"))))
@@ -188,17 +182,15 @@ def _wanted_version(candidate: Candidate, metadata: Record) -> str | None:
         return candidate.pin.value
     if tag := candidate.distribution.ref:
         return text(table(table(metadata.get("skill")).get("tags")).get(tag)) or tag
-    return (
-        text(table(metadata.get("latestVersion")).get("version")) if metadata else candidate.version
-    )
+    latest = table(metadata.get("latestVersion"))
+    return text(latest.get("version")) if metadata else candidate.version
 
 
 def _unpack(archive: bytes, digests: dict[str, str]) -> Fetched:
     fetched = read_archive(archive, strip=0)
     for path in sorted(fetched.files.keys() & digests.keys()):
         if hashlib.sha256(fetched.files[path]).hexdigest() != digests[path]:
-            message = f"{path!r:.80} does not match the digest that ClawHub gives for it"
-            raise SourceFailure(message, kind=ErrorKind.INVALID)
+            raise FormatError(f"{path!r:.80} does not match the digest that ClawHub gives for it")
     return fetched
 
 

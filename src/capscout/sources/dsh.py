@@ -201,9 +201,7 @@ class _DshListSource(listings.ListingSource):
             path = folder.path if is_file else f"{folder.path}/{self.file}".lstrip("/")
             download = await GitHub(self.settings, query.http).cached_file(folder, path)
         else:
-            download = await listings.get_listing(
-                query.http, listings.parse_web_location(location), self.file
-            )
+            download = await listings.get_listing(query.http, location, self.file)
         found = await self.shortlist(query, location, download.body, self.parse)
         return listings.joined([found], download.note)
 

@@ -56,10 +56,9 @@ async def fetch(candidate: Candidate, settings: Settings, http: Http) -> Fetched
 
 
 def require_digest(fetched: Fetched, wanted: Pin | None) -> Fetched:
-    """Return the files, or raise SourceFailure if they no longer have the pinned digest."""
+    """Return the files, or raise FormatError if they no longer have the pinned digest."""
     if wanted and wanted.kind == PinKind.DIGEST and wanted != fetched.pin:
-        message = f"its files have changed since they were pinned at {wanted.value}"
-        raise SourceFailure(message, kind=ErrorKind.INVALID)
+        raise FormatError(f"its files have changed since they were pinned at {wanted.value}")
     return fetched
 
 
@@ -70,9 +69,8 @@ def read_path(path: Path) -> Fetched:
 
 def nearest_licence(path: Path, *, search_parents: bool = True) -> str | None:
     """Return the licence in a folder or, optionally, in a parent in the same repository."""
-    folders = [path, *path.parents]
-    depth = next((at for at, each in enumerate(folders) if os.path.lexists(each / ".git")), 0)
-    for folder in folders[: depth + 1] if search_parents else [path]:
+    top = (search_parents and _work_tree_of(path)) or path
+    for folder in (each for each in (path, *path.parents) if each.is_relative_to(top)):
         with suppress(OSError, FormatError):
             names = filter(is_licence_file, os.listdir(folder))
             if licence := licence_in({name: read_bytes(folder / name) for name in names}):
@@ -218,22 +216,23 @@ def _git_ignored(root: Path, names: Collection[str], git: Git) -> set[str]:
     The rules of the repository that holds `root` apply, unless they ignore all of it. The folder's
     own `.gitignore` files apply even outside a repository.
     """
-    work_tree = next(
-        (each for each in (root, *root.parents) if os.path.lexists(each / ".git")), None
-    )
+    work_tree = _work_tree_of(root)
     ignored = _list_ignored(root, work_tree, git) if work_tree else None
     if ignored is None and any(name.rpartition("/")[2] == ".gitignore" for name in names):
         ignored = _list_ignored(root, root, git)
     found = set(ignored or ())
     for inner in {name.partition("/.git/")[0] for name in names if "/.git/" in name}:
-        found.update(
-            f"{inner}/{name}" for name in _list_ignored(root / inner, root / inner, git) or ()
-        )
+        nested = _list_ignored(root / inner, root / inner, git)
+        found.update(f"{inner}/{name}" for name in nested or ())
     return found
 
 
+def _work_tree_of(path: Path) -> Path | None:
+    return next((each for each in (path, *path.parents) if os.path.lexists(each / ".git")), None)
+
+
 def _list_ignored(root: Path, work_tree: Path, git: Git) -> list[str] | None:
-    """Return the ignored paths inside `root`, or None if the work tree at `top` ignores it whole.
+    """Return the ignored paths inside `root`, or None if the work tree ignores all of it.
 
     Git runs in an empty repository with a copy of the index, because the folder's own repository
     is untrusted, and its configuration could name a program to run.

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from capscout.core.candidate import Candidate
-from capscout.core.errors import CapscoutError, ErrorKind, SourceFailure
+from capscout.core.errors import CapscoutError, ErrorKind, FormatError, SourceFailure
 from capscout.core.protocols.http import Http
 from capscout.core.protocols.inspection import Fetched
 from capscout.core.values.identity import GitLocation
@@ -31,7 +31,7 @@ _HOST = re.compile(r"(?:\w+://)?(?:[^/@]*@)?(\[[\w:.]+\]|\w[\w.-]*)(?:(:\d+)?(?:
 async def fetch(candidate: Candidate, settings: Settings, http: Http) -> Fetched:
     location, typed = GitLocation.parse(candidate.id), candidate.fetch_options.address
     if not location or location.address.startswith("."):
-        raise SourceFailure(f"{candidate.id} is not a git address", kind=ErrorKind.INVALID)
+        raise FormatError(f"{candidate.id} is not a git address")
     address = typed.address if typed else _with_credentials(location, settings)
     host = host_of(address)
     trusted = bool(typed) or host == "" or await run_blocking(_is_trusted, host, settings)
@@ -40,9 +40,7 @@ async def fetch(candidate: Candidate, settings: Settings, http: Http) -> Fetched
     if http.offline and host != "":
         copy = None if candidate.fetch_options.newest else await run_blocking(copies.cached)
         if not copy:
-            raise SourceFailure(
-                "offline, and there is no usable cached copy", kind=ErrorKind.OFFLINE
-            )
+            raise SourceFailure("offline, and no usable copy is cached", kind=ErrorKind.OFFLINE)
     elif trusted or (host and not await is_private(re.sub(r":\d+$", "", host).strip("[]"))):
         copy = await run_blocking(copies.fetch)
     else:
@@ -105,9 +103,8 @@ def _configured_addresses(settings: Settings) -> list[str]:
 def _with_credentials(location: GitLocation, settings: Settings) -> str:
     """Return the repository's address from the settings, where it may include a password."""
     configured = filter(None, map(GitLocation.parse, _configured_addresses(settings)))
-    return next(
-        (each.address for each in configured if each.shown == location.shown), location.shown
-    )
+    same = (each.address for each in configured if each.shown == location.shown)
+    return next(same, location.shown)
 
 
 def _is_trusted(host: str | None, settings: Settings) -> bool:

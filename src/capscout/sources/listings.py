@@ -49,6 +49,7 @@ class ListingSource(ABC):
     name: str
     example = "https://example.com"  # shown to a user who has configured no location
     defaults: Sequence[str] = ()
+    time_share: float | None = None  # of the remaining time, that each location may take
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -72,7 +73,8 @@ class ListingSource(ABC):
         return await self.search_locations(query, locations) if locations else await self.status()
 
     async def search_locations(self, query: Query, locations: Sequence[str]) -> SourceResult:
-        deadline = self.location_deadline(query, len(locations))
+        usual = TIME_SHARE_IF_SEVERAL if len(locations) > 1 else _TIME_SHARE_IF_SINGLE
+        deadline = partial_deadline(query, self.time_share or usual)
 
         async def search_one(location: str) -> SourceResult:
             try:
@@ -85,10 +87,6 @@ class ListingSource(ABC):
 
         result = joined(await asyncio.gather(*map(search_one, locations)))
         return evolve(result, candidates=await run_blocking(_deduplicate, query, result.candidates))
-
-    def location_deadline(self, query: Query, locations: int) -> float:
-        share = TIME_SHARE_IF_SEVERAL if locations > 1 else _TIME_SHARE_IF_SINGLE
-        return partial_deadline(query, share)
 
     async def _search_or_use_defaults(self, query: Query, location: str) -> SourceResult:
         """Search a location or, if it is the bare GitHub host, the default repositories there."""
@@ -232,8 +230,9 @@ async def get_first(http: Http, urls: Sequence[str]) -> Response:
     raise min(failures, key=lambda failure: failure.kind is ErrorKind.NOT_FOUND)
 
 
-async def get_listing(http: Http, url: str, file: str) -> Response:
-    """Download a listing. `url` is either its full URL, or a base to which `file` is appended."""
+async def get_listing(http: Http, location: str, file: str) -> Response:
+    """Download a listing, given either its full URL or a base to which `file` is appended."""
+    url = parse_web_location(location, f"owner/repo, a GitHub URL or the URL of a {file}")
     return await get_first(http, [url] if is_file_url(url) else [f"{url}/{file}", url])
 
 

@@ -68,11 +68,10 @@ class LiveSearch:
                 found.setdefault(candidate.id, candidate)
         except SourceFailure as failure:
             self.errors.append(failure.as_error())
+        errors = [*self.errors, *record_errors(self._bad_records), *self._detail_errors()]
         return SourceResult(
             filter(self.query.filter.considers, found.values()),
-            errors=dict.fromkeys(
-                [*self.errors, *record_errors(self._bad_records), *self._detail_errors()]
-            ),
+            errors=dict.fromkeys(errors),
             sent=self._sent,
             note="; ".join(dict.fromkeys(self.notes)) or None,
             blind_spot=self.blind_spot,
@@ -156,9 +155,8 @@ class LiveSearch:
             Candidate(id="hit", name="-", description=hit) if isinstance(hit, str) else hit
             for hit in hits
         ]
-        return (
-            await run_blocking(query.matcher.judge, query.text, candidates, query.deadline)
-        ).fits
+        judged = await run_blocking(query.matcher.judge, query.text, candidates, query.deadline)
+        return judged.fits
 
     async def best_first(self, hits: Sequence[T], describe: Callable[[T], str]) -> list[T]:
         """Return the hits, sorted by how well their descriptions fit the task."""

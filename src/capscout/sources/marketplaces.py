@@ -48,9 +48,7 @@ class MarketplacesSource(listings.RepositoryListingSource):
 
     async def search_offline(self, query: Query) -> SourceResult | None:
         in_git = filter(listings.parse_git_location, self.user_locations())
-        locations = [
-            location for location in in_git if not listings.parse_github_location(location)
-        ]
+        locations = [each for each in in_git if not listings.parse_github_location(each)]
         return await self.search_locations(query, locations) if locations else None
 
     async def search_repository(self, query: Query, location: str) -> SourceResult:
@@ -71,10 +69,7 @@ class MarketplacesSource(listings.RepositoryListingSource):
                 raise SourceFailure(message, kind=ErrorKind.NOT_FOUND)
             [body] = await copy.read(entries)
         else:
-            url = listings.parse_web_location(
-                location, "owner/repo, a GitHub URL or a marketplace.json's URL"
-            )
-            response = await listings.get_listing(query.http, url, _FILE)
+            response = await listings.get_listing(query.http, location, _FILE)
             body, note = response.body, response.note
         parse = partial(read_marketplace, market_root=market_root)
         return evolve(await self.shortlist(query, (location, market_root), body, parse), note=note)

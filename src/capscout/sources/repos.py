@@ -246,12 +246,9 @@ class _SkillRepository:
         errors = [self._file_error(path, failures[path]) for path in bad]
         if pending := [path for path in paths if path not in contents and path not in bad]:
             causes = (failures[path] for path in pending if path in failures)
-            cause = next(
-                causes, SourceFailure("the next search will continue", kind=ErrorKind.TIMEOUT)
-            )
-            message = (
-                f"{counted(len(pending), 'skill')} of {folder.full_name} not read yet: {cause}"
-            )
+            out_of_time = SourceFailure("the next search will continue", kind=ErrorKind.TIMEOUT)
+            cause, skills = next(causes, out_of_time), counted(len(pending), "skill")
+            message = f"{skills} of {folder.full_name} not read yet: {cause}"
             errors.append(evolve(cause.as_error(), error=message))
         return errors
 

@@ -61,7 +61,9 @@ class LazySource:
 
 class LazyFetcher(NamedTuple):
     scheme: str
-    code: str  # names a function `async fetch(candidate, settings, http)`
+    # Names a function `async fetch(candidate, settings, http)`, which raises FormatError for
+    # malformed data and SourceFailure for any other failure.
+    code: str
     settings: Settings
 
     async def fetch(self, candidate: Candidate, http: Http) -> Fetched:

@@ -15,7 +15,7 @@ from typing import NamedTuple, Protocol
 from attrs import evolve
 
 from capscout.core.candidate import Pin, PinKind
-from capscout.core.errors import ErrorKind, FormatError, SourceFailure
+from capscout.core.errors import ErrorKind, SourceFailure
 from capscout.core.protocols.inspection import Fetched
 from capscout.core.risk.findings import Unread
 from capscout.core.values.text import counted
@@ -87,18 +87,15 @@ async def read_folder(
     sizes = {name: entry.size for name, entry in entries.items() if entry.mode != SUBMODULE}
     reader = await run_blocking(LimitedReader, sizes, limit)
     batches = reader.batches()
-    try:
-        for name in sorted(entries.keys() - sizes.keys()):
-            reader.tree.skip(name, "a submodule, which is not fetched")
-        while batch := await run_blocking(lambda: next(batches, None)):
-            contents = await tree.read([entries[name] for name in batch])
-            for name, content in zip(batch, contents, strict=True):
-                # Without its key files, a candidate cannot be inspected at all.
-                if isinstance(content, SourceFailure) and (_is_key_file(name) or len(sizes) == 1):
-                    raise content
-                _add(reader.tree, name, entries[name].mode, content)
-    except FormatError as error:
-        raise SourceFailure(str(error), kind=ErrorKind.INVALID) from None
+    for name in sorted(entries.keys() - sizes.keys()):
+        reader.tree.skip(name, "a submodule, which is not fetched")
+    while batch := await run_blocking(lambda: next(batches, None)):
+        contents = await tree.read([entries[name] for name in batch])
+        for name, content in zip(batch, contents, strict=True):
+            # Without its key files, a candidate cannot be inspected at all.
+            if isinstance(content, SourceFailure) and (_is_key_file(name) or len(sizes) == 1):
+                raise content
+            _add(reader.tree, name, entries[name].mode, content)
     fetched = await run_blocking(reader.fetched)
     licence = await run_blocking(licence_in, fetched.files) or await _licence(tree, listing, path)
     return evolve(fetched, pin=Pin(PinKind.COMMIT, tree.commit), facts={"license": licence})
@@ -177,10 +174,7 @@ class LimitedReader:
         return evolve(fetched, unread=(*fetched.unread, *unread))
 
     def _may_run(self, path: str) -> bool:
-        """Return whether a file could be code.
-
-        A media file counts only if another file mentions it.
-        """
+        """Return whether a file could be code. A media file counts only if another mentions it."""
         return path in self._mentioned or not _MEDIA.search(path)
 
     def _take(self, paths: Iterable[str]) -> list[str]:

@@ -72,10 +72,9 @@ class WebSource:
         self._settings = settings or Settings()
 
     async def status(self) -> SourceResult:
-        engine = self._engine()
-        return (
-            SourceResult(note=f"asks {engine.name}") if engine else SourceResult(skipped=_NO_ENGINE)
-        )
+        if not (engine := self._engine()):
+            return SourceResult(skipped=_NO_ENGINE)
+        return SourceResult(note=f"asks {engine.name}")
 
     async def search(self, query: Query) -> SourceResult:
         if not (engine := self._engine()):
@@ -113,9 +112,8 @@ class WebSource:
         http, kinds = search.query.http, search.query.kinds or frozenset()
         kind = _KIND_WORDS.get(min(kinds), "agent skill") if len(kinds) == 1 else "agent skill"
         texts = [f"{' '.join(search.words[:length])} {kind} github" for length in (5, 2)]
-        targets = (await search.send_queries(texts, partial(engine.search, http), _target))[
-            :_MAX_LOOKUPS
-        ]
+        hits = await search.send_queries(texts, partial(engine.search, http), _target)
+        targets = hits[:_MAX_LOOKUPS]
         github, npm = GitHub(self._settings, http), Npm(self._settings, http)
 
         async def look_up(target: GitHubFolder | str) -> Candidate | None:

@@ -124,7 +124,7 @@ async def fetch(candidate: Candidate, settings: Settings, http: Http) -> Fetched
     body = (await http.get(download.url, listed_by=origin, limit=limit)).body
     pin = Pin(PinKind.DIGEST, f"sha256:{(await run_blocking(hashlib.sha256, body)).hexdigest()}")
     if wanted not in (None, pin):
-        raise SourceFailure(f"what the site serves does not match {wanted}", kind=ErrorKind.INVALID)
+        raise FormatError(f"what the site serves does not match {wanted}")
     if download.type == "archive":
         return evolve(await run_blocking(read_archive, body), pin=pin)
     return Fetched({"SKILL.md": body}, pin)
@@ -132,7 +132,7 @@ async def fetch(candidate: Candidate, settings: Settings, http: Http) -> Fetched
 
 async def _fetch_files(download: SiteDownload, origin: str, http: Http) -> Fetched:
     if len(download.files) > _MAX_LISTED_FILES:
-        raise SourceFailure(f"it lists over {_MAX_LISTED_FILES} files", kind=ErrorKind.INVALID)
+        raise FormatError(f"it lists over {_MAX_LISTED_FILES} files")
     tree, bytes_left = filetree.FileTree(), MAX_TOTAL_BYTES
     for name in dict.fromkeys(download.files):
         content = b""

@@ -42,10 +42,7 @@ _ABSENT_STATUSES = (400, 403, 405, 501)
 
 class ArdSource(listings.ListingSource):
     name = "ard"
-
-    def location_deadline(self, query: Query, locations: int) -> float:
-        """Allow the full time, because each link has its own, earlier deadline."""
-        return query.deadline
+    time_share = 1.0  # Each link has its own, earlier deadline.
 
     async def search_location(self, query: Query, location: str) -> SourceResult:
         return await _SiteCrawl(
@@ -63,10 +60,8 @@ class _Visit(NamedTuple):
 
     @property
     def is_absent(self) -> bool:
-        status = getattr(self.failure, "status", None)
-        return bool(
-            self.failure and (self.failure.kind in _ABSENT_KINDS or status in _ABSENT_STATUSES)
-        )
+        kind, status = (getattr(self.failure, name, None) for name in ("kind", "status"))
+        return kind in _ABSENT_KINDS or status in _ABSENT_STATUSES
 
 
 @frozen(kw_only=True)

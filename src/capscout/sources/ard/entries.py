@@ -110,10 +110,8 @@ def read_entries(records: list[Any], url: str, origin: str) -> ArdResult:
     while pending:
         problems += read_each(pending.popleft(), read)[1]
     require_some([*candidates, *links, *other_types], problems)
-    others = counted(len(other_types), "entry", "entries")
-    note = (
-        f"left out {others} of type {listed(sorted(set(other_types)), 3)}" if other_types else None
-    )
+    others, types = counted(len(other_types), "entry", "entries"), sorted(set(other_types))
+    note = f"left out {others} of type {listed(types, 3)}" if types else None
     return ArdResult(candidates, errors=record_errors(problems), note=note, links=tuple(links))
 
 

@@ -279,10 +279,7 @@ class GitHub:
     async def _get(
         self, base: str, path: str, max_age: float | None, **options: Unpack[RequestOptions]
     ) -> Response:
-        """Send a request, unless `base` is rate-limited.
-
-        GitHub may ban clients that keep trying.
-        """
+        """Send a request, unless `base` is rate-limited. GitHub may ban a client that persists."""
         rate_limits, spend = self._state.rate_limits, options.get("meter")
 
         def meter() -> None:

@@ -15,7 +15,7 @@ from capscout.core.protocols.inspection import Fetched
 from capscout.core.risk.findings import Unread
 from capscout.core.values.identity import GitHubFolder
 from capscout.files.formats.filetree import MAX_FILE_BYTES, MIB
-from capscout.files.formats.links import FULL_SHA
+from capscout.files.formats.links import FULL_SHA, folder_named
 from capscout.files.threads import run_blocking
 from capscout.settings import Settings
 from capscout.sources.git_copies import GitCopies
@@ -31,9 +31,7 @@ _PARALLEL_READS = 8
 
 async def fetch(candidate: Candidate, settings: Settings, http: Http) -> Fetched:
     ref = candidate.pin.value if candidate.pin else candidate.distribution.ref
-    folder = GitHubFolder.parse(candidate.id, ref)
-    if folder is None:
-        raise SourceFailure(f"{candidate.id} names no repository", kind=ErrorKind.INVALID)
+    folder = folder_named(candidate.id)._replace(ref=ref)
     if candidate.pin or (http.offline and not candidate.fetch_options.newest):
         copies = GitCopies(clone_location(folder, settings), settings, http.deadline)
         if copy := await run_blocking(copies.cached):

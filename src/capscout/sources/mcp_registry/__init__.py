@@ -70,10 +70,8 @@ class McpRegistrySource:
         except OSError as error:
             raise SourceFailure(f"cannot write {copy.path}: {cause_of(error)}") from None
         except SourceFailure as failure:
-            message = f"{failure}; run `capscout sync` again to go on from where it stopped"
-            raise SourceFailure(
-                message, kind=failure.kind, retry_after=failure.retry_after
-            ) from None
+            text = f"{failure}; run `capscout sync` again to go on from where it stopped"
+            raise SourceFailure(text, kind=failure.kind, retry_after=failure.retry_after) from None
         progress(state.count, state.count)
         return summary
 
@@ -96,9 +94,8 @@ class McpRegistrySource:
             servers = records_in(page, "servers")[:PAGE_SIZE]
             try:
                 if cursor := next_cursor(page):
-                    async with read_timeout(
-                        url, partial_deadline(search.query, TIME_SHARE_IF_SEVERAL)
-                    ):
+                    deadline = partial_deadline(search.query, TIME_SHARE_IF_SEVERAL)
+                    async with read_timeout(url, deadline):
                         page = await get_json(http, url, params={**params, "cursor": cursor})
                     servers += records_in(page, "servers")[:PAGE_SIZE]
             except SourceFailure as failure:  # The first page still counts.

@@ -20,6 +20,7 @@ from capscout.core.errors import CapscoutError, ErrorKind, FormatError, SourceFa
 from capscout.core.protocols.http import Http, HttpFailure, Response
 from capscout.core.values.jsonable import from_jsonable, to_jsonable
 from capscout.core.values.text import counted
+from capscout.files.formats.records import changed_shape
 from capscout.files.threads import run_blocking
 from capscout.sources.live_search import PAGE_SIZE, get_json
 from capscout.sources.mcp_registry import server_json
@@ -184,7 +185,7 @@ def _read_page(response: Response) -> RegistryPage:
     try:
         return server_json.read_registry_page(response.json())
     except FormatError as error:
-        raise SourceFailure(f"the registry's answer: {error}", kind=ErrorKind.INVALID) from None
+        raise changed_shape("the MCP registry", error) from None
 
 
 def _state_after(state: SyncState, page: RegistryPage, response: Response) -> SyncState:

@@ -25,14 +25,7 @@ NO_REGISTRY = "no npm registry is known; install npm, or set [sources.npm] url"
 _MAX_PAGES = 5
 _MAX_DOWNLOAD_BYTES = 50 * 1024 * 1024  # A package document has every version ever published.
 # --global stops npm reading a project's .npmrc. The other flags stop it going online and logging.
-_GET_REGISTRY_ARGUMENTS = (
-    "config",
-    "get",
-    "registry",
-    "--global",
-    "--no-update-notifier",
-    "--logs-max=0",
-)
+_GET_REGISTRY = "config get registry --global --no-update-notifier --logs-max=0"
 _TOKEN_PREFIXES = {":_authToken": "Bearer ", ":_auth": "Basic "}
 _ENV_PREFIX = "npm_config_"
 _VARIABLE = re.compile(r"\$\{([^${}?]+)\??\}")
@@ -106,9 +99,8 @@ class Registries:
         self._configured_url = settings.source("npm").url()
         self._config = _npm_configuration(settings)
         if not self._configured_url and not self._config.get("registry"):
-            self._config["registry"] = (
-                output_of("npm", *_GET_REGISTRY_ARGUMENTS, env=settings.env) or ""
-            )
+            printed = output_of("npm", *_GET_REGISTRY.split(), env=settings.env)
+            self._config["registry"] = printed or ""
 
     def url_for(self, name: str = "") -> str:
         """Return the URL of a package's registry, or "" if none is set."""
@@ -124,12 +116,10 @@ class Registries:
 
     def token_for(self, registry: str) -> Token | None:
         """Return the token of the longest `//host/path` that prefixes the URL, as npm does."""
-        address = registry.partition(":")[2]
+        address, config = registry.partition(":")[2], self._config
         while address.strip("/"):
             for key, prefix in _TOKEN_PREFIXES.items():
-                if secret := self._config.get(f"{address}/{key}") or self._config.get(
-                    address + key
-                ):
+                if secret := config.get(f"{address}/{key}") or config.get(address + key):
                     return Token(secret, registry, prefix=prefix)
             address = address.rpartition("/")[0]
         return None

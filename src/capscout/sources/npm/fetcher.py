@@ -87,17 +87,15 @@ def _check_integrity(tarball: bytes, dist: Record) -> list[Finding]:
     given = [word.partition("?")[0] for word in (text(dist.get("integrity")) or "").split()]
     kind = next((k for k in _HASHES if any(word.startswith(f"{k}-") for word in given)), None)
     if kind:
-        matches = (
-            f"{kind}-{base64.b64encode(hashlib.new(kind, tarball).digest()).decode()}" in given
-        )
+        digest = base64.b64encode(hashlib.new(kind, tarball).digest()).decode()
+        matches = f"{kind}-{digest}" in given
     elif shasum := text(dist.get("shasum")):
         matches = hashlib.sha1(tarball).hexdigest() == shasum.lower()
     else:
         why = "The registry gives no hash, so npm could get another tarball than was read."
         return [_warning("no-integrity", "dist.integrity", why)]
     if not matches:
-        message = "the tarball fails the registry's integrity check, so it is not the published one"
-        raise SourceFailure(message, kind=ErrorKind.INVALID)
+        raise FormatError("the tarball fails the registry's integrity check, so it was altered")
     return []
 
 
