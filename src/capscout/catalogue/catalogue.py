@@ -92,15 +92,14 @@ class Catalogue:
             rows.remove(row)
         return row
 
-    def put_back(self, entry: CatalogueEntry | Row) -> None:
+    def put_back(self, entry: Row) -> None:
         """Restore the row that `forget` returned. Never offer this to an agent."""
-        row = entry.row if isinstance(entry, CatalogueEntry) else entry
-        own_id = str(row.get("id"))
-        with self._table.editing([own_id, candidate_key(row).identity]) as rows:
+        own_id = str(entry.get("id"))
+        with self._table.editing([own_id, candidate_key(entry).identity]) as rows:
             for other in objects(rows):
-                if str(other.get("id")) == own_id or _is_later_entry(other, row):
+                if str(other.get("id")) == own_id or _is_later_entry(other, entry):
                     raise StoreError(f"{own_id:.200} is in the catalogue again; look at it")
-            rows.insert(0, row)
+            rows.insert(0, entry)
 
     def row(self, entry_id: str) -> Row:
         """Return an entry's stored row, even one that cannot be parsed."""

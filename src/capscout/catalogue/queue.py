@@ -55,10 +55,7 @@ class Queue:
 
         The claim lasts an hour. Its `taken_by` is `agent`, or a generated name.
         """
-        claim = {
-            "status": "taken",
-            "takenBy": _checked_text("agent", agent) or f"a-{secrets.token_hex(4)}",
-        }
+        holder = _checked_text("agent", agent) or f"a-{secrets.token_hex(4)}"
         if task_id is None and _longest_waiting(self._table.rows(Next.TASK)) is None:
             return None
         with self._table.editing(Next.TASK if task_id is None else [task_id]) as rows:
@@ -67,7 +64,7 @@ class Queue:
                 return None
             if task.status is not TaskStatus.PENDING:
                 raise StoreError(f"task {task.id} is already {task.status}; claim another")
-            task.row.update(claim, takenAt=timestamp())
+            task.row.update(status="taken", takenBy=holder, takenAt=timestamp())
             return read_task(task.row)
 
     def finish(
@@ -125,13 +122,13 @@ class Queue:
             rows.remove(row)
         return row
 
-    def put_back(self, task: Task | Row) -> None:
+    def put_back(self, task: Row) -> None:
         """Restore the row that `dismiss` returned."""
-        row = task.row if isinstance(task, Task) else task
-        with self._table.editing([str(row.get("id"))]) as rows:
-            if any(str(other.get("id")) == str(row.get("id")) for other in objects(rows)):
-                raise StoreError(f"task {row.get('id')!s:.80} is already in the queue")
-            rows.insert(0, row)
+        task_id = str(task.get("id"))
+        with self._table.editing([task_id]) as rows:
+            if any(str(other.get("id")) == task_id for other in objects(rows)):
+                raise StoreError(f"task {task_id:.80} is already in the queue")
+            rows.insert(0, task)
 
 
 def _find(rows: list[Any], task_id: str) -> Row:

@@ -35,9 +35,8 @@ async def fetch(
     own = await inspector.http.once("own fetchers", lambda: run_blocking(inspector.own_fetchers))
     by_scheme = {each.scheme: each for each in own}
     if origin is None or (scheme := scheme_of(origin.id) or "") not in by_scheme:
-        raise SourceFailure(
-            f"no fetcher knows where the files of {candidate.id} are", kind=ErrorKind.NOT_FOUND
-        )
+        message = f"no fetcher knows where the files of {candidate.id} are"
+        raise SourceFailure(message, kind=ErrorKind.NOT_FOUND)
     fetched = await by_scheme[scheme].fetch(origin, inspector.http)
     if origin.id != candidate.id:  # Anyone can name a popular repository as their own.
         fetched = evolve(fetched, facts={**fetched.facts, "stars": None})
@@ -60,11 +59,8 @@ def _validated(given: object) -> Fetched:
         tree.add(path, content, executable=path in given.executable)
     safe = tree.fetched()
     unread, findings = (*given.unread, *safe.unread), (*given.findings, *safe.findings)
-    return _not_empty(
-        evolve(
-            given, files=safe.files, executable=safe.executable, unread=unread, findings=findings
-        )
-    )
+    checked = evolve(given, files=safe.files, executable=safe.executable)
+    return _not_empty(evolve(checked, unread=unread, findings=findings))
 
 
 def _not_empty(fetched: Fetched) -> Fetched:

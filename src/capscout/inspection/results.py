@@ -142,9 +142,8 @@ def _with_install_command(
 ) -> tuple[Candidate, tuple[str, ...]]:
     """Return the candidate with its pinned install command, and any notes on that command."""
     registration = registration_for(candidate, files, inspector.harness)
-    return evolve(
-        candidate, install_cmd=registration.command or install_command(candidate)
-    ), registration.notes
+    command = registration.command or install_command(candidate)
+    return evolve(candidate, install_cmd=command), registration.notes
 
 
 def _maintenance_notes(candidate: Candidate, now: datetime) -> Iterator[str]:

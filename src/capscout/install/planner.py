@@ -17,7 +17,6 @@ from capscout.core.candidate import Answer, Candidate, Keep, Kind
 from capscout.core.errors import FormatError
 from capscout.core.protocols.inspection import Fetched
 from capscout.core.refusal import Cause, Refusal
-from capscout.core.values.identity import scheme_of
 from capscout.core.values.text import listed
 from capscout.files.threads import run_blocking
 from capscout.harnesses import Scope
@@ -140,11 +139,8 @@ class Planner:
     ) -> LockEntry:
         source, distribution = plan.source, bundle.requested.distribution
         (scheme, _, path), root = source.partition(":"), f"{project_root(self.settings)}{os.sep}"
-        if (
-            scheme in ("file", "git")
-            and plan.scope == "project"
-            and (path + os.sep).startswith(root)
-        ):
+        is_in_project = scheme in ("file", "git") and (path + os.sep).startswith(root)
+        if is_in_project and plan.scope == "project":
             inner = path[len(root) :].replace(os.sep, "/") or "."  # Relative, to suit every clone.
             source = f"git:./{inner}" if scheme == "git" else f"file:{inner}"
         return LockEntry(
@@ -153,9 +149,7 @@ class Planner:
             harness=plan.harness,
             source=source,
             folder=folder,
-            address=distribution.download
-            if scheme_of(bundle.requested.id) == "well-known"
-            else None,
+            address=distribution.download if scheme == "well-known" else None,
             found_by=bundle.source.name if bundle.source else None,
             ref=distribution.ref,
             pin=plan.pin,
@@ -195,14 +189,10 @@ def _with_files(
         raise InstallError(f"{candidate.id} is not one {candidate.kind}; name its file or folder")
     name = name or (own.name if PLAIN_NAME.fullmatch(own.name) else slug_of(own.name))
     if not name or entry.pin is None:
-        raise InstallError(
-            f"{candidate.id} has no name to give a folder, or no files to put in one"
-        )
+        raise InstallError(f"{candidate.id} has no name for its folder, or has no files")
     files = {p: state_of(c, p in fetched.executable) for p, c in sorted(fetched.files.items())}
-    entry, harness = (
-        evolve(entry, name=name, kind=own.kind, files=files),
-        harness_or_any(entry.harness),
-    )
+    entry = evolve(entry, name=name, kind=own.kind, files=files)
+    harness = harness_or_any(entry.harness)
     if entry.kind == Kind.AGENT and harness.agents:
         suffix = "." + harness.agent_suffix.rpartition(".")[2]
         if harness.agents_are_folders:
@@ -222,11 +212,9 @@ def _with_files(
 
 def _with_file_checks(plan: Plan, entry: LockEntry, fetched: Fetched) -> Plan:
     if missing := [f"{file.path} ({file.reason})" for file in fetched.unread]:
-        plan = with_refusal(plan, f"not all of its files could be had: {listed(missing, 4)}")
+        plan = with_refusal(plan, f"not all of its files could be read: {listed(missing, 4)}")
     if unsafe := [repr(path) for path in entry.files if not is_safe_path(path)]:
         plan = with_refusal(plan, f"it has files that are not safe to write: {listed(unsafe, 4)}")
     if fetched.ignored:
-        plan = with_warning(
-            plan, f"left out, because git ignores them: {listed(fetched.ignored, 6)}"
-        )
+        plan = with_warning(plan, f"left out, because git ignores them: {listed(fetched.ignored)}")
     return plan

@@ -58,9 +58,8 @@ async def make_update_plan(
 async def outdated(*, scope: Scope | None, scout: Scout, progress: Progress) -> PlanSet:
     """Return the updates for all that capscout or another known installer installed."""
     async with open_planner(scout, progress) as planner:
-        return await _plan_updates(
-            planner, (), scope, OnEdit.KEEP, await foreign_skills(planner, ())
-        )
+        foreign = await foreign_skills(planner, ())
+        return await _plan_updates(planner, (), scope, OnEdit.KEEP, foreign)
 
 
 async def _plan_updates(
@@ -198,8 +197,6 @@ def _diff(
         if path in edited:
             shown = [line for line in lines[2:] if not line.startswith("-")]
             if hidden := len(lines[2:]) - len(shown):
-                lines[2:] = [
-                    *shown,
-                    f"\\ {counted(hidden, 'removed line')} of your own file not shown",
-                ]
+                remark = f"\\ {counted(hidden, 'removed line')} of your own file not shown"
+                lines[2:] = [*shown, remark]
         yield from lines or [f"Files a/{path} and b/{path} differ"]

@@ -60,7 +60,7 @@ async def check_source(
     except UsageError as error:
         raise AssertionError(str(error)) from None
     async with HttpClient() as client:
-        return await _Check(source, client, deadline).run(task)
+        return await _ContractCheck(source, client, deadline).run(task)
 
 
 class _RecordingHttp:
@@ -80,7 +80,7 @@ class _RecordingHttp:
         return request if name in ("get", "post", "get_cached") else member
 
 
-class _Check:
+class _ContractCheck:
     def __init__(self, source: Source, client: HttpClient, deadline: float) -> None:
         self.source = source
         self.client = client

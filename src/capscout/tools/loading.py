@@ -7,15 +7,13 @@ from typing import Any
 
 from capscout.core.errors import CapscoutError, ErrorKind, FormatError, SourceError
 from capscout.core.locations import Installation
-from capscout.files.formats.documents import read_json, read_yaml
+from capscout.files.formats.documents import READERS_BY_SUFFIX, read_json, read_yaml
 from capscout.files.row_file import probe_file
 from capscout.files.safe_io import cause_of, read_bytes
 from capscout.files.threads import checkpoint
 from capscout.settings import Settings
 from capscout.tools.inventory import WithheldTool
 from capscout.tools.tool import Tool, read_tool
-
-_READERS = {".json": read_json, ".jsonc": read_json, ".yaml": read_yaml, ".yml": read_yaml}
 
 
 def spec_files(folders: Iterable[Path]) -> Iterator[str | SourceError]:
@@ -29,7 +27,7 @@ def spec_files(folders: Iterable[Path]) -> Iterator[str | SourceError]:
             checkpoint()
             inner[:] = sorted(name for name in inner if name[0] != "." and name != "node_modules")
             for name in sorted(names):
-                if name[0] != "." and os.path.splitext(name)[1].lower() in _READERS:
+                if name[0] != "." and os.path.splitext(name)[1].lower() in READERS_BY_SUFFIX:
                     yield os.path.join(parent, name)
         yield from (_error(ErrorKind.FILE, cause_of(error), error.filename) for error in failures)
 
@@ -38,7 +36,7 @@ def tools_in_file(path: str) -> Iterator[Tool | SourceError]:
     """Yield a file's tools, and an error for each spec that cannot be read."""
     checkpoint()
     try:
-        read = _READERS.get(os.path.splitext(path)[1].lower(), read_json)
+        read = READERS_BY_SUFFIX.get(os.path.splitext(path)[1].lower(), read_json)
         specs = _specs_in(read(content := read_bytes(path)))
         # As a YAML number, version 1.10 would be 1.1.
         as_typed = _specs_in(read_yaml(content, numbers=False)) if read is read_yaml else specs

@@ -6,6 +6,7 @@ secret. Each parser is imported at its first use.
 
 import json
 import re
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -95,6 +96,12 @@ def read_yaml(data: bytes, *, numbers: bool = True) -> Any:
     except FormatError:
         quoted = re.sub(_DESCRIPTION, lambda line: line[1] + json.dumps(line[2].rstrip()), text)
         return parse_yaml(quoted, numbers=numbers)
+
+
+READERS_BY_SUFFIX: dict[str, Callable[[bytes], Any]] = {
+    **dict.fromkeys((".json", ".jsonc"), read_json),
+    **dict.fromkeys((".yaml", ".yml"), read_yaml),
+}
 
 
 def parse_yaml(text: str, *, numbers: bool = True) -> Any:

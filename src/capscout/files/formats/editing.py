@@ -172,7 +172,7 @@ def _remove_in_toml(text: str, keys: Keys) -> str:
     return after if text.endswith("\n\n") else re.sub(r"(\r?\n)(?:\r?\n)+\Z", r"\1", after)
 
 
-class _Member(NamedTuple):
+class _JsonMember(NamedTuple):
     """The offsets of one key and value in a JSON object, or of one item in a list."""
 
     key: str | int
@@ -182,12 +182,12 @@ class _Member(NamedTuple):
     comma: int | None = None
 
 
-class _Container(NamedTuple):
+class _JsonContainer(NamedTuple):
     start: int
     end: int  # the offset of the closing bracket
-    members: list[_Member]
+    members: list[_JsonMember]
 
-    def member(self, key: str | int) -> _Member | None:
+    def member(self, key: str | int) -> _JsonMember | None:
         """Return the member with this key, or the last one if the key is repeated."""
         return next((member for member in reversed(self.members) if member.key == key), None)
 
@@ -196,9 +196,9 @@ def _tokens(text: str, start: int) -> Iterator[re.Match[str]]:
     return (token for token in _TOKEN.finditer(text, start) if not token["gap"])
 
 
-def _container(text: str, keys: Keys, start: int = 0) -> _Container:
+def _container(text: str, keys: Keys, start: int = 0) -> _JsonContainer:
     """Locate the members of the object or list at `keys` in a valid document."""
-    opening, members = next(_tokens(text, start)), list[_Member]()
+    opening, members = next(_tokens(text, start)), list[_JsonMember]()
     tokens = _tokens(text, opening.end())
     while (first := next(tokens))[0] not in ("}", "]"):
         if first[0] == ",":
@@ -209,9 +209,9 @@ def _container(text: str, keys: Keys, start: int = 0) -> _Container:
             [key] = read_json(f"{{{first[0]}:0}}".encode())
             _colon, value = next(tokens), next(tokens)
         end = _end_of_value(text, value.start())
-        members.append(_Member(key, first.start(), value.start(), end))
+        members.append(_JsonMember(key, first.start(), value.start(), end))
         tokens = _tokens(text, end)
-    found = _Container(opening.start(), first.start(), members)
+    found = _JsonContainer(opening.start(), first.start(), members)
     inner = found.member(keys[0]) if keys else None
     return _container(text, keys[1:], inner.value_start) if inner else found
 

@@ -99,9 +99,7 @@ async def check_packages(
     if len(every) > _MAX_PACKAGES:
         return AdvisoryCheck(unchecked=unchecked(len(every), f"the limit is {_MAX_PACKAGES:,}"))
     if http.offline:
-        return AdvisoryCheck(
-            unchecked=unchecked(len(every), "capscout is offline"), has_failed=True
-        )
+        return AdvisoryCheck((), unchecked(len(every), "capscout is offline"), has_failed=True)
     from capscout.inspection.advisories.privacy import shareable
 
     try:

@@ -110,10 +110,8 @@ def _source_of(row: Row) -> str:
     if scheme_of(own := candidate_id_of(row)):
         return own
     addresses = (_TREE_PAGE.sub("//", str(row.get(key) or "")) for key in ("repo", "url"))
-    place = next(
-        filter(None, (GitLocation.parse(each, allow_path=True) for each in addresses)), None
-    )
-    path = str(row.get("path") or "").strip("/")
+    places = (GitLocation.parse(each, allow_path=True) for each in addresses)
+    place, path = next(filter(None, places), None), str(row.get("path") or "").strip("/")
     return place._replace(path=path or place.path).id if place else own
 
 

@@ -12,19 +12,13 @@ from attrs import frozen
 from capscout.core.errors import FormatError, SettingsError
 from capscout.core.values.identity import identity_of, location_of
 from capscout.core.values.text import listed, printable, shorten
-from capscout.files.formats.documents import read_json, read_toml, read_yaml
+from capscout.files.formats.documents import READERS_BY_SUFFIX, read_toml
 from capscout.files.formats.licence import spdx_of
 from capscout.files.safe_io import cause_of, read_bytes
 from capscout.inspection.gate.subject import Subject
 from capscout.settings import Settings
 
 _KEYS = ("allow", "deny", "licences", "require_lock")
-_READERS: Mapping[str, Callable[[bytes], Any]] = {
-    ".json": read_json,
-    ".jsonc": read_json,
-    ".yaml": read_yaml,
-    ".yml": read_yaml,
-}
 _NAMES_HOST_OR_FOLDER = re.compile(r"(?:git:|file:/)[^*?\[/]+/")
 _INNERMOST_BRACKETS = re.compile(r"\(([^()]*)\)")
 
@@ -80,7 +74,7 @@ def read_policies(settings: Settings) -> list[Policy]:
 
 
 def _read_file(path: Path) -> Policy:
-    parse: Callable[[bytes], Any] = _READERS.get(path.suffix.lower(), read_toml)
+    parse: Callable[[bytes], Any] = READERS_BY_SUFFIX.get(path.suffix.lower(), read_toml)
     try:
         table = parse(read_bytes(path))
     except (OSError, FormatError) as error:
@@ -128,9 +122,8 @@ def _matches(pattern: str, ids: Sequence[str]) -> bool:
 def _matches_location(pattern: str, ids: Sequence[str]) -> bool:
     """Match by host and path alone, unless the pattern is about a protocol, like `git:http://*`."""
     location = location_of(pattern)
-    return bool(_NAMES_HOST_OR_FOLDER.match(location)) and _covers(
-        location, [*map(location_of, ids)]
-    )
+    is_about_a_place = bool(_NAMES_HOST_OR_FOLDER.match(location))
+    return is_about_a_place and _covers(location, [*map(location_of, ids)])
 
 
 def _covers(pattern: str, ids: Sequence[str]) -> bool:

@@ -11,7 +11,7 @@ Each row of `rejected.json` is about content, and not about a path:
 import hashlib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
@@ -118,7 +118,7 @@ class Rejections:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._contents: dict[Path, bytes | None] = {}
+        self._read = cache(_content_of)
         self.warnings: list[str] = []
 
     @cached_property
@@ -144,9 +144,8 @@ class Rejections:
 
     def _holds_for_server(self, row: Row, server: "ConfiguredServer") -> bool:
         # A new argument changes the digest, but neither the server's script nor its tools.
-        is_about_program = row.get("id") == server.id and (
-            row.get("in_tool_list") or _files_of(row)
-        )
+        is_about_content = row.get("in_tool_list") or _files_of(row)
+        is_about_program = is_about_content and row.get("id") == server.id
         if not (is_about_program or row.get("digest") == server_digest(server)):
             return False
         return self._has_files(row, Path(server.path).parent, is_same_name=True)
@@ -176,12 +175,11 @@ class Rejections:
                     return False
         return True
 
-    def _read(self, file: Path) -> bytes | None:
-        if file not in self._contents:
-            self._contents[file] = None
-            with suppress(OSError, ValueError, CapscoutError):
-                self._contents[file] = read_bytes(file, _MAX_FILE_BYTES)
-        return self._contents[file]
+
+def _content_of(file: Path) -> bytes | None:
+    with suppress(OSError, ValueError):
+        return read_bytes(file, _MAX_FILE_BYTES)
+    return None
 
 
 def _line_hashes(finding: Finding, files: Mapping[str, bytes]) -> dict[str, list[str]]:

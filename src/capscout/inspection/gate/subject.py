@@ -70,10 +70,8 @@ def licence_of(candidate: Candidate) -> str | None:
     from capscout.sources.folder import nearest_licence
 
     # A skill that came from elsewhere is not under the licence of the project that holds it.
-    in_files = nearest_licence(
-        Path(candidate.path), search_parents=not candidate.installation.origin
-    )
-    return best_licence(candidate.license, in_files)
+    folder, is_own = Path(candidate.path), not candidate.installation.origin
+    return best_licence(candidate.license, nearest_licence(folder, search_parents=is_own))
 
 
 def server_address(server: "ConfiguredServer") -> str | None:
