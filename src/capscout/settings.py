@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from attrs import Factory, evolve, field, frozen
+from attrs.converters import optional
 
 from capscout.core.candidate import strings
 from capscout.core.errors import FormatError, SettingsError
@@ -43,10 +44,6 @@ _TYPE_NAMES: Mapping[type, str] = {
 
 def _path(path: PathLike) -> Path:
     return Path(os.path.abspath(os.path.expanduser(path)))
-
-
-def _path_or_none(path: PathLike | None) -> Path | None:
-    return None if path is None else _path(path)
 
 
 def _paths(paths: Iterable[PathLike] | PathLike) -> tuple[Path, ...]:
@@ -121,13 +118,13 @@ class Settings:
     harness: str | None = None
     offline: bool = False
     matcher: str = field(default="lexical", converter=_name)
-    model: Path | None = field(default=None, converter=_path_or_none)
+    model: Path | None = field(default=None, converter=optional(_path))
     foundational: tuple[str, ...] = field(default=FOUNDATIONAL_AGENTS, converter=strings)
     sources: Mapping[str, Mapping[str, Any]] = field(factory=dict, hash=False, repr=False)
     policy: Mapping[str, Any] = field(factory=dict, hash=False)  # the keys of a policy file
     policy_files: tuple[Path, ...] = field(default=(), converter=_paths)  # These add to `policy`.
     # With None, accepted findings are in accepted.json in the data folder.
-    accepted_file: Path | None = field(default=None, converter=_path_or_none)
+    accepted_file: Path | None = field(default=None, converter=optional(_path))
     env: Mapping[str, str] = field(factory=lambda: dict(os.environ), hash=False, repr=False)
     store: str | None = field(default=None, repr=False)  # The URL may hold a password.
     home: Path = field(factory=Path.home, converter=_path)
@@ -135,9 +132,9 @@ class Settings:
     data_dir: Path = field(default=Factory(_data_dir, takes_self=True), converter=_path)
     # None keeps every cache in memory.
     cache_dir: Path | None = field(
-        default=Factory(_cache_dir, takes_self=True), converter=_path_or_none
+        default=Factory(_cache_dir, takes_self=True), converter=optional(_path)
     )
-    file: Path | None = field(default=None, converter=_path_or_none)  # the settings file
+    file: Path | None = field(default=None, converter=optional(_path))  # the settings file
 
     def __attrs_post_init__(self) -> None:
         for folder in filter(None, (self.data_dir, self.cache_dir)):
@@ -208,9 +205,6 @@ class Settings:
         place = f"{self.file or 'settings'}: [sources.{name}]"
         table = _checked(self.sources.get(name, {}), Mapping, place)
         return SourceSettings(place, table, self.file.parent if self.file else self.cwd)
-
-    def with_roots(self, roots: Iterable[PathLike]) -> Self:
-        return evolve(self, roots=(*self.roots, *roots))
 
 
 def _read_file(path: Path) -> dict[str, Any]:

@@ -69,10 +69,11 @@ def load_settings(
     accepted: str | None = None,
 ) -> Settings:
     """Load the user's settings, and override them with the command line's options."""
-    settings = Settings.load().with_roots(roots)
+    settings = Settings.load()
     named = harness or settings.harness
     return evolve(
         settings,
+        roots=(*settings.roots, *roots),
         harness=harness_named(named).name if named else None,
         offline=offline or settings.offline,
         policy_files=(*settings.policy_files, *policies),

@@ -10,6 +10,7 @@ from datetime import UTC, date, datetime, time
 from typing import Any
 
 from attrs import evolve, field, frozen
+from attrs.converters import optional
 
 from capscout.core.errors import UsageError, number_or_none, text_or_none
 from capscout.core.locations import Distribution, FetchOptions, Installation
@@ -84,18 +85,6 @@ def aware(moment: datetime | date | str) -> datetime:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
-def _strings_or_none(values: Iterable[str] | str | None) -> tuple[str, ...] | None:
-    return None if values is None else strings(values)
-
-
-def _aware_or_none(moment: datetime | date | str | None) -> datetime | None:
-    return None if moment is None else aware(moment)
-
-
-def _role_or_none(role: McpRole | str | None) -> McpRole | None:
-    return None if role is None else McpRole(role)
-
-
 def _text(value: str | None) -> str:
     return "" if value is None else value
 
@@ -132,7 +121,7 @@ class Judgement:
     keep: Keep = field(converter=Keep)
     runs_here: Answer = field(default=Answer.UNKNOWN, converter=Answer)
     verdict: str = field(default="", converter=str)
-    judged_at: datetime | None = field(default=None, converter=_aware_or_none)
+    judged_at: datetime | None = field(default=None, converter=optional(aware))
     rating: float | None = field(default=None, converter=number_or_none)
     hearings: int = field(default=1, converter=int)
 
@@ -155,16 +144,16 @@ class Candidate:
     sources: tuple[str, ...] = field(default=(), converter=strings)
     stars: int | None = None
     downloads: int | None = None
-    updated_at: datetime | None = field(default=None, converter=_aware_or_none)
+    updated_at: datetime | None = field(default=None, converter=optional(aware))
     license: str | None = None
-    dependencies: tuple[str, ...] | None = field(default=None, converter=_strings_or_none)
+    dependencies: tuple[str, ...] | None = field(default=None, converter=optional(strings))
     version: str | None = None
     pin: Pin | None = None
     npm_name: str | None = None
     category: str | None = None
-    mcp_role: McpRole | None = field(default=None, converter=_role_or_none)
+    mcp_role: McpRole | None = field(default=None, converter=optional(McpRole))
     # "*" means every capability, and "!Name" excludes one.
-    capabilities: tuple[str, ...] | None = field(default=None, converter=_strings_or_none)
+    capabilities: tuple[str, ...] | None = field(default=None, converter=optional(strings))
     input_schema: Mapping[str, Any] | None = field(default=None, hash=False)
     tier: int | None = None  # trust, from 1 (the most) to 4; None uses the tier of its source
     verified: bool | None = None

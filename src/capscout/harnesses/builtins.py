@@ -11,6 +11,7 @@ from capscout.core.candidate import Candidate, Kind
 from capscout.core.hooks import hookimpl
 from capscout.core.source import Query, SourceResult, Stage
 from capscout.core.values.text import counted
+from capscout.harnesses.local_source import LocalSource
 from capscout.harnesses.table import harness_in_use, harness_named
 from capscout.settings import Settings
 
@@ -238,25 +239,21 @@ def tool_names(harness: str) -> tuple[str, ...]:
     return (*(tool.name for tool in rows), *_OTHER_TOOLS.get(harness, "").split())
 
 
-class BuiltIns:
+class BuiltIns(LocalSource):
     name = "builtins"
     stage = Stage.BUILTIN
-    tier = 1
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def search_sync(self, query: Query) -> SourceResult:
+        return _tools_of(query.harness)
 
-    async def search(self, query: Query) -> SourceResult:
-        return tools_of(query.harness)
-
-    async def list_all(self) -> SourceResult:
-        return tools_of(harness_in_use(self._settings))
+    def read_all(self) -> SourceResult:
+        return _tools_of(harness_in_use(self._settings))
 
     async def status(self) -> SourceResult:
-        return SourceResult(note=(await self.list_all()).note)
+        return SourceResult(note=self.read_all().note)
 
 
-def tools_of(harness_name: str | None) -> SourceResult:
+def _tools_of(harness_name: str | None) -> SourceResult:
     if harness_name is None:
         return SourceResult(note="no harness is named or detected; name one with --harness")
     harness = harness_named(harness_name)

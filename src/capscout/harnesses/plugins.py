@@ -14,14 +14,14 @@ from attrs import evolve
 from capscout.core.candidate import Candidate, Kind
 from capscout.core.hooks import hookimpl
 from capscout.core.locations import Installation
-from capscout.core.source import Query, SourceResult, Stage
+from capscout.core.source import Query, SourceResult
 from capscout.core.values.text import counted
 from capscout.files.safe_io import cause_of
-from capscout.files.threads import run_blocking
 from capscout.harnesses.config_files import ConfigFiles, as_items, as_table, as_tables, look_up
 from capscout.harnesses.harness import Harness
 from capscout.harnesses.installed.locations import Location
 from capscout.harnesses.installed.source import skills_are_left_out
+from capscout.harnesses.local_source import LocalSource
 from capscout.harnesses.paths import project_folders, user_path
 from capscout.harnesses.table import HARNESSES
 from capscout.settings import Settings
@@ -221,25 +221,17 @@ def _is_path(value: object) -> TypeGuard[str]:
     return isinstance(value, str) and value.isprintable() and bool(value)
 
 
-class InstalledPlugins:
+class InstalledPlugins(LocalSource):
     name = "plugins"
-    stage = Stage.LOCAL
-    tier = 1
     offers = (Kind.PLUGIN,)
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-
-    async def search(self, query: Query) -> SourceResult:
-        return await run_blocking(self._read, query.kinds)
-
-    async def list_all(self) -> SourceResult:
-        return await run_blocking(self._read, None)
+    def search_sync(self, query: Query) -> SourceResult:
+        return self.read_all(query.kinds)
 
     async def status(self) -> SourceResult:
         return SourceResult(note=counted(len((await self.list_all()).candidates), "plugin"))
 
-    def _read(self, kinds: frozenset[Kind] | None) -> SourceResult:
+    def read_all(self, kinds: frozenset[Kind] | None = None) -> SourceResult:
         configs = ConfigFiles(self._settings)
         candidates = [plugin.candidate() for plugin in installed_plugins(configs)]
         errors = configs.errors if skills_are_left_out(kinds) else []

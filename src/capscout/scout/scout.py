@@ -120,10 +120,8 @@ class Scout:
         request = Request(
             task="what fits this project",
             now=datetime.now(UTC),
-            filter=Filter(),
             harness=self.runtime.harness(harness),
             limit=limit,
-            inspect=0,
             offline=offline or self.settings.network_forbidden,
             exhaustive=True,
             deadline=deadline,

@@ -5,7 +5,6 @@ because loading asyncio and the plugins would take longer than the search.
 """
 
 import time
-from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import cast
 
@@ -17,11 +16,12 @@ from capscout.core.search.assessment import SourceAnswer
 from capscout.core.search.conclusion import conclude
 from capscout.core.search.fits import FitCache
 from capscout.core.search.ranking import Ranker, query_for
-from capscout.core.search.request import Filter, Request
-from capscout.core.source import Source, SourceResult
+from capscout.core.search.request import Request
+from capscout.core.source import SourceResult
 from capscout.files.threads import checkpoint
 from capscout.harnesses.agents import Agents
-from capscout.harnesses.builtins import BuiltIns, tools_of
+from capscout.harnesses.builtins import BuiltIns
+from capscout.harnesses.local_source import LocalSource
 from capscout.harnesses.servers import McpConfig
 from capscout.harnesses.skills import Skills
 from capscout.harnesses.table import harness_in_use
@@ -41,40 +41,30 @@ class InstalledSearch:
         self._request = request = Request(
             task=prompt if len(prompt) <= 2 * half else f"{prompt[:half]}\n{prompt[-half:]}",
             now=datetime.now(UTC),
-            filter=Filter(),
             harness=harness_in_use(settings),
             limit=8,
-            inspect=0,
             offline=True,
-            exhaustive=False,
             deadline=MAX_WORK_SECONDS,
         )
         no_http = cast(Http, None)  # These sources make no request.
         deadline = time.monotonic() + MAX_WORK_SECONDS
-        query = query_for(request, load_matcher(matcher, settings), no_http, deadline)
+        self._query = query = query_for(request, load_matcher(matcher, settings), no_http, deadline)
         context, machine = ContextReader(settings).read(True), Machine(settings.env, query.harness)
         self._ranker = Ranker(
             request, FitCache(query, checkpoint), machine.runs, context.refusal, context.preferences
         )
-        agents, servers, skills = Agents(settings), McpConfig(settings), Skills(settings)
-        self._answers = [
-            self._ask(agents, lambda: agents.search_sync(query)),
-            self._ask(servers, servers.read_all),
-            self._ask(skills, lambda: skills.search_sync(query)),
-        ]
+        self._answers = [self._ask(each(settings)) for each in (Agents, McpConfig, Skills)]
 
     def report(self, *, builtins: bool = True) -> Report:
         """Rank what was found, with or without the harness's built-in tools."""
-        answers, harness = list(self._answers), self._request.harness
-        if builtins:
-            answers.append(self._ask(BuiltIns(self._settings), lambda: tools_of(harness)))
+        answers = self._answers + ([self._ask(BuiltIns(self._settings))] if builtins else [])
         return conclude(self._request, self._ranker.rank(answers), answers)
 
-    def _ask(self, source: Source, search: Callable[[], SourceResult]) -> SourceAnswer:
+    def _ask(self, source: LocalSource) -> SourceAnswer:
         try:
             if self._settings.source(source.name).get("enabled", bool) is False:
                 return SourceAnswer(source, Status.NOT_NEEDED)
-            return SourceAnswer(source, Status.OK, search())
+            return SourceAnswer(source, Status.OK, source.search_sync(self._query))
         except Exception as error:  # The other sources may still have an answer.
             failure = SourceError(kind=ErrorKind.ERROR, error=repr(error))
             return SourceAnswer(source, Status.FAILED, SourceResult(errors=[failure]))

@@ -82,12 +82,12 @@ def checked_task(task: str) -> str:
 class Request:
     task: str = field(converter=checked_task)
     now: datetime = field(converter=aware)
-    filter: Filter
+    filter: Filter = Filter()
     harness: str | None
     limit: int
-    inspect: int
+    inspect: int = 0
     offline: bool
-    exhaustive: bool
+    exhaustive: bool = False
     deadline: float  # in seconds
 
     def __attrs_post_init__(self) -> None:

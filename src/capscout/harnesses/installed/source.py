@@ -3,7 +3,7 @@
 A search scans the folders, and parses only the files that have changed since they were indexed.
 """
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from functools import partial
 
@@ -11,13 +11,14 @@ from attrs import evolve
 
 from capscout.core.candidate import Candidate, Kind, with_installation
 from capscout.core.errors import ErrorKind, FormatError, SourceError
-from capscout.core.source import Query, SourceResult, Stage
+from capscout.core.source import Query, SourceResult
 from capscout.core.values.text import counted, listed
 from capscout.files.safe_io import cause_of
 from capscout.files.threads import checkpoint, run_blocking
 from capscout.harnesses.config_files import ConfigFiles
 from capscout.harnesses.installed.loading import InstalledFiles
 from capscout.harnesses.installed.walk import FolderWalk
+from capscout.harnesses.local_source import LocalSource
 from capscout.harnesses.table import harness_in_use
 from capscout.index import StoredListing
 from capscout.settings import Settings
@@ -25,14 +26,11 @@ from capscout.settings import Settings
 ROOT_TAG = "root:"  # Marks files in a root, an extra folder that the user names.
 
 
-class FileSource(ABC):
-    name: str
+class FileSource(LocalSource):
     kind: Kind
-    stage = Stage.LOCAL
-    tier = 1
 
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+        super().__init__(settings)
         self._listing = StoredListing(settings.cache_dir, self.name)
 
     @abstractmethod
@@ -46,9 +44,6 @@ class FileSource(ABC):
         `stamp` is the file's entry in `FolderWalk.stamps`, and starts with its walk's tag.
         """
 
-    async def search(self, query: Query) -> SourceResult:
-        return await run_blocking(self.search_sync, query)
-
     def search_sync(self, query: Query) -> SourceResult:
         if query.kinds is not None and self.kind not in query.kinds:
             return SourceResult()
@@ -59,9 +54,6 @@ class FileSource(ABC):
         paths = {candidate.installation.file for candidate in result.candidates}
         live = [each for each in result.candidates if each.installation.shadowed_by not in paths]
         return evolve(result, candidates=live)
-
-    async def list_all(self) -> SourceResult:
-        return await run_blocking(self.read_all)
 
     def read_all(self, scope: str | None = None) -> SourceResult:
         """Read every file, or only those in the locations of one scope."""

@@ -13,11 +13,11 @@ from capscout.core.candidate import Candidate, Kind, McpRole, Needs
 from capscout.core.errors import FormatError
 from capscout.core.hooks import hookimpl
 from capscout.core.locations import Installation
-from capscout.core.source import Query, SourceResult, Stage
+from capscout.core.source import Query, SourceResult
 from capscout.core.values.text import counted, listed
-from capscout.files.threads import run_blocking
 from capscout.harnesses.config_files import ConfigFiles
 from capscout.harnesses.installed.origins import Origin, Origins, provenance_of
+from capscout.harnesses.local_source import LocalSource
 from capscout.harnesses.servers.configured import (
     ConfiguredServer,
     ConfiguredServers,
@@ -74,21 +74,11 @@ _EVERYDAY_WORDS = ("memory", "fetch", "linear", "calendar", "git", "neon", "brav
 _QUALIFIERS = ("google", "search", "app", "com")
 
 
-class McpConfig:
+class McpConfig(LocalSource):
     name = "mcp-config"
-    stage = Stage.LOCAL
-    tier = 1
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-
-    async def search(self, query: Query) -> SourceResult:
-        if query.kinds is not None and Kind.MCP not in query.kinds:
-            return SourceResult()
-        return await self.list_all()
-
-    async def list_all(self) -> SourceResult:
-        return await run_blocking(self.read_all)
+    def search_sync(self, query: Query) -> SourceResult:
+        return self.read_all() if query.kinds is None or Kind.MCP in query.kinds else SourceResult()
 
     async def status(self) -> SourceResult:
         found = await self.list_all()
