@@ -196,6 +196,13 @@ def test_an_odd_detail_is_reported_and_kept_and_does_not_hide_a_refusal(odd):
     assert catalogue.adopt("x").row.items() >= odd.items()
 
 
+def test_a_path_with_half_an_emoji_has_no_link_and_loses_no_entry():
+    catalogue = Catalogue()
+    store(catalogue._table, [heard("cut", id="x", path="cut \ud83d"), heard(id="y")])
+    cut, whole = (entry.to_candidate() for entry in catalogue.list().items)
+    assert (cut.url, whole.url is None) == (None, False)
+
+
 def test_a_row_is_read_as_a_person_would_type_it():
     catalogue = Catalogue()
     hearing = {"verdict": "Fine.", "prosecutor": ["Slow", "Big"], "cases": ["a scan", "a form"]}

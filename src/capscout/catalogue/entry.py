@@ -156,8 +156,9 @@ class CatalogueEntry(StoredRow):
         """The address of its web page, or None if it has no plain HTTP one."""
         if _WEB_ADDRESS.fullmatch(self.url) and self.url.isprintable():
             return self.url
-        folder = GitHubFolder.parse(self.candidate_id) if not self.url else None
-        return folder.url if folder and self.candidate_id.startswith("github:") else None
+        own = self.candidate_id
+        folder = GitHubFolder.parse(own) if own.startswith("github:") and not self.url else None
+        return folder.url if folder and own.isprintable() else None
 
     def judged_before(self, other: "CatalogueEntry") -> bool:
         never = datetime.min.replace(tzinfo=UTC)

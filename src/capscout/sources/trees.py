@@ -4,7 +4,6 @@ When a folder is too big, its manifests are read first, then the files that they
 rest is reported as unread.
 """
 
-import os
 import posixpath
 import re
 from collections import defaultdict
@@ -20,6 +19,7 @@ from capscout.core.protocols.inspection import Fetched
 from capscout.core.risk.findings import Unread
 from capscout.core.values.text import counted
 from capscout.files.formats import filetree
+from capscout.files.formats.documents import lossy_text
 from capscout.files.formats.filetree import MAX_FILE_BYTES, MIB, TOO_BIG, FileTree
 from capscout.files.formats.licence import licence_file_for, licence_in
 from capscout.files.threads import checkpoint, run_blocking
@@ -113,7 +113,7 @@ def _add(files: FileTree, name: str, mode: str, content: bytes | SourceFailure) 
     if isinstance(content, SourceFailure):
         files.skip(name, str(content))
     elif mode == LINK:
-        files.link(name, os.fsdecode(content[:4096]))
+        files.link(name, lossy_text(content[:4096]))
     elif content.startswith(_LFS_POINTER) and len(content) < _MAX_POINTER_BYTES:
         files.skip(name, "kept in Git LFS, which is not fetched")
     else:

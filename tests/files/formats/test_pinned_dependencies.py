@@ -75,19 +75,25 @@ FILES = {
         [("Go", "b.example/x", "1.2.3")],
     ),
     "Gemfile.lock": (
-        "GEM\n  remote: https://gems.example/\n  specs:\n    rack (3.0.1-java)\n      b (>= 1)\n",
+        "GEM\n  remote: https://gems.example/\n  specs:\n      b (>= 1)\n    rack (3.0.1-java)\n",
         [("RubyGems", "rack", "3.0.1")],
     ),
 }
 
 
-@pytest.mark.parametrize("as_on_windows", [False, True])
+SAVED = {
+    "clean": str,
+    "on Windows": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+    "with trailing spaces": lambda text: text.replace("\n", " \n"),
+    "with no last line end": str.rstrip,
+}
+
+
+@pytest.mark.parametrize("saved", SAVED)
 @pytest.mark.parametrize("path", FILES)
-def test_only_exact_versions_of_published_packages_are_read(path, as_on_windows):
+def test_only_exact_versions_of_published_packages_are_read(path, saved):
     content, expected = FILES[path]
-    if as_on_windows:
-        content = "\ufeff" + content.replace("\n", "\r\n")
-    found, faults = read_dependencies({path: content.encode()})
+    found, faults = read_dependencies({path: SAVED[saved](content).encode()})
     assert faults == []
     assert [(d.package.ecosystem, d.package.name, d.package.version) for d in found] == expected
 

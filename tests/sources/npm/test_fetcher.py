@@ -35,6 +35,15 @@ async def test_a_tarball_that_fails_its_integrity_check_is_not_read(world, dropp
         await world.fetch("npm:pdf")
 
 
+async def test_a_damaged_tarball_is_invalid_and_so_not_worth_a_retry(world):
+    dist = world.npm.add("pdf")["dist"]
+    del dist["integrity"], dist["shasum"]
+    world.npm.tarballs["/pdf/-/pdf-1.0.0.tgz"] = b"\x1f\x8b junk"
+    with pytest.raises(SourceFailure, match="not a readable") as raised:
+        await world.fetch("npm:pdf")
+    assert raised.value.kind == "invalid"
+
+
 async def test_a_tarball_with_no_hash_is_a_caution(world):
     dist = world.npm.add("pdf")["dist"]
     del dist["integrity"], dist["shasum"]

@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import os
 import stat
 import tarfile
 import zipfile
@@ -10,6 +9,7 @@ import zlib
 
 from capscout.core.errors import FormatError
 from capscout.core.protocols.inspection import Fetched
+from capscout.files.formats.documents import lossy_text
 from capscout.files.formats.filetree import (
     MAX_FILE_BYTES,
     MAX_FILES,
@@ -101,7 +101,7 @@ def _read_zip(data: bytes, tree: FileTree, limits: _Limits) -> None:
                 with archive.open(entry) as file:
                     content = file.read(entry.file_size + 1)
                 if stat.S_ISLNK(mode):
-                    tree.link(name, os.fsdecode(content))
+                    tree.link(name, lossy_text(content))
                 else:
                     tree.add(name, content, executable=bool(mode & 0o111))
 

@@ -8,7 +8,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from fnmatch import translate
 from functools import cache
 
-from capscout.files.formats.documents import lossy_text, read_json, read_text, read_toml, read_yaml
+from capscout.files.formats.documents import (
+    lossy_text,
+    read_json,
+    read_plain_lines,
+    read_text,
+    read_toml,
+    read_yaml,
+)
 from capscout.files.formats.records import Record, table, text, texts
 
 Reader = Callable[[bytes], Iterable[str]]
@@ -123,7 +130,7 @@ def _matches(pattern: str, prefix: str = "") -> Reader:
 
 
 def _without_comments(content: bytes) -> str:
-    return re.sub(r"(?m)^[ \t]*(?:#|//|<!--).*", "", read_text(content))
+    return re.sub(r"(?m)^[ \t]*(?:#|//|<!--).*", "", read_plain_lines(content))
 
 
 @cache

@@ -45,6 +45,11 @@ def read_text(data: bytes) -> str:
         raise FormatError("not UTF-8 text; save it as UTF-8") from None
 
 
+def read_plain_lines(data: bytes) -> str:
+    """Decode a file of lines, and end each one with a line feed and no trailing space."""
+    return "".join(f"{line.rstrip()}\n" for line in read_text(data).splitlines())
+
+
 def lossy_text(data: bytes) -> str:
     """Decode text that is only searched or shown, where a bad byte loses just one character."""
     return data.decode("utf-8-sig", "replace")

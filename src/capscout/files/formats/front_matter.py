@@ -134,7 +134,7 @@ def first_paragraph(body: str) -> str:
     """Return the first paragraph of prose, or else the first heading."""
     lines: list[str] = []
     heading, fenced = "", False
-    for line in map(str.strip, body[:_OPENING_CHARACTERS].split("\n")):
+    for line in map(str.strip, body[:_OPENING_CHARACTERS].splitlines()):
         fenced ^= line.startswith("```")
         if line and not fenced and not line.startswith(("#", "```", "<", "![", "[![", "---", "==")):
             lines.append(line)

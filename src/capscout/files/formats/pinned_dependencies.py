@@ -19,7 +19,7 @@ from capscout.files.formats.dependency_names import (
     normalised_name,
     pyproject_requirements,
 )
-from capscout.files.formats.documents import read_json, read_text, read_toml, read_yaml
+from capscout.files.formats.documents import read_json, read_plain_lines, read_toml, read_yaml
 from capscout.files.formats.links import NPM_NAME
 from capscout.files.formats.records import table, tables, text
 from capscout.files.formats.versions import exact_version
@@ -30,9 +30,9 @@ NPM, PYPI, CRATES, GO, GEMS = "npm", "PyPI", "crates.io", "Go", "RubyGems"
 _REQUIREMENT = re.compile(r"\s*(\w[\w.-]*)\s*(?:\[[^]]*\])?\s*\(?===?\s*(\d[\w.!+-]*)(?![\w.!+*-])")
 _INDEX_OPTION = re.compile(r"(?m)^\s*(?:-[if]\b|--(?:extra-)?index-url|--find-links)")
 _INCLUDE_OPTION = re.compile(rb"(?:^|\W)(?:-[rc]|--requirement|--constraint)[ =]*([\w./-]+)")
-_SCRIPT_HEADER = re.compile(r"(?m)^# /// script\r?\n((?:#.*\n)+?)# ///\r?$")
+_SCRIPT_HEADER = re.compile(r"(?m)^# /// script\n((?:#.*\n)+?)# ///$")
 _NPM_IMPORT = re.compile(r"""["']npm:((?:@[\w.-]+/)?[\w.-]+)@(\d[\w.+-]*)""")
-_YARN_ENTRY = re.compile(r'(?m)^"?(@?[^\s"@]+)@(.*):\r?\n((?:  .*\n?)+)')
+_YARN_ENTRY = re.compile(r'(?m)^"?(@?[^\s"@]+)@(.*):\n((?:  .*\n?)+)')
 _PNPM_KEY = re.compile(r"/?((?:@[^/@]+/)?[^/@]+)[@/](\d[^(_]*)")
 
 
@@ -131,7 +131,7 @@ def _package_lock(content: bytes) -> Iterator[Dependency]:
 
 
 def _yarn_lock(content: bytes) -> Iterator[Dependency]:
-    for name, wanted, body in _YARN_ENTRY.findall(read_text(content)):
+    for name, wanted, body in _YARN_ENTRY.findall(read_plain_lines(content)):
         fields = dict(re.findall(r'(?m)^  (\w+):? "?([^"\s]*)', body))
         if alias := re.match(r"npm:(@?[^@\s,]+)@", wanted):
             name = alias[1]
@@ -148,18 +148,18 @@ def _pnpm_lock(content: bytes) -> Iterator[Dependency]:
 
 
 def _npmrc(content: bytes) -> list[Dependency]:
-    return _own_index(
-        NPM, re.search(r"(?im)^[^#;\n]*registry(?:server)?\s*[=:]", read_text(content))
-    )
+    lines = read_plain_lines(content)
+    return _own_index(NPM, re.search(r"(?im)^[^#;\n]*registry(?:server)?\s*[=:]", lines))
 
 
 def _javascript(content: bytes) -> Iterator[Dependency]:
-    for name, version in _NPM_IMPORT.findall(read_text(content)) if b"npm:" in content else ():
-        yield from _npm(name, version)
+    if b"npm:" in content:
+        for name, version in _NPM_IMPORT.findall(read_plain_lines(content)):
+            yield from _npm(name, version)
 
 
 def _requirements(content: bytes) -> list[Dependency]:
-    lines = read_text(content)
+    lines = read_plain_lines(content)
     return [
         *python_dependencies(lines.splitlines()),
         *_own_index(PYPI, _INDEX_OPTION.search(lines)),
@@ -175,7 +175,7 @@ def _pyproject(content: bytes) -> Iterator[Dependency]:
 
 
 def _python_script(content: bytes) -> Iterator[Dependency]:
-    if b"# /// script" in content and (header := _SCRIPT_HEADER.search(read_text(content))):
+    if b"# /// script" in content and (header := _SCRIPT_HEADER.search(read_plain_lines(content))):
         yield from _pyproject(re.sub(r"(?m)^# ?", "", header[1]).encode())
 
 
@@ -218,7 +218,7 @@ def _go_mod(content: bytes) -> Iterator[Dependency]:
 
 
 def _gemfile_lock(content: bytes) -> Iterator[Dependency]:
-    sections = re.findall(r"(?m)^GEM\r?\n((?: .*\n)+)", read_text(content))
+    sections = re.findall(r"(?m)^GEM\n((?: .*\n)+)", read_plain_lines(content))
     yield from _own_index(GEMS, "".join(sections).count("remote:") > 1)
     for name, version in re.findall(r"(?m)^    (\S+) \((\d[^-)]*)", "".join(sections)):
         yield Dependency(PackageVersion(GEMS, name, version))
