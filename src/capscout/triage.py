@@ -93,9 +93,9 @@ class Scouted:
             "recommendation": report.recommendation.value,
             "reason": report.reason,
             "complete": report.complete,
-            "dossiers": list(map(to_jsonable, self.dossiers)),
-            "stopped": [to_jsonable(exclusion) for exclusion in self.stopped],
-            "source_errors": [to_jsonable(error) for error in report.source_errors],
+            "dossiers": to_jsonable(self.dossiers),
+            "stopped": to_jsonable(self.stopped),
+            "source_errors": to_jsonable(report.source_errors),
         }
 
 
@@ -242,9 +242,7 @@ def _outcome(report: Report, triage: _Triage) -> tuple[TaskStatus, str]:
     if triage.dossiers:
         return TaskStatus.TAKEN, ""
     if triage.interrupted:
-        unread = counted(
-            sum(exclusion.check == "unread" for exclusion in triage.stopped), "candidate"
-        )
+        unread = counted(sum(each.check == "unread" for each in triage.stopped), "candidate")
         return TaskStatus.PENDING, f"To be tried again: {unread} could not be read."
     if not report.complete:
         return TaskStatus.PENDING, f"To be tried again: the search was incomplete. {report.reason}"

@@ -22,17 +22,7 @@ def agent_choice(report: Report) -> dict[str, Any]:
     """
     agents = [e for e in report.ranked if e.candidate.kind is Kind.AGENT and e.candidate.installed]
     agents = [entry for entry in agents if not entry.refusal]
-    usable = [
-        entry
-        for entry in agents
-        if entry.is_offered
-        and not entry.candidate.person_only
-        and (
-            not report.harness
-            or report.harness in (entry.candidate.available_in or [report.harness])
-        )
-    ]
-    best = next(iter(usable), None)
+    best = next((entry for entry in agents if _can_delegate_to(entry, report.harness)), None)
     # Where a skill or a tool was the report's choice, its confidence is not about this agent.
     own = best is None or (
         best == report.best and report.recommendation is Recommendation.USE_EXISTING
@@ -41,7 +31,7 @@ def agent_choice(report: Report) -> dict[str, Any]:
         "ranked_candidates": [
             {
                 "agent_id": entry.candidate.name,
-                "score": _share(entry),
+                "score": _agent_score(entry),
                 "rationale": entry.rationale,
                 "id": entry.candidate.id,
             }
@@ -54,7 +44,13 @@ def agent_choice(report: Report) -> dict[str, Any]:
     }
 
 
-def _share(entry: Entry) -> float:
+def _can_delegate_to(entry: Entry, harness: str | None) -> bool:
+    harnesses = entry.candidate.available_in
+    is_available = not (harness and harnesses) or harness in harnesses
+    return entry.is_offered and is_available and not entry.candidate.person_only
+
+
+def _agent_score(entry: Entry) -> float:
     """Return relevance plus adjustments, from 0 to 1. Trust is the same for every agent."""
     points = sum(adjustment.points for adjustment in entry.breakdown.adjustments)
     relevance = entry.breakdown.relevance

@@ -128,16 +128,10 @@ def _merged(schema: Any, root: Mapping[str, Any], followed: list[str]) -> dict[s
     for key, members in branches.items():
         parts = [_merged(member, root, followed) for member in members]
         for name in dict.fromkeys(name for part in parts for name in part["properties"]):
-            variants = [part["properties"][name] for part in parts if name in part["properties"]]
-            variants = [
-                variant for at, variant in enumerate(variants) if variant not in variants[:at]
-            ]
-            joined = (
-                variants[0]
-                if len(variants) == 1
-                else {"allOf" if key == "allOf" else "anyOf": variants}
-            )
-            properties.setdefault(name, joined)
+            every = [part["properties"][name] for part in parts if name in part["properties"]]
+            distinct = [each for at, each in enumerate(every) if each not in every[:at]]
+            combiner = "allOf" if key == "allOf" else "anyOf"
+            properties.setdefault(name, {combiner: distinct} if distinct[1:] else distinct[0])
         needs = [part["required"] for part in parts]
         quantifier = all if key in ("anyOf", "oneOf") else any
         required += [

@@ -241,7 +241,7 @@ class Toolbox:
             inventory = Inventory([read_tool(self.search_tool())])
         return await invoke(inventory, call, timeout, self._settings)
 
-    def _selector(self, always: Any = (), exclude: Any = ()) -> "ToolSelector":
+    def _selector(self, always: Any, exclude: Any) -> "ToolSelector":
         from capscout.tools.selection.pool import ToolPool
         from capscout.tools.selection.selector import ToolSelector
 
@@ -274,11 +274,8 @@ class Toolbox:
         state = (self._changes, files, others, served)
         known, inventory = self._last
         # A file that could not be read may be readable now, though it has not changed.
-        if (
-            not inventory
-            or known != state
-            or any(e.kind is ErrorKind.FILE for e in inventory.errors)
-        ):
+        may_recover = inventory and any(e.kind is ErrorKind.FILE for e in inventory.errors)
+        if not inventory or known != state or may_recover:
             inventory = Inventory(chain(self._added, *map(tools_in_file, files), others, served))
             self._last = (state, inventory)
         return inventory

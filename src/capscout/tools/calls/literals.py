@@ -58,7 +58,7 @@ _END_IN_NAME = {
 }
 
 
-class Literal(NamedTuple):
+class TaskLiteral(NamedTuple):
     kind: "_LiteralKind"
     span: tuple[int, int]
     value: str | None  # None if it has two readings
@@ -127,19 +127,19 @@ _KINDS = (
 )
 
 
-def literals_in(text: str) -> list[Literal]:
+def literals_in(text: str) -> list[TaskLiteral]:
     """Return the literals in the text. None overlaps another: a date in a URL is not a date."""
-    found: list[Literal] = []
+    found: list[TaskLiteral] = []
     for kind in _KINDS:
         found += [
-            Literal(kind, match.span(), kind.read(match), _before(text, match.start()))
+            TaskLiteral(kind, match.span(), kind.read(match), _before(text, match.start()))
             for match in re.finditer(kind.pattern, blanked(text, (each.span for each in found)))
         ]
     return found
 
 
 def assign_literals(
-    text: str, literals: Sequence[Literal], parameters: Sequence[Parameter]
+    text: str, literals: Sequence[TaskLiteral], parameters: Sequence[Parameter]
 ) -> dict[str, Any]:
     """Return the literals by parameter name, where only one parameter can be meant."""
     texts = [p for p in parameters if "enum" not in p.schema and p.types & {"string", "array"}]
@@ -157,7 +157,7 @@ def assign_literals(
     return values
 
 
-def _pair_up(found: list[Literal], parameters: list[Parameter]) -> list[tuple[Parameter, Any]]:
+def _pair_up(found: list[TaskLiteral], parameters: list[Parameter]) -> list[tuple[Parameter, Any]]:
     """Pair literals of one kind with the parameters that take that kind."""
     ends = {parameter.name: _end_of(parameter.words, _END_IN_NAME) for parameter in parameters}
     if len(parameters) == 1 and "array" in parameters[0].types:

@@ -12,6 +12,8 @@ from capscout.files.threads import run_blocking
 from capscout.settings import Settings
 from capscout.tools.calls.arguments import ArgumentValidator
 from capscout.tools.inventory import Inventory
+from capscout.tools.mcp_client import call_tool
+from capscout.tools.signature import bind_arguments
 from capscout.tools.tool import Tool
 
 
@@ -29,14 +31,14 @@ async def invoke(
     if len(meant) > 1:
         raise UsageError(f"several groups have a tool {name}; call one of {listed(meant)}")
     tool = _tool_for(inventory.versions[meant[0]] if meant else (), name, call.get("version"))
-    if settings:
-        await run_blocking(inventory.check_allowed, meant[0], settings)
+    await run_blocking(inventory.check_allowed, meant[0], settings)
     _check(tool, arguments)
-    offline = bool(settings and settings.network_forbidden)
     try:
-        if tool.function:
-            return await _run_function(tool, arguments, timeout)
-        return await _run_on_server(tool, arguments, timeout, offline)
+        if not tool.server:
+            return await _run_function(tool.function, arguments, timeout)
+        if settings and settings.network_forbidden and not tool.server.launch.command:
+            raise SourceFailure("the network is off (offline mode)", kind=ErrorKind.OFFLINE)
+        return await call_tool(tool.server.launch, tool.spec["name"], arguments, timeout)
     except SourceFailure as failure:
         raise SourceFailure(f"{name}: {failure}", kind=failure.kind) from failure.__cause__
 
@@ -70,13 +72,10 @@ def _check(tool: Tool, arguments: Mapping[str, Any]) -> None:
         raise UsageError(": ".join(filter(None, [name, argument, why])))
 
 
-async def _run_function(tool: Tool, arguments: Mapping[str, Any], timeout: float) -> Any:
-    from capscout.tools.signature import bind_arguments
-
-    assert tool.function
+async def _run_function(function: Any, arguments: Mapping[str, Any], timeout: float) -> Any:
     try:
         async with asyncio.timeout(timeout) as clock:
-            result = await run_blocking(_call_in_thread, bind_arguments(tool.function, arguments))
+            result = await run_blocking(_call_in_thread, bind_arguments(function, arguments))
             return await result if inspect.isawaitable(result) else result
     except (Exception, SystemExit) as error:
         if clock.expired():
@@ -90,14 +89,3 @@ def _call_in_thread(call: Callable[[], Any]) -> Any:
         return call()
     except (SystemExit, StopIteration) as error:
         raise RuntimeError(f"it raised {error!r}") from error
-
-
-async def _run_on_server(
-    tool: Tool, arguments: Mapping[str, Any], timeout: float, offline: bool
-) -> Any:
-    from capscout.tools.mcp_client import call_tool
-
-    assert tool.server
-    if offline and not tool.server.launch.command:
-        raise SourceFailure("the network is off (offline mode)", kind=ErrorKind.OFFLINE)
-    return await call_tool(tool.server.launch, tool.spec["name"], arguments, timeout)

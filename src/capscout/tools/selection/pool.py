@@ -83,9 +83,7 @@ class ToolPool:
         self._numbered: dict[int, Candidate] = self._update_index(previous)
         self._snapshot = self._index.snapshot()
         self._candidates = {each.id: each for each in self._numbered.values()}
-        self._listing = tuple(
-            self._candidates.values()
-        )  # embeddings are cached by this object's id
+        self._listing = tuple(self._candidates.values())  # Embeddings are cached by its id().
         self.relations = Relations(self.tools, self._similar)
         # An agent asks about the same message again after every tool call.
         self.rank = lru_cache(64)(self._rank)

@@ -39,9 +39,7 @@ class ToolSelector:
         self.always = list({each.name: each for each in fixed}.values())
         self._unsearchable = self._excluded | {each.key for each in self.always}
 
-    def select(
-        self, task: Any, *, limit: int = 8, max_tokens: int | None = None, stable: bool = False
-    ) -> Selection:
+    def select(self, task: Any, *, limit: int, max_tokens: int | None, stable: bool) -> Selection:
         """Select the tools for a task or a conversation. See `Toolbox.select` for the options."""
         check_limits(limit, max_tokens)
         self._shortlist = max(SHORTLIST, limit)
