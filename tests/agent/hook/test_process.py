@@ -40,7 +40,7 @@ def test_a_warm_hook_imports_nothing_heavy():
     assert "pdf-tables" in said
     heavy = """
         aiohttp asyncio cattrs click concurrent.futures importlib.metadata logging numpy re2 rich
-        socket ssl subprocess yaml
+        socket ssl subprocess yaml capscout.files.formats.front_matter capscout.core.risk.scanner
     """
     assert not set(heavy.split()) & set(loaded.split())
 

@@ -15,7 +15,6 @@ from capscout.core.errors import FormatError
 from capscout.core.locations import Provenance
 from capscout.core.values.identity import GitHubFolder, GitLocation
 from capscout.files.formats.documents import read_json
-from capscout.files.formats.front_matter import normalised_keys
 from capscout.files.formats.records import Record, required, table, text
 
 PROJECT_LOCK = "skills-lock.json"
@@ -51,6 +50,8 @@ def read_skills_lock(data: bytes) -> tuple[dict[str, Provenance], list[str]]:
 
 def provenance_in(front_matter: Mapping[str, Any] | None) -> Provenance | None:
     """Return the provenance that `gh skill` wrote into a skill's front matter, if it did."""
+    from capscout.files.formats.front_matter import normalised_keys  # The hook parses no skill.
+
     metadata = normalised_keys((front_matter or {}).get("metadata"))
     fields = {key: text(value) for key, value in metadata.items()}
     if path := fields.get("localpath"):
