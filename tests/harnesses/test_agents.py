@@ -84,3 +84,15 @@ async def test_no_real_agent_is_lost(shared_rows, folder):
     found = await listed(roots=[folder] if "elsewhere" in folder else [])
     assert found.errors == ()
     assert sorted(each.path for each in found.candidates) == sorted(map(str, files))
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+async def test_a_file_in_a_root_that_is_not_utf8_is_named_and_loses_no_other(tmp_path, encoding):
+    write(tmp_path / "odd.md", "---\nname: odd\ndescription: Café\n---\n".encode(encoding))
+    write(
+        tmp_path / "saved.md", "\ufeff---\r\nname: saved\r\ndescription: Café\r\n---\r\n".encode()
+    )
+    found = await listed(roots=[tmp_path])
+    assert [agent.name for agent in found.candidates] == ["saved"]
+    [error] = found.errors
+    assert (error.path.endswith("odd.md"), "not UTF-8" in error.error) == (True, True)
