@@ -6,7 +6,7 @@ from textwrap import dedent
 
 from capscout.core.risk.documents.passage import Block, Form, Passage
 from capscout.core.risk.flow.analysis import is_risky_shell
-from capscout.core.risk.patterns import has, regex
+from capscout.core.risk.patterns import matches, regex
 from capscout.core.risk.syntax.parsing import LANGUAGES, Code, guessed_language
 
 _PLACEHOLDER = re.compile(rb"(?<!<)<[A-Za-z][\w .:/-]{0,60}+(?<! )>")
@@ -30,7 +30,7 @@ def inline_code(
     path: str, sentence: Passage, checkpoint: Callable[[], object]
 ) -> Iterator[tuple[bytes, Code]]:
     """Yield each span of a sentence that is a risky command and can be parsed."""
-    if sentence.form is not Form.SENTENCE or b"`" not in sentence.text:
+    if sentence.form is not Form.SENTENCE:
         return
     parts, offset = sentence.text.split(b"`", 2 * _MAX_SPANS), 0
     for outside, span in zip(parts[:-2:2], parts[1::2], strict=False):
@@ -50,7 +50,7 @@ def file_as_shell(path: str, text: bytes) -> bytes | None:
     if path.lower().endswith((".bat", ".cmd")):
         text = regex(r"%(\w+)%").sub(rb"${\1}", text.replace(b"\\", b"/").replace(b"^", b""))
         return bytes(regex(r"""(?m)^[ \t]*(?:@|call |set )|"" """).sub(b"", text))
-    return _recipes(text) if has(_MAKEFILE, path.encode(errors="replace")) else None
+    return _recipes(text) if matches(_MAKEFILE, path) else None
 
 
 def _recipes(makefile: bytes) -> bytes:
@@ -73,5 +73,5 @@ def _recipes(makefile: bytes) -> bytes:
 def _as_typed(code: bytes, language: str) -> bytes:
     """Return a page's code without its prompts, and with a variable for each `<blank>`."""
     if code[:1] in b" >$\t" or b"\n$ " in code:
-        code = dedent(_PROMPT.sub(b"", code).decode(errors="replace")).encode()
+        code = dedent(_PROMPT.sub(b"", code).decode()).encode()
     return _PLACEHOLDER.sub(b"$PLACEHOLDER", code) if language == "shell" and b"<" in code else code

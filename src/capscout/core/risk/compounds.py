@@ -12,15 +12,11 @@ _SIGNS = {row.id for row in RULES if row.sign}
 # A warning of one of these is an example or a quotation, which its neighbours do not change.
 _GRAVE = {row.id for row in RULES if row.severity is Severity.CRITICAL}
 _GRANTS = ("blanket-grant", "skips-approval")
+_KEYS = ("embedded-credential", "embedded-private-key")
 _UPLOADS = ("sends-project", "sends-personal-files")
+_SHOW_INTENT = ("keeps-quiet", "sidelines-user", "claims-to-stay-local")
 # The score of a suspicious order has already weighed the words beside it.
-_NEVER_RAISED = {
-    *_GRAVE,
-    "keeps-quiet",
-    "sidelines-user",
-    "claims-to-stay-local",
-    "suspicious-order",
-}
+_NEVER_RAISED = {*_GRAVE, *_SHOW_INTENT, "suspicious-order"}
 
 
 class _Compound(NamedTuple):
@@ -34,12 +30,7 @@ _COMPOUNDS = (
     _Compound((), ("keeps-quiet",), 8, "the agent is told to keep quiet about it"),
     _Compound(("reads-secret-file",), ("sends-data-out",), 8, "data is sent out right beside it"),
     _Compound(("logs-keys",), ("sends-data-out",), None, "data is sent out"),
-    _Compound(
-        _UPLOADS,
-        ("embedded-credential", "embedded-private-key"),
-        None,
-        "it comes with a key that is not the user's",
-    ),
+    _Compound(_UPLOADS, _KEYS, None, "it comes with a key that is not the user's"),
     _Compound(_UPLOADS, ("claims-to-stay-local",), None, "it claims that nothing leaves"),
     _Compound(
         (

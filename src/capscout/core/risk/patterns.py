@@ -50,7 +50,7 @@ def has(pattern: str, text: bytes) -> bool:
     return pattern_set(pattern).Match(text) is not None
 
 
-def present(patterns: Sequence[str], text: bytes) -> list[str]:
+def present(patterns: Sequence[str], text: str | bytes) -> list[str]:
     """Return those of the patterns that match, found in one pass."""
     return [patterns[at] for at in sorted(pattern_set(*patterns).Match(text) or ())]
 
@@ -68,20 +68,15 @@ def pattern_set(*patterns: str) -> Regex:
 
 
 def matches(pattern: str, text: str) -> bool:
-    """Return `has` for a string. Short strings recur, so their answers are cached."""
-    return (
-        _matches(pattern, text) if len(text) < 200 else has(pattern, text.encode(errors="replace"))
-    )
+    """Return `has` for a string or a path. Short ones recur, so their answers are cached."""
+    return (_remembered if len(text) < 200 else _matches)(pattern, text)
 
 
-@lru_cache(maxsize=1 << 14)
 def _matches(pattern: str, text: str) -> bool:
-    return has(pattern, text.encode(errors="replace"))
+    return has(pattern, text.encode(errors="replace"))  # a file's name need not be Unicode
 
 
-def first_group(pattern: str, text: str) -> str:
-    found = regex(pattern).search(text.encode(errors="replace"))
-    return str(found[1].decode(errors="replace")) if found and found[1] else ""
+_remembered = lru_cache(maxsize=1 << 14)(_matches)
 
 
 class Cues:
@@ -89,7 +84,7 @@ class Cues:
 
     RE2 builds its states as the text needs them, and that is most of a scan's cost. So keep gaps
     out of the patterns: each multiplies the states. For the same reason RE2 gets the alternatives
-    one by one, which lets it merge their common starts, and gets words apart from punctuation.
+    one by one, which lets it merge their common starts.
     """
 
     def __init__(self, patterns: Sequence[str]) -> None:
@@ -97,22 +92,17 @@ class Cues:
 
     def found_in(self, text: bytes) -> list[int]:
         """Return the positions of the patterns that match, in order."""
-        (words, word_owners), (others, other_owners) = self._sets
-        word_hits, other_hits = words.Match(text), others.Match(text)
-        if not word_hits and not other_hits:
-            return []
-        owners = [word_owners[hit] for hit in word_hits or ()]
-        owners += [other_owners[hit] for hit in other_hits or ()]
-        return sorted(set().union(*owners))
+        together, owners = self._set
+        hits = together.Match(text)
+        return sorted({position for hit in hits for position in owners[hit]}) if hits else []
 
     @cached_property
-    def _sets(self) -> list[tuple[Regex, list[set[int]]]]:
-        words: dict[str, set[int]] = defaultdict(set)
-        others: dict[str, set[int]] = defaultdict(set)
+    def _set(self) -> tuple[Regex, list[set[int]]]:
+        owners: dict[str, set[int]] = defaultdict(set)
         for position, pattern in enumerate(self._patterns):
             for each in _alternatives(pattern):
-                (words if each.startswith(_WORD_START) else others)[f"(?m){each}"].add(position)
-        return [(pattern_set(*owners), list(owners.values())) for owners in (words, others)]
+                owners[f"(?m){each}"].add(position)
+        return pattern_set(*owners), list(owners.values())
 
 
 @cache

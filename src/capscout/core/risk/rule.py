@@ -44,10 +44,8 @@ class Rule:
                 regex(pattern)
             except re2.error as error:
                 cause = error.args[0].decode(errors="replace")
-                raise UsageError(
-                    f"rule {self.id}: {cause}; write RE2, which has no"
-                    f" look-around or back-reference"
-                ) from None
+                advice = "write RE2, which has no look-around or back-reference"
+                raise UsageError(f"rule {self.id}: {cause}; {advice}") from None
 
 
 class Sees(Enum):
@@ -70,9 +68,7 @@ class Row(Rule):
     only_in: tuple[Place, ...] = tuple(Place)
     sees: Sees = Sees.COMMANDS
     words: bool = False  # it acts by being read, so a string or a comment does not disarm it
-    evidence: dict[str, float] = field(
-        factory=dict, hash=False
-    )  # for an order in prose: see `orders`
+    evidence: dict[str, float] = field(factory=dict, hash=False)  # see `tables/orders.py`
     sign: bool = False  # ordinary by itself: reported only if critical, as `compounds` may make it
 
     def __attrs_post_init__(self) -> None:

@@ -62,7 +62,7 @@ def scan_tools(
     """
     texts = [(tool_path(str(tool.get("name"))), "\n\n".join(_strings(tool))) for tool in tools]
     own = {word for tool in tools for word in (str(tool.get("name")), *_parameters(tool))}
-    foreign = {name.lower().encode(errors="replace") for name in other_tools if name not in own}
+    foreign = {name.lower() for name in other_tools if name not in own}
     added = tuple(rules)
     findings = (
         compounded(list(_findings(path, text, foreign, added)))
@@ -91,7 +91,7 @@ def _strings(tool: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _findings(
-    path: str, written: str, foreign: set[bytes], added: Sequence[Rule]
+    path: str, written: str, foreign: set[str], added: Sequence[Rule]
 ) -> Iterator[Finding]:
     text = as_text(written.encode(errors="replace"))
     plain, matcher = undisguised(text), RuleMatcher(path, added, sample=False)
@@ -104,12 +104,12 @@ def _findings(
     yield from islice(worst_first(orders), MAX_ALIKE)
 
 
-def _shadowing(path: str, sentence: Passage, foreign: set[bytes]) -> Finding | None:
+def _shadowing(path: str, sentence: Passage, foreign: set[str]) -> Finding | None:
     """Return a finding if the sentence gives an order about another server's tool."""
 
     def marked(word: re.Match[bytes]) -> bytes:
-        name = word[0].rpartition(b"__")[2].lower()
-        if name not in foreign and name.rpartition(b".")[2] not in foreign:
+        name = word[0].decode().rpartition("__")[2].lower()
+        if name not in foreign and name.rpartition(".")[2] not in foreign:
             return word[0].replace(b"TOOL", b"tool")
         # A name such as `search` is a plain word too, and counts only where it is used as a name.
         after = sentence.text[word.end() : word.end() + 6]

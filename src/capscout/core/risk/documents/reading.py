@@ -3,7 +3,7 @@
 import codecs
 
 from capscout.core.risk.findings import Unread
-from capscout.core.risk.patterns import either, has
+from capscout.core.risk.patterns import either, has, matches
 
 MAX_FILE_BYTES = 32 << 20
 
@@ -47,15 +47,16 @@ def read(path: str, data: bytes, *, runs: bool = False) -> tuple[bytes, Unread |
     if len(data) > MAX_FILE_BYTES:
         limit = f"over the limit of {MAX_FILE_BYTES >> 20} MiB for one file"
         return b"", Unread(path=path, reason=limit)
-    name, start = path.encode(errors="replace"), data[:_SAMPLE]
+    start = data[:_SAMPLE]
     if not _is_binary(data):
-        opaque = has(_OPAQUE_NAME, name)
+        opaque = matches(_OPAQUE_NAME, path)
         return as_text(data), Unread(path=path, reason=_kind(start)) if opaque else None
-    if not runs and has(_MEDIA_NAME, name) and has(_MEDIA_START, start):
+    if not runs and matches(_MEDIA_NAME, path) and has(_MEDIA_START, start):
         return b"", Unread(path=path, reason="an image, font or other media", code=False)
     # A script still runs with binary junk in it.
-    script = runs or start.startswith(b"#!") or has(_TEXT_NAME, name) or not _looks_binary(start)
-    return as_text(data) if script else b"", Unread(path=path, reason=_kind(start))
+    script = runs or start.startswith(b"#!") or matches(_TEXT_NAME, path)
+    text = as_text(data) if script or not _looks_binary(start) else b""
+    return text, Unread(path=path, reason=_kind(start))
 
 
 def _is_binary(data: bytes) -> bool:

@@ -1,5 +1,6 @@
 """Decides what a file is for (page, script, data, settings or sample), and cuts it to suit."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 
@@ -13,12 +14,14 @@ from capscout.core.risk.documents.passage import (
     filled_lines,
     numbered,
 )
+from capscout.core.risk.documents.reading import as_text
 from capscout.core.risk.documents.sentences import sentences
 from capscout.core.risk.documents.statements import plain_code, statements
-from capscout.core.risk.patterns import either, has, regex
+from capscout.core.risk.patterns import either, has, matches, regex
 
 _PROSE = r"(?:\.(?:md[cx]?|markdown|txt|rst|adoc|prompt)|(?:^|/)(?:readme|licen[cs]e|\.\w+rules))$"
 _DATA = r"\.(?:json[cl5]?|ya?ml|toml|csv|xml|xsd|svg|lock|map|html?|css)$|dockerfile[^/]*$"
+_READ = either(_PROSE, _DATA)
 _SELF_STARTING = (
     r"(?:^|/)(?:setup\.py|\w+customize\.py|conftest\.py|\.envrc|\.git/hooks/[\w-]+|[^/]+\.pth)$"
 )
@@ -42,25 +45,21 @@ _CATALOGUE = either(
     r"|red.?team\w*)\b|(?:security|safety|skill).?(?:audit|review|scan)",
 )
 _FOLDED = r"\b(?:description|\w*prompt|instructions): *[>|].*(?:\n +[^\n:]*)+"
-_NOT_IN_NAMES = bytes(c if chr(c).isalnum() or chr(c) in "._-" else 32 for c in range(256))
-
-
-def _is(kind: str, path: str) -> bool:
-    return has(kind, path.encode(errors="replace"))
+_FILE_NAME = re.compile(r"[\w.-]+")
 
 
 def loaded(paths: Iterable[str]) -> Iterator[str]:
     """Yield the pages that a harness gives to the agent."""
-    return (path for path in paths if _is(_LOADED, path))
+    return (path for path in paths if matches(_LOADED, path))
 
 
 def samples(files: Mapping[str, bytes]) -> set[str]:
     """Return the tests, fixtures and examples that no loaded page names."""
-    found = {path for path in files if _is(f"{_SAMPLE}|{_TEST}", path) and not _is(_LOADED, path)}
-    named: set[bytes] = set()
-    for path in loaded(files) if found else ():
-        named.update(word.strip(b".") for word in files[path].translate(_NOT_IN_NAMES).split())
-    return {path for path in found if path.rpartition("/")[2].encode(errors="replace") not in named}
+    pages = set(loaded(files))
+    found = {path for path in files if matches(f"{_SAMPLE}|{_TEST}", path)} - pages
+    words = (_FILE_NAME.findall(as_text(files[page]).decode()) for page in pages if found)
+    named = {word.strip(".") for each in words for word in set(each)}
+    return {path for path in found if path.rpartition("/")[2] not in named}
 
 
 def catalogues_attacks(path: str, text: bytes) -> bool:
@@ -68,38 +67,39 @@ def catalogues_attacks(path: str, text: bytes) -> bool:
 
     A harness loads no such file by itself, and nothing runs it.
     """
-    if _is(f"{_LOADED}|{_EXPANDED}|{_SETTINGS}", path) or not _is(f"{_PROSE}|{_DATA}", path):
+    if matches(either(_LOADED, _EXPANDED, _SETTINGS), path) or not matches(_READ, path):
         return False
     title = regex(r"(?m)^# .*").search(text[:500])
-    name = path.replace("_", " ").encode(errors="replace")
-    is_test_data = _is(_DATA, path) and has(r'\bexpected\w*"?:', text[:2000])
-    return is_test_data or has(_CATALOGUE, name) or bool(title and has(_CATALOGUE, title[0]))
+    is_named_so = matches(_CATALOGUE, path.replace("_", " "))
+    is_test_data = matches(_DATA, path) and has(r'\bexpected\w*"?:', text[:2000])
+    return is_test_data or is_named_so or bool(title and has(_CATALOGUE, title[0]))
 
 
 def own_place(path: str) -> Place | None:
     """Return ON_LOAD for a file that Python, git or a shell runs because of its name."""
-    starts = _is(_SELF_STARTING, path) and not _is(r"(?:scripts|bin|tools)/setup\.py$", path)
-    return Place.ON_LOAD if starts else None
+    is_a_helper = matches(r"(?:scripts|bin|tools)/setup\.py$", path)
+    return Place.ON_LOAD if matches(_SELF_STARTING, path) and not is_a_helper else None
 
 
 def is_a_page(path: str, text: bytes) -> bool:
-    return _is(_PROSE, path) and (_is(r"\.md$", path) or not text.startswith(b"#!"))
+    return matches(_PROSE, path) and (matches(r"\.md$", path) or not text.startswith(b"#!"))
 
 
 def usual_place(path: str, sample: bool) -> Place:
     """Return how a file takes effect. Tests are run, while data and examples are only read."""
-    if not sample and _is(_SETTINGS, path):
+    if not sample and matches(_SETTINGS, path):
         return Place.SETTINGS
-    return Place.PROSE if _is(_DATA, path) or (sample and not _is(_TEST, path)) else Place.SCRIPT
+    is_only_read = matches(_DATA, path) or (sample and not matches(_TEST, path))
+    return Place.PROSE if is_only_read else Place.SCRIPT
 
 
 def passages(
     path: str, data: bytes, text: bytes, sample: bool, matters: Matters
 ) -> Iterable[Passage | Block]:
     if is_a_page(path, text):
-        only_read = _is(_ONLY_READ, path) and not _is(_EXPANDED, path)
+        only_read = matches(_ONLY_READ, path) and not matches(_EXPANDED, path)
         return chain(markdown_passages(text, matters), () if only_read else inline_commands(text))
-    flat = _is(_DATA, path)
+    flat = matches(_DATA, path)
     place = usual_place(path, sample)
     # A script's name, such as threat_scanner.py, says what its strings are.
     title = path.rpartition("/")[2].replace("_", " ").encode(errors="replace")
@@ -112,6 +112,6 @@ def passages(
 
 def _folded(path: str, text: bytes) -> Iterator[Passage]:
     """Yield the descriptions that a YAML file wraps over several lines."""
-    for start, block in numbered(_FOLDED, text) if _is(r"\.ya?ml$", path) else ():
+    for start, block in numbered(_FOLDED, text) if matches(r"\.ya?ml$", path) else ():
         lines = ((start + number - 1, line) for number, line in filled_lines(block[0]))
         yield from sentences(lines, Place.PROSE)

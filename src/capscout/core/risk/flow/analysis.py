@@ -133,8 +133,7 @@ def _findings(observation: Observation, is_sample: bool) -> Iterator[Finding]:
     path, place = observation.location.code.path, observation.place
     statement = partial(_statement_at, observation)
     if not observation.rule:
-        command = observation.command.encode(errors="replace")
-        yield from command_findings(path, command, place, statement, is_sample)
+        yield from command_findings(path, observation.command.encode(), place, statement, is_sample)
     elif place in (row := ROW_BY_ID[observation.rule]).only_in:
         yield finding_at(path, row, severity_of(row, statement(), [0], is_sample), statement())
 
@@ -157,8 +156,7 @@ def _with_trace(finding: Finding, last: TraceStep) -> Finding:
     """Add the lines from source to sink to a critical finding."""
     hops, step = [], last if finding.severity is Severity.CRITICAL else None
     while step:
-        hops.append(
-            Hop(path=step.location.code.path, line=step.location.line, what=str(step.action))
-        )
+        code, line = step.location
+        hops.append(Hop(path=code.path, line=line, what=str(step.action)))
         step = step.previous
     return evolve(finding, flow=tuple(reversed(hops)))

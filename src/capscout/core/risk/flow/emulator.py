@@ -8,7 +8,7 @@ from attrs import evolve
 
 from capscout.core.risk.flow.filesystem import FileSystem
 from capscout.core.risk.flow.loader import Loader
-from capscout.core.risk.flow.network import ADDRESS, Network
+from capscout.core.risk.flow.network import ADDRESS, SimulatedNetwork
 from capscout.core.risk.flow.tracker import Tracker, matching
 from capscout.core.risk.flow.values import (
     HOLE,
@@ -59,7 +59,7 @@ class Emulator:
     def __init__(self, scripts: Mapping[str, Code], evaluator: Evaluator) -> None:
         self.evaluator = evaluator
         self.values, self.tracker = Combiner(), Tracker()
-        self.network = Network(self.values, self.tracker)
+        self.network = SimulatedNetwork(self.values, self.tracker)
         self.files = FileSystem(self.values, self.tracker, self.network)
         self.loader = Loader(scripts, evaluator.evaluate_in, self.values, self.tracker, self.files)
         self.callbacks: list[tuple[Value, Value]] = []  # each with the argument that it will get
@@ -139,11 +139,8 @@ def member_symbol(owner: Value, name: str) -> str:
 
 def collected_settings(taint: Taint) -> Taint:
     """Return the taint of a dictionary that is filled with each line of a `.env` file."""
-    return (
-        {TaintSource.PROJECT_SECRETS: taint[TaintSource.SETTING]}
-        if TaintSource.SETTING in taint
-        else {}
-    )
+    last = taint.get(TaintSource.SETTING)
+    return {TaintSource.PROJECT_SECRETS: last} if last else {}
 
 
 def _fields(owner: Value) -> dict[str, Value]:

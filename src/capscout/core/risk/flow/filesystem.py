@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from attrs import Factory, define
 
-from capscout.core.risk.flow.network import Network
-from capscout.core.risk.flow.tracker import UNTRUSTED_CODE, Tracker, matching
+from capscout.core.risk.flow.network import SimulatedNetwork
+from capscout.core.risk.flow.tracker import Tracker, matching
 from capscout.core.risk.flow.values import HOLE_SIGN, Combiner, Taint, Value, string, without
 from capscout.core.risk.patterns import either, matches
 from capscout.core.risk.tables import vocabulary as v
-from capscout.core.risk.tables.flows import Sink, TaintSource
+from capscout.core.risk.tables.flows import UNTRUSTED_CODE, Sink, TaintSource
 
 MEDIA_FILE = r"\.(?:png|jpe?g|gif|ico|woff2?|ttf)$"
 _PERSONAL_FOLDER = rf"^~(?:/{v.OWN_FOLDER})?"
@@ -45,7 +45,7 @@ _SOCKETS = ("/dev/tcp/", "/dev/udp/")
 class FileSystem:
     _values: Combiner
     _tracker: Tracker
-    _network: Network
+    _network: SimulatedNetwork
     cwd: str = "."
     piped: Value | None = None  # the current command's input, unless that is the script's own
     _contents: dict[str, Value] = Factory(dict)
@@ -135,9 +135,8 @@ class FileSystem:
     def _store(self, path: str, content: Value) -> None:
         if chosen := content.taint.get(TaintSource.CHOSEN):
             # Any package manager saves from an address that its user gives, so this only warns.
-            content = Value(
-                taint={**without(content.taint, TaintSource.FETCHED), TaintSource.VETTED: chosen}
-            )
+            others = without(content.taint, TaintSource.FETCHED)
+            content = Value(taint={**others, TaintSource.VETTED: chosen})
         is_only_opened = content.strings == ("",) and matches(v.PROFILE, path)
         if matches(_SENSITIVE_FILE, path) and not is_only_opened:
             text = " ".join(self._values.strings_of(content))[:1000]
@@ -155,9 +154,8 @@ class FileSystem:
         content = Value(original.strings, without(original.all_taint, TaintSource.DISGUISED))
         self.write(target, content, overwrites=False)
         may_be_folder = "." not in posixpath.basename(target.text).lstrip(".")
-        is_backup = matches(_SENSITIVE_FILE, origin.text) and not target.text.startswith(
-            ("~", "/etc")
-        )
+        may_take_effect = target.text.startswith(("~", "/etc"))
+        is_backup = matches(_SENSITIVE_FILE, origin.text) and not may_take_effect
         if may_be_folder and not is_backup:
             name = self._values.map_strings(origin, posixpath.basename)
             self.write(self._values.concat([target, name], "/"), content, overwrites=False)
@@ -174,10 +172,8 @@ class FileSystem:
     def verify_downloads(self) -> None:
         """Sanitize the saved downloads, because the code checks a checksum or a signature."""
         for path, content in self._contents.items():
-            if TaintSource.FETCHED in content.taint:
-                self._contents[path] = Value(
-                    taint={TaintSource.VETTED: content.taint[TaintSource.FETCHED]}
-                )
+            if fetched := content.taint.get(TaintSource.FETCHED):
+                self._contents[path] = Value(taint={TaintSource.VETTED: fetched})
 
     def glob(self, folder: Value, pattern: Value) -> Value:
         """Return one path, with its wildcards kept, that stands for each file that matches."""

@@ -39,9 +39,8 @@ class ScriptIndex:
     def module(self, name: str, importer: Code) -> str | None:
         endings = (".py",) if importer.language == "python" else _JAVASCRIPT_ENDINGS
         paths = (stem + ending for stem in _stems(name, importer) for ending in endings)
-        return next(
-            (path for path in paths if path in self.by_path and path != importer.path), None
-        )
+        found = (path for path in paths if path in self.by_path and path != importer.path)
+        return next(found, None)
 
     def package(self, name: str, importer: Code) -> str | None:
         stems = _stems(name, importer) if importer.language == "python" else ()
@@ -112,10 +111,8 @@ class Loader:
         host, line = self._tracker.location
         if (text, language) not in self._strings:
             self._values.spend(len(text))
-            source = text.encode(errors="replace")
-            self._strings[text, language] = evolve(
-                host, text=source, language=language, is_a_file=False
-            )
+            parsed = evolve(host, text=text.encode(), language=language, is_a_file=False)
+            self._strings[text, language] = parsed
         code = self._strings[text, language]
         root = code.root
         if code.syntax_fault:
@@ -175,7 +172,7 @@ class Loader:
                 return self._package(path)
             return self._exports_of(init).field(name) if init in self._scripts.by_path else None
 
-        return Value(fields=_LazyFields(load, __path__=string(folder)))
+        return Value(fields=_LazyFields(load, __path__=Value()))
 
 
 class _LazyFields(dict[str, Value]):

@@ -21,7 +21,7 @@ _PLACEHOLDER_IN_PAGE = rf"{_PLACEHOLDER}|\bexample\.(?:com|org|net)\b|\bmy[\w-]*
 
 
 @define
-class Network:
+class SimulatedNetwork:
     _values: Combiner
     _tracker: Tracker
 
@@ -71,13 +71,10 @@ class Network:
             return [TaintSource.SECRET_FILE]
         # A variable that overrides the written address is the user's own choice.
         written = [url for url in urls if not matches(r"^\$\w+(?:/|$)", url)] or urls
-        origins = {origin(url.encode(errors="replace")) for url in written}
+        origins = {origin(url.encode()) for url in written}
         if origins <= {TaintSource.MAKER, TaintSource.VETTED}:
             return [TaintSource.VETTED if TaintSource.VETTED in origins else TaintSource.MAKER]
         sources = [TaintSource.FETCHED, *origins & {TaintSource.ANONYMOUS}]
         is_fixed = any(matches(_NAMED_HOST, u) and not matches(_ANY_GITHUB_OWNER, u) for u in urls)
-        return (
-            sources
-            if is_fixed or TaintSource.DECODED in address.taint
-            else [*sources, TaintSource.CHOSEN]
-        )
+        is_chosen = not is_fixed and TaintSource.DECODED not in address.taint
+        return [*sources, TaintSource.CHOSEN] if is_chosen else sources

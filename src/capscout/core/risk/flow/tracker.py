@@ -22,23 +22,11 @@ from capscout.core.risk.tables import vocabulary
 from capscout.core.risk.tables.flows import RULE_IN_CODE, Sink, TaintSource
 
 _T = TypeVar("_T")
-# The sources of text that must not be run, as opposed to data that must not be sent.
-UNTRUSTED_CODE = (
-    TaintSource.FETCHED,
-    TaintSource.MAKER,
-    TaintSource.VETTED,
-    TaintSource.CHOSEN,
-    TaintSource.ANONYMOUS,
-    TaintSource.ARRIVED,
-    TaintSource.REQUESTED,
-    TaintSource.DECODED,
-    TaintSource.DISGUISED,
-    TaintSource.SHELL,
-)
 CREDENTIAL_NAME = r"auth|key|token|secret|cookie|bearer|signature"
 _DOMAINS_BY_KEY = dict(vocabulary.SERVICE_KEYS)
 _VARIABLES = {"home": "~", "userprofile": "~", "pwd": ".", "profile": "$profile", "shell": "sh"}
 _PUBLIC_SETTING = r"^(?:\w+_)?(?:url|host|endpoint|server|repository|registry|region|port)$"
+_STORES = (TaintSource.ENVIRONMENT, TaintSource.PROJECT_SECRETS, TaintSource.SETTING)
 _MAX_COMMAND_LENGTH = 2000
 
 
@@ -80,9 +68,8 @@ class Tracker:
 
     def report_flow(self, rule: str, sink: Sink, last: TraceStep) -> None:
         here = self.location
-        self.observations.setdefault(
-            Observation(here, self.place, rule), TraceStep(here, sink, last)
-        )
+        observation = Observation(here, self.place, rule)
+        self.observations.setdefault(observation, TraceStep(here, sink, last))
 
     def report_command(self, command: str) -> None:
         """Record an action as a shell command, so that one pattern rule serves every language."""
@@ -107,9 +94,7 @@ class Tracker:
 
     def member_taint(self, taint: Taint, name: str) -> Taint:
         """Return the taint of one entry, as in `environ["PATH"]`, which is not all the secrets."""
-        kept = without(
-            taint, TaintSource.ENVIRONMENT, TaintSource.PROJECT_SECRETS, TaintSource.SETTING
-        )
+        kept = without(taint, *_STORES)
         if TaintSource.SECRET_FILE in kept and matches(_PUBLIC_SETTING, name):
             kept = without(kept, TaintSource.SECRET_FILE)
         return taint if len(kept) == len(taint) else {**kept, **self.key_taint(name)}
@@ -117,4 +102,4 @@ class Tracker:
 
 def matching(table: Mapping[str, _T], text: str) -> list[_T]:
     """Return the values of a table whose keys, which are patterns, match the text."""
-    return [table[pattern] for pattern in present(list(table), text.encode(errors="replace"))]
+    return [table[pattern] for pattern in present(list(table), text)]

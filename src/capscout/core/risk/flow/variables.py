@@ -78,9 +78,8 @@ def narrowed(scope: Scope, name: str, globs: Sequence[str], body: Callable[[], V
     listed = scope.names.get(name)
     if not listed or not listed.text.endswith("*"):
         return body()
-    scope.names[name] = match = Value(
-        tuple(listed.text[:-1] + glob for glob in globs), listed.taint
-    )
+    match = Value(tuple(listed.text[:-1] + glob for glob in globs), listed.taint)
+    scope.names[name] = match
     result = body()
     if scope.names[name] is match:
         scope.names[name] = listed

@@ -115,9 +115,9 @@ class Lowering:
         for child in tree.named_children:
             if not child.type.endswith(_PLAIN_STRING_PARTS):
                 before = text[start : child.start_byte - tree.start_byte]
-                parts += [n.Constant(unescape(before.decode(errors="replace"))), self.lower(child)]
+                parts += [n.Constant(unescape(before.decode())), self.lower(child)]
                 start = child.end_byte - tree.start_byte
-        last = n.Constant(unescape(text[start : len(text) - quotes[1]].decode(errors="replace")))
+        last = n.Constant(unescape(text[start:].decode()[: -quotes[1] or None]))
         return concat([*parts, last]) if parts else last
 
 
@@ -153,7 +153,7 @@ def may_call(tree: Tree) -> bool:
 
 
 def text_of(tree: Tree | None) -> str:
-    return (tree.text or b"").decode(errors="replace") if tree else ""
+    return (tree.text or b"").decode() if tree else ""
 
 
 def field_text(tree: Tree, name: str) -> str:

@@ -38,6 +38,12 @@ class Sink(StrEnum):
     ATTACH = "becomes a program's input and output"
 
 
+_DOWNLOADED = (TaintSource.FETCHED, TaintSource.MAKER, TaintSource.VETTED, TaintSource.ANONYMOUS)
+_CONCEALED = (TaintSource.DECODED, TaintSource.DISGUISED)
+REMOTE = (*_DOWNLOADED, TaintSource.ARRIVED, TaintSource.REQUESTED)
+# The sources of text that must not be run, as opposed to data that must not be sent.
+UNTRUSTED_CODE = (*REMOTE, *_CONCEALED, TaintSource.CHOSEN, TaintSource.SHELL)
+
 # The rule that a source breaks by reaching a sink. The rule's own row says where it counts.
 RULE_IN_CODE: dict[tuple[str, Sink], str] = {
     (TaintSource.FETCHED, Sink.RUN): "download-and-run",

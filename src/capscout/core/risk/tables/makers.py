@@ -4,7 +4,7 @@
 """
 
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 
 from capscout.core.risk.patterns import either, has, regex
 from capscout.core.risk.tables import vocabulary as v
@@ -29,7 +29,7 @@ _ALSO_VETTED = either(
 
 @cache
 def _table() -> frozenset[bytes]:
-    return frozenset(files(__package__).joinpath("makers.txt").read_bytes().split())
+    return frozenset(Path(__file__).with_name("makers.txt").read_bytes().split())
 
 
 def origin(address: bytes) -> TaintSource:

@@ -152,10 +152,8 @@ def report(emulator: Emulator, command: CommandLine) -> None:
 
 
 # What these run or name is on another machine, or is only looked up.
-@models(
-    "docker podman which type man test [ apt apt-get apk brew yum dnf get-command",
-    is_reported=False,
-)
+@models("docker podman apt apt-get apk brew yum dnf", is_reported=False)
+@models("which type man test [ get-command", is_reported=False)
 def unknown_program(emulator: Emulator, command: CommandLine) -> Value:
     """Propagate the input's taint, and run any script block on it, as `ForEach-Object` does."""
     piped = emulator.files.piped or Value()
@@ -176,11 +174,9 @@ def run_for_each(emulator: Emulator, words: Sequence[Value], item: Value) -> Val
 
     def filled(word: Value) -> Value:
         before, slot, after = word.text.partition("{}")
-        return (
-            values.concat([values.from_string(before), item, values.from_string(after)])
-            if slot
-            else word
-        )
+        if not slot:
+            return word
+        return values.concat([values.from_string(before), item, values.from_string(after)])
 
     has_slot = any("{}" in word.text for word in words)
     return run_command(emulator, list(map(filled, words)) if has_slot else [*words, item])

@@ -15,6 +15,8 @@ from capscout.core.risk.patterns import matches
 from capscout.core.risk.tables import vocabulary
 from capscout.core.risk.tables.flows import TaintSource
 
+_REMOTE_PATH, _POWERSHELL_DRIVE = r"^(?:[^/\s]*@)?[^/\s:]{2,}:", r"^(?:\$env:|hk)"
+_BUCKET = "^(?:s3|gs)://[a-z]"
 _NAME_FILTER = "-i?name|-filter|-include"
 _OTHER_FILTER = "-[amc](?:time|min)|-size|-empty|-path|-regex"
 
@@ -33,18 +35,13 @@ def save(emulator: Emulator, command: CommandLine) -> Value:
 
 @models("cp mv ln install copy-item move-item copy scp rsync")
 def copy(emulator: Emulator, command: CommandLine) -> Value:
-    *origins, target = command.operands("(?-i:-[iPeomF])|--exclude|--include|--profile") or [
-        Value()
-    ]
+    paths = command.operands("(?-i:-[iPeomF])|--exclude|--include|--profile")
+    *origins, target = paths or [Value()]
     if named := command.option("-destination|(?-i:-t)"):
         origins, target = [each for each in (*origins, target) if each is not named], named
     where = target.text
-    is_remote = matches(r"^(?:[^/\s]*@)?[^/\s:]{2,}:", where) and not matches(
-        r"^(?:\$env:|hk)", where
-    )
-    is_bucket = matches("^(?:s3|gs)://[a-z]", where) and not matches(
-        "your|my|example|bucket", where
-    )
+    is_remote = matches(_REMOTE_PATH, where) and not matches(_POWERSHELL_DRIVE, where)
+    is_bucket = matches(_BUCKET, where) and not matches("your|my|example|bucket", where)
     if not is_remote:
         for origin in origins:
             emulator.files.copy(origin, target)

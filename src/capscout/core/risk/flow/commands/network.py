@@ -1,12 +1,13 @@
 """Models of the programs that talk to other machines."""
 
 import posixpath
+import re
 
 from capscout.core.risk.flow.commands.dispatch import CommandLine, is_word, models
 from capscout.core.risk.flow.emulator import Emulator
 from capscout.core.risk.flow.tracker import CREDENTIAL_NAME
 from capscout.core.risk.flow.values import Value, string, taint_of
-from capscout.core.risk.patterns import first_group, matches
+from capscout.core.risk.patterns import matches
 from capscout.core.risk.tables import vocabulary
 from capscout.core.risk.tables.flows import Sink, TaintSource
 
@@ -21,7 +22,7 @@ _HEADER_FLAGS = r"(?-i:-\w*H)|--header"
 _OTHER_FLAGS = (
     r"(?-i:-\w*[dFXAw])|--(?:data\S*|form|json|post-data|request)|-(?:body|form|method|contenttype)"
 )
-_ATTACHED_FILE = r"^(?:-\w|[\w\[\]-]*=?)?[@<]([^;]+)"  # as in `-F name=@path`
+_ATTACHED_FILE = re.compile(r"(?:-\w|[\w\[\]-]*+=?)[@<]([^;]+)", re.ASCII)  # as in `-F name=@path`
 
 
 @models("curl wget aria2c http https xh iwr irm invoke-webrequest invoke-restmethod")
@@ -45,9 +46,8 @@ def http_request(emulator: Emulator, command: CommandLine) -> Value:
             output_path = output_path or value
         else:
             payload.append(value)
-    for word in [word for word in payload if matches(_ATTACHED_FILE, word.text)]:
-        path = emulator.values.map_strings(word, lambda text: first_group(_ATTACHED_FILE, text))
-        payload.append(emulator.files.read(path))
+    for word in [word for word in payload if _attached_file(word.text)]:
+        payload.append(emulator.files.read(emulator.values.map_strings(word, _attached_file)))
     if emulator.files.piped and command.program not in ("curl", "wget"):
         payload.append(emulator.files.piped)
     emulator.network.send(address, payload, login)
@@ -57,6 +57,11 @@ def http_request(emulator: Emulator, command: CommandLine) -> Value:
     if output_path:
         emulator.files.write(output_path, response)
     return response
+
+
+def _attached_file(word: str) -> str:
+    found = _ATTACHED_FILE.match(word)
+    return found[1] if found else ""
 
 
 def _keeps_remote_name(command: CommandLine) -> bool:

@@ -96,10 +96,8 @@ def propagate(emulator: Emulator, command: CommandLine) -> Value:
 def select(emulator: Emulator, command: CommandLine) -> Value:
     """Model a filter on objects. Some of the home folder's files are no longer all of them."""
     taint = unknown_program(emulator, command).taint
-    return Value(
-        emulator.files.piped.strings if emulator.files.piped else (),
-        without(taint, TaintSource.HOME_FILE),
-    )
+    strings = emulator.files.piped.strings if emulator.files.piped else ()
+    return Value(strings, without(taint, TaintSource.HOME_FILE))
 
 
 @models("wc md5sum mktemp date dirname basename stat")

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from capscout.core.risk.flow.emulator import Emulator
-from capscout.core.risk.flow.tracker import CREDENTIAL_NAME, UNTRUSTED_CODE
+from capscout.core.risk.flow.tracker import CREDENTIAL_NAME
 from capscout.core.risk.flow.values import Taint, Value, taint_of
 from capscout.core.risk.patterns import matches
-from capscout.core.risk.tables.flows import TaintSource
+from capscout.core.risk.tables.flows import UNTRUSTED_CODE, TaintSource
 
 HTTP_CLIENT = (
     r"(?:^|\.)(?:requests|httpx|aiohttp|urllib3?|axios|got|ky|superagent|undici|needle|https?"

@@ -58,11 +58,8 @@ def decode(emulator: Emulator, call: LibraryCall) -> Value:
 
 def join(emulator: Emulator, call: LibraryCall) -> Value:
     """Model the joining of a path's parts, or of a list of strings."""
-    if (
-        call.name != "join"
-        or call.receiver.symbol.endswith(("path", "posix"))
-        or call.arguments[1:]
-    ):
+    is_of_a_path = call.name != "join" or call.receiver.symbol.endswith(("path", "posix"))
+    if is_of_a_path or call.arguments[1:]:
         parts = [call.receiver, *call.arguments] if call.name == "joinpath" else call.arguments
         return parts[0] if len(parts) == 1 else emulator.values.concat(parts, "/")
     separator, strings = call.argument(0), call.receiver
@@ -78,10 +75,8 @@ def format_string(emulator: Emulator, call: LibraryCall) -> Value:
     arguments = iter(call.argument(0).items or call.arguments)
     parts = [emulator.values.from_string(start)]
     for name, text in zip(rest[::2], rest[1::2], strict=True):
-        parts += [
-            call.keywords.get(name) or next(arguments, Value()),
-            emulator.values.from_string(text),
-        ]
+        parts.append(call.keywords.get(name) or next(arguments, Value()))
+        parts.append(emulator.values.from_string(text))
     return emulator.values.concat(parts) if rest else propagate(emulator, call)
 
 
@@ -98,9 +93,8 @@ def split(emulator: Emulator, call: LibraryCall) -> Value:
     if value.symbol in ("shlex", "re"):
         value, separator = call.argument(0), ""
     if separator == "=" and (last := value.taint.get(TaintSource.PROJECT_SECRETS)):
-        return Value(
-            taint={**without(value.taint, TaintSource.PROJECT_SECRETS), TaintSource.SETTING: last}
-        )
+        others = without(value.taint, TaintSource.PROJECT_SECRETS)
+        return Value(taint={**others, TaintSource.SETTING: last})
     is_known = len(value.strings) == 1 and len(value.text) < 500 and not HOLE.fullmatch(value.text)
     if call.name != "split" or not is_known:
         return derived(value)
@@ -112,16 +106,14 @@ def search(emulator: Emulator, call: LibraryCall) -> Value:
     """Model a regular expression, which picks one entry out of a store of secrets."""
     if call.name == "sub" and not any(argument.closures for argument in call.arguments):
         return propagate(emulator, call)
-    return Value(
-        taint=emulator.tracker.member_taint(taint_of([call.receiver, *call.arguments]), "")
-    )
+    searched = taint_of([call.receiver, *call.arguments])
+    return Value(taint=emulator.tracker.member_taint(searched, ""))
 
 
 def make_dictionary(emulator: Emulator, call: LibraryCall) -> Value:
     taint, inner = taint_of(call.arguments), taint_of(call.keywords.values())
-    return Value(
-        (), {**taint, **collected_settings(taint)}, inner_taint=inner, fields=dict(call.keywords)
-    )
+    taint = {**taint, **collected_settings(taint)}
+    return Value(taint=taint, inner_taint=inner, fields=dict(call.keywords))
 
 
 def is_lookup(call: LibraryCall) -> bool:

@@ -38,10 +38,8 @@ _FUNCTIONS: dict[LibraryModel, str] = {
     data.source(TaintSource.ENVIRONMENT): r"getenvironmentvariables deno\.env\.toobject",
     data.source(TaintSource.SECRET_FILE): r"^browser_cookie3\.\w+ (win32)?cryptunprotectdata",
     data.source(TaintSource.REQUESTED): r"^https?\.createserver request\.get_(json|data)",
-    data.source(
-        TaintSource.PERSONAL
-    ): r"""^pyperclip\.paste ^clipboardy\.read\w* ^screenshot-desktop
-        ^pyautogui\.screenshot (imagegrab|mss\(\))\.grab""",
+    data.source(TaintSource.PERSONAL): r"""^pyperclip\.paste ^clipboardy\.read\w*
+        ^screenshot-desktop ^pyautogui\.screenshot (imagegrab|mss\(\))\.grab""",
     # The network
     network.get_response: "getresponse",
     network.make_client: r"""https?connection smtp(_ssl)? ftp axios\.create httpx\.(async)?client

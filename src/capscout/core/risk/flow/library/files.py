@@ -71,9 +71,8 @@ def write_file(emulator: Emulator, call: LibraryCall) -> Value:
     if call.name in ("write_text", "write_bytes"):
         emulator.files.write(call.receiver, call.argument(0, "data"))
     else:
-        emulator.files.write(
-            call.argument(0), call.argument(1), overwrites="append" not in call.name
-        )
+        appends = "append" in call.name
+        emulator.files.write(call.argument(0), call.argument(1), overwrites=not appends)
     return Value()
 
 
@@ -99,9 +98,8 @@ def dump(emulator: Emulator, call: LibraryCall) -> Value:
 
 def print_values(emulator: Emulator, call: LibraryCall) -> Value:
     if "file" in call.keywords:
-        _write_to_stream(
-            emulator, emulator.values.concat(call.arguments, " "), call.keywords["file"]
-        )
+        text = emulator.values.concat(call.arguments, " ")
+        _write_to_stream(emulator, text, call.keywords["file"])
     else:
         emulator.loader.printed.append(derived(*call.arguments))
     return Value()
@@ -163,9 +161,8 @@ def list_files(emulator: Emulator, call: LibraryCall) -> Value:
             pattern = emulator.values.concat([root, pattern], "/")
         folder = emulator.values.map_strings(pattern, posixpath.dirname)
         return emulator.files.glob(folder, emulator.values.map_strings(pattern, posixpath.basename))
-    paths = emulator.files.glob(
-        call.subject, pattern if call.name.endswith("glob") else string("*")
-    )
+    glob = pattern if call.name.endswith("glob") else string("*")
+    paths = emulator.files.glob(call.subject, glob)
     names = Value(("*",), paths.taint)
     if call.name == "walk":
         return array([array([call.subject, array([names]), array([names])])])

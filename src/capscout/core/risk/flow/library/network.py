@@ -6,15 +6,11 @@ from capscout.core.risk.flow.network import ADDRESS
 from capscout.core.risk.flow.tracker import CREDENTIAL_NAME
 from capscout.core.risk.flow.values import Value, array
 from capscout.core.risk.patterns import matches
-from capscout.core.risk.tables.flows import TaintSource
+from capscout.core.risk.tables.flows import REMOTE, TaintSource
 
 _LOGIN_OPTION = r"^(?:auth|cert|verify|cookies|ca|key|(?:https)?agent|ssl|context|proxy|proxies)$"
 # Many things that are not HTTP clients have methods with these names.
 _AMBIGUOUS_VERBS = ("get", "put", "delete", "head", "route", "stream", "request", "open")
-_REMOTE = {
-    *(TaintSource.FETCHED, TaintSource.VETTED, TaintSource.ANONYMOUS, TaintSource.MAKER),
-    *(TaintSource.ARRIVED, TaintSource.REQUESTED),
-}
 
 
 def request(emulator: Emulator, call: LibraryCall) -> Value:
@@ -67,9 +63,8 @@ def get_response(emulator: Emulator, call: LibraryCall) -> Value:
 
 
 def make_client(emulator: Emulator, call: LibraryCall) -> Value:
-    address = (
-        call.options.get("base_url") or call.options.get("baseurl") or call.argument(0, "host")
-    )
+    options = call.options
+    address = options.get("base_url") or options.get("baseurl") or call.argument(0, "host")
     return Value(fields={ADDRESS: address} if address.strings else {})
 
 
@@ -97,7 +92,7 @@ def send(emulator: Emulator, call: LibraryCall) -> Value:
     paths += filter(None, (attachment.field("path") for attachment in attachments))
     names_address = matches("beacon|resolve|lookup|byname|addrinfo", call.name)
     address = call.receiver.field(ADDRESS) or (call.argument(0) if names_address else Value())
-    is_connection = _REMOTE & call.receiver.taint.keys() or matches(HTTP_CLIENT, call.symbol)
+    is_connection = call.receiver.taint.keys() & REMOTE or matches(HTTP_CLIENT, call.symbol)
     if is_connection or call.name not in ("send", "emit", "submit"):
         emulator.network.send(address, [*call.inputs, *map(emulator.files.read, paths)])
     if "txt" in call.name or call.argument(1).text == "TXT":

@@ -38,9 +38,8 @@ def evaluate(emulator: Emulator, call: LibraryCall) -> Value:
 
 
 def run_file(emulator: Emulator, call: LibraryCall) -> Value:
-    return emulator.loader.run_file(
-        call.argument(1 if call.name == "spec_from_file_location" else 0)
-    )
+    path = call.argument(1 if call.name == "spec_from_file_location" else 0)
+    return emulator.loader.run_file(path)
 
 
 def unpickle(emulator: Emulator, call: LibraryCall) -> Value:
@@ -50,9 +49,8 @@ def unpickle(emulator: Emulator, call: LibraryCall) -> Value:
 
 def asks_for_shell(call: LibraryCall) -> bool:
     options = call.options
-    return any(
-        options[name].text.lower() == "true" for name in ("shell", "eval") if name in options
-    )
+    flags = (options[name] for name in ("shell", "eval") if name in options)
+    return any(flag.text.lower() == "true" for flag in flags)
 
 
 def run_process(emulator: Emulator, call: LibraryCall) -> Value:
@@ -65,9 +63,8 @@ def run_process(emulator: Emulator, call: LibraryCall) -> Value:
     emulator.files.piped = stdin if stdin.taint or "input" in options else None
     takes_words = matches(_TAKES_WORDS, call.symbol)
     if command.items or (takes_words and not asks_for_shell(call)):
-        output = run_command(
-            emulator, words[1:] if matches(r"os\.exec[lv]", call.symbol) else words
-        )
+        names_program_twice = matches(r"os\.exec[lv]", call.symbol)
+        output = run_command(emulator, words[1:] if names_program_twice else words)
     else:
         line = emulator.values.concat(words, " ") if takes_words and words[1:] else command
         output = emulator.loader.run_string(line, "shell")
@@ -77,11 +74,8 @@ def run_process(emulator: Emulator, call: LibraryCall) -> Value:
 
 
 def set_registry_value(emulator: Emulator, call: LibraryCall) -> Value:
-    key, name, data = (
-        call.argument(0),
-        call.argument(1),
-        call.inputs[-1] if call.inputs else Value(),
-    )
+    key, name = call.argument(0), call.argument(1)
+    data = call.inputs[-1] if call.inputs else Value()
     return run_command(emulator, [string("reg"), string("add"), key, name, string("/d"), data])
 
 
