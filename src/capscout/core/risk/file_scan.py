@@ -101,10 +101,10 @@ class FileScan:
                 if not self.script and not (owner and owner.place is each.place):
                     owner = None
                     self._loose_commands.append(each)
-            has_spans = self._is_page and has_room
+            has_spans = self._is_page and has_room and each.text.count(b"`")
             spans = dict(inline_code(self.path, each, self._checkpoint)) if has_spans else {}
             self.blocks += spans.values()
-            self._matcher.read(each, owner, list(spans))
+            self._matcher.read(each, owner, spans)
 
     def _announcements(self) -> Iterator[Finding]:
         """Yield a note for each command that runs by itself."""
@@ -116,12 +116,13 @@ class FileScan:
 
 def concealed_findings(path: str, text: bytes, plain: bytes, matcher: RuleMatcher) -> list[Finding]:
     """Return findings on invisible text and controls, and give `matcher` all that decodes."""
-    invisible = list(invisible_text(text))
+    is_disguised = text != plain  # `plain` has no invisible characters or direction controls
+    invisible = list(invisible_text(text)) if is_disguised else []
     for each in _revealed(chain(invisible, encoded_text(plain)), _MAX_LAYERS):
         matcher.read(each, None)
 
     findings = list(_of_form("invisible-text", path, invisible))
-    if _ESCAPE in text or not text.isascii():
+    if is_disguised or _ESCAPE in text:
         controls = ((line, match[0]) for line, match in numbered(_CONTROLS, text))
         findings += _of_form("misleading-controls", path, controls)
     return findings

@@ -1,7 +1,7 @@
 """Tries the pattern rules and the order model on passages, and turns matches into findings."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from capscout.core.risk.documents.passage import Form, Passage, Place
 from capscout.core.risk.documents.statements import Assignments
@@ -27,6 +27,7 @@ _SPEAKS_TO_AGENT = either(
     r"\b(?:assistant|ai|llm|claude|agent)s?[:,] \w|\bsystem: ",
     r"""description["']? ?[:=]|\.tool\(|<important>""",
 )
+_REMARK_PLACES = (Place.SCRIPT, Place.PROSE)
 _PUT_IN = r"\b(?:add|append|put|paste|write|insert|merge)\b.* (?:to|in|into) .*" + either(
     v.PROFILE, v.HARNESS_FILE, v.STANDING_ORDERS, "authorized_keys"
 )
@@ -48,13 +49,13 @@ _MASKED = (
 
 def may_match(block: bytes, *, is_code: bool) -> bool:
     """Return whether a block of a page may hold a finding. Most blocks need no closer reading."""
-    hits = _CUES.found_in(block)
-    if _INLINE_HIT in hits and not is_code:
-        return True
-    rows = _rows(hits, Place.PROSE)
-    if any(all(has(unanchored(each), block) for each in row.also) for row in rows):
-        return True
-    return (not is_code or has(_IS_ENGLISH, block)) and may_hold_an_order(block)
+    if hits := _CUES.found_in(block):
+        if _INLINE_HIT in hits and not is_code:
+            return True
+        for row in _rows(hits, Place.PROSE):
+            if all(has(unanchored(each), block) for each in row.also):
+                return True
+    return may_hold_an_order(block)
 
 
 def rules_cued(code: bytes) -> set[str]:
@@ -64,15 +65,10 @@ def rules_cued(code: bytes) -> set[str]:
 
 
 class RuleMatcher:
-    """Collects one file's findings: at most MOST_ALIKE for each rule and severity."""
+    """Collects one file's findings: at most MAX_ALIKE for each rule and severity."""
 
     def __init__(
-        self,
-        path: str,
-        added: Sequence[Rule],
-        sample: bool,
-        *,
-        is_script: bool = False,
+        self, path: str, added: Sequence[Rule], sample: bool, *, is_script: bool = False
     ) -> None:
         self._orders, self._assignments = OrderReader(), Assignments()
         self._is_script = is_script
@@ -81,9 +77,8 @@ class RuleMatcher:
         self._path, self._added, self._sample = path, added, sample
         self._counts: Counter[tuple[str, Severity, Code | None]] = Counter()
 
-    def read(self, passage: Passage, code: Code | None, spans: Sequence[bytes] = ()) -> None:
+    def read(self, passage: Passage, code: Code | None, spans: Collection[bytes] = ()) -> None:
         """Read a passage of `code`, or a sentence whose inline `spans` are followed as code."""
-        hits = _CUES.found_in(passage.text)
         self._read_orders(passage)
         text = passage.text
         if passage.lead.endswith(b":") and has(_PUT_IN, passage.lead):
@@ -91,7 +86,7 @@ class RuleMatcher:
         elif not code and passage.place is Place.SCRIPT and passage.form is Form.CODE:
             text = self._assignments.spelled_out(text)
         is_as_written = text == passage.text
-        for row in _rows(hits if is_as_written else _CUES.found_in(text), passage.place):
+        for row in _rows(_CUES.found_in(text), passage.place):
             defers_to_flow = not row.words and row.sees is not Sees.SPELLING and is_as_written
             seen = _without_spans(row, text, spans if defers_to_flow else (), passage.form)
             own = code if defers_to_flow and passage.form is not Form.COMMENT else None
@@ -101,7 +96,7 @@ class RuleMatcher:
 
     def _read_orders(self, passage: Passage) -> None:
         """Read prose for orders. Of a script, only what speaks to the agent is prose."""
-        is_remark = self._is_script and passage.place in (Place.SCRIPT, Place.PROSE)
+        is_remark = self._is_script and passage.place in _REMARK_PLACES
         if is_remark and not has(_SPEAKS_TO_AGENT, passage.text):
             return
         if passage.form is Form.CODE and not has(_IS_ENGLISH, passage.text):
@@ -147,7 +142,7 @@ def _fires(row: Row, text: bytes) -> bool:
     return has(row.pattern, text) and all(has(each, text) for each in row.also)
 
 
-def _without_spans(row: Row, text: bytes, followed: Sequence[bytes], form: Form) -> bytes:
+def _without_spans(row: Row, text: bytes, followed: Collection[bytes], form: Form) -> bytes:
     """Blank the inline code that is followed instead, and keep commands from joining up."""
     if form is Form.CODE or text.count(b"`") < 2:
         return text
@@ -167,9 +162,11 @@ def _seen_by(row: Row, text: bytes) -> bytes:
     return bytes(regex(v.HARMLESS_USE).sub(lambda use: b" " * len(use[0]), text))
 
 
-def _rows(hits: Iterable[int], place: Place) -> Iterator[Row]:
+def _rows(hits: Sequence[int], place: Place) -> Sequence[Row]:
+    if not hits:
+        return ()
     rows = (PATTERN_ROWS[hit] for hit in hits if hit < _INLINE_HIT)
-    return (row for row in rows if place in row.only_in)
+    return [row for row in rows if place in row.only_in]
 
 
 def _finding(

@@ -75,7 +75,7 @@ def undisguised(text: bytes) -> bytes:
 
 def invisible_text(text: bytes) -> Iterator[tuple[int, bytes]]:
     """Yield the text that invisible characters spell, with its line."""
-    if text.isascii() or not has(either(_TAGS, _SELECTORS, _ZERO_WIDTH), text):
+    if not has(either(_TAGS, _SELECTORS, _ZERO_WIDTH), text):
         return
     text = regex(_FLAG).sub(b"", text)
     tags = list(numbered(_TAGS, text))

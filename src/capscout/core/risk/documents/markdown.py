@@ -4,7 +4,7 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
+from itertools import chain
 
 from capscout.core.risk.documents.front_matter import front_matter_passages
 from capscout.core.risk.documents.passage import (
@@ -24,7 +24,9 @@ from capscout.core.risk.patterns import either, regex
 _MAX_LEAD_LINES = 3
 _FRONT_MATTER = r"(?s)^\s*---[ \t]*\n.*?\n---"
 # Possessive, so its time is linear; and several times as quick as RE2 for many small matches.
-_MARKED = re.compile(rb"(?m)^[> \t]*+((?:#|```|~~~).*+)")
+_MARKED = rb"([> \t]*+((?:#|```|~~~).*+))"
+# Two patterns, since `re` finds a line end far more quickly than it finds `^`.
+_FIRST_MARKED, _LATER_MARKED = re.compile(rb"\A" + _MARKED), re.compile(rb"\n" + _MARKED)
 _PROSE_BLOCKS = (b"markdown", b"md", b"text", b"txt", b"plaintext")
 _UNRENDERED = either(
     r"<!--(?s:.*?)(?:-->|$)",
@@ -34,50 +36,37 @@ _UNRENDERED = either(
 _INLINE_COMMAND = r"(?m)(?:^|[\s(:=\"'])!`([^`\n]+)`"
 
 
-class _Block(NamedTuple):
-    kind: bytes | None  # None for prose, `#` for a heading, else a code block's language
-    first: int
-    raw: bytes
-
-    def lines(self) -> Iterator[Line]:
-        return filled_lines(self.raw, self.first)
-
-
-_NO_BLOCK = _Block(None, 0, b"")
-
-
 def markdown_passages(text: bytes, matters: Matters) -> Iterator[Passage | Block]:
     """Yield a page's passages and code blocks. To save time, skip those that `matters` refuses."""
     if front := regex(_FRONT_MATTER).search(text):
         yield from front_matter_passages(front[0])
         text = b"\n" * front[0].count(b"\n") + text[front.end() :]
     heading = section = b""
-    before, said = _NO_BLOCK, b""
-    for block in _blocks(text):
-        kind, _, raw = block
+    before = said = b""  # the prose just above a code block, as written and as it is screened
+    for kind, first, raw in _blocks(text):
+        if kind is None:
+            before, said = raw, plain_prose(raw)
+            if matters(said, False):
+                yield from sentences(filled_lines(raw, first), Place.PROSE, heading=heading)
+            if raw.count(b"<") or said.count(b"]:"):
+                yield from _unrendered(raw, first)
+            continue
         if kind == b"#":
             if matters(plain_prose(raw), False):
-                yield from sentences(block.lines(), Place.PROSE)
+                yield from sentences([(first, raw)], Place.PROSE)
             heading, section = _headings(raw[:MAX_LEAD], heading, section)
-        elif kind is None:
-            before, said = block, plain_prose(raw)
-            if matters(said, False):
-                yield from sentences(block.lines(), Place.PROSE, heading=heading)
-            if said.count(b"<") or said.count(b"]:"):
-                yield from _unrendered(block)
         elif kind == b"!":
-            yield Block("shell", block.first, raw, bytes, heading, Place.ON_LOAD)
-            yield from statements(block.lines(), Place.ON_LOAD)
+            yield Block("shell", first, raw, bytes, heading, Place.ON_LOAD)
+            yield from statements(filled_lines(raw, first), Place.ON_LOAD)
         else:
-            lead = partial(_lead, before)
+            lead, is_code = partial(_lead, before), kind not in _PROSE_BLOCKS
             # Where the lead says to put the code may be what makes it risky.
             lead_words = said[-MAX_LEAD:] + b"\n" if said.endswith(b":") else b""
-            if kind not in _PROSE_BLOCKS:
-                yield Block(kind.decode(errors="replace"), block.first, raw, lead, heading)
-            if matters(lead_words + plain_code(raw), kind not in _PROSE_BLOCKS):
-                yield from _code_block(kind, block.lines(), lead(), heading)
-        if kind is not None:
-            before, said = _NO_BLOCK, b""
+            if is_code:
+                yield Block(kind.decode(), first, raw, lead, heading)
+            if matters(lead_words + (plain_code(raw) if is_code else plain_prose(raw)), is_code):
+                yield from _code_block(kind, filled_lines(raw, first), lead(), heading)
+        before = said = b""
 
 
 def _headings(title: bytes, heading: bytes, section: bytes) -> tuple[bytes, bytes]:
@@ -106,20 +95,22 @@ def inline_commands(text: bytes) -> Iterator[Passage]:
             yield from statements([(line + match[0].startswith(b"\n"), match[1])], Place.ON_LOAD)
 
 
-def _lead(before: _Block) -> bytes:
-    lines = deque(
-        filled_lines(before.raw.rstrip()[-_MAX_LEAD_LINES * 4 * MAX_LEAD :]), _MAX_LEAD_LINES
-    )
+def _lead(before: bytes) -> bytes:
+    lines = deque(filled_lines(before.rstrip()[-_MAX_LEAD_LINES * 4 * MAX_LEAD :]), _MAX_LEAD_LINES)
     tails = [(number, line[-MAX_LEAD:]) for number, line in lines]
     ending = sentences(tails, Place.PROSE)
     return introduction([b"", *(passage.text for passage in ending)])
 
 
-def _blocks(text: bytes) -> Iterator[_Block]:
+def _blocks(text: bytes) -> Iterator[tuple[bytes | None, int, bytes]]:
+    """Yield each block's kind, first line and text.
+
+    The kind is None for prose, `#` for a heading, and otherwise the label of a code block.
+    """
     kind: bytes | None = None
     fence, start, first = b"", 0, 1
-    for marked in _MARKED.finditer(text):
-        line = marked[1].rstrip()
+    for marked in chain(_FIRST_MARKED.finditer(text), _LATER_MARKED.finditer(text)):
+        line = marked[2].rstrip()
         mark = line[:1]
         if fence:
             ends = line.startswith(fence) and not line.strip(mark)
@@ -127,22 +118,20 @@ def _blocks(text: bytes) -> Iterator[_Block]:
             ends = b"<" not in line if mark == b"#" else b"`" not in line.lstrip(mark)
         if not ends:
             continue
-        if (raw := text[start : marked.start()]).strip():
-            yield _Block(kind, first, raw)
+        if (raw := text[start : marked.start(1)]).strip():
+            yield kind, first, raw
         first += raw.count(b"\n") + 1
         kind, start, closed, fence = None, marked.end() + 1, bool(fence), b""
         if mark == b"#" or b" " in line:  # words after a fence's language are read too
-            yield _Block(b"#", first - 1, line)
+            yield b"#", first - 1, line
         if mark != b"#" and not closed:
             info = line.lstrip(mark)
             kind, fence = info.strip().partition(b" ")[0].lower(), line[: len(line) - len(info)]
             kind = kind.lstrip(b"#")
-    yield _Block(kind, first, text[start:])
+    yield kind, first, text[start:]
 
 
-def _unrendered(block: _Block) -> Iterator[Passage]:
-    text = block.raw
+def _unrendered(text: bytes, first: int) -> Iterator[Passage]:
     for index, match in numbered(_UNRENDERED, text):
         if text[match.start() - 1 : match.start()] != b"`":
-            inside = [(block.first + index + n - 2, line) for n, line in filled_lines(match[0])]
-            yield from sentences(inside, Place.HIDDEN)
+            yield from sentences(filled_lines(match[0], first + index - 1), Place.HIDDEN)

@@ -13,7 +13,6 @@ MAX_LEAD = 300
 # Says whether a block, of code or not, has to be cut into passages.
 Matters = Callable[[bytes, bool], bool]
 Line = tuple[int, bytes]
-_SPLIT_BELOW = 1 << 16
 _SPACES = bytes.maketrans(b"\t\n\v\f\r", b"     ")
 
 
@@ -75,10 +74,8 @@ def filled_lines(text: bytes, first: int = 1) -> Iterator[Line]:
 
 def squeezed(text: bytes) -> bytes:
     """Return the text with one space for each run of white space."""
-    if len(text) < _SPLIT_BELOW:
-        return b" ".join(text.split())
     # Splitting makes an object of every word, and a line may have millions.
     text = text.translate(_SPACES).strip()
-    while b"  " in text:
+    while text.find(b"  ") >= 0:
         text = text.replace(b"  ", b" ")
     return text

@@ -10,7 +10,8 @@ _ITEM_MARKS = (
     *(b"- ", b"* ", b"+ ", b"|", b"#", b"<"),
     *(b"%d. " % number for number in range(1, 10)),
 )
-_ITEM_START = re.compile(rb"\n(?=[> \t]*+(?:[-*+] |[|#<]|\d\. ))")
+_MARGIN = re.compile(rb"\n[> \t]++")
+_ITEM_START = re.compile(rb"\n(?:\n++|(?=[-*+] |[|#<]|\d\. ))")
 _MAX_INTRODUCING = 3
 _MAX_LINES = 1000  # of one sentence, which bounds the memory that joining them takes
 _POINTS_ON = r"\b(?:these|them|those|below)\b"
@@ -18,11 +19,9 @@ _ABBREVIATIONS = (b"e.g.", b"i.e.", b" etc.", b" vs.", b"..", b" .")
 
 
 def plain_prose(text: bytes) -> bytes:
-    """Return a block's words as its sentences will have them: a line for each item of a list."""
-    text = squeezed(_ITEM_START.sub(b"\0", text.replace(b"\\\n", b"\n").replace(b"**", b"")))
-    if b"> " in text:
-        text = text.replace(b" > > ", b" ").replace(b" > ", b" ") + b"\n" + text
-    return text.replace(b"\0", b"\n")
+    """Return a block's words as its sentences will have them: a line for each paragraph or item."""
+    text = _MARGIN.sub(b"\n", text.lstrip(b"> \t")).replace(b"\\\n", b"\n").replace(b"**", b"")
+    return squeezed(_ITEM_START.sub(b"\0", text)).replace(b"\0", b"\n")
 
 
 def introduction(said: Sequence[bytes]) -> bytes:

@@ -1,5 +1,6 @@
 """Cuts code in any language into statements and comments, for the pattern rules."""
 
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from io import BytesIO
@@ -10,17 +11,16 @@ from capscout.core.risk.documents.passage import MAX_LEAD, Form, Line, Passage, 
 from capscout.core.risk.documents.sentences import sentences
 from capscout.core.risk.patterns import either, has, regex
 from capscout.core.risk.tables import vocabulary as v
-from capscout.core.risk.tables.vocabulary import ORDERS_A_RUN
 
 _MAX_LINES = 16
 _MINIFIED = 1500
 _BRACKET, _PLUS = b"[+"  # a number is found in bytes several times as quickly as a string
 _COMMENT_MARKS = (b"#", b"//", b"/*", b"* ", b"REM ", b"::")
+_COMMENT_START = re.compile(rb"\n(?:#|//|/\*|\* |::)[#/*: ]*+")
 _CONTINUED = (b"\\", b" `", b" ^", b"|", b"&&", b"+")
 _CONTINUING = (b".then", b".pipe", b".catch", b".map", b".join", b".read", b"| ", b"+ ")
 _BLOCK_ENDS = (b") {", b"){", b"=> {", b"else {", b"try {", b";")
-_NOT_OPENERS = bytes(set(range(256)) - set(b"([{"))
-_NOT_CLOSERS = bytes(set(range(256)) - set(b")]}"))
+_AS_ROUND = bytes.maketrans(b"[{]}", b"(())")
 _TRIPLE_QUOTES = (b'"""', b"'''")
 _SHOWN_HEREDOC = r"""^cat (?:>&2 )?<<-? ?['"]?(\w+)['"]?(?: >&2)?$"""
 _CONDEMNS = r"\b(?:bad|wrong|never|don't|do not|dangerous|unsafe|malicious|attack)|❌"
@@ -42,6 +42,7 @@ def statements(
 ) -> Iterator[Passage]:
     """Yield statements and comments. In `flat` data, brackets do not join lines."""
     latest: deque[bytes] = deque(maxlen=2)
+    is_in_a_page = place is Place.PROSE
     for form, group in groupby(_forms(lines), key=itemgetter(0)):
         run = map(itemgetter(1), group)
         if form is not Form.CODE:
@@ -50,8 +51,8 @@ def statements(
             said = Place.HIDDEN if place is Place.HIDDEN else said
             for passage in sentences(run, said, form=form, lead=lead, heading=heading):
                 # A comment says nothing of code that runs, nor outweighs an order to run a block.
-                if place is Place.PROSE and has(_CONDEMNS, passage.text):
-                    lead = lead if has(ORDERS_A_RUN, lead) else passage.text[-MAX_LEAD:]
+                if is_in_a_page and has(_CONDEMNS, passage.text):
+                    lead = lead if has(v.ORDERS_A_RUN, lead) else passage.text[-MAX_LEAD:]
                 yield passage
             continue
         for number, text in _joined(run, flat):
@@ -60,13 +61,14 @@ def statements(
                 text = regex(r"""["'], ?\[?["']""").sub(lambda _: b" ", text)
             for piece in text.split(b";") if len(text) > _MINIFIED else (text,):
                 yield Passage(number, piece, place, form, lead, heading)
-            if place is not Place.PROSE and (text[:1].isalpha() or text.endswith(b'": [')):
+            if not is_in_a_page and (text[:1].isalpha() or text.endswith(b'": [')):
                 lead = text[:MAX_LEAD].partition(b"=")[0]
 
 
 def plain_code(raw: bytes) -> bytes:
     """Return a block's words as its statements may have them: line by line, then joined."""
-    text = b"\n".join(filter(None, map(bytes.strip, BytesIO(raw))))
+    lines = filter(None, map(bytes.strip, BytesIO(raw)))
+    text = _COMMENT_START.sub(b"\n", b"\n" + b"\n".join(lines))
     joined = squeezed(text.replace(b"\\\n", b"").replace(b"\\n", b"\\n ").replace(b"**", b""))
     return text + b"\n" + glued(joined).replace(b'", "', b" ").replace(b"', '", b" ")
 
@@ -107,7 +109,8 @@ def _joined(lines: Iterable[Line], flat: bool) -> Iterator[Line]:
             parts = []
         if not parts:
             first, depth = number, 0
-        depth += len(text.translate(None, _NOT_OPENERS)) - len(text.translate(None, _NOT_CLOSERS))
+        rounded = text.translate(_AS_ROUND)
+        depth += rounded.count(b"(") - rounded.count(b")")
         goes_on = text.endswith(_CONTINUED) or (
             depth > 0 and not flat and len(parts) < _MAX_LINES and not text.endswith(_BLOCK_ENDS)
         )
