@@ -67,16 +67,17 @@ def pattern_set(*patterns: str) -> Regex:
     return together
 
 
+def is_in(pattern: str, name: str) -> bool:
+    """Return `has` for a file's name or path, which need not be valid Unicode."""
+    return has(pattern, name.encode(errors="replace"))
+
+
 def matches(pattern: str, text: str) -> bool:
-    """Return `has` for a string or a path. Short ones recur, so their answers are cached."""
-    return (_remembered if len(text) < 200 else _matches)(pattern, text)
+    """Return `has` for a string of code. Short strings recur, so their answers are cached."""
+    return (_remembered if len(text) < 200 else is_in)(pattern, text)
 
 
-def _matches(pattern: str, text: str) -> bool:
-    return has(pattern, text.encode(errors="replace"))  # a file's name need not be Unicode
-
-
-_remembered = lru_cache(maxsize=1 << 14)(_matches)
+_remembered = lru_cache(maxsize=1 << 14)(is_in)
 
 
 class Cues:
