@@ -16,7 +16,7 @@ from capscout.core.relevance.task import search_terms
 from capscout.files.formats.skill import read_skill
 from capscout.harnesses.skills import read_references
 from capscout.index.semantic.matcher import SemanticMatcher
-from capscout.index.term_index import index_in_memory, terms_query
+from capscout.index.term_index import TermIndex, terms_query
 
 SHORTLIST, NEAREST = 18, 6
 # These limit each publisher's prompts, so that the biggest do not drown the rest.
@@ -33,7 +33,11 @@ class Case(NamedTuple):
 class Pool:
     def __init__(self, semantic: SemanticMatcher | None, candidates: Iterable[Candidate]) -> None:
         self._semantic, self.candidates = semantic, list(candidates)
-        self._index = index_in_memory(self.candidates)
+        index = TermIndex()
+        for number, candidate in enumerate(self.candidates):
+            index.add(candidate, number)
+        index.commit()
+        self._index = index.snapshot()
 
     def case(self, kind: str, group: str, task: Task) -> Case:
         hits = self._index.hits(terms_query(search_terms(task.text)), SHORTLIST)
