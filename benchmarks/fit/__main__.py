@@ -1,4 +1,4 @@
-"""Refit the matchers' models and the table of conversational words, and validate them.
+"""Refit the matchers' models, the classifier of mentions and the conversational words.
 
     python -m benchmarks.fit [--matcher lexical|semantic]... [--model FOLDER] [--ablate]
 
@@ -16,6 +16,7 @@ import numpy as np
 from benchmarks.chart import curve_chart
 from benchmarks.fit.ablation import ablate_inputs, ablate_rules
 from benchmarks.fit.cases import cases
+from benchmarks.fit.mentions import fit_mentions
 from benchmarks.fit.report import Outcome
 from benchmarks.fit.table import Table, conversation_shares
 from benchmarks.fit.training import (
@@ -65,6 +66,7 @@ def main() -> None:
         "--ablate", action="store_true", help="also measure what each input and rule earns"
     )
     options = parser.parse_args()
+    (DATA / "mentions.txt").write_text(fit_mentions(), encoding="utf-8")
     write_talk_table()
     for matcher in options.matcher or ("lexical", "semantic"):
         semantic = semantic_matcher(Settings(model=options.model)) if matcher != "lexical" else None

@@ -115,6 +115,10 @@ def _listings(new_pool: Callable[..., Pool]) -> Iterator[Case]:
     for name, (skills, prompts) in datasets.publishers().items():
         pool, fitting = listed(skills), [task for task in prompts if task.relevant]
         yield from (pool.case("listed prompt", name, task) for task in fitting[:MOST_LISTED])
+    pool = listed(datasets.ordinary_pool("requests.jsonl"))
+    for task in datasets.tasks("requests.jsonl"):
+        kind = "listed request" if task.relevant else "listed passing"
+        yield pool.case(kind, min(task.relevant or task.wrong), task)
     pool = listed(datasets.off_topic_skills())
     for id, repository, text in datasets.turns()[::2]:
         yield pool.case("listed turn", repository, Task(id, text, frozenset()))

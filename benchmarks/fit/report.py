@@ -7,13 +7,13 @@ from benchmarks.fit.table import CONFLICTS, Table
 from benchmarks.stuffing import STUFFED
 from capscout.agent.hook.choice import MAX_BEHIND, MAX_NAMED
 from capscout.core.relevance.conflicts import NOTABLE
-from capscout.core.relevance.fit import HOOK_FROM, PARTIAL_FROM, exact_from
+from capscout.core.relevance.fit import EXACT_FROM, HOOK_FROM, PARTIAL_FROM, exact_score
 from capscout.core.search.decision import SURE_FROM, SURE_LEAD
 
 EARLIER_SETS = ("tasks", "everyday", "tools", "functions", "routing", "own")
 REQUESTS = ("turn for a skill", "terse", "plain", "rambling")
 NOISES = ("off-topic turn", "off-topic prompt", "turn for no skill", "remark", "listed turn")
-MISSES = ("near miss", "forbidding", "passing")
+MISSES = ("near miss", "forbidding", "passing", "listed passing")
 
 
 class Outcome:
@@ -22,7 +22,8 @@ class Outcome:
     def __init__(self, table: Table, score: np.ndarray, probability: np.ndarray) -> None:
         self._table, self._score, self._probability = table, score, probability
         self._fits = probability >= PARTIAL_FROM
-        self._exact = probability >= exact_from(table.instructions)
+        self._exact = probability >= EXACT_FROM
+        self._exact &= score >= exact_score(table.features["task_weight"], table.instructions)
         self._exact &= table.features["lacks_object"] == 0
         self._exact &= np.max([table.features[kind] for kind in CONFLICTS], 0) < NOTABLE
         self._order = score + np.select([self._exact, self._fits], [2000, 1000])

@@ -32,23 +32,25 @@ RANKER = _signs(
 SEMANTIC_RANKER = RANKER | _signs(up="opening nearest_passage mean_passage")
 NETWORK = _signs(
     up="""unusual_words_mentioned essence_mentioned body_phrases words_in_one_sentence use_requested
-    name_requested product_requested""",
-    down="""key_terms_unasked object_missing request_missing word_replaced name_in_passing
-    name_negated product_missing description_padding body_padding """
-    + " ".join(CONFLICTS),
+    name_mentioned product_requested""",
+    down="""key_terms_unasked request_missing words_in_passing only_in_passing
+    description_padding body_padding """
+    + " ".join(kind for kind in CONFLICTS if kind != "forbidden"),
     either="task_weight unusual_task_weight",
 )
 
 # What one case of each kind weighs for the ranker and for the networks, where that is not 1.
 # Small sets would otherwise have no say.
 WEIGHTS = {
+    "prompt": (1, 1.5),
+    "off-topic prompt": (1, 2),
     "off-topic turn": (1, 1.5),
-    "turn for a skill": (5, 5),
+    "turn for a skill": (5, 7),
     "turn for no skill": (1, 2),
     "remark": (1, 0.5),
     "terse": (3, 3),
     "rambling": (1.5, 1.5),
-    "passing": (1, 3),
+    "passing": (1, 4),
     "forbidding": (1, 2),
     "near miss": (1, 0.5),
     "right twin": (1, 2.3),
@@ -56,17 +58,19 @@ WEIGHTS = {
     "other twins": (1, 1.5),
     "listed prompt": (0.3, 0.7),
     "listed turn": (1, 3),
+    "listed passing": (1, 2),
+    "listed request": (0.3, 1),
     "tasks": (6, 6),
     "everyday": (4, 2),
     "own": (2, 1),
     "tools": (0.7, 0.4),
     "functions": (1.5, 0.5),
-    "stuffed": (2.5, 0.5),
+    "stuffed": (4, 0.5),
 }
 # What a task's next three candidates weigh for a network, beside its first: tools, then skills.
-RUNNER_UP = (0.15, 0.03)
+RUNNER_UP = (0.5, 0.03)
 # The tools' negatives are written to mislead, or are near duplicates that nobody labelled.
-RIGHT_TOOL = 2.0
+RIGHT_TOOL = 2.5
 HIDDEN_UNITS = 3
 MISLABELLED = 0.003  # the least likelihood of any label, so that a wrong one cannot pull far
 RIDGE = 2.0
@@ -103,6 +107,7 @@ class Fitted(NamedTuple):
         probability = expit(
             (1 - share) * self.tools.of(features) + share * self.skills.of(features)
         )
+        probability *= (1 - features["forbidden"]) * (1 - features["only_in_passing"])
         probability *= score >= MIN_SCORE
         probability = np.where(_is_predicted(table), probability, np.nan_to_num(table.by_rule))
         return np.array([np.where(table.by_rule == 1, 25, score), probability])

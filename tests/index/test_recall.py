@@ -3,6 +3,7 @@ import math
 import pytest
 
 from benchmarks import datasets
+from capscout import Candidate
 from capscout.core.relevance.fit import Match
 from capscout.core.relevance.matcher import LexicalMatcher
 from capscout.index import Listing
@@ -31,3 +32,15 @@ async def test_judging_the_shortlist_is_as_accurate_as_judging_the_whole_pool(na
             whole += best(text, listing.candidates) in task.relevant
             short += best(text, await listing.shortlist(query(text, limit=30))) in task.relevant
     assert short >= whole - 1 > 10
+
+
+@pytest.mark.parametrize("place", ["body", "references"])
+@pytest.mark.parametrize(
+    ("text", "task"),
+    [("帮助用户准备面试的回答", "准备面试"), ("Подготовка к собеседованию", "собеседование")],
+)
+async def test_another_script_is_found_deep_in_an_english_page(place, text, task):
+    english = "Follow these steps with care. " * 200
+    coach = Candidate(id="coach", name="coach", **{place: f"{english}{text}"})
+    others = [Candidate(id=f"other-{n}", name=f"other-{n}", body=english) for n in range(40)]
+    assert await Listing([*others, coach]).shortlist(query(task, limit=30)) == [coach]

@@ -37,6 +37,7 @@ _INDEXED_BODY_LENGTH = 4000
 _LONG_BODY_LENGTH = 1000
 _WRITER_BYTES = 64_000_000
 _BATCH_SIZE = 64  # Waking tantivy's thread costs more than a short document does.
+_OTHER_SCRIPTS = re.compile(r"[^\W\x00-\u036f]{2,}")
 _WORD_HYPHEN = re.compile(r"(?<!(?<![a-zA-Z0-9])[eE])-")  # The one in "e-mail" joins a word.
 
 
@@ -190,6 +191,10 @@ def _document(candidate: Candidate) -> tantivy.Document:
     if candidate.references:
         rest = f"{text.body[_INDEXED_BODY_LENGTH:]}\n{text.references}"
         document.add_text("references", rest.encode(errors="replace").decode())
+    # tantivy does not split or stem other scripts as a task's words are.
+    whole = text.body + text.references
+    if not whole.isascii() and (foreign := _OTHER_SCRIPTS.findall(whole)):
+        document.add_text("body", term_line(" ".join(dict.fromkeys(foreign))))
     capabilities = map(_capability_term, candidate.capabilities or ())
     document.add_text("traits", " ".join([candidate.kind, *capabilities]))
     document.add_float("prior", _prior(candidate, len(head)))

@@ -83,6 +83,13 @@ async def test_another_object_is_not_exact():
     assert (verdict[0], "it is for tables, not images" in verdict[1]) == ("partial", True)
 
 
+async def test_words_that_swap_places_around_a_preposition_are_not_exact():
+    offer = "resolve: Look up the address for a hostname"
+    assert (await judged("look up the address for this hostname", offer))[0] == "exact"
+    match, reason = await judged("look up the hostname for this address", offer)
+    assert (match != "exact", "'address for hostname'" in reason) == (True, True)
+
+
 async def test_when_to_use_counts_as_the_description_does():
     text = b"---\ndescription: For PDFs\nwhen_to_use: Extract tables from a PDF\n---\nSteps."
     source = MemorySource([read_skill(text, id="x", folder_name="pdf-tables")])

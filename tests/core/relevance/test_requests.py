@@ -132,3 +132,45 @@ def test_what_only_sounds_like_a_ban_or_praise_finds_its_skill(task):
 @pytest.mark.parametrize("task", ["hold off on committing", "wait before you commit"])
 def test_a_request_to_wait_is_a_prohibition(task):
     assert fit(task, COMMIT).match == "none"
+
+
+@pytest.mark.parametrize(
+    "prohibition",
+    [
+        "spare me the helm chart",
+        "we quit using helm",
+        "helm is banned on these machines",
+        "resist the urge to write a helm chart",
+        "this doesn't deserve a helm chart",
+        "dont use teh helm skill",
+    ],
+)
+@pytest.mark.parametrize("form", ["deploy the service, {}", "{}. just deploy the service"])
+def test_an_indirect_prohibition_holds_before_or_after_the_request(form, prohibition):
+    assert fit(form.format(prohibition)).probability < HOOK_FROM
+
+
+@pytest.mark.parametrize(
+    "task",
+    [
+        "Raj already took care of the helm chart. anyway inline that constant",
+        "while Priya fights with the helm chart, can you fix the typo in the login label",
+        "the helm chart says the limit is 20, so set it to 20",
+        "sorry, was stuck in a talk about helm charts. which branch am I on?",
+    ],
+)
+def test_an_aside_about_its_subject_does_not_bring_a_skill(task):
+    assert fit(task).probability < HOOK_FROM
+
+
+@pytest.mark.parametrize(
+    "task",
+    [
+        "my boss wants a helm chart for the service by noon",
+        "we have no helm chart yet, write one",
+        "why not use a helm chart to deploy it?",
+        "Raj already took care of the database. anyway write the helm chart",
+    ],
+)
+def test_a_request_in_the_words_of_an_aside_or_a_ban_finds_its_skill(task):
+    assert fit(task).probability >= HOOK_FROM

@@ -14,6 +14,7 @@ from capscout.core.relevance.document import Document, document_of
 from capscout.core.relevance.fit import DECISIVE
 from capscout.core.relevance.frame import Direction, Product, effect_of, is_light_verb, synonyms_of
 from capscout.core.relevance.task import ParsedTask, Role, parse_task
+from capscout.core.relevance.text.mentions import MAYBE_FORBIDDEN, SURELY_FORBIDDEN
 from capscout.core.relevance.text.terms import stem
 from capscout.core.values.text import listed
 
@@ -54,9 +55,14 @@ def forbidden(task: ParsedTask, document: Document) -> Iterator[Conflict]:
     avoided = claims.avoids.union(*left_behind)
     banned = [term for term in task.forbidden if term in document.evidence and term not in avoided]
     is_its_product = any(term in banned for each in claims.products for term in each.terms)
-    if is_its_product or sum(document.name.get(term, 0.0) for term in banned) > 0.3:
-        named = listed(dict.fromkeys(task.forbidden[term] for term in banned))
-        yield Conflict(DECISIVE, f"the task rules out {named}")
+    is_its_subject = is_its_product or sum(document.name.get(term, 0.0) for term in banned) > 0.3
+    # A tool has one way of working, but a long skill may have others.
+    if is_its_subject or (document.key_terms.keys() & banned and document.instructions < 0.5):
+        chances, words = zip(*(task.forbidden[term] for term in banned), strict=True)
+        strength = (max(chances) - MAYBE_FORBIDDEN) / (SURELY_FORBIDDEN - MAYBE_FORBIDDEN)
+        strength = strength if is_its_subject else min(strength, _DOUBTFUL)
+        verb = "rules out" if strength >= DECISIVE else "seems to rule out"
+        yield Conflict(min(DECISIVE, strength), f"the task {verb} {listed(dict.fromkeys(words))}")
 
 
 def disclaimed(task: ParsedTask, document: Document) -> Iterator[Conflict]:
@@ -87,6 +93,10 @@ def reversal(task: ParsedTask, document: Document) -> Iterator[Conflict]:
             if max(map(_weight, agreed)) < _weight(swapped):
                 yield Conflict(DECISIVE, f"it goes {own}, not {asked}")
                 return
+    if claims.links.isdisjoint(task.frame.links):
+        for first, link, last in claims.links & {each[::-1] for each in task.frame.links}:
+            said = f"{document.word_for(first)} {link} {document.word_for(last)}"
+            yield Conflict(_DOUBTFUL, f"it says {said!r}, and the task has the reverse")
 
 
 def opposite(task: ParsedTask, document: Document) -> Iterator[Conflict]:

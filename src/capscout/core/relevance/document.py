@@ -84,6 +84,7 @@ class Claims(NamedTuple):
     named_directions: Sequence[Direction]  # as in "csv2json"
     main_directions: Sequence[Direction]
     directions: Sequence[Direction]
+    links: frozenset[tuple[str, str, str]]
     products: Sequence[Product]  # those that it is for, without mere examples
     avoids: frozenset[str]  # "downtime", in "deploys with zero downtime"
 
@@ -106,7 +107,7 @@ class Document:
         for at, term in enumerate(description):
             worth = _IN_DESCRIPTION * self.focus * (1 + at / 5) ** -_POSITION_DECAY
             self.evidence[term] = self.evidence.get(term, 0.0) + worth
-        self.norm = 0.3 + math.hypot(*(rarity(term) * own for term, own in self.evidence.items()))
+        self.norm = math.hypot(*(rarity(term) * own for term, own in self.evidence.items())) or 1
         self.name = _shares({t: rarity(t) / 5 if t in _KINDS else rarity(t) for t in name}, 0.05)
         # The few rare terms that the name, the description and the body all dwell on.
         worths = {
@@ -186,6 +187,7 @@ def _claims(name: str, summary: str) -> Claims:
         named_directions=named.directions,
         main_directions=[*opening.directions, *named.directions],
         directions=[*opening.directions, *named.directions, *rest.directions],
+        links=opening.links | rest.links,
         main_actions={**named.actions, **opening.actions},
         actions=frozenset([*named.actions, *opening.actions, *rest.actions]),
         products=list({p.terms: p for p in products if p.terms[0] not in _KINDS}.values()),

@@ -6,10 +6,9 @@ direction in which each may move the result.
 
 import math
 from itertools import combinations, compress
-from operator import not_
+from operator import mul, not_
 
 from capscout.core.relevance.overlap import Overlap, dot
-from capscout.core.relevance.tables import rarity
 
 # How much of the task the candidate covers.
 
@@ -31,7 +30,7 @@ def essence_mentioned(overlap: Overlap) -> float:
 def words_early(overlap: Overlap) -> float:
     """Score the task's words by how soon the body first has them."""
     # `mask & -mask` keeps the lowest bit, which is the first sentence with the term.
-    soon = [mask and 15 / (15 + (mask & -mask).bit_length()) for mask in overlap.sentences]
+    soon = [mask and 60 / (60 + (mask & -mask).bit_length()) for mask in overlap.sentences]
     return overlap.document.body.variety * dot(overlap.weights.plain, soon)
 
 
@@ -56,14 +55,10 @@ def object_covered(overlap: Overlap) -> float:
     return dot(overlap.weights.objects, overlap.covered)
 
 
-def object_missing(overlap: Overlap) -> float:
-    return sum(overlap.weights.objects) - object_covered(overlap)
-
-
 def lacks_object(overlap: Overlap) -> bool:
     """Return whether a tool is silent on the task's object. A skill's body may leave it unsaid."""
-    is_silent = object_missing(overlap) * (1 - overlap.document.instructions) >= 0.5
-    return is_silent and essence_mentioned(overlap) < 0.8
+    missing = sum(overlap.weights.objects) - object_covered(overlap)
+    return missing * (1 - overlap.document.instructions) >= 0.5 and essence_mentioned(overlap) < 0.5
 
 
 def request_missing(overlap: Overlap) -> float:
@@ -103,10 +98,6 @@ def name_mentioned(overlap: Overlap) -> float:
     return min(1.0, sum(overlap.in_name))
 
 
-def name_requested(overlap: Overlap) -> float:
-    return min(1.0, sum(compress(overlap.in_name, overlap.weights.request)))
-
-
 def product_requested(overlap: Overlap) -> float:
     """Return the share of a skill's name that is a product in the request, as Excel is of xlsx.
 
@@ -127,26 +118,24 @@ def key_terms_unasked(overlap: Overlap) -> float:
     return math.log1p(sum([key_terms[term] for term in overlap.task.lacking(key_terms)]))
 
 
-def word_replaced(overlap: Overlap) -> float:
-    """Score a rare word of the name that the task lacks, if the task has a rare word of its own."""
-    theirs = max(map(rarity, overlap.task.lacking(overlap.document.name)), default=0.0)
-    return theirs * max(compress(overlap.weights.nouns, map(not_, overlap.covered)), default=0.0)
-
-
 # Signs that the task names the candidate's subject without wanting it.
 
 
-def name_in_passing(overlap: Overlap) -> float:
-    """Return nearly 1 if its name is only in the context, and the request is for something else."""
-    request = overlap.weights.request
-    in_context = sum(compress(overlap.in_name, overlap.weights.is_context))
-    unanswered = sum(request) - dot(request, overlap.claimed)
-    return in_context / (sum(overlap.in_name) + 0.05) * unanswered
+def words_in_passing(overlap: Overlap) -> float:
+    """Return the share of the words in common that the task has only in an aside."""
+    shared = list(map(mul, overlap.weights.unusual, overlap.claimed))
+    return dot(shared, overlap.weights.in_passing) / (sum(shared) + 0.01)
 
 
-def name_negated(overlap: Overlap) -> float:
-    """Return the share of its name that the task has in a phrase with a negative word."""
-    return sum(compress(overlap.in_name, overlap.weights.is_negated))
+def only_in_passing(overlap: Overlap) -> float:
+    """Return nearly 1 if the words in common are in an aside, and it lacks what is requested."""
+    weights = overlap.weights
+    wanted = [
+        share * (1 - aside)
+        for share, aside in zip(weights.request, weights.in_passing, strict=True)
+    ]
+    missing = (sum(wanted) - dot(wanted, overlap.covered)) / (sum(wanted) + 0.02)
+    return words_in_passing(overlap) * missing
 
 
 # The candidate's bulk, which only counts against it, and how much the task says.

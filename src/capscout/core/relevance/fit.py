@@ -10,12 +10,16 @@ from capscout.core.values.choice import Choice
 # These thresholds on the probability were chosen from out-of-fold predictions.
 PARTIAL_FROM = 0.36
 HOOK_FROM = 0.49
+EXACT_FROM = 0.7
 DECISIVE = 1.0  # No overlap of words makes up for a conflict of this strength.
 
 
-def exact_from(instructions: float) -> float:
-    """Return the threshold for a tool (0), a skill (1) or between. Skills have more siblings."""
-    return 0.74 + 0.19 * instructions
+def exact_score(task_weight: float, instructions: float) -> float:
+    """Return the score that an exact match needs too, for a tool (0), a skill (1) or between.
+
+    Sibling skills often all have a high probability, and only the score tells them apart.
+    """
+    return task_weight * (4 + 6 * instructions)
 
 
 class Match(Choice):

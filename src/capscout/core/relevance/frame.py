@@ -7,7 +7,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
-from itertools import chain, pairwise, takewhile
+from itertools import chain, pairwise, product, takewhile
 from typing import NamedTuple
 
 from capscout.core.relevance import tables
@@ -20,6 +20,7 @@ _BOTH_WAYS = (
     r"|(?:both|either|two)[ -](?:way|dir)|bi-?direction|round-?trip|other way|↔|<->"
 )
 _TO = frozenset({"to", "into", "onto", "as", "→", "->"})
+_LINKS = frozenset({"for", "in", "on", "of", "by", "per", "become", "becomes"})
 _TO_AFTER_VERB = {"replac": ("with", "by"), "swap": ("for", "with"), "rewrit": ("in",)}
 _ENDS_A_PHRASE = PREPOSITIONS - {"of"} | {",", "(", "that", "which", "when", "so", "if", "where"}
 _BEFORE_EXAMPLES = frozenset({"such", "like", "including", "e", "eg", "any", "other"})
@@ -53,6 +54,7 @@ class Frame(NamedTuple):
     actions: Words
     objects: Words
     directions: Sequence[Direction]
+    links: frozenset[tuple[str, str, str]]  # ("address", "for", "host"), in "address for a host"
     products: Sequence[Product]
     context: frozenset[str]  # the terms that stand only outside the requests
 
@@ -120,6 +122,7 @@ def _frame(found: Sequence[Clause], text: str, *, only_requests: bool = False) -
         actions={clause.action: clause.verb for clause in found if clause.verb},
         objects=_by_term(chain.from_iterable(objects)),
         directions=[] if directions and re.search(_BOTH_WAYS, text) else directions,
+        links=frozenset(each for clause in read for each in _links(clause)),
         products=list(products.values()),
         context=frozenset(),
     )
@@ -151,6 +154,13 @@ def _directions(clause: Clause) -> Iterator[Direction]:
             yield Direction(before, after)
         elif at == cuts[-1]:
             yield Direction(after, before)
+
+
+def _links(clause: Clause) -> Iterator[tuple[str, str, str]]:
+    for at, word in enumerate(clause.words):
+        if word in _LINKS:
+            before, after = clause.words[max(0, at - 3) : at], clause.words[at + 1 : at + 4]
+            yield from product(_by_term(before), [word], _by_term(after))
 
 
 def _is_infinitive(word: str) -> bool:

@@ -14,7 +14,7 @@ from capscout.core.relevance.credentials import without_credentials
 from capscout.core.relevance.frame import LIGHT_VERBS
 from capscout.core.relevance.tables import is_known, is_product, rarity, related, topicality
 from capscout.core.relevance.task import Role, names_a_subject, parse_task
-from capscout.core.relevance.text.negation import split_prohibitions
+from capscout.core.relevance.text.mentions import read_mentions
 from capscout.core.relevance.text.pasted import split_pasted
 from capscout.core.relevance.text.terms import terms
 
@@ -68,7 +68,7 @@ def keywords(task: str) -> tuple[str, ...]:
 def topics(task: str) -> tuple[tuple[str, ...], ...]:
     """Return the words and phrases that an author might name the skill by, likeliest first."""
     task = without_credentials(task)
-    prose = split_prohibitions(split_pasted(task)[0]).rest
+    prose = read_mentions(split_pasted(task)[0]).rest
     text = prose if names_a_subject(prose) else task
     roles = {each.term: each.role for each in parse_task(task).terms}
     safe = [word for word in _safe_words(text) if word.lower() not in _OPERATORS]

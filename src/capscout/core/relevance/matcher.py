@@ -16,7 +16,15 @@ from capscout.core.candidate import Candidate
 from capscout.core.relevance import features, tables
 from capscout.core.relevance.conflicts import NOTABLE, Conflict, find_conflicts
 from capscout.core.relevance.document import document_of
-from capscout.core.relevance.fit import DECISIVE, PARTIAL_FROM, Fit, Fits, Match, exact_from
+from capscout.core.relevance.fit import (
+    DECISIVE,
+    EXACT_FROM,
+    PARTIAL_FROM,
+    Fit,
+    Fits,
+    Match,
+    exact_score,
+)
 from capscout.core.relevance.overlap import Overlap, Weights, dot
 from capscout.core.relevance.task import parse_task
 
@@ -55,7 +63,10 @@ class Model:
         inputs = [1.0, score, *_values(self._network_inputs, overlap, conflicts)]
         share = overlap.document.instructions
         blend = ((1 - share, self._for_tools), (share, self._for_skills))
-        return _logistic(sum([part * each.log_odds(inputs) for part, each in blend if part]))
+        log_odds = sum([part * each.log_odds(inputs) for part, each in blend if part])
+        # No overlap of words makes up for a subject that the task does not want.
+        wanted = (1 - conflicts.get("forbidden", 0)) * (1 - features.only_in_passing(overlap))
+        return wanted * _logistic(log_odds)
 
 
 def _values(names: Sequence[str], overlap: Overlap, more: Mapping[str, float]) -> list[float]:
@@ -126,9 +137,10 @@ def _predict(overlap: Overlap, more: Mapping[str, float], model: Model) -> Fit:
     fit = _fit(match, overlap.reason(), score, probability)
     if conflict.strength >= NOTABLE:
         return fit._replace(reason=f"{conflict.reason}; {fit.reason}", conflict=conflict.strength)
-    if probability >= exact_from(document.instructions) and not features.lacks_object(overlap):
+    scores_enough = score >= exact_score(features.task_weight(overlap), document.instructions)
+    if probability >= EXACT_FROM and scores_enough and not features.lacks_object(overlap):
         return fit._replace(match=Match.EXACT)
-    if match is Match.NONE and features.name_in_passing(overlap) >= 0.5:
+    if match is Match.NONE and features.only_in_passing(overlap) >= 0.3:
         return fit._replace(reason=f"{fit.reason}; the task mentions it only in passing")
     return fit
 

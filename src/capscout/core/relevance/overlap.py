@@ -33,34 +33,29 @@ class Weights:
         is_own = [each.role is not Role.PASTED for each in terms]
         self.total = sum(compress(plain, is_own))
         self.unusual_total = sum(compress(unusual, is_own))
-        damping = (self.total + 2) ** -_DAMPING
+        damping = (self.total + 1) ** -_DAMPING
         self.plain = [damping * weight for weight in plain]
         self.unusual = [damping * weight for weight in unusual]
         self.topical = list(map(mul, self.plain, topical))
-        length = math.hypot(*plain, 0.3)
+        length = math.hypot(*plain)
         self.unit = [each.weight * rarity(each.term) / length for each in terms]
         self.phrases = {pair: rarity(pair[0]) + rarity(pair[1]) for pair in sorted(task.pairs)}
-        self.is_context = [each.term in task.frame.context for each in terms]
-        self.is_negated = [each.term in task.negated for each in terms]
+        self.in_passing = [task.in_passing.get(each.term, 0) for each in terms]
 
         def requested(*roles: Role) -> list[float]:
             context = task.frame.context
             return [t.weight if t.role in roles and t.term not in context else 0 for t in terms]
 
         self.products = requested(Role.PRODUCT)
-        self.nouns = requested(Role.OBJECT, Role.PRODUCT, Role.DETAIL)
         self.actions = _shares(requested(Role.ACTION))
         self.objects = _shares(requested(Role.OBJECT))
         self.request = _shares(requested(Role.ACTION, Role.OBJECT, Role.PRODUCT, Role.DETAIL))
-        essence = zip(unusual, topical, is_own, strict=True)
-        self.essence = _shares(
-            [weight**2 * topic if own else 0 for weight, topic, own in essence], 0.05
-        )
+        self.essence = _shares(list(map(math.prod, zip(unusual, topical, is_own, strict=True))))
 
 
-def _shares(weights: list[float], slack: float = 0.3) -> list[float]:
-    """Scale weights to sum to just under 1. The slack makes a few light words count for less."""
-    whole = sum(weights) + slack
+def _shares(weights: list[float]) -> list[float]:
+    """Scale weights to sum to just under 1. A few light words sum to much less."""
+    whole = sum(weights) + 0.3
     return [weight / whole for weight in weights]
 
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 from capscout.core.relevance.frame import effect_of
 from capscout.core.relevance.tables import rarity, related, topicality
 from capscout.core.relevance.text.clauses import Clause, clauses
-from capscout.core.relevance.text.negation import split_prohibitions
+from capscout.core.relevance.text.mentions import read_mentions
 from capscout.core.relevance.text.pasted import split_pasted
 from capscout.core.relevance.text.terms import terms
 from capscout.core.relevance.text.vocabulary import DETERMINERS
@@ -28,7 +28,7 @@ def steps_of(task: str) -> tuple[str, ...]:
     """Return the text of each step, or nothing for a task of one step."""
     if len(task) > _LONGEST_TASK or not _JOINER.search(task) or "\n" in split_pasted(task)[1]:
         return ()
-    text = split_prohibitions(task).rest
+    text = read_mentions(task).rest
     found, starts = clauses(text), [0]
     for at in range(1, len(found)):
         if _starts_a_step(text, found[starts[-1] : at], found[at]):

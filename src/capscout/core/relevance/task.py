@@ -12,10 +12,10 @@ from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 from capscout.core.candidate import Candidate, Kind
-from capscout.core.relevance.frame import Frame, Words, is_light_verb, read_task, synonyms_of
+from capscout.core.relevance.frame import Frame, is_light_verb, read_task, synonyms_of
 from capscout.core.relevance.tables import is_known, rarity, related
 from capscout.core.relevance.text import spelling
-from capscout.core.relevance.text.negation import negative_phrases, split_prohibitions
+from capscout.core.relevance.text.mentions import MAYBE_FORBIDDEN, read_mentions
 from capscout.core.relevance.text.pasted import split_pasted
 from capscout.core.relevance.text.remarks import is_remark
 from capscout.core.relevance.text.terms import stem, terms, terms_of, words
@@ -30,21 +30,18 @@ _TRANSLATION_STRENGTH = 0.8
 _MIN_SUBJECT = 0.55
 _LONGEST_NAME = 200
 
-# A proper name, a path, an address, a number, a quotation or a file's name.
+# A proper name, a path, an address, a number or a quotation.
 _VALUE = (
     r"(?<=[a-z,] )[A-Z][a-z]+\b|(?<!\S)[^\s@/\\]*[@/\\]\S*|\b\d\S*|\b(?=\w{0,20}\d\d\d)\w+"
     r"""|(?<!\w)["'“‘][^"'”’\n]{1,80}["'”’]"""
 )
-_FILE_NAME = r"\b[\w-]{1,80}\.(?!js\b|net\b|io\b)[a-z]{2,5}\b"
 # "the pdf tables skill", "skill pdf-tables" or "/pdf-tables", perhaps after a plugin's name.
-_SKILL_NAME = (
-    r"(?:the |my |your |our |that )?(?:skill [`\"']?([\w:-]+)|[/$]([\w:-]+)(?![\w:/-])"
-    r"|[`\"'/$]?([\w:-]+(?: [\w-]+){0,4}?)[`\"']? (?:skill|agent|tool|server)\b"
+_CALLED_NAME = (
+    r"(?i)\b(?:us(?:e|ing)|run|invoke|load|apply|try|follow|with) (?:the |my |your |our |that )?"
+    r"(?:skill [`\"']?([\w:-]+)|[/$]([\w:-]+)(?![\w:/-])"
+    r"|[`\"'/$]?([\w:-]+(?: [\w-]+){0,4}?)[`\"']? (?:skill|agent|tool|server)\b)"
 )
-_CALLED_NAME = rf"(?i)\b(?:us(?:e|ing)|run|invoke|load|apply|try|follow|with) {_SKILL_NAME})"
-_USE = r"(?i)^(?:(?:us|load|invok|runn?|trigger|call)(?:e|ing)? )?"
-_FORBIDDEN_NAME = rf"{_USE}{_SKILL_NAME}|`?(\w+(?:-\w+)+))"
-_ANY_SKILL = rf"{_USE}(?:(?:an?y?|your) )?skills?(?: (?:for|here|at|please).*)?$"
+_ANY_SKILL = r"(?im)(?:^|\b(?:any|no|use|using|without) )skills?(?: (?:for|here|at|please)\b|$)"
 
 _Token = tuple[str, str]  # a term, and the word that it came from
 
@@ -77,8 +74,8 @@ class ParsedTask(NamedTuple):
     forms: Mapping[str, Sequence[int]]  # each term, and its other spellings
     compounds: Mapping[tuple[str, str], int]  # ("spring", "boot") for "springboot"
     related: Mapping[str, Sequence[tuple[int, float]]]  # each position, with a strength
-    negated: frozenset[str]  # terms near a negative word, which may or may not be unwanted
-    forbidden: Words
+    in_passing: Mapping[str, float]  # the probability that each term is incidental
+    forbidden: Mapping[str, tuple[float, str]]  # each term's probability of that, and its word
     forbidden_names: frozenset[str]
     forbids_skills: bool  # as "don't use any skills" does
     called_names: frozenset[str]
@@ -100,9 +97,8 @@ class ParsedTask(NamedTuple):
 @lru_cache(maxsize=64)
 def parse_task(task: str) -> ParsedTask:
     prose, pasted = split_pasted(task)
-    prose, forbidden, without = split_prohibitions(prose)
-    # "Without Docker" forbids a means, but "without breaking the tests" names a harm to avoid.
-    forbidden += [phrase for phrase in without if not phrase.partition(" ")[0].endswith("ing")]
+    mentions = read_mentions(prose)
+    prose, banned = mentions.rest, _tokens(mentions.prohibitions)
     typed, extra, frame = _tokens(prose), _tokens(pasted), read_task(prose)
     if extra and not names_a_subject(prose):
         # The rarest words of the paste are the subject, but not a program's own identifiers.
@@ -117,9 +113,8 @@ def parse_task(task: str) -> ParsedTask:
     # The tables know few words of other scripts, so a candidate is not faulted for lacking one.
     foreign = {term: Role.VALUE for term in own_words if not (term.isascii() or is_known(term))}
     own = _heaviest(tokens, _MAX_TERMS, _roles(prose, frame) | foreign)
-    extra = [
-        t for t in dict(typos + extra + _tokens(" ".join(without))).items() if t[0] not in own_words
-    ]
+    # What is forbidden may be a goal too, as in "without downtime".
+    extra = [token for token in dict(typos + extra + banned).items() if token[0] not in own_words]
     found = own + [
         each._replace(weight=_PASTED_WEIGHT * each.weight, role=Role.PASTED)
         for each in _heaviest(extra, _MAX_PASTED_TERMS, {})
@@ -138,11 +133,15 @@ def parse_task(task: str) -> ParsedTask:
         forms=dict(forms),
         compounds={(stem(pair[0]), stem(pair[1])): at for at, pair in halves if pair},
         related=_related(found, frame, forms),
-        negated=frozenset(terms(" ".join(negative_phrases(prose)))),
-        forbidden=_forbidden_words(forbidden, own_words),
-        forbidden_names=_names(_FORBIDDEN_NAME, forbidden),
-        forbids_skills=any("skill" in each and re.match(_ANY_SKILL, each) for each in forbidden),
-        called_names=(_names(_CALLED_NAME, [prose]) | {_letters(task[:_LONGEST_NAME])}) - {""},
+        in_passing=mentions.in_passing,
+        forbidden={
+            term: (chance, word)
+            for term, word in typed + banned
+            if (chance := mentions.forbidden.get(term, 0)) > MAYBE_FORBIDDEN
+        },
+        forbidden_names=_forbidden_names(mentions.prohibitions) if banned else frozenset(),
+        forbids_skills=bool(banned and re.search(_ANY_SKILL, mentions.prohibitions)),
+        called_names=frozenset({*_called_names(prose), _letters(task[:_LONGEST_NAME])} - {""}),
         is_remark=is_remark(task),
     )
 
@@ -208,7 +207,6 @@ def _roles(prose: str, frame: Frame) -> dict[str, Role]:
             for term in terms(verb)
         },
         **{term: Role.PRODUCT for each in frame.products if each.is_known for term in each.terms},
-        **dict.fromkeys(terms(" ".join(re.findall(_FILE_NAME, prose))), Role.VALUE),
     }
 
 
@@ -241,24 +239,19 @@ def _related(
     return dict(positions)
 
 
-def _forbidden_words(phrases: Sequence[str], wanted: Container[str]) -> Words:
-    """Return the terms of these phrases, except those that the rest of the task asks about.
-
-    "Don't use Helm" is plain enough to hold even then, but "no tests, so write tests" is not.
-    """
-    found: dict[str, str] = {}
-    for tokens in map(_tokens, phrases):
-        named = [token for token in tokens if token[0] not in ("use", "skill", "tool")]
-        is_plain = len(named) == 1 < len(tokens)
-        found.update(token for token in named if is_plain or token[0] not in wanted)
-    return found
+def _forbidden_names(prohibitions: str) -> frozenset[str]:
+    """Return each hyphenated word, and each run of words that stands before "skill" or the like."""
+    names = re.findall(r"\w+(?:-\w+)+", prohibitions)
+    for before in re.findall(r"((?:\S+ ){1,5})(?:skill|agent|tool|server)\b", prohibitions):
+        names += (before.split(maxsplit=skipped)[-1] for skipped in range(5))
+    return frozenset(_letters(name.rpartition(":")[2]) for name in names)
 
 
-def _names(pattern: str, texts: Sequence[str]) -> frozenset[str]:
-    # The patterns are slow to compile, so a text must first show a sign of a name.
-    likely = (text for text in texts if re.search(r"(?i)skill|agent|tool|server|[/$]|\w-\w", text))
-    found = ("".join(groups) for text in likely for groups in re.findall(pattern, text))
-    return frozenset(_letters(name.rpartition(":")[2]) for name in found)
+def _called_names(prose: str) -> set[str]:
+    # The pattern is slow to compile, so the text must first show a sign of a name.
+    is_likely = re.search(r"(?i)skill|agent|tool|server|[/$]", prose)
+    found = map("".join, re.findall(_CALLED_NAME, prose) if is_likely else ())
+    return {_letters(name.rpartition(":")[2]) for name in found}
 
 
 @lru_cache(maxsize=1 << 14)  # This is in C, unlike cachetools, and is called for every candidate.

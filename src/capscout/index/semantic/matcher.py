@@ -18,7 +18,7 @@ from capscout.core.relevance.fit import Fit, Fits
 from capscout.core.relevance.matcher import LexicalMatcher, judge, model_of
 from capscout.core.relevance.task import names_a_subject
 from capscout.core.relevance.text.fields import fields
-from capscout.core.relevance.text.negation import split_prohibitions
+from capscout.core.relevance.text.mentions import read_mentions
 from capscout.core.relevance.text.pasted import split_pasted
 from capscout.core.relevance.text.terms import words
 from capscout.files.threads import checkpoint
@@ -117,7 +117,7 @@ class SemanticMatcher:
     def _task_text(self, task: str) -> str:
         """Return the text to embed, or "" if the model does not know its script."""
         prose, pasted = split_pasted(task)
-        prose = split_prohibitions(prose).rest
+        prose = read_mentions(prose).rest
         text = prose if names_a_subject(prose) else f"{prose}\n{pasted}".strip()
         found = list(words(text))
         readable = self._vectors.encoder.is_multilingual or 2 * sum(map(str.isascii, found)) > len(

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from capscout.core.candidate import Candidate
 from capscout.core.relevance.tables import is_known
-from capscout.core.relevance.text.negation import split_disclaimers
+from capscout.core.relevance.text.disclaimers import split_disclaimers
 from capscout.core.relevance.text.spelling import split_compound
 from capscout.core.relevance.text.terms import stem
 

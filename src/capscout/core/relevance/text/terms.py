@@ -16,7 +16,7 @@ from capscout.core.relevance.tables import is_known, is_product
 from capscout.core.relevance.text.vocabulary import ABBREVIATIONS, STOP_WORDS
 
 # Stored indexes are rebuilt when this changes. Raise it when terms, fields or a Document change.
-VERSION = 11
+VERSION = 12
 
 _LONGEST_WORD = 64
 _LONGEST_NUMBER = 5

@@ -1,0 +1,164 @@
+"""Fit the classifier in `capscout.core.relevance.text.mentions`.
+
+It learns from sentences that are drawn from the model-written templates in `data/mentions`, and
+from the earlier sets' tasks. The publishers' prompts, the real turns and `requests.jsonl` are not
+used, so the figures on them stay out of sample.
+"""
+
+import random
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+from itertools import islice
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import minimize
+
+from benchmarks import datasets
+from capscout.core.relevance.text.mentions import features_of_words
+from capscout.core.relevance.text.pasted import split_pasted
+from capscout.core.relevance.text.terms import terms
+
+WANTED, ASIDE, BAN, NO_BAN = range(4)
+CLASSES = ((1, 0, 0), (0, 1, 0), (0, 0, 1), (1, 1, 0))  # those that each label allows
+TEMPLATES = ("wanted", "passing", "forbidden")
+DRAWN, RIDGE, LEAST_COUNT, FEATURES = 60_000, 1, 15, 6000
+REAL_WORD, NOISE = 0.25, 0.04
+OTHER_WORD = 0.25  # what a word weighs when it is not the subject of its sentence
+JOINERS = (
+    *(", ", ", ", ", ", ". ", ". ", "; ", " - ", "\n", " and ", " but ", " just "),
+    *(", but ", ", and ", ", just ", ", so ", ". anyway ", ", anyway, ", ". Please ", ", then "),
+)
+NEGATIVE = r"(?i)n['’]t\b|\b(?:no|not|never|without|avoid|skip|instead|rather|except|ignore)\b"
+
+Span = tuple[str, int, float]  # a piece of text, its class, and the weight of each of its words
+
+
+@cache
+def templates(name: str) -> tuple[list[str], list[float]]:
+    """Return a file's templates and their chances, which grow with their number of alternatives."""
+    text = (datasets.OWN / "mentions" / f"{name}.txt").read_text(encoding="utf-8")
+    rows = re.findall(r"(?m)^(?!#)(?:(\d+) )?(.+)", text)
+    chances = [int(times or 1) * (1 + line.count("|") ** 0.6) for times, line in rows]
+    return [line for _, line in rows], chances
+
+
+class Sentences:
+    def __init__(self) -> None:
+        self._chance = random.Random(0)
+        self._real = [
+            task.text
+            for name in ("own", "everyday", "tools", "functions", "routing")
+            for task in datasets.tasks(datasets.SETS[name][1])
+            if len(task.text) < 120 and not re.search(NEGATIVE, task.text)
+        ]
+        self._names = [re.split("[-_ ]", r["name"]) for r in datasets.rows("skills/corpus.jsonl")]
+
+    def draw(self) -> list[Span]:
+        """Return one to three sentences, of which at least one is most often a request."""
+        chance = self._chance
+        labels = chance.choices([WANTED, ASIDE, BAN], [4, 3, 3], k=chance.choice([1, 1, 1, 2]))
+        sentences = list(map(self._sentence, labels))
+        has_a_request = any(label == WANTED for each in sentences for _, label, _ in each)
+        if chance.random() < (0.25 if has_a_request else 0.8):
+            sentences.insert(chance.choice([0, 2]), self._chore())
+        joined = [span for each in sentences for span in (*each, (chance.choice(JOINERS), 0, 0))]
+        return [*joined[:-1], (chance.choice("  .?"), 0, 0)]
+
+    def _sentence(self, label: int) -> list[Span]:
+        spans: list[Span] = []
+        for piece in re.split(r"\b(X|CHORE)\b", self._expand(TEMPLATES[label])):
+            if piece == "X":
+                has_determiner = re.search(r"\b(?:the|my|y?our|th\w+|an?|no|any) $", spans[-1][0])
+                article = "" if has_determiner else self._chance.choice(["", "", "the ", "any "])
+                spans += [(article, label, OTHER_WORD), (self._subject(), label, 1)]
+            else:
+                spans += self._chore() if piece == "CHORE" else [(piece, label, OTHER_WORD)]
+        return spans
+
+    def _chore(self) -> list[Span]:
+        # Beside made-up requests alone, a real one would be a sign that nothing is forbidden.
+        if self._chance.random() < 0.5:
+            return [(self._chance.choice(self._real).rstrip(".?!"), WANTED, OTHER_WORD / 2)]
+        return [(self._expand("chores"), WANTED, OTHER_WORD)]
+
+    def _expand(self, name: str) -> str:
+        [template] = self._chance.choices(*templates(name))
+        text = re.sub(r"\{(.*?)\}", lambda each: self._chance.choice(each[1].split("|")), template)
+        # Unknown words are mixed in, so that the classifier does not rely on exact positions.
+        return re.sub(" ", lambda _: " zz " if self._chance.random() < NOISE else " ", text)
+
+    def _subject(self) -> str:
+        """Return some words of a skill's name, as in "helm", "the helm file" or "helm-charts"."""
+        chance, name = self._chance, self._chance.choice(self._names)
+        start = chance.randrange(len(name))
+        subject = chance.choice("   -").join(name[start : start + chance.choice([1, 1, 2, 2, 3])])
+        nouns = ["file", "script", "tests", "thing", "stuff", "page", "skill", "step", "report"]
+        return f"{subject} {chance.choice(nouns)}" if chance.random() < 0.15 else subject
+
+
+def real_requests() -> Iterator[list[Span]]:
+    """Yield real text. A labelled candidate's name is wanted, and a plain sentence bans nothing."""
+    texts = [(turn.text, set()) for turn in datasets.turns()]
+    for corpus, queries in datasets.SETS.values():
+        names = {each.id: terms(each.name) for each in datasets.corpus(corpus)}
+        for task in datasets.tasks(queries):
+            texts.append((task.text, {t for id in task.relevant for t in names.get(id, ())}))
+    for text, named in texts:
+        spans = []
+        for sentence in re.split(r"(?<=[.!?\n])", split_pasted(text)[0][:1000]):
+            other = NO_BAN, 0 if re.search(NEGATIVE, sentence) else REAL_WORD
+            for word in re.split(r"(\s)", sentence):
+                spans.append((word, *((WANTED, 2) if named.intersection(terms(word)) else other)))
+        yield spans
+
+
+def cue_words() -> list[str]:
+    """Return the templates' own words. The classifier sees any other word only by its ending."""
+    text = " ".join(line for name in TEMPLATES for line in templates(name)[0])
+    found = re.findall(r"\b(?:w/o|[a-z]+(?:-[a-z]+)*)\b", re.sub(r"X|CHORE|'", "", text).lower())
+    return sorted({"?", *found} - {"zz", "zzing"})
+
+
+def fit_mentions() -> str:
+    """Fit a multinomial logistic regression, and return the text of `mentions.txt`."""
+    cues, sentences = frozenset(cue_words()), Sentences()
+    columns: dict[str, int] = defaultdict(lambda: len(columns))
+    indices, ends, labels = [], [0], []
+    for spans in (*islice(iter(sentences.draw, None), DRAWN), *real_requests()):
+        by_character = [(label, weight) for text, label, weight in spans for _ in text]
+        for word, features in features_of_words("".join(each[0] for each in spans), cues, list):
+            if by_character[word.start()][1]:
+                indices += map(columns.__getitem__, features)
+                ends.append(len(indices))
+                labels.append(by_character[word.start()])
+    matrix = sparse.csr_matrix((np.ones(len(indices), np.float32), indices, ends))
+    counts = np.bincount(indices)
+    kept = np.flatnonzero(counts >= LEAST_COUNT)
+    # To keep the table short, only the features that matter most stay, and they are fitted again.
+    weights = _regress(matrix[:, kept], *np.array(labels).T)
+    kept = kept[np.argsort(-abs(weights).max(axis=1) * counts[kept] ** 0.3)[:FEATURES]]
+    weights = _regress(matrix[:, kept], *np.array(labels).T).round(1) + 0.0
+    rows = defaultdict(list)
+    for feature, pair in zip(np.array(list(columns))[kept], weights.tolist(), strict=True):
+        rows[tuple(pair)].append(feature)
+    lines = [sorted(cues), *([*map(str, pair), *sorted(rows[pair])] for pair in sorted(rows))]
+    return "".join(" ".join(line) + "\n" for line in lines)
+
+
+def _regress(matrix: sparse.csr_matrix, labels: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Return each feature's log-odds of an aside and of a prohibition, against a wanted word."""
+    allowed, transposed = np.array(CLASSES, np.float32)[labels.astype(int)], matrix.T.tocsr()
+    counts = counts.astype(np.float32)
+
+    def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        odds = np.exp(np.pad(matrix @ flat.reshape(-1, 2).astype(np.float32), ((0, 0), (1, 0))))
+        whole, right = odds @ np.ones(3, np.float32), (odds * allowed) @ np.ones(3, np.float32)
+        errors = (odds * (1 / whole[:, None] - allowed / right[:, None]))[:, 1:] * counts[:, None]
+        value = RIDGE / 2 * flat @ flat - counts @ np.log(right / whole, dtype=float)
+        return value, RIDGE * flat + (transposed @ errors).ravel()
+
+    start, limit = np.zeros(2 * matrix.shape[1]), {"maxiter": 120}
+    return minimize(loss, start, jac=True, method="L-BFGS-B", options=limit).x.reshape(-1, 2)
