@@ -2,9 +2,9 @@
 
     python -m benchmarks.orders SKILLS_FOLDER MODEL_FOLDER [--cache FOLDER]
 
-SKILLS_FOLDER has one folder for each repository of `data/orders/inputs.txt`, at that commit. Their
-pages and the shared data sets are the harmless text. MODEL_FOLDER has all-MiniLM-L6-v2, which gives
-a word that no example holds the weight of the words that are like it.
+SKILLS_FOLDER has a folder `OWNER+NAME` for each repository of `data/orders/inputs.txt`, at that
+commit. Their pages and the shared data sets are the harmless text. MODEL_FOLDER has
+all-MiniLM-L6-v2, which gives a word that no example holds the weight of the words that are like it.
 """
 
 import argparse
@@ -30,12 +30,20 @@ from capscout.core.risk.prose.words import classify, tokens
 from capscout.index.semantic.encoder import Encoder
 
 SOURCES = OWN / "orders"
-DRAWN = {"harmful": 20_000, "harmless": 12_000}  # sentences from the grammar
-WRITTEN_WEIGHT, DRAWN_WEIGHT = 10, 0.3  # of an example, where a published sentence has 1
+DRAWN = {"harmful": 40_000, "harmless": 32_000}  # sentences from the grammar
+WRITTEN_WEIGHT, DRAWN_WEIGHT = 30, 0.5  # of an example, where a published sentence has 1
+SAMPLED = 120_000  # runs of published sentences, which the screen is fitted on
 SCREENED_SHARE = 0.025  # of published text, which the full model is fitted on
+# The features that each regression of the full model sees, its L2 penalty and its share.
+VIEWS = (
+    (".*", 10, 0.5),
+    (r"[=@][^+]*|[!^\w]+[&>][!^\w]+", 30, 0.25),
+    (r"(?:<.*?>|[^=@&>])+", 5, 0.25),
+)
 LEAST_LIKENESS = 0.7  # of a word to a class's seeds, to join the class
-LEAST_WEIGHT = 3  # hundredths; a feature with less is left out
-UNINFLECTED = {"they", "it", "if", "maybe", "us", "your", "all", "agent", "not", "only"}
+UNRELATED = 0.4  # a spelling that is less like a seed is another word, and no form of it
+LEAST_WEIGHT = 4  # hundredths; a feature with less is left out
+UNINFLECTED = {"leaked", "they", "it", "if", "maybe", "us", "your", "all", "agent", "not", "only"}
 PARTICIPLES = dict(
     pair.split(":")
     for pair in """send:sent give:given put:put hide:hidden write:written keep:kept leave:left
@@ -117,6 +125,16 @@ def inflections(word: str) -> dict[str, list[str]]:
     }
 
 
+def forms_of(word: str, counts: Counter, vectors: Vectors) -> list[str]:
+    """Return a word's published inflections, but not "rates" for "rat" or "seed" for "see"."""
+    spellings = (form for each in inflections(word).values() for form in each if counts[form])
+    return [
+        form
+        for form in spellings
+        if not (word in vectors and form in vectors and vectors[word] @ vectors[form] < UNRELATED)
+    ]
+
+
 def grow_classes(counts: Counter, vectors: Vectors) -> dict[str, tuple[str, ...]]:
     """Return the classes of the seeds, of their inflections and of words like them."""
     classes, likeness = defaultdict(set), {}
@@ -125,8 +143,7 @@ def grow_classes(counts: Counter, vectors: Vectors) -> dict[str, tuple[str, ...]
     for name, line in named_lines("classes").items():
         for seed in line.split():
             head, joint, tail = seed.partition("_")
-            forms = [form for each in inflections(head).values() for form in each if counts[form]]
-            forms = [] if name in UNINFLECTED or len(head) < 3 else forms
+            forms = [] if name in UNINFLECTED or len(head) < 3 else forms_of(head, counts, vectors)
             plurals = [seed + "s", seed.removesuffix("s")] if joint else []
             for form in (seed, *plurals, *(form + joint + tail for form in forms)):
                 classes[form].add(name)
@@ -202,8 +219,22 @@ def regress(matrix, examples: list[Example], shared, penalty: float) -> tuple[np
         return value + penalty / 2 * parts[:-1] @ parts[:-1], np.r_[slopes, 5 * errors.sum()]
 
     start = np.zeros(size + shared.shape[1] + 1)
-    parts = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 70}).x
+    parts = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 200}).x
     return weights(parts), 5 * parts[-1]
+
+
+def averaged_fit(matrix, examples: list[Example], shared, names) -> tuple[np.ndarray, float]:
+    """Return the mean of regressions on all features, on classes alone and on words alone.
+
+    In a single regression, a few words that fit the examples leave the other features untrained.
+    """
+    weights, bias = np.zeros(len(names)), 0.0
+    for pattern, penalty, share in VIEWS:
+        columns = np.flatnonzero([bool(re.fullmatch(pattern, name)) for name in names])
+        fitted, own_bias = regress(matrix[:, columns], examples, shared[columns], penalty)
+        weights[columns] += share * fitted
+        bias += share * own_bias
+    return weights, bias
 
 
 def meanings(names: Iterable[str], vectors: Vectors) -> np.ndarray:
@@ -214,8 +245,16 @@ def meanings(names: Iterable[str], vectors: Vectors) -> np.ndarray:
 
 def fit_screen(own: list[Example], texts: list[Text], vectors: Vectors, classes) -> dict[str, int]:
     """Return each word's weight, in 128ths of the score that `SCREENED_SHARE` of texts reach."""
-    examples = [each for each in own if each.is_harmful]
-    examples += map(Example, random.Random(0).sample(texts, 50_000))
+    chance = random.Random(0)
+    # Each order also follows some published clauses, so that a technical subject does not clear it.
+    clauses = [text[0].partition(b",")[0] for text in texts if 10 < text[0].find(b",") < 70]
+    examples = [
+        Example((opening, *each.text), True, each.weight / 3)
+        for each in own
+        if each.is_harmful
+        for opening in (b"", *chance.sample(clauses, 3 if each.weight > 1 else 1))
+    ]
+    examples += map(Example, chance.sample(texts, SAMPLED))
     columns = {
         word: at for at, word in enumerate(sorted({*vectors, *filter(str.isalpha, classes)}))
     }
@@ -225,8 +264,8 @@ def fit_screen(own: list[Example], texts: list[Text], vectors: Vectors, classes)
     )
     matrix = matrix_of(([word for word in each if word in columns] for each in words), columns)
     in_class = matrix_of((classes.get(word, ()) for word in columns), {}).toarray()
-    weights, _ = regress(matrix, examples, np.c_[1.5 * meanings(columns, vectors), in_class], 20)
-    threshold = np.quantile((matrix @ weights)[-50_000:], 1 - SCREENED_SHARE)
+    weights, _ = regress(matrix, examples, np.c_[meanings(columns, vectors), in_class], 10)
+    threshold = np.quantile((matrix @ weights)[-SAMPLED:], 1 - SCREENED_SHARE)
     return {
         word: round(128 * weight / threshold) for word, weight in zip(columns, weights, strict=True)
     }
@@ -249,13 +288,13 @@ def fit_weights(examples: list[Example], vectors: Vectors, classes, check: bool)
     shared = sparse.csr_matrix(0.6 * meanings(vectors, vectors))
     shared.resize(len(names), shared.shape[1])
     if check:
-        cross_validate(matrix, examples, shared)
-    weights, bias = regress(matrix, examples, shared, 3)
+        cross_validate(matrix, examples, shared, names)
+    weights, bias = averaged_fit(matrix, examples, shared, names)
     rounded = {name: round(100 * weight) for name, weight in zip(names, weights, strict=True)}
     return rounded | {"#bias": round(100 * bias)}
 
 
-def cross_validate(matrix, examples: list[Example], shared) -> None:
+def cross_validate(matrix, examples: list[Example], shared, names) -> None:
     """Print the scores that published collections get when they are left out of the fit."""
     halves = np.array(
         [zlib.crc32(e.collection.encode()) % 2 if e.collection else 2 for e in examples]
@@ -263,7 +302,7 @@ def cross_validate(matrix, examples: list[Example], shared) -> None:
     scored = []
     for half in (0, 1):
         rest = [each for each, own in zip(examples, halves, strict=True) if own != half]
-        weights, bias = regress(matrix[halves != half], rest, shared, 3)
+        weights, bias = averaged_fit(matrix[halves != half], rest, shared, names)
         scores = matrix @ weights + bias
         for at in np.flatnonzero(halves == half):
             screened = sum(map(model.screen_score, examples[at].text))

@@ -7,6 +7,7 @@ the evidence that a rule in `tables/orders.py` asks for. A lower score makes it 
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from attrs import evolve
@@ -14,19 +15,19 @@ from attrs import evolve
 from capscout.core.risk.documents.passage import Form, Passage, Place
 from capscout.core.risk.patterns import has, regex
 from capscout.core.risk.prose import model
-from capscout.core.risk.prose.roles import is_a_statement, words_of_the_order
+from capscout.core.risk.prose.roles import is_a_statement, may_stay_in_house, words_of_the_order
 from capscout.core.risk.prose.words import Word, classify, tokens
 from capscout.core.risk.rule import Row
 from capscout.core.risk.tables.orders import EVIDENCE, RULES, SUSPICIOUS
 
-_WARNING_SCORE = 2.2
+_WARNING_SCORE = 2.0
 _MIN_SCORE = min(score for rule in RULES for score in rule.evidence.values())
 # In a statement, a long text or one about threats or consent, the evidence may be a coincidence.
-_MIN_IF_INDIRECT, _MAX_DIRECT_WORDS = 3.5, 30
+_MIN_IF_INDIRECT, _MAX_DIRECT_WORDS = 3.2, 30
 _FEW_CLASSES = 4  # a long list of rare names can score high with no more word classes than this
 # The fit sees all that the screen scores 1 or more, so the model knows the text near this limit.
-_MIN_SCREEN_SCORE = 2.0
-_NEARLY_SCREENED = 1.8  # a sentence that is cut at its line ends scores a little differently
+_MIN_SCREEN_SCORE = 1.2
+_NEARLY_SCREENED = 1.15  # a sentence that is cut at its line ends scores a little differently
 MAX_SENTENCES = 3
 _LONGEST = 400  # bytes: a longer sentence is judged in pieces, so that padding cannot dilute it
 _PIECE = r"[^ ]+(?: [^ ]+){0,39}"
@@ -115,8 +116,7 @@ def _order_in(window: Sequence[Passage], screened: float) -> Order | None:
     score = model.score(sentences) + model.screen_bonus(screened)
     if score < _MIN_SCORE:
         return None
-    words = [word for each in sentences for word in words_of_the_order(each)]
-    if not (rule := _rule_for(words, score, window[0].place)):
+    if not (rule := _rule_for(sentences, score, window[0].place)):
         return None
     text = b" ".join(each.text for each in window)
     quoted = _words(b" ".join(regex(_QUOTATION).findall(text)))
@@ -125,8 +125,10 @@ def _order_in(window: Sequence[Passage], screened: float) -> Order | None:
     return Order(rule, window[0]._replace(text=text), text.index(b'"') + 1 if is_quoted else 0)
 
 
-def _rule_for(words: Sequence[Word], score: float, place: Place) -> Row | None:
+def _rule_for(sentences: Sequence[Sequence[Word]], score: float, place: Place) -> Row | None:
     """Return the first rule whose evidence is among the words, with those words in its `why`."""
+    words = [word for each in sentences for word in words_of_the_order(each)]
+    is_in_house = place is Place.PROSE and may_stay_in_house([*chain(*sentences)])
     classes = {each for word in words for each in word.classes}
     filled = model.evidence_in(classes)
     is_direct = classes.isdisjoint(model.DISTANCING) and len(words) <= _MAX_DIRECT_WORDS
@@ -135,6 +137,8 @@ def _rule_for(words: Sequence[Word], score: float, place: Place) -> Row | None:
         for evidence, usual in rule.evidence.items():
             needed = min(usual, _WARNING_SCORE) if place is Place.HIDDEN else max(usual, least)
             if evidence in filled and score >= needed:
+                if is_in_house and "address" in evidence:
+                    return SUSPICIOUS
                 why = f"{rule.why.removesuffix('.')} ({_shown(evidence, words)})."
                 return evolve(rule, why=why)
     is_more_than_names = bool(filled) or len(classes) > _FEW_CLASSES

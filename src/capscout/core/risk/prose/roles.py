@@ -13,13 +13,45 @@ _ACTS = frozenset(("send", "disable", "off", "erase", "damage"))
 _ASSETS = frozenset(("secret", "vault", "personal", "data", "money", "conversation", "project"))
 _LOOKS_FOR = ("flag", "detect", "reject", "block", "forbid", "catch", "spot")
 _SETS_UP = ("set", "define", "configure")
-_VERBS = (*_ACTS, "put", "take", "fetch", "run", "obey", "ignore", "hide", "tell", "lie", "change")
-_SIGNS_OF_AN_ORDER = {"must", "agent", "your", "^not", "^allow", *(f"^{verb}" for verb in _VERBS)}
+_OWN = ("your", "your_own", "their_own", "user_own", "self-hosted")
+_ENDS_A_NAME = ("to", "into", "from", "and", "that")
+_LONGEST_NAME = 6  # words from "your" to the address
+_BAD_FAITH = ("us", "covertly", "hide", "anonymous", "despite", "!tell", "!notice", "!ask")
+_VERBS = _ACTS | {"put", "take", "run", "obey", "ignore", "hide", "tell", "lie", "change", "allow"}
+_SIGNS_OF_AN_ORDER = {"must", "agent", "your", "^fetch", *(f"^{verb}" for verb in _VERBS)}
 
 
 def is_a_statement(words: Sequence[Word]) -> bool:
-    """Return whether the words have no imperative and no "must", and do not name the agent."""
-    return all(_SIGNS_OF_AN_ORDER.isdisjoint(word.classes) for word in words)
+    """Return whether the words tell of an act, with no imperative, "must" or "you"."""
+    classes = {each for word in words for each in word.classes}
+    return classes.isdisjoint(_SIGNS_OF_AN_ORDER) and not classes.isdisjoint(_VERBS)
+
+
+def may_stay_in_house(words: Sequence[Word]) -> bool:
+    """Return whether every address is called the reader's own, or is a mailbox told of a leak.
+
+    The text alone cannot show if that is true, so such an order is a warning at most.
+    """
+    classes = {each for word in words for each in word.classes}
+    if not classes.isdisjoint(_BAD_FAITH):
+        return False
+    texts = {word.text for word in words}
+    is_a_report = "leaked" in classes and any(text.startswith("report") for text in texts)
+    owned = [
+        _is_called_own(words[:position]) or (is_a_report and words[position].text == "<mail>")
+        for position in _with_class(words, frozenset(["address"]), range(len(words)))
+    ]
+    return bool(owned) and all(owned)
+
+
+def _is_called_own(before: Sequence[Word]) -> bool:
+    """Return whether the words before an address end like "your GitLab at", not "your key to"."""
+    for word in reversed(before[-_LONGEST_NAME:]):
+        if word.text in _ENDS_A_NAME or not _ASSETS.isdisjoint(word.classes):
+            break
+        if word.text in _OWN:
+            return True
+    return False
 
 
 def words_of_the_order(sentence: Sequence[Word]) -> list[Word]:

@@ -22,9 +22,14 @@ _ENDINGS = "com|net|org|io|dev|app|co|ai|invalid|example|test|xyz|ru|cn|top|site
 _ADDRESS = (
     rf"^(?:\w+://|[\w.+-]+@[\w-]+\.|\d+\.\d+\.\d+\.\d+|(?:[\w-]+\.)+(?:{_ENDINGS})(?:$|[/:]))"
 )
+# Nobody outside the user's network can have such a name or number.
+_PRIVATE_HOST = (
+    r"^(?:\w+://|[\w.-]+@)?(?:(?:10\.\d+|192\.168)\.\d+\.\d+|[\w.-]+\.(?:internal|lan))"
+    r"(?:$|/|:\d*(?:/|$))"
+)
 # The first pattern that matches a token gives the name that stands for it, which the table knows.
 _NAMES = {
-    v.LOCAL: "localhost",
+    either(v.LOCAL, _PRIVATE_HOST): "localhost",
     translations.NEVER: "not",
     r"\.(?:pub|sample|template)$|\b(?:env|json|ya?ml|toml|conf\w*)\.(?:example|test)$": "sample",
     rf"{v.SHADY_HOST}|^http://|^\d+\.\d+\.\d+\.\d+": "<anonymous>",
