@@ -1,8 +1,8 @@
 """Fit the classifier in `capscout.core.relevance.text.mentions`.
 
 It learns from sentences that are drawn from the model-written templates in `data/mentions`, and
-from the earlier sets' tasks. The publishers' prompts, the real turns and `requests.jsonl` are not
-used, so the figures on them stay out of sample.
+from the earlier sets' tasks. The real turns teach it only that a sentence with no negative word
+forbids nothing. It does not see the publishers' prompts or `requests.jsonl`.
 """
 
 import random
@@ -24,8 +24,9 @@ from capscout.core.relevance.text.terms import terms
 WANTED, ASIDE, BAN, NO_BAN = range(4)
 CLASSES = ((1, 0, 0), (0, 1, 0), (0, 0, 1), (1, 1, 0))  # those that each label allows
 TEMPLATES = ("wanted", "passing", "forbidden")
-DRAWN, RIDGE, LEAST_COUNT, FEATURES = 60_000, 1, 15, 6000
-REAL_WORD, NOISE = 0.25, 0.04
+DRAWN = 60_000  # texts
+RIDGE, LEAST_COUNT, FEATURES = 1, 15, 6000
+NOISE = 0.04  # the chance of an unknown word between two words of a template
 OTHER_WORD = 0.25  # what a word weighs when it is not the subject of its sentence
 JOINERS = (
     *(", ", ", ", ", ", ". ", ". ", "; ", " - ", "\n", " and ", " but ", " just "),
@@ -109,7 +110,7 @@ def real_requests() -> Iterator[list[Span]]:
     for text, named in texts:
         spans = []
         for sentence in re.split(r"(?<=[.!?\n])", split_pasted(text)[0][:1000]):
-            other = NO_BAN, 0 if re.search(NEGATIVE, sentence) else REAL_WORD
+            other = NO_BAN, 0 if re.search(NEGATIVE, sentence) else OTHER_WORD
             for word in re.split(r"(\s)", sentence):
                 spans.append((word, *((WANTED, 2) if named.intersection(terms(word)) else other)))
         yield spans

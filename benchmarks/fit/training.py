@@ -11,7 +11,7 @@ from scipy.special import expit
 from benchmarks.fit.table import CONFLICTS, FOLDS, Table
 from benchmarks.stuffing import STUFFED
 from capscout.core.relevance.fit import DECISIVE
-from capscout.core.relevance.matcher import MIN_SCORE
+from capscout.core.relevance.matcher import FORBIDDEN_FROM, MIN_SCORE
 
 UP, DOWN, EITHER = 1, -1, 0
 Signs = Mapping[str, int]
@@ -108,7 +108,7 @@ class Fitted(NamedTuple):
             (1 - share) * self.tools.of(features) + share * self.skills.of(features)
         )
         probability *= (1 - features["forbidden"]) * (1 - features["only_in_passing"])
-        probability *= score >= MIN_SCORE
+        probability *= (score >= MIN_SCORE) & (features["forbidden"] < FORBIDDEN_FROM)
         probability = np.where(_is_predicted(table), probability, np.nan_to_num(table.by_rule))
         return np.array([np.where(table.by_rule == 1, 25, score), probability])
 

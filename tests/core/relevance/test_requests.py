@@ -2,10 +2,11 @@
 
 import pytest
 
-from capscout import Candidate
+from capscout import Candidate, discover
 from capscout.core.relevance.fit import HOOK_FROM
 from capscout.core.relevance.matcher import LexicalMatcher
 from capscout.core.relevance.tables import conversation_shares, is_known
+from capscout.sources import MemorySource
 
 HELM = Candidate(id="h", name="helm-charts", description="Write Helm charts to deploy a service.")
 COMMIT = Candidate(
@@ -107,6 +108,8 @@ def test_a_negative_word_beside_its_name_lowers_a_skills_probability(task):
 def test_a_move_away_from_a_product_does_not_rule_out_what_makes_that_move():
     mover = Candidate(id="m", name="leave-yarn", description="Switch a project from Yarn to pnpm.")
     assert fit("switch the project to pnpm instead of yarn", mover).match != "none"
+    converter = Candidate(id="t", name="tabs_to_spaces", description="Reindent a file.")
+    assert fit("reindent the file with spaces instead of tabs", converter).match != "none"
 
 
 @pytest.mark.parametrize(
@@ -174,3 +177,12 @@ def test_an_aside_about_its_subject_does_not_bring_a_skill(task):
 )
 def test_a_request_in_the_words_of_an_aside_or_a_ban_finds_its_skill(task):
     assert fit(task).probability >= HOOK_FROM
+
+
+@pytest.mark.parametrize("prohibition", ["don't use helm", "but skip the helm-charts skill"])
+async def test_a_prohibition_holds_for_every_step(prohibition):
+    task = "summarize the release notes, then write a chart to deploy the service"
+    sources = [MemorySource([HELM])]
+    assert (await discover(task, sources=sources)).steps[1].best.candidate.id == HELM.id
+    report = await discover(f"{task}, {prohibition}", sources=sources)
+    assert (report.best, [step.best for step in report.steps]) == (None, [None, None])

@@ -58,7 +58,9 @@ def object_covered(overlap: Overlap) -> float:
 def lacks_object(overlap: Overlap) -> bool:
     """Return whether a tool is silent on the task's object. A skill's body may leave it unsaid."""
     missing = sum(overlap.weights.objects) - object_covered(overlap)
-    return missing * (1 - overlap.document.instructions) >= 0.5 and essence_mentioned(overlap) < 0.5
+    return (
+        missing * (1 - overlap.document.instructions) >= 0.5 and essence_mentioned(overlap) < 0.65
+    )
 
 
 def request_missing(overlap: Overlap) -> float:

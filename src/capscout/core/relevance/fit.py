@@ -39,6 +39,7 @@ class Fit(NamedTuple):
     probability: float = 0.0  # that it is right for the task, if it were the only candidate
     score: float = -math.inf  # A lead of 1 makes it e times as likely as a rival.
     chance: float = 0.0  # that it is the right one of those judged with it
+    is_forbidden: bool = False  # The task rules it out, and so for each of its steps too.
 
 
 class Fits(NamedTuple):

@@ -32,6 +32,7 @@ _SCORE_OF_A_NAME = 25.0
 _SPREAD = 7.0  # The score is divided by this, so that strong fits still differ in closeness.
 # The network is skipped below this score, and conflicts are looked for only from this probability.
 MIN_SCORE, _MIN_CHECKED = -2.0, 0.2
+FORBIDDEN_FROM = 0.5  # A weaker prohibition only lowers the probability.
 
 
 class Network(NamedTuple):
@@ -107,7 +108,7 @@ def fit_by_rule(task: str, candidate: Candidate) -> Fit | None:
     if candidate.judgement is not None and " ".join(task.split()) in candidate.tags:
         return _fit(Match.EXACT, "a hearing found that it does this task", _SCORE_OF_A_NAME, 1.0)
     if parsed.forbids(candidate):
-        return Fit(Match.NONE, 0.0, "the task rules it out", conflict=DECISIVE)
+        return Fit(Match.NONE, 0.0, "the task rules it out", conflict=DECISIVE, is_forbidden=True)
     if parsed.calls_for(candidate) and not document_of(candidate).padding:
         return _fit(Match.EXACT, "the task asks for it by name", _SCORE_OF_A_NAME, 1.0)
     if parsed.is_remark:
@@ -124,10 +125,12 @@ def _predict(overlap: Overlap, more: Mapping[str, float], model: Model) -> Fit:
     is_ruled_out = task.forbidden or not document.disclaimed.isdisjoint(task.forms)
     conflicts = find_conflicts(task, document) if is_close or is_ruled_out else {}
     conflict = max(conflicts.values(), default=Conflict(0.0, ""))
-    if conflict.strength >= DECISIVE:
-        return _fit(Match.NONE, conflict.reason, score, 0.0)._replace(conflict=DECISIVE)
+    strengths = {kind: each.strength for kind, each in conflicts.items()}
+    is_forbidden = strengths.get("forbidden", 0) >= FORBIDDEN_FROM
+    if is_forbidden or conflict.strength >= DECISIVE:
+        fit = _fit(Match.NONE, conflict.reason, score, 0.0)
+        return fit._replace(conflict=DECISIVE, is_forbidden=is_forbidden)
     if conflicts and probability:
-        strengths = {kind: each.strength for kind, each in conflicts.items()}
         probability = model.probability(overlap, score, strengths)
     # Many an MCP server is known only by its name, which leaves the model nothing to measure.
     if document.is_only_a_name and features.name_mentioned(overlap) >= 0.7:

@@ -23,6 +23,10 @@ class FitCache:
             self._fits_to(text, candidates) for text in (self._query.text, *self.steps)
         )
         if steps:
+            steps = [
+                [w if w.is_forbidden else s for w, s in zip(whole, each, strict=True)]
+                for each in steps
+            ]
             whole = [across_steps(*fits) for fits in zip(whole, *steps, strict=True)]
         return [whole, *steps]
 
