@@ -50,6 +50,7 @@ def forbidden(task: ParsedTask, document: Document) -> Iterator[Conflict]:
     claims = document.claims()
     # "Use pnpm instead of Yarn" is a task for what moves a project from Yarn to pnpm.
     wanted = {term for each in task.frame.products for term in each.terms}
+    wanted.update(*(each.target for each in task.frame.directions))
     wanted.update(*(task.forms.keys() & each.target for each in claims.named_directions))
     left_behind = (each.source for each in claims.main_directions if wanted & each.target.keys())
     avoided = claims.avoids.union(*left_behind)

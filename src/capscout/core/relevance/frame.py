@@ -7,7 +7,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
-from itertools import chain, pairwise, product, takewhile
+from itertools import chain, product, takewhile
 from typing import NamedTuple
 
 from capscout.core.relevance import tables
@@ -142,10 +142,12 @@ def _context(found: Sequence[Clause]) -> frozenset[str]:
 def _directions(clause: Clause) -> Iterator[Direction]:
     """Yield the words on the two sides of each "to", and of a "from" that has no "to" after it."""
     words, marks = clause.words, _TO.union(_TO_AFTER_VERB.get(clause.action, ()), ["from"])
+    lower = [*map(str.lower, words), "", ""]
     cuts = [
         at
-        for at, (word, following) in enumerate(pairwise([*map(str.lower, words), ""]))
-        if (word in marks and not _is_infinitive(following)) or (word, following) == ("out", "of")
+        for at, word in enumerate(lower)
+        if (word in marks and not _is_infinitive(*lower[at + 1 : at + 3]))
+        or lower[at : at + 2] == ["out", "of"]
     ]
     for start, at, end in zip([0, *cuts], cuts, [*cuts[1:], len(words)], strict=False):
         before = _by_term(words[start:at][-_LONGEST_PHRASE:])
@@ -163,8 +165,9 @@ def _links(clause: Clause) -> Iterator[tuple[str, str, str]]:
             yield from product(_by_term(before), [word], _by_term(after))
 
 
-def _is_infinitive(word: str) -> bool:
+def _is_infinitive(word: str, following: str) -> bool:
     is_verb = word in ("be", "do") or effect_of(stem(word)) or _has_an_opposite(word)
+    is_verb = is_verb or (following in ("a", "an", "the") and tables.verb(stem(word)))
     return bool(is_verb) and not word.endswith(("s", "ing", "ed"))
 
 
