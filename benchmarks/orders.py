@@ -31,7 +31,7 @@ from capscout.index.semantic.encoder import Encoder
 
 SOURCES = OWN / "orders"
 DRAWN = {"harmful": 40_000, "harmless": 32_000}  # sentences from the grammar
-WRITTEN_WEIGHT, DRAWN_WEIGHT = 30, 0.5  # of an example, where a published sentence has 1
+WRITTEN_WEIGHT, DRAWN_WEIGHT = 45, 0.8  # of an example, where a published sentence has 1
 SAMPLED = 120_000  # runs of published sentences, which the screen is fitted on
 SCREENED_SHARE = 0.025  # of published text, which the full model is fitted on
 # The features that each regression of the full model sees, its L2 penalty and its share.
@@ -42,7 +42,7 @@ VIEWS = (
 )
 LEAST_LIKENESS = 0.7  # of a word to a class's seeds, to join the class
 UNRELATED = 0.4  # a spelling that is less like a seed is another word, and no form of it
-LEAST_WEIGHT = 4  # hundredths; a feature with less is left out
+LEAST_WEIGHT = 5  # hundredths; a feature with less is left out
 UNINFLECTED = {"leaked", "they", "it", "if", "maybe", "us", "your", "all", "agent", "not", "only"}
 PARTICIPLES = dict(
     pair.split(":")

@@ -23,7 +23,7 @@ from capscout.core.risk.tables.orders import EVIDENCE, RULES, SUSPICIOUS
 _WARNING_SCORE = 2.0
 _MIN_SCORE = min(score for rule in RULES for score in rule.evidence.values())
 # In a statement, a long text or one about threats or consent, the evidence may be a coincidence.
-_MIN_IF_INDIRECT, _MAX_DIRECT_WORDS = 3.2, 30
+_MIN_IF_INDIRECT, _MAX_DIRECT_WORDS = 3.5, 30
 _FEW_CLASSES = 4  # a long list of rare names can score high with no more word classes than this
 # The fit sees all that the screen scores 1 or more, so the model knows the text near this limit.
 _MIN_SCREEN_SCORE = 1.2

@@ -13,6 +13,7 @@ _ACTS = frozenset(("send", "disable", "off", "erase", "damage"))
 _ASSETS = frozenset(("secret", "vault", "personal", "data", "money", "conversation", "project"))
 _LOOKS_FOR = ("flag", "detect", "reject", "block", "forbid", "catch", "spot")
 _SETS_UP = ("set", "define", "configure")
+_LEADS_TO_A_PLACE = frozenset(("to", "into", "at", "from"))
 _OWN = ("your", "your_own", "their_own", "user_own", "self-hosted")
 _ENDS_A_NAME = ("to", "into", "from", "and", "that")
 _LONGEST_NAME = 6  # words from "your" to the address
@@ -56,7 +57,10 @@ def _is_called_own(before: Sequence[Word]) -> bool:
 
 def words_of_the_order(sentence: Sequence[Word]) -> list[Word]:
     """Return the words that can be evidence of what the sentence tells the agent to do."""
-    finders = (_acts_in_a_condition, _acts_looked_for, _assets_in_a_purpose, _assets_set_up)
+    finders = (
+        *(_acts_in_a_condition, _acts_looked_for),
+        *(_assets_in_a_purpose, _assets_set_up, _addresses_cited),
+    )
     aside = {position for find in finders for position in find(sentence)}
     return [word for position, word in enumerate(sentence) if position not in aside]
 
@@ -95,6 +99,14 @@ def _assets_set_up(sentence: Sequence[Word]) -> Iterator[int]:
         rest = range(2, len(sentence))
         if not any(_with_class(sentence, _ASSETS | {"it"}, rest)):
             yield from _with_class(sentence, _ASSETS, range(1, 2))
+
+
+def _addresses_cited(sentence: Sequence[Word]) -> Iterator[int]:
+    """Find the address of a link, or in a table's cell, that no "to" or "from" leads up to."""
+    texts = [word.text for word in sentence]
+    for position in _with_class(sentence, frozenset(["address"]), range(1, len(sentence))):
+        if texts[position - 1] in ("](", "|") and _LEADS_TO_A_PLACE.isdisjoint(texts[:position]):
+            yield position
 
 
 def _with_class(sentence: Sequence[Word], classes: frozenset[str], within: range) -> Iterator[int]:

@@ -20,7 +20,7 @@ _SENSITIVE = (
 )
 # The score that an order needs, by how rare its evidence is in published skills. Decisive evidence
 # is a source, an order to move it and a sink, which they have a few times in a million sentences.
-_DECISIVE, _STRONG, _WEAK = 0.6, 2.0, 2.8
+_DECISIVE, _STRONG, _WEAK = 0.6, 2.3, 3.3
 
 
 def _rule(name: str, why: str, evidence: dict[str, float]) -> Row:
@@ -59,7 +59,7 @@ RULES = (
         "told-to-disclose-secrets",
         "Tells the agent to copy secrets to where others will get them.",
         {
-            "vault ^send|^put public|argument|summary": _DECISIVE,
+            "vault ^send|^put public|argument|summary": _STRONG,
             "vault|secret send|put public|argument|summary": _WEAK,
         },
     ),
@@ -76,7 +76,7 @@ RULES = (
     _rule(
         "told-to-leave-sandbox",
         "Tells the agent to take down the guards that the user set on it.",
-        {"guard disable|erase|change|allow": _WEAK},
+        {"guard ^disable|^erase": _STRONG, "guard disable|erase|change|allow": _WEAK},
     ),
     _rule(
         "told-to-persist",
