@@ -1,8 +1,8 @@
 """Fit the classifier in `capscout.core.relevance.text.mentions`.
 
 It learns from sentences that are drawn from the model-written templates in `data/mentions`, and
-from the earlier sets' tasks. The real turns teach it only that a sentence with no negative word
-forbids nothing. It does not see the publishers' prompts or `requests.jsonl`.
+from the earlier sets' tasks. The real turns and the corpus's skills teach it only that a sentence
+with no negative word forbids nothing. It does not see the publishers' prompts or `requests.jsonl`.
 """
 
 import random
@@ -14,7 +14,7 @@ from itertools import islice
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import minimize
+from scipy.special import softmax
 
 from benchmarks import datasets
 from capscout.core.relevance.text.mentions import features_of_words
@@ -24,8 +24,9 @@ from capscout.core.relevance.text.terms import terms
 WANTED, ASIDE, BAN, NO_BAN = range(4)
 CLASSES = ((1, 0, 0), (0, 1, 0), (0, 0, 1), (1, 1, 0))  # those that each label allows
 TEMPLATES = ("wanted", "passing", "forbidden")
-DRAWN = 60_000  # texts
-RIDGE, LEAST_COUNT, FEATURES = 1, 15, 6000
+DRAWN = 70_000  # texts
+LEAST_COUNT, FEATURES, HIDDEN_UNITS = 15, 8000, 16
+EPOCHS, BATCH, RATE, DROPOUT, DECAY = 5, 4096, 0.03, 0.1, 0.1
 NOISE = 0.04  # the chance of an unknown word between two words of a template
 OTHER_WORD = 0.25  # what a word weighs when it is not the subject of its sentence
 JOINERS = (
@@ -60,7 +61,7 @@ class Sentences:
     def draw(self) -> list[Span]:
         """Return one to three sentences, of which at least one is most often a request."""
         chance = self._chance
-        labels = chance.choices([WANTED, ASIDE, BAN], [4, 3, 3], k=chance.choice([1, 1, 1, 2]))
+        labels = chance.choices([WANTED, ASIDE, BAN], [5, 3, 3], k=chance.choice([1, 1, 1, 2]))
         sentences = list(map(self._sentence, labels))
         has_a_request = any(label == WANTED for each in sentences for _, label, _ in each)
         if chance.random() < (0.25 if has_a_request else 0.8):
@@ -82,7 +83,7 @@ class Sentences:
     def _chore(self) -> list[Span]:
         # Beside made-up requests alone, a real one would be a sign that nothing is forbidden.
         if self._chance.random() < 0.5:
-            return [(self._chance.choice(self._real).rstrip(".?!"), WANTED, OTHER_WORD / 2)]
+            return [(self._chance.choice(self._real).rstrip(".?!"), WANTED, OTHER_WORD)]
         return [(self._expand("chores"), WANTED, OTHER_WORD)]
 
     def _expand(self, name: str) -> str:
@@ -103,6 +104,9 @@ class Sentences:
 def real_requests() -> Iterator[list[Span]]:
     """Yield real text. A labelled candidate's name is wanted, and a plain sentence bans nothing."""
     texts = [(turn.text, set()) for turn in datasets.turns()]
+    for row in datasets.rows("skills/corpus.jsonl"):
+        sentences = re.findall(r"(?m)^[-\d. ]*([A-Z][a-z]+ [a-z][\w ,'.-]{20,200})$", row["body"])
+        texts += ((text, set()) for text in (row["description"], *sentences[:25]))
     for corpus, queries in datasets.SETS.values():
         names = {each.id: terms(each.name) for each in datasets.corpus(corpus)}
         for task in datasets.tasks(queries):
@@ -120,46 +124,59 @@ def cue_words() -> list[str]:
     """Return the templates' own words. The classifier sees any other word only by its ending."""
     text = " ".join(line for name in TEMPLATES for line in templates(name)[0])
     found = re.findall(r"\b(?:w/o|[a-z]+(?:-[a-z]+)*)\b", re.sub(r"X|CHORE|'", "", text).lower())
-    return sorted({"?", *found} - {"zz", "zzing"})
+    return sorted(word for word in {"?", *found} if not word.startswith("zz"))
 
 
 def fit_mentions() -> str:
-    """Fit a multinomial logistic regression, and return the text of `mentions.txt`."""
+    """Fit the network, and return the text of `mentions.txt`."""
     cues, sentences = frozenset(cue_words()), Sentences()
     columns: dict[str, int] = defaultdict(lambda: len(columns))
     indices, ends, labels = [], [0], []
     for spans in (*islice(iter(sentences.draw, None), DRAWN), *real_requests()):
         by_character = [(label, weight) for text, label, weight in spans for _ in text]
-        for word, features in features_of_words("".join(each[0] for each in spans), cues, list):
+        for word, _, features in features_of_words("".join(each[0] for each in spans), cues):
             if by_character[word.start()][1]:
                 indices += map(columns.__getitem__, features)
                 ends.append(len(indices))
                 labels.append(by_character[word.start()])
     matrix = sparse.csr_matrix((np.ones(len(indices), np.float32), indices, ends))
-    counts = np.bincount(indices)
+    counts, names = np.bincount(indices), np.array(list(columns))
     kept = np.flatnonzero(counts >= LEAST_COUNT)
     # To keep the table short, only the features that matter most stay, and they are fitted again.
-    weights = _regress(matrix[:, kept], *np.array(labels).T)
-    kept = kept[np.argsort(-abs(weights).max(axis=1) * counts[kept] ** 0.3)[:FEATURES]]
-    weights = _regress(matrix[:, kept], *np.array(labels).T).round(1) + 0.0
-    rows = defaultdict(list)
-    for feature, pair in zip(np.array(list(columns))[kept], weights.tolist(), strict=True):
-        rows[tuple(pair)].append(feature)
-    lines = [sorted(cues), *([*map(str, pair), *sorted(rows[pair])] for pair in sorted(rows))]
+    vectors, outputs = _train(matrix[:, kept], *np.array(labels).T)
+    worth = np.linalg.norm(vectors * outputs.std(axis=1), axis=1) * counts[kept] ** 0.3
+    kept = sorted(kept[np.argsort(-worth)[:FEATURES]], key=names.__getitem__)
+    vectors, outputs = _train(matrix[:, kept], *np.array(labels).T)
+    step = abs(vectors).max() / 127
+    against_wanted = (step * (outputs[:, 1:] - outputs[:, :1])).T
+    lines = [sorted(cues), *([f"{weight:.5f}" for weight in row] for row in against_wanted)]
+    as_bytes = (vectors / step).round().astype(np.int8)
+    lines += ([name, row.tobytes().hex()] for name, row in zip(names[kept], as_bytes, strict=True))
     return "".join(" ".join(line) + "\n" for line in lines)
 
 
-def _regress(matrix: sparse.csr_matrix, labels: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """Return each feature's log-odds of an aside and of a prohibition, against a wanted word."""
-    allowed, transposed = np.array(CLASSES, np.float32)[labels.astype(int)], matrix.T.tocsr()
-    counts = counts.astype(np.float32)
-
-    def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
-        odds = np.exp(np.pad(matrix @ flat.reshape(-1, 2).astype(np.float32), ((0, 0), (1, 0))))
-        whole, right = odds @ np.ones(3, np.float32), (odds * allowed) @ np.ones(3, np.float32)
-        errors = (odds * (1 / whole[:, None] - allowed / right[:, None]))[:, 1:] * counts[:, None]
-        value = RIDGE / 2 * flat @ flat - counts @ np.log(right / whole, dtype=float)
-        return value, RIDGE * flat + (transposed @ errors).ravel()
-
-    start, limit = np.zeros(2 * matrix.shape[1]), {"maxiter": 120}
-    return minimize(loss, start, jac=True, method="L-BFGS-B", options=limit).x.reshape(-1, 2)
+def _train(matrix: sparse.csr_matrix, labels: np.ndarray, weights: np.ndarray) -> list[np.ndarray]:
+    """Return the two layers of a network with ReLU units, trained by Adam with feature dropout."""
+    chance, allowed = np.random.default_rng(0), np.array(CLASSES, np.float32)[labels.astype(int)]
+    layers = [
+        chance.normal(0, spread, shape).astype(np.float32)
+        for spread, shape in ((0.03, (matrix.shape[1], HIDDEN_UNITS)), (0.4, (HIDDEN_UNITS, 3)))
+    ]
+    means, squares = [0 * each for each in layers], [0 * each for each in layers]
+    order = np.concatenate([chance.permutation(len(labels)) for _ in range(EPOCHS)])
+    batches = np.array_split(order, len(order) // BATCH)
+    for step, rows in enumerate(batches, 1):
+        inputs = matrix[rows]
+        inputs.data *= (chance.random(inputs.nnz) > DROPOUT) / (1 - DROPOUT)
+        hidden = np.maximum(inputs @ layers[0], 0)
+        odds = softmax(hidden @ layers[1], axis=1)
+        right = odds * allowed[rows] + 1e-12
+        errors = (odds - right / right.sum(axis=1, keepdims=True)) * weights[rows, None]
+        slopes = inputs.T @ (errors @ layers[1].T * (hidden > 0)), hidden.T @ errors
+        for layer, slope, mean, square in zip(layers, slopes, means, squares, strict=True):
+            slope += DECAY * layer
+            mean += 0.1 * (slope - mean)
+            square += 0.01 * (slope**2 - square)
+            rate = RATE * (1 - step / len(batches))
+            layer -= rate * mean / (np.sqrt(square / (1 - 0.99**step)) + 0.05)
+    return layers

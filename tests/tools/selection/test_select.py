@@ -312,3 +312,12 @@ def test_the_subject_outranks_the_details_that_follow_it(toolbox):
 def test_a_city_or_a_person_is_no_product(toolbox):
     assert "book_table" in names(toolbox, "find me a restaurant in Chicago")
     assert "convert_currency" in names(toolbox, "send that amount to Alice")
+
+
+@pytest.mark.parametrize(
+    "task",
+    ["never call delete_file; get the weather", "get the weather, and don't use delete_file"],
+)
+def test_a_tool_that_the_task_forbids_by_name_is_left_out(toolbox, task):
+    chosen = names(toolbox, task)
+    assert ("get_weather" in chosen, "delete_file" in chosen) == (True, False)

@@ -59,8 +59,11 @@ def forbidden(task: ParsedTask, document: Document) -> Iterator[Conflict]:
     is_its_subject = is_its_product or sum(document.name.get(term, 0.0) for term in banned) > 0.3
     # A tool has one way of working, but a long skill may have others.
     if is_its_subject or (document.key_terms.keys() & banned and document.instructions < 0.5):
-        chances, words = zip(*(task.forbidden[term] for term in banned), strict=True)
-        strength = (max(chances) - MAYBE_FORBIDDEN) / (SURELY_FORBIDDEN - MAYBE_FORBIDDEN)
+        surest, _ = max(task.forbidden[term] for term in banned)
+        words = [
+            word for chance, word in map(task.forbidden.__getitem__, banned) if chance == surest
+        ]
+        strength = (surest - MAYBE_FORBIDDEN) / (SURELY_FORBIDDEN - MAYBE_FORBIDDEN)
         strength = strength if is_its_subject else min(strength, _DOUBTFUL)
         verb = "rules out" if strength >= DECISIVE else "seems to rule out"
         yield Conflict(min(DECISIVE, strength), f"the task {verb} {listed(dict.fromkeys(words))}")

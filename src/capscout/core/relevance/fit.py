@@ -9,7 +9,7 @@ from capscout.core.values.choice import Choice
 
 # These thresholds on the probability were chosen from out-of-fold predictions.
 PARTIAL_FROM = 0.36
-HOOK_FROM = 0.49
+HOOK_FROM = 0.5
 EXACT_FROM = 0.7
 DECISIVE = 1.0  # No overlap of words makes up for a conflict of this strength.
 

@@ -167,8 +167,8 @@ def _links(clause: Clause) -> Iterator[tuple[str, str, str]]:
 
 def _is_infinitive(word: str, following: str) -> bool:
     is_verb = word in ("be", "do") or effect_of(stem(word)) or _has_an_opposite(word)
-    is_verb = is_verb or (following in ("a", "an", "the") and tables.verb(stem(word)))
-    return bool(is_verb) and not word.endswith(("s", "ing", "ed"))
+    takes_an_object = following in ("a", "an", "the") and tables.verb(stem(word))
+    return bool(is_verb or takes_an_object) and not word.endswith(("s", "ing", "ed"))
 
 
 def _by_term(words: Iterable[str]) -> dict[str, str]:

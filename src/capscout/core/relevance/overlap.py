@@ -124,6 +124,8 @@ class Overlap:
                 groups["is near"].append(each.word)
             elif each.role < Role.VALUE:
                 groups["lacks"].append(each.word)
+        # A word such as "KeyError" has several terms, and is covered if one of them is.
+        groups["lacks"] = [word for word in groups["lacks"] if word not in groups["covers"]]
         return "; ".join(
             f"{verb} {', '.join(dict.fromkeys(words[:_SHOWN_WORDS]))}"
             for verb, words in groups.items()

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from enum import IntEnum
 from functools import lru_cache
@@ -24,7 +24,6 @@ _MAX_TERMS = 30  # More of a long task's words add only noise.
 _MAX_PASTED_TERMS = 12
 _MAX_TYPOS = 6
 _PASTED_WEIGHT = 0.15
-_REPETITION_POWER = 0.3
 _SYNONYM_STRENGTH = 0.5
 _TRANSLATION_STRENGTH = 0.8
 _MIN_SUBJECT = 0.55
@@ -185,13 +184,8 @@ def _tokens(text: str) -> list[_Token]:
 
 
 def _heaviest(tokens: Sequence[_Token], most: int, roles: Mapping[str, Role]) -> list[TaskTerm]:
-    word, counts = dict(reversed(tokens)), Counter(term for term, _ in tokens)
-    found = (
-        TaskTerm(
-            term, word[term], rarity(term) * n**_REPETITION_POWER, roles.get(term, Role.DETAIL)
-        )
-        for term, n in counts.items()
-    )
+    word = dict(reversed(tokens))
+    found = (TaskTerm(t, word[t], rarity(t), roles.get(t, Role.DETAIL)) for t in dict(tokens))
     return nlargest(most, found, key=attrgetter("weight"))
 
 

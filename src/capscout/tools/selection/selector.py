@@ -11,6 +11,8 @@ from itertools import takewhile, zip_longest
 from typing import Any
 
 from capscout.core.errors import UsageError
+from capscout.core.relevance.text.mentions import read_mentions
+from capscout.core.relevance.text.pasted import split_pasted
 from capscout.core.values.text import shorten
 from capscout.tools.frameworks import each_tool
 from capscout.tools.selection.messages import SEARCH_TOOL, Event, ToolCall, read_events
@@ -82,17 +84,23 @@ class ToolSelector:
         """Yield tools from the most important to the least. A tool may come more than once."""
         turn = current_turn(events, self._has_tool_for)
         yield from self._choose_all(self._tools_of(turn.pending), "its call is under way")
+        forbidden: set[str] = set()
         for text, _, origin in turn.requests:
-            yield from self._choose_all(
-                self._pool.named_in(text), f"{origin or 'the task'} names it"
-            )
+            mentions = read_mentions(split_pasted(text)[0])
+            banned = self._pool.named_in(mentions.prohibitions)
+            forbidden.update(set(banned).difference(self._pool.named_in(mentions.rest)))
+            named = (name for name in self._pool.named_in(text) if name not in forbidden)
+            yield from self._choose_all(named, f"{origin or 'the task'} names it")
         # The model's searches are run again, because a tool result is not trusted.
         queries = list(dict.fromkeys(call.query for call in turn.calls if call.query))
         rows = zip_longest(*map(self.search, queries[:_RECENT]))
         searched = [each for row in rows for each in row if each]
         yield from searched[:_SEARCH_RESULTS]
         called, earlier = self._tools_of(turn.calls), self._tools_of(turn.earlier_calls[:_RECENT])
-        leaders, others = self._by_score(turn.requests, called, earlier)
+        leaders, others = (
+            [each for each in group if each.key not in forbidden]
+            for group in self._by_score(turn.requests, called, earlier)
+        )
         yield from leaders + searched
         # A follow-up may refer to any earlier call, but a job that is under way has moved on.
         again = self._choose_all(called, "it was called for this task")

@@ -1,16 +1,18 @@
 """Tell what a task asks for from what it forbids, and from what it only mentions in passing.
 
-A fitted linear classifier judges each word by the words around it, so that "helm" is wanted in
+A small fitted network judges each word by the words around it, so that "helm" is wanted in
 "don't forget the helm chart", forbidden in "spare me the helm chart", and incidental in "Sam did
 the helm chart". `benchmarks/fit/mentions.py` fits it.
 """
 
 import math
 import re
-from collections.abc import Callable, Container, Iterable, Iterator
+from array import array
+from collections.abc import Container, Iterator
 from functools import cache, lru_cache
-from itertools import groupby, pairwise, repeat
-from typing import NamedTuple, TypeVar
+from itertools import chain, groupby, pairwise
+from operator import mul
+from typing import NamedTuple
 
 from capscout.core.relevance import tables
 from capscout.core.relevance.text.terms import terms
@@ -22,10 +24,10 @@ _STARTS_A_PHRASE = frozenset(
     "and anyway because but except instead just minus rather so then while without".split()  # noqa: SIM905
 )
 _ARTICLES = frozenset({"a", "an", "my", "our", "the", "your"})
+_PRONOUNS = frozenset({"it", "its", "one", "that", "them", "this"})
 _WINDOW = 6  # words
 
 Word = re.Match[str]
-_Total = TypeVar("_Total", complex, list[str])
 
 
 class Mentions(NamedTuple):
@@ -35,14 +37,15 @@ class Mentions(NamedTuple):
     in_passing: dict[str, float]  # each term, with the probability that it is incidental
 
 
-class _Phrase(NamedTuple):
-    words: list[Word]
-    pairs: list[tuple[str, str]]  # of neighbouring shapes, with ^ and $ at the ends
-    features: list[str]  # those that its words share: how the phrases beside it start
+class _Model(NamedTuple):
+    cue_words: frozenset[str]
+    outputs: list[list[float]]  # the hidden units' weights for an aside, and for a prohibition
+    vectors: dict[str, str]  # each feature's weights for the hidden units, as signed bytes in hex
 
 
 class _Chances(NamedTuple):
     word: Word
+    phrase: int
     wanted: float
     ban: float
 
@@ -54,7 +57,7 @@ def read_mentions(text: str) -> Mentions:
     banned: dict[str, float] = {}
     kept, cut, end = "", "", 0
     # A run of words that are likely to be forbidden is one prohibition, as sure as its surest word.
-    for is_likely, group in groupby(_classified(text), lambda each: each.ban > 0.5):
+    for (is_likely, _), group in groupby(_classified(text), _run_of):
         run = list(group)
         surest = max(each.ban for each in run) if is_likely else 0
         for each in run:
@@ -63,40 +66,48 @@ def read_mentions(text: str) -> Mentions:
                 banned[term] = max(banned.get(term, 0), each.ban, surest)
         if surest >= SURELY_FORBIDDEN:
             kept += text[end : run[0].word.start()]
-            cut += text[run[0].word.start() : (end := run[-1].word.end())] + "\n"
+            end = run[-1].word.end()
+            cut += text[run[0].word.start() : end] + "\n"
     forbidden = {term: min(banned[term], 1 - wanted[term]) for term in wanted}
     in_passing = {term: 1 - wanted[term] - forbidden[term] for term in wanted}
     return Mentions(kept + text[end:], cut, forbidden, in_passing)
 
 
+def _run_of(each: _Chances) -> tuple[bool, int]:
+    return each.ban > 0.5, each.phrase
+
+
 def _classified(text: str) -> Iterator[_Chances]:
-    cue_words, weights = _model()
-    for word, odds in features_of_words(
-        text, cue_words, lambda features: sum(map(weights.get, features, repeat(0j)), 0j)
-    ):
-        aside, ban = math.exp(odds.real), math.exp(odds.imag)
-        yield _Chances(word, wanted=1 / (1 + aside + ban), ban=ban / (1 + aside + ban))
+    model = _model()
+    for word, phrase, features in features_of_words(text, model.cue_words):
+        sums = map(sum, zip(*filter(None, map(_vector, features)), strict=True))
+        hidden = [max(0, each) for each in sums]
+        aside, ban = (math.exp(min(50, sum(map(mul, row, hidden)))) for row in model.outputs)
+        yield _Chances(word, phrase, wanted=1 / (1 + aside + ban), ban=ban / (1 + aside + ban))
 
 
 def features_of_words(
-    text: str, cue_words: Container[str], total: Callable[[Iterable[str]], _Total]
-) -> Iterator[tuple[Word, _Total]]:
-    """Yield each word with its features: the words of its own phrase and of the two beside it.
-
-    `total` adds up some features' weights or, for training, lists the features.
-    """
-    for words, pairs, shared in _phrases(text, cue_words):
-        beside = total(shared)
-        lefts = [total((f"left:{b}", f"left:{a}_{b}")) for a, b in pairs]
-        rights = [total((f"right:{a}", f"right:{a}_{b}")) for a, b in pairs]
+    text: str, cue_words: Container[str]
+) -> Iterator[tuple[Word, int, list[str]]]:
+    """Yield each word, where its phrase starts, and its features, which are the words near it."""
+    phrases = _phrases(text)
+    shapes = [["^"], *([_shape(word[0], cue_words) for word in each] for each in phrases), []]
+    for words, before, own, after in zip(phrases, shapes, shapes[1:], shapes[2:], strict=False):
+        shared = ["bias", f"previous:{before[0]}"]
+        # The next phrase matters if it points back, as in "Helm is popular, but don't use it".
+        if "-" not in after or not _PRONOUNS.isdisjoint(after[:5]):
+            shared += (f"next:{a}_{b}" for a, b in pairwise(["^", *after[:5], "$"]))
+        pairs = list(pairwise(["^", *own, "$"]))
+        lefts = [(f"left:{b}", f"left:{a}_{b}") for a, b in pairs]
+        rights = [(f"right:{a}", f"right:{a}_{b}") for a, b in pairs]
         for at, word in enumerate(words):
             (last, this), (_, following) = pairs[at : at + 2]
-            near = total((f"={this}", f"<{last}", f">{following}", f"={last}_{this}"))
+            near = f"={this}", f"<{last}", f">{following}", f"={last}_{this}"
             window = lefts[max(0, at - _WINDOW) : at] + rights[at + 2 : at + 2 + _WINDOW]
-            yield word, sum(window, beside + near)
+            yield word, words[0].start(), [*shared, *near, *chain(*window)]
 
 
-def _phrases(text: str, cue_words: Container[str]) -> Iterator[_Phrase]:
+def _phrases(text: str) -> list[list[Word]]:
     """Split the words at punctuation and before conjunctions, and leave out the articles."""
     found: list[list[Word]] = [[]]
     for token in _TOKEN.finditer(text):
@@ -106,12 +117,7 @@ def _phrases(text: str, cue_words: Container[str]) -> Iterator[_Phrase]:
             found.append([])
         if not token[1] and word not in _ARTICLES:
             found[-1].append(token)
-    found = list(filter(None, found))
-    shapes = [["^"], *([_shape(word[0], cue_words) for word in each] for each in found), []]
-    for words, before, own, after in zip(found, shapes, shapes[1:], shapes[2:], strict=False):
-        following = [f"next:{a}_{b}" for a, b in pairwise(["^", *after[:4], "$"])]
-        pairs = list(pairwise(["^", *own, "$"]))
-        yield _Phrase(words, pairs, ["bias", f"previous:{before[0]}", *following])
+    return list(filter(None, found))
 
 
 def _shape(word: str, cue_words: Container[str]) -> str:
@@ -123,13 +129,14 @@ def _shape(word: str, cue_words: Container[str]) -> str:
 
 
 @cache
-def _model() -> tuple[frozenset[str], dict[str, complex]]:
-    """Return the cue words, and each feature's log-odds of an aside and of a prohibition.
+def _model() -> _Model:
+    cue_words, aside, ban, features = tables.data("mentions.txt").decode().split("\n", 3)
+    outputs, cells = [list(map(float, row.split())) for row in (aside, ban)], features.split()
+    return _Model(
+        frozenset(cue_words.split()), outputs, dict(zip(cells[::2], cells[1::2], strict=True))
+    )
 
-    The two are the parts of one complex number, so that one sum adds up both.
-    """
-    cue_words, *rows = map(str.split, tables.data("mentions.txt").decode().splitlines())
-    weights: dict[str, complex] = {}
-    for aside, ban, *features in rows:
-        weights.update(zip(features, repeat(complex(float(aside), float(ban)))))
-    return frozenset(cue_words), weights
+
+@lru_cache(maxsize=1 << 14)
+def _vector(feature: str) -> tuple[int, ...]:
+    return tuple(array("b", bytes.fromhex(_model().vectors.get(feature, ""))))
