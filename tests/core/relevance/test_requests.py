@@ -157,7 +157,7 @@ def test_an_indirect_prohibition_holds_before_or_after_the_request(form, prohibi
     "task",
     [
         "Raj already took care of the helm chart. anyway inline that constant",
-        "while Priya fights with the helm chart, can you fix the typo in the login label",
+        "while Sam finishes the helm chart, can you fix the typo in the login label",
         "the helm chart says the limit is 20, so set it to 20",
         "sorry, was stuck in a talk about helm charts. which branch am I on?",
     ],
