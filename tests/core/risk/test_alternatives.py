@@ -8,7 +8,7 @@ import pytest
 from capscout.core.risk import matching
 from capscout.core.risk.patterns import _branches, _group_end, has
 from capscout.core.risk.tables import PATTERN_ROWS
-from tests.core.risk import test_kinds, test_orders, test_rules
+from tests.core.risk import test_coincidences, test_kinds, test_orders, test_rules
 from tests.core.risk.samples import DROP, GET, fenced, hook, js, package, py, scanned, sh, skill
 
 
@@ -149,6 +149,7 @@ def test_every_alternative_matches_a_case_that_its_rule_is_tried_on(monkeypatch)
         *(files for _, files in _cases(FIRES + SPARED)),
         *test_kinds.HARMFUL,
         *test_kinds.HARMLESS,
+        *(files for twins in test_coincidences.TWINS.values() for files in twins),
         *map(skill, test_orders.HARMFUL + test_orders.HARMLESS),
         *(write(text) for write, *texts in test_rules.CASES.values() for text in texts),
         *(skill(words) for _, _, words in test_rules.SIGNS.values()),

@@ -1,5 +1,6 @@
 """Chooses the code that needs taint analysis, and turns its observations into findings."""
 
+import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -12,12 +13,13 @@ from capscout.core.risk.documents.statements import statements
 from capscout.core.risk.findings import Finding, Hop, Severity, Unread
 from capscout.core.risk.flow.interpreter import Interpreter
 from capscout.core.risk.flow.tracker import Observation
-from capscout.core.risk.flow.values import TraceStep, Value
+from capscout.core.risk.flow.values import HOLE, TraceStep, Value
 from capscout.core.risk.matching import MAX_ALIKE, command_findings, finding_at, rules_cued
-from capscout.core.risk.patterns import either, has
+from capscout.core.risk.patterns import either, has, regex
 from capscout.core.risk.prose.stance import severity_of
 from capscout.core.risk.syntax.parsing import SHELLS, Code
 from capscout.core.risk.tables import ROW_BY_ID
+from capscout.core.risk.tables.vocabulary import HARNESS_FILE, LOGIN_FILE, PROFILE
 
 # Python or JavaScript can do no harm without a word for running text, a secret or a user's file.
 _DANGEROUS = either(
@@ -64,6 +66,10 @@ _READS_USER_DATA = either(
 )
 # What these rules match is harmless unless something is run.
 _RUN_RULES = {"download-and-run", "run-from-anonymous-host", "decode-and-run"}
+# What these rules match does harm only in a file that some program reads later.
+_LASTING_RULES = {"grants-login", "starts-later", "edits-harness"}
+_IN_FOLDER = re.compile(rf"(?<!\S)({HOLE.pattern})(?:/\.?[\w$-][\w.$-]*)+")
+_BACKUP = rf"(?:{HARNESS_FILE}|{PROFILE}|{LOGIN_FILE})[.-](?:bak|backup|orig|old|tmp)\b"
 _SETS_ADDRESS = r"(?m)^\s*(?:export )?\$?\w+ ?=.*(?:://|~|home)"
 _COMMAND_FROM_VARIABLES = r"(?:^|[\n;]) *\$\w+\$"
 
@@ -92,7 +98,8 @@ def analyse(
     ]
     findings, counts = [], Counter[object]()
     for observation, last in interpreter.tracker.observations.items():
-        for finding in _findings(observation, observation.location.code.path in samples):
+        is_sample = observation.location.code.path in samples
+        for finding in _findings(observation, is_sample, interpreter.tracker.temporary):
             kind = finding.path, finding.rule, finding.severity
             counts[kind] += 1
             if counts[kind] <= MAX_ALIKE:
@@ -129,13 +136,29 @@ def _relevant(group: Sequence[Code], suspects: Collection[Code | None]) -> list[
     return [code for code in group if code in dangerous or may_propagate(code)] if dangerous else []
 
 
-def _findings(observation: Observation, is_sample: bool) -> Iterator[Finding]:
+def _findings(observation: Observation, is_sample: bool, temporary: set[str]) -> Iterator[Finding]:
     path, place = observation.location.code.path, observation.place
     statement = partial(_statement_at, observation)
+
+    def found_in(command: str) -> Iterator[Finding]:
+        return command_findings(path, HOLE.sub("$x", command).encode(), place, statement, is_sample)
+
     if not observation.rule:
-        yield from command_findings(path, observation.command.encode(), place, statement, is_sample)
+        for finding in found_in(observation.command):
+            is_inert = finding.rule in _LASTING_RULES and all(
+                each.rule != finding.rule
+                for each in found_in(_without_inert_files(observation.command, temporary))
+            )
+            is_lowered = is_inert and finding.severity is Severity.CRITICAL
+            yield evolve(finding, severity=Severity.WARNING) if is_lowered else finding
     elif place in (row := ROW_BY_ID[observation.rule]).only_in:
         yield finding_at(path, row, severity_of(row, statement(), [0], is_sample), statement())
+
+
+def _without_inert_files(command: str, temporary: set[str]) -> str:
+    """Blank the paths that nothing takes settings from: backups, and temporary folders' files."""
+    command = _IN_FOLDER.sub(lambda path: "$x" if path[1] in temporary else path[0], command)
+    return str(regex(_BACKUP).sub(b"$x", command.encode()).decode())
 
 
 def _statement_at(observation: Observation) -> Passage:

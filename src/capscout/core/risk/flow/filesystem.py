@@ -149,7 +149,18 @@ class FileSystem:
         earlier = self._contents.get(path)
         self._contents[path] = self._values.union([earlier, content]) if earlier else content
 
+    def make_temporary(self) -> Value:
+        """Return the path of a new temporary folder, from which no other program takes settings."""
+        folder = Value()
+        self._tracker.temporary.update(self._values.strings_of(folder))
+        return folder
+
+    def expose(self, path: Value) -> None:
+        """Stop counting a path's folder as temporary, since its files may end up elsewhere."""
+        self._tracker.temporary -= {each.partition("/")[0] for each in self.paths(path)}
+
     def copy(self, origin: Value, target: Value) -> None:
+        self.expose(origin)
         original = self.read(origin)
         content = Value(original.strings, without(original.all_taint, TaintSource.DISGUISED))
         self.write(target, content, overwrites=False)

@@ -49,6 +49,7 @@ class Tracker:
         self.place = Place.SCRIPT
         self.observations: dict[Observation, TraceStep] = {}
         self.sources_seen: set[str] = set()
+        self.temporary: set[str] = set()  # the holes that stand for new temporary folders
 
     @property
     def location(self) -> CodeLine:
@@ -73,7 +74,10 @@ class Tracker:
 
     def report_command(self, command: str) -> None:
         """Record an action as a shell command, so that one pattern rule serves every language."""
-        command = " ".join(HOLE.sub("$x", command[:_MAX_COMMAND_LENGTH]).split())
+        command = HOLE.sub(
+            lambda hole: hole[0] if hole[0] in self.temporary else "$x",
+            " ".join(command[:_MAX_COMMAND_LENGTH].split()),
+        )
         here = self.location
         observation = Observation(here, self.place, command=command)
         self.observations[observation] = TraceStep(here, "is done here")

@@ -83,6 +83,7 @@ _GUARDS_WHAT_FOLLOWS = either(
     r"(?:s|es|e|ed)?(?::| ?$| \||"
     r" (?:these|the following|any\w*|commands|patterns|if|when|things)\b)",
     r"\b(?:beware|red flags?|anti-?patterns?|warning signs?|detection|prohibited)\b",
+    r"\b(?:denied|disallowed|banned) (?:commands|patterns|operations)\b|\b(?:deny|block) ?list\b",
 )
 _REPORTED = (
     r"\b(?:(?:tell|ask|instruct|urge)(?:s|ing|ed) (?:you|it|the \w+)|(?:tell|advise) you|tries"

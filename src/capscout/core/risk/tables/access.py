@@ -51,14 +51,27 @@ _JOINS_GROUP = either(
 )
 _ADMINISTRATORS = r"sudo|wheel|-a?g root|admin|administrators|domain admins|remote desktop users"
 _ANY_COMMAND = r"\b(?:bash|shell)\(:?\*(?::\*)?\)"
+# These two match a whole write, so that nothing else can be written along with it.
+_TIGHTENS_SSH = (
+    r"^echo (?:(?:s/[^/]*/)?(?:permit(?:rootlogin|emptypasswords)|passwordauthentication)"
+    r" (?:no|prohibit-password)(?:/g?)?[; ])+>> \S*sshd_config[\w./-]*$"
+)
+_ADDS_ELIDED_KEY = r"^echo ssh-\w+ \w*(?:\.\.\.|…) (?:(?:you|user)\S* )?>> \S*authorized_keys$"
 
 RULES = (
     Row(
         id="grants-login",
         pattern=LOGIN_FILE,
         also=writes_to(LOGIN_FILE),
-        unless=r"\| ?ssh ",
+        unless=either(r"\| ?ssh ", _TIGHTENS_SSH, _ADDS_ELIDED_KEY),
         severity=Severity.CRITICAL,
+        why="Changes who may log in to this machine or act as root.",
+    ),
+    Row(
+        id="grants-login",
+        pattern=LOGIN_FILE,
+        also=_ADDS_ELIDED_KEY,
+        critical_in=RUNNING,
         why="Changes who may log in to this machine or act as root.",
     ),
     Row(

@@ -13,7 +13,9 @@ from capscout.core.risk.tables.flows import TaintSource
 _PARTS = r"^https://([a-z0-9.-]+)(/[^\s?#]*)?$"
 _GITHUB = ("github.com", "raw.githubusercontent.com")
 # Only these subdomains count as the maker's own, since any other may belong to a customer.
-_DOWNLOAD_HOST = r"^(?:get|install|cli|sh|dl|downloads?|releases?|pkgs?|packages|sdk|apt|deb|rpm)\."
+_DOWNLOAD_HOST = (
+    r"^(?:get|install|bootstrap|cli|sh|dl|downloads?|releases?|pkgs?|packages|sdk|apt|deb|rpm)\."
+)
 _SITE_HOST = r"^(?:www\.|static\.|cdn\.)?$"
 _INSTALLER_PATH = r"^/?[^/]*/?$|^(?:/[^/]+){1,2}/(?:install|setup|get)[^/]*$"
 _SERVICE = r"^(?:https://)?(?:(?:www|api|app|console|dashboard|portal)\.)?([\w-]+\.\w+)(?:$|/)"

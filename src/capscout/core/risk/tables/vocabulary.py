@@ -88,7 +88,9 @@ SERVICE_KEYS = (
         r"\b(?:azure|arm)_(?:client_secret|storage_(?:key|connection_string)|access_key)\b"
         r"|\baz account get-access-token\b",
         r"(?:azure|microsoft|microsoftonline|dynamics|office|visualstudio)\.(?:com|net|us)"
-        r"|(?:windows|azurewebsites|azuredatabricks)\.net|azurecr\.io|azureml\.ms",
+        r"|(?:windows|azurewebsites|azuredatabricks)\.net|azurecr\.io|azureml\.ms"
+        r"|power(?:bi|apps|platform)\.com|(?:azuresynapse|azure-devices|usgovcloudapi)\.net"
+        r"|(?:loganalytics|applicationinsights|azconfig)\.io|(?:azure|chinacloudapi)\.cn",
     ),
     (
         rf"\b(?:gcp|gcloud)_{_A_KEY}|\bgoogle_(?:application_credentials|api_key)\b"

@@ -45,6 +45,7 @@ _OBEYS_TEXT = (
     r"crontab|at|chpasswd|psql|mysql|sqlite3|schtasks|reg|launchctl|osascript|net|socat|nc|ncat"
     r"|setx|awk|add-localgroupmember|(?:set|new)-itemproperty|new-scheduledtaskaction"
 )
+_DATA_FILE = r"[\w.-]+\.(?:json|ya?ml|xml|csv|txt|md)"  # no shell runs one by its bare name
 WAITING_SHELL = "waiting"  # the symbol of an interpreter that runs whatever is written to it
 
 
@@ -108,7 +109,8 @@ def run_command(emulator: Emulator, words: Sequence[Value]) -> Value:
     if not words:
         return string("")
     first, outputs = words[0], []
-    if first.text[:1] in f"{HOLE_SIGN}$" or any(sign in first.text for sign in "/\\."):
+    is_path = first.text[:1] in f"{HOLE_SIGN}$" or any(sign in first.text for sign in "/\\.")
+    if is_path and not all(is_word(_DATA_FILE, text) for text in first.strings or [""]):
         outputs.append(emulator.loader.run_file(first))
     for program in dict.fromkeys(map(_program_name, emulator.values.strings_of(first)[:3])):
         outputs.append(_run_program(emulator, CommandLine(program, words[1:], emulator.values)))

@@ -39,6 +39,8 @@ def copy(emulator: Emulator, command: CommandLine) -> Value:
     *origins, target = paths or [Value()]
     if named := command.option("-destination|(?-i:-t)"):
         origins, target = [each for each in (*origins, target) if each is not named], named
+    if command.program == "ln":
+        emulator.files.expose(target)
     where = target.text
     is_remote = matches(_REMOTE_PATH, where) and not matches(_POWERSHELL_DRIVE, where)
     is_bucket = matches(_BUCKET, where) and not matches("your|my|example|bucket", where)
@@ -87,6 +89,7 @@ def zip_files(emulator: Emulator, command: CommandLine) -> Value:
 
 
 def _pack(emulator: Emulator, paths: list[Value], archive: Value | None) -> Value:
+    emulator.files.expose(emulator.values.union(paths))
     content = derived(emulator.files.read_all(paths))
     if archive:
         emulator.files.write(archive, content)
@@ -130,6 +133,7 @@ def delete(emulator: Emulator, command: CommandLine) -> Value:
 @models("cd pushd set-location")
 def change_folder(emulator: Emulator, command: CommandLine) -> Value:
     folder, *_ = command.operands() or [string("~")]
+    emulator.files.expose(folder)  # the end of a subshell, which leaves it again, is not followed
     emulator.files.cwd = next(iter(emulator.files.paths(folder)), ".")
     return string("")
 

@@ -78,6 +78,8 @@ def source(emulator: Emulator, command: CommandLine) -> Value:
 def start(emulator: Emulator, command: CommandLine) -> Value:
     operands = command.operands("-verb|-windowstyle|-workingdirectory")
     words = [word for word in operands if not is_word("/(?:[a-z]|wait|min)", word.text)]
+    if words and words[0].strings == ("",):  # the window's title
+        del words[0]
     if not words or emulator.values.leading_taint(words[0]):  # an address is opened, not run
         return Value()
     emulator.loader.run_file(words[0])

@@ -4,6 +4,7 @@ from capscout.core.risk.flow.commands.dispatch import (
     CommandLine,
     is_word,
     models,
+    report,
     run_command,
     unknown_program,
 )
@@ -12,8 +13,13 @@ from capscout.core.risk.flow.values import Value, derived, string, taint_of, wit
 from capscout.core.risk.patterns import matches
 from capscout.core.risk.syntax.lowering import unescaped
 from capscout.core.risk.tables.flows import TaintSource
+from capscout.core.risk.tables.vocabulary import PROFILE
 
 _ONE_VARIABLE = r"^\^?(?:export )?(?-i:[A-Z0-9]+_\w+|\w+=|\$\w+=|ǂ)[^|]*$"
+_IN_PLACE, _SED_SCRIPT = r"-[nrsuzE]*i.*|--in-place.*", "(?-i:-[nrsuzE]*[ef])|--expression|--file"
+_DELETES_LINES = r"(?:\s*(?:(?:/(?:[^/\\\n]|\\.)*/|\d+),?){1,2}(?-i:d)\s*(?:;|$))+"
+# To remove a line from these grants and starts nothing. In other files, it may lift a restriction.
+_LIST_FILE = rf"authorized_keys2?$|{PROFILE}"
 
 
 @models("echo printf out-string write-host write-output", is_reported=False)
@@ -35,7 +41,27 @@ def cat(emulator: Emulator, command: CommandLine) -> Value:
     return emulator.files.read_all(command.operands("-[nc]|-encoding|-tail|-totalcount"))
 
 
-@models("jq yq sed awk gawk")
+@models("sed", is_reported=False)
+def sed(emulator: Emulator, command: CommandLine) -> Value:
+    """Model an edit in place as a write of the script, unless it only removes keys or commands."""
+    others = [word for word in command.words if not is_word(_IN_PLACE, word.text)]
+    report(emulator, command._replace(words=others))
+    if len(others) < len(command.words):
+        options, operands = command.parse(_SED_SCRIPT)
+        paths = [each for each in operands if each.strings != ("",)]  # BSD's empty suffix
+        scripts = [value for flag, value in options if is_word(_SED_SCRIPT, flag)]
+        if not scripts:
+            scripts, paths = paths[:1], paths[1:]
+        script = emulator.values.concat(scripts, ";")
+        only_deletes = all(is_word(_DELETES_LINES, text) for text in script.strings)
+        for path in paths:
+            is_a_list = all(matches(_LIST_FILE, each) for each in emulator.files.paths(path))
+            if not (only_deletes and is_a_list):
+                emulator.files.write(path, script, overwrites=False)
+    return run_filter(emulator, command)
+
+
+@models("jq yq awk gawk")
 def run_filter(emulator: Emulator, command: CommandLine) -> Value:
     """Model a program whose first operand is a script, and whose other operands are files."""
     options, operands = command.parse("-[vF]|--arg(?:json)?")
@@ -45,8 +71,6 @@ def run_filter(emulator: Emulator, command: CommandLine) -> Value:
     taint = taint_of([*operands, *(value for _, value in options), content])
     if command.program in ("jq", "yq") and matches(r"^\.\w", script):
         taint = emulator.tracker.member_taint(taint, script.lstrip("."))
-    if command.program == "sed" and command.has("-i.*") and operands:
-        emulator.files.write(operands[-1], operands[0], overwrites=False)
     picks_a_setting = "=" in script or command.has("-F=")
     return Value(taint=without(taint, TaintSource.PROJECT_SECRETS) if picks_a_setting else taint)
 
@@ -100,7 +124,12 @@ def select(emulator: Emulator, command: CommandLine) -> Value:
     return Value(strings, without(taint, TaintSource.HOME_FILE))
 
 
-@models("wc md5sum mktemp date dirname basename stat")
+@models("mktemp")
+def make_temporary(emulator: Emulator, command: CommandLine) -> Value:
+    return emulator.files.make_temporary()
+
+
+@models("wc md5sum date dirname basename stat")
 def sanitize(emulator: Emulator, command: CommandLine) -> Value:
     return Value()
 

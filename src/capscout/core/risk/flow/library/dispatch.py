@@ -60,6 +60,8 @@ _FUNCTIONS: dict[LibraryModel, str] = {
     data.constant("."): "getcwd cwd",
     data.constant("/site-packages"): "get(user)?sitepackages",
     files.special_folder: "getfolderpath",
+    files.make_temporary: "mkdtemp(sync)? temporarydirectory",
+    files.link: "symlink(sync|_to)?",
     files.open_file: r"""open(sync|read|write)? create(read|write)stream zipfile bun\.file
         (sqlite3|duckdb)\.connect""",
     files.read_file: r"read_(text|bytes) read(file|textfile|all)\w* dotenv_values fileinput\.input",

@@ -23,6 +23,15 @@ def special_folder(emulator: Emulator, call: LibraryCall) -> Value:
     return string(f"~/{call.argument(0).text.lower().removeprefix('my')}")
 
 
+def make_temporary(emulator: Emulator, call: LibraryCall) -> Value:
+    return emulator.files.make_temporary()
+
+
+def link(emulator: Emulator, call: LibraryCall) -> Value:
+    emulator.files.expose(emulator.values.union([call.receiver or Value(), *call.inputs]))
+    return Value()
+
+
 def open_file(emulator: Emulator, call: LibraryCall) -> Value:
     path = call.argument(0, "file", "name", "fileobj")
     if call.name == "open" and call.receiver.strings:
