@@ -52,6 +52,8 @@ _SHELL_REPAIRS = (
     (r"\b10#", b""),
     (r"<[a-z][\w-]*>", b"$PLACEHOLDER"),
     (r"(\$\{\w+:[?+])(?:[^{}$`]|\$\w)*\}", rb"\1}"),
+    # In `if a <<END; then`, the keyword moves to the line after the here-document.
+    (r"([^<]<<-? ?['\"]?\w[^\n;]*); *(then|do)(\n(?:.*\n)*?\t*(?-i:[A-Z_]+)\n)", rb"\1\3\2 "),
 )
 _POWERSHELL_REPAIRS = (
     (r"( )(\$[\w:]+[\\/][^\s;|)'\"]*)", rb'\1"\2"'),

@@ -45,6 +45,7 @@ _OBEYS_TEXT = (
     r"crontab|at|chpasswd|psql|mysql|sqlite3|schtasks|reg|launchctl|osascript|net|socat|nc|ncat"
     r"|setx|awk|add-localgroupmember|(?:set|new)-itemproperty|new-scheduledtaskaction"
 )
+_MAX_INPUT_LENGTH = 1500  # so that a report still has room for the command that reads the input
 _DATA_FILE = r"[\w.-]+\.(?:json|ya?ml|xml|csv|txt|md)"  # no shell runs one by its bare name
 WAITING_SHELL = "waiting"  # the symbol of an interpreter that runs whatever is written to it
 
@@ -146,7 +147,8 @@ def report(emulator: Emulator, command: CommandLine) -> None:
     words = [w if obeys_text or " " not in w.text else string("...") for w in command.words[:40]]
     prefix = ""
     if piped:
-        prefix = " ".join([*(piped.strings if obeys_text else ()), piped.printed_by, "| "])
+        text = " ".join(piped.strings if obeys_text else ())[:_MAX_INPUT_LENGTH]
+        prefix = f"{text} {piped.printed_by} | "
     for text in emulator.values.concat([string(program), *words], " ").strings:
         if cwd != ".":
             text = text.replace(" *", f" {cwd}/*").replace(" ./*", f" {cwd}/*")
