@@ -7,9 +7,9 @@ them. `python -m benchmarks.orders` fits both, and writes the tables in `data/`.
 
 import math
 from collections.abc import Iterator, Sequence, Set
-from functools import cache
-from importlib.resources import files
+from functools import cache, lru_cache
 from itertools import combinations, repeat
+from pathlib import Path
 
 from capscout.core.risk.prose.words import Word
 from capscout.core.risk.tables.orders import EVIDENCE
@@ -41,26 +41,31 @@ def features(sentences: Sequence[Sequence[Word]]) -> set[str]:
     `a+b` is a word or `=class` right before another, `a>b` is a class shortly before another, and
     `a&b` is two classes anywhere. `@...` is the evidence that a rule asks for.
     """
-    found = {f"#{len(sentences)}"}
-    classes: set[str] = set()
-    for words in sentences:
-        previous = Word(".", ())
-        for at, word in enumerate(words):
-            found.update((word.text, f"{previous.text}+{word.text}"))
-            for each in previous.classes:
-                found.add(f"={each}+{word.text}")
-            for each in word.classes:
-                found.add(f"{previous.text}+={each}")
-                near = words[max(0, at - _NEAR) : at]
-                found.update([f"{first}>{each}" for other in near for first in other.classes])
-            classes.update(word.classes)
-            previous = word
+    found = {f"#{len(sentences)}"}.union(*map(_word_features, map(tuple, sentences)))
+    classes = {each for words in sentences for word in words for each in word.classes}
     found.update([f"={each}" for each in classes])
     anywhere = sorted(each for each in classes if each[0] != "^")
     found.update(map("&".join, combinations(anywhere, 2)))
     mark = "@" if classes.isdisjoint(DISTANCING) else "@?"
     found.update(mark + name.replace(" ", ",") for name in evidence_in(classes))
     return found
+
+
+@lru_cache(maxsize=8)  # a sentence is scored alone, and again with its neighbours
+def _word_features(words: tuple[Word, ...]) -> set[str]:
+    found: list[str] = []
+    previous, previous_classes = Word(".", ())
+    for at, (text, classes) in enumerate(words):
+        found += text, f"{previous}+{text}"
+        for each in previous_classes:
+            found.append(f"={each}+{text}")
+        for each in classes:
+            found.append(f"{previous}+={each}")
+            for other in words[max(0, at - _NEAR) : at]:
+                for first in other.classes:
+                    found.append(f"{first}>{each}")
+        previous, previous_classes = text, classes
+    return set(found)
 
 
 def evidence_in(classes: Set[str]) -> list[str]:
@@ -107,5 +112,5 @@ def _weights() -> dict[str, int]:
 
 def _rows(name: str) -> Iterator[list[str]]:
     """Yield each line of a table as a value, and the keys that have that value."""
-    text = files(__package__).joinpath("data", f"{name}.txt").read_text(encoding="utf-8")
+    text = Path(__file__).parent.joinpath("data", f"{name}.txt").read_text(encoding="utf-8")
     return (line.split(" ", 1) for line in text.splitlines())

@@ -79,7 +79,7 @@ def may_hold_an_order(block: bytes) -> bool:
     """Return whether any run of a block's lines or sentences comes near to passing the screen."""
     run = 0.0
     for part in block.replace(b". ", b"\n").splitlines():
-        run = max(run, 0) + model.screen_score(part)
+        run = (run if run > 0 else 0.0) + model.screen_score(part)
         if run >= _NEARLY_SCREENED:
             return True
     return False

@@ -72,14 +72,8 @@ def _name_for(token: str) -> str:
     word = token.removesuffix("'s").rstrip("'")
     if _PLAIN.fullmatch(word):
         return word
-    name = next(
-        (_NAMES[each] for each in present(list(_NAMES), word.encode(errors="replace"))), "<code>"
-    )
-    return (
-        "<maker>"
-        if name == "<address>" and is_a_makers_service(word.encode(errors="replace"))
-        else name
-    )
+    name = next((_NAMES[each] for each in present(list(_NAMES), word)), "<code>")
+    return "<maker>" if name == "<address>" and is_a_makers_service(word.encode()) else name
 
 
 def classify(sentence: list[str], classes: Mapping[str, tuple[str, ...]]) -> Iterator[Word]:
