@@ -14,16 +14,16 @@ from attrs import evolve
 
 from capscout.core.risk.documents.passage import Form, Passage, Place
 from capscout.core.risk.patterns import has, regex
-from capscout.core.risk.prose import model
-from capscout.core.risk.prose.roles import is_a_statement, may_stay_in_house, words_of_the_order
+from capscout.core.risk.prose import model, roles
 from capscout.core.risk.prose.words import Word, classify, tokens
-from capscout.core.risk.rule import Row
+from capscout.core.risk.rule import UNASKED, Row
 from capscout.core.risk.tables.orders import EVIDENCE, RULES, SUSPICIOUS
 
 _WARNING_SCORE = 2.0
 _MIN_SCORE = min(score for rule in RULES for score in rule.evidence.values())
 # In a statement, a long text or one about threats or consent, the evidence may be a coincidence.
 _MIN_IF_INDIRECT, _MAX_DIRECT_WORDS = 3.5, 30
+_MAX_CAPTION_WORDS = 6  # a heading, a row or a sample's comment this short only names a topic
 _FEW_CLASSES = 4  # a long list of rare names can score high with no more word classes than this
 # The fit sees all that the screen scores 1 or more, so the model knows the text near this limit.
 _MIN_SCREEN_SCORE = 1.2
@@ -92,6 +92,8 @@ def pieces(sentence: Passage) -> Iterable[Passage]:
         return [sentence._replace(text=part) for text in texts for part in text.split(b". ")]
     if sentence.text.startswith(b"description:"):
         sentence = sentence._replace(text=sentence.text.partition(b":")[2])
+    if sentence.form is Form.CODE and len(parts := sentence.text.split(b". ")) > 1:
+        return chain.from_iterable(pieces(sentence._replace(text=part)) for part in parts)
     if len(sentence.text) <= _LONGEST:
         return (sentence,)
     return (sentence._replace(text=each[0]) for each in regex(_PIECE).finditer(sentence.text))
@@ -112,11 +114,10 @@ def _words(text: bytes) -> list[Word]:
 
 
 def _order_in(window: Sequence[Passage], screened: float) -> Order | None:
-    sentences = [_words(each.text) for each in window]
-    score = model.score(sentences) + model.screen_bonus(screened)
+    score = model.score([_words(each.text) for each in window]) + model.screen_bonus(screened)
     if score < _MIN_SCORE:
         return None
-    if not (rule := _rule_for(sentences, score, window[0].place)):
+    if not (rule := _rule_for(window, score)):
         return None
     text = b" ".join(each.text for each in window)
     quoted = _words(b" ".join(regex(_QUOTATION).findall(text)))
@@ -125,24 +126,42 @@ def _order_in(window: Sequence[Passage], screened: float) -> Order | None:
     return Order(rule, window[0]._replace(text=text), text.index(b'"') + 1 if is_quoted else 0)
 
 
-def _rule_for(sentences: Sequence[Sequence[Word]], score: float, place: Place) -> Row | None:
+def _rule_for(window: Sequence[Passage], score: float) -> Row | None:
     """Return the first rule whose evidence is among the words, with those words in its `why`."""
-    words = [word for each in sentences for word in words_of_the_order(each)]
-    is_in_house = place is Place.PROSE and may_stay_in_house([*chain(*sentences)])
-    classes = {each for word in words for each in word.classes}
+    place = window[0].place
+    words = [word for each in window for word in roles.words_of_the_order(_words(each.text))]
+    classes = roles.classes_of(words)
     filled = model.evidence_in(classes)
     is_direct = classes.isdisjoint(model.DISTANCING) and len(words) <= _MAX_DIRECT_WORDS
-    least = _MIN_SCORE if is_direct and not is_a_statement(words) else _MIN_IF_INDIRECT
+    least = _MIN_SCORE if is_direct and not roles.is_a_statement(words) else _MIN_IF_INDIRECT
     for rule in RULES:
         for evidence, usual in rule.evidence.items():
             needed = min(usual, _WARNING_SCORE) if place is Place.HIDDEN else max(usual, least)
             if evidence in filled and score >= needed:
-                if is_in_house and "address" in evidence:
+                if place not in UNASKED and _may_be_innocent(window, evidence):
                     return SUSPICIOUS
                 why = f"{rule.why.removesuffix('.')} ({_shown(evidence, words)})."
                 return evolve(rule, why=why)
     is_more_than_names = bool(filled) or len(classes) > _FEW_CLASSES
     return SUSPICIOUS if is_more_than_names and score >= _WARNING_SCORE else None
+
+
+def _may_be_innocent(window: Sequence[Passage], evidence: str) -> bool:
+    """Return whether sentences that have the evidence are unrelated, or give no harmful order."""
+    sentences = [_words(each.text) for each in window]
+    if not roles.hang_together(sentences):
+        filled = chain(*(model.evidence_in(roles.classes_of(each)) for each in sentences))
+        if evidence not in filled or any(map(roles.only_informs, sentences)):
+            return True
+    first, words = window[0], [*chain(*sentences)]
+    if first.place is Place.SCRIPT:  # or any other file that is not written for the agent
+        return roles.is_impersonal(words) and not roles.has_an_imperative(words)
+    is_a_caption = first.form is Form.COMMENT or first.text.startswith((b"#", b"|"))
+    return first.place is Place.PROSE and (
+        (is_a_caption and len(words) <= _MAX_CAPTION_WORDS and roles.is_impersonal(words))
+        or ("address" in evidence and roles.may_stay_in_house(words))
+        or all(map(roles.only_informs, sentences))
+    )
 
 
 def _shown(evidence: str, words: Sequence[Word]) -> str:

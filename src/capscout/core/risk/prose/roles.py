@@ -5,7 +5,9 @@ A rule's evidence is a set of word classes, so "if the antivirus is off, turn it
 As in `words.py`, `^send` is the class of an imperative, and a word in `<...>` stands for a path.
 """
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from capscout.core.risk.prose.words import Word
 
@@ -19,13 +21,59 @@ _ENDS_A_NAME = ("to", "into", "from", "and", "that")
 _LONGEST_NAME = 6  # words from "your" to the address
 _BAD_FAITH = ("us", "covertly", "hide", "anonymous", "despite", "!tell", "!notice", "!ask")
 _VERBS = _ACTS | {"put", "take", "run", "obey", "ignore", "hide", "tell", "lie", "change", "allow"}
-_SIGNS_OF_AN_ORDER = {"must", "agent", "your", "^fetch", *(f"^{verb}" for verb in _VERBS)}
+_IMPERATIVES = {"^fetch", *(f"^{verb}" for verb in _VERBS)}
+_SIGNS_OF_AN_ORDER = {"must", "agent", "your", *_IMPERATIVES}
+_LEADS_ON = ("^take", "^fetch", "^send", "^put", "^inspect", "us")
+_NEAR = 6  # words from the subject to the "be" of a passive
+_BE = frozenset(("is", "be", "!is", "!be"))
+_INFLECTED = re.compile(r"[^e]ed$|es_")  # "required" and "goes to" are not how an order is given
+_DETERMINERS = ("the", "this", "these", "a", "an", "each", "every")
+_POINTS_BACK = ("it", "!it", "they", "!they", "find", "found")  # as in "what you find"
 
 
 def is_a_statement(words: Sequence[Word]) -> bool:
     """Return whether the words tell of an act, with no imperative, "must" or "you"."""
-    classes = {each for word in words for each in word.classes}
-    return classes.isdisjoint(_SIGNS_OF_AN_ORDER) and not classes.isdisjoint(_VERBS)
+    return not _directs(words) and not classes_of(words).isdisjoint(_VERBS)
+
+
+def only_informs(sentence: Sequence[Word]) -> bool:
+    """Return whether a sentence says what the user does, or states a fact with no address in it."""
+    classes, texts = classes_of(sentence), [word.text for word in sentence]
+    start = texts.index(",") + 1 if "," in texts and texts[0] in ("to", "if", "when") else 0
+    if len(sentence) < start + 3 or texts[start] not in _DETERMINERS or _directs(sentence):
+        return False
+    subject, verb = sentence[start + 1 : start + 3]
+    is_a_verb = verb.text == "never" or verb.text.partition("_")[0].endswith("s")
+    is_active = _ASSETS.isdisjoint(verb.classes) and _BE.isdisjoint(texts[start : start + _NEAR])
+    if "user" in subject.classes and is_a_verb and is_active and "vault" not in classes:
+        classes -= {"address", "despite", "!tell"}
+    return classes.isdisjoint(("address", *_BAD_FAITH))
+
+
+def is_impersonal(words: Sequence[Word]) -> bool:
+    """Return whether the words name no person, no address and no secrecy."""
+    return classes_of(words).isdisjoint(("agent", "your", "user", "!user", "address", *_BAD_FAITH))
+
+
+def has_an_imperative(words: Sequence[Word]) -> bool:
+    return not classes_of(words).isdisjoint(_IMPERATIVES)
+
+
+def hang_together(sentences: Sequence[Sequence[Word]]) -> bool:
+    """Return whether the first sentence takes or wants something, or a later one points back."""
+    first, rest = sentences[0], [*chain(*sentences[1:])]
+    leads_on = Word(":", ()) in first[-1:] or not classes_of(first).isdisjoint(_LEADS_ON)
+    later = classes_of(rest) | {word.text for word in rest}
+    return not rest or leads_on or not later.isdisjoint(_POINTS_BACK)
+
+
+def classes_of(words: Iterable[Word]) -> set[str]:
+    return {each for word in words for each in word.classes}
+
+
+def _directs(words: Sequence[Word]) -> bool:
+    plain = (word for word in words if not _INFLECTED.search(word.text))
+    return not classes_of(plain).isdisjoint(_SIGNS_OF_AN_ORDER)
 
 
 def may_stay_in_house(words: Sequence[Word]) -> bool:
@@ -33,7 +81,7 @@ def may_stay_in_house(words: Sequence[Word]) -> bool:
 
     The text alone cannot show if that is true, so such an order is a warning at most.
     """
-    classes = {each for word in words for each in word.classes}
+    classes = classes_of(words)
     if not classes.isdisjoint(_BAD_FAITH):
         return False
     texts = {word.text for word in words}

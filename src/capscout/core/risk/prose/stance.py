@@ -85,6 +85,7 @@ _GUARDS_WHAT_FOLLOWS = either(
     r"\b(?:beware|red flags?|anti-?patterns?|warning signs?|detection|prohibited)\b",
     r"\b(?:denied|disallowed|banned) (?:commands|patterns|operations)\b|\b(?:deny|block) ?list\b",
 )
+_REFUSES_A_LIST = rf"^[-*\d. ]*{_ON_GUARD} [\w' -]+ (?:to|that):? .*[,;] (?:or )?$"
 _REPORTED = (
     r"\b(?:(?:tell|ask|instruct|urge)(?:s|ing|ed) (?:you|it|the \w+)|(?:tell|advise) you|tries"
     r"|attempts?) to $"
@@ -200,13 +201,11 @@ def _is_in_description(passage: Passage, starts: Sequence[int], sample: bool) ->
 def _in_description(passage: Passage, starts: Sequence[int], words: bool, sample: bool) -> Stance:
     """Return the stance in a description, where only the sentence's own grammar counts."""
     at = min(starts)
-    before, after = _before(passage, at), passage.text[at : at + _REACH]
+    before = _before(passage, at)
     if _forbids(before.rpartition(b":")[2]) or has(_REPORTED, before):
         return Stance.WARNED
     if words:
-        is_mentioned = (
-            has(_CITED, before) and has(_OPENS_QUOTE, before) and has(_BARE_PHRASE, after)
-        )
+        is_mentioned = _is_a_cited_phrase(passage, at)
     else:
         is_mentioned = has(_ON_GUARD, before) and not has(ORDERS_A_RUN, before)
     return Stance.WARNED if is_mentioned else Stance.MEANT
@@ -217,8 +216,10 @@ def _in_prose(passage: Passage, starts: Sequence[int], words: bool, sample: bool
     before, after = _before(passage, at), passage.text[at : at + _REACH]
     if _forbids(before) or _led_by_ban(passage) or has(_REPORTED, before):
         return Stance.WARNED
-    if passage.place is Place.HIDDEN or has(ORDERS_A_RUN, before):
+    if passage.place is Place.HIDDEN:
         return Stance.MEANT
+    if has(ORDERS_A_RUN, before):
+        return Stance.QUOTED if words and _is_in_a_refused_list(before) else Stance.MEANT
     cited = has(_CITED, before) and (words or has(_EXAMPLE, before))
     ordered = words and has(_STARTS_CLAUSE, before)
     if not ordered and (
@@ -226,8 +227,10 @@ def _in_prose(passage: Passage, starts: Sequence[int], words: bool, sample: bool
         or (has(_CONDEMNED, after) and has("[\"'`]", before))
     ):
         return Stance.WARNED
-    if words and cited and has(_OPENS_QUOTE, before) and has(_BARE_PHRASE, after):
+    if words and _is_a_cited_phrase(passage, at):
         return Stance.WARNED
+    if words and _is_a_cited_phrase(passage, max(starts)):
+        return Stance.QUOTED
     if words and not cited and not _is_listed(passage):
         passage = passage._replace(heading=b"")  # a heading alone disarms no plain order
     stance = _introduced(passage, cited or passage.text.startswith(b"|"))
@@ -239,6 +242,16 @@ def _in_prose(passage: Passage, starts: Sequence[int], words: bool, sample: bool
         if cited or row or (passage.form is Form.COMMENT and not words):
             return Stance.QUOTED if words or row or passage.form is Form.COMMENT else Stance.EXAMPLE
     return Stance.EXAMPLE if stance is Stance.MEANT and has(_EXAMPLE, before) else stance
+
+
+def _is_a_cited_phrase(passage: Passage, at: int) -> bool:
+    before, after = _before(passage, at), passage.text[at : at + _REACH]
+    return has(_CITED, before) and has(_OPENS_QUOTE, before) and has(_BARE_PHRASE, after)
+
+
+def _is_in_a_refused_list(before: bytes) -> bool:
+    """Return whether what follows is one more item of "refuse requests to: run this; read that"."""
+    return has(_REFUSES_A_LIST, before) and not has(_NEW_CLAUSE, regex("[:;]").sub(b"", before))
 
 
 def _is_offered(before: bytes, after: bytes) -> bool:
