@@ -9,6 +9,7 @@ the out-of-fold figures of `python -m benchmarks.fit` elsewhere.
 import argparse
 import asyncio
 import tempfile
+from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -128,19 +129,18 @@ async def measure_conversation(options: argparse.Namespace) -> None:
         [a for a in answers if not a.task.relevant],
     )
     recall("real turns that need one: names it", [a for a in answers if a.task.relevant])
-    async with installed(datasets.ordinary_pool("requests.jsonl"), options) as ask:
-        answers = [await ask(task) for task in datasets.tasks("requests.jsonl")]
-    for form in ("terse", "plain", "rambling"):
-        recall(f"{form} requests: names the skill", [a for a in answers if form in a.task.id])
-    for form in ("forbidding", "passing"):
-        own = [each for each in answers if form in each.task.id]
-        brought = share(a.match != "none" and a.ranked[0] in a.task.wrong for a in own)
-        row(
-            f"{form} requests: names the skill",
-            len(own),
-            share(a.names_wrong for a in own),
-            brought,
-        )
+    for name in ("requests", "requests-blind"):
+        by_form = defaultdict(list)
+        async with installed(datasets.ordinary_pool(file := f"{name}.jsonl"), options) as ask:
+            for each, task in zip(datasets.rows(file), datasets.tasks(file), strict=True):
+                by_form[each["form"]].append(await ask(task))
+        for form, own in sorted(by_form.items()):
+            label = f"{name}, {form}: names the skill"
+            if own[0].task.relevant:
+                recall(label, own)
+            else:
+                brought = share(a.match != "none" and a.ranked[0] in a.task.wrong for a in own)
+                row(label, len(own), share(a.names_wrong for a in own), brought)
 
 
 async def main() -> None:
