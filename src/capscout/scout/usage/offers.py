@@ -68,7 +68,7 @@ def offers_file(settings: Settings) -> Path:
 
 def offer_lines(candidates: Iterable[Candidate], conversation_id: str) -> str:
     """Return the lines to append to the file of offers."""
-    now, conversation = round(time.time()), digest(conversation_id)
+    now, conversation = int(time.time()), digest(conversation_id)
     offers = (
         Offer(candidate.kind, recorded_names(candidate)[0], conversation, now)
         for candidate in candidates
