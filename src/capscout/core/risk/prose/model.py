@@ -9,7 +9,7 @@ import math
 from collections.abc import Iterator, Sequence, Set
 from functools import cache, lru_cache
 from itertools import combinations, repeat
-from pathlib import Path
+from pkgutil import get_data
 
 from capscout.core.risk.prose.words import Word
 from capscout.core.risk.tables.orders import EVIDENCE
@@ -112,5 +112,5 @@ def _weights() -> dict[str, int]:
 
 def _rows(name: str) -> Iterator[list[str]]:
     """Yield each line of a table as a value, and the keys that have that value."""
-    text = Path(__file__).parent.joinpath("data", f"{name}.txt").read_text(encoding="utf-8")
+    text = (get_data(__package__, f"data/{name}.txt") or b"").decode()
     return (line.split(" ", 1) for line in text.splitlines())

@@ -4,7 +4,7 @@
 """
 
 from functools import cache
-from pathlib import Path
+from pkgutil import get_data
 
 from capscout.core.risk.patterns import either, has, regex
 from capscout.core.risk.tables import vocabulary as v
@@ -31,7 +31,7 @@ _ALSO_VETTED = either(
 
 @cache
 def _table() -> frozenset[bytes]:
-    return frozenset(Path(__file__).with_name("makers.txt").read_bytes().split())
+    return frozenset((get_data(__package__, "makers.txt") or b"").split())
 
 
 def origin(address: bytes) -> TaintSource:
