@@ -40,6 +40,7 @@ _CALLED_NAME = (
     r"(?:skill [`\"']?([\w:-]+)|[/$]([\w:-]+)(?![\w:/-])"
     r"|[`\"'/$]?([\w:-]+(?: [\w-]+){0,4}?)[`\"']? (?:skill|agent|tool|server)\b)"
 )
+_BEFORE_A_KIND = r"(?<!\S)((?:\S+ ){1,5})(?:skill|agent|tool|server)\b"
 _ANY_SKILL = r"(?im)(?:^|\b(?:any|no|use|using|without) )skills?(?: (?:for|here|at|please)\b|$)"
 
 _Token = tuple[str, str]  # a term, and the word that it came from
@@ -235,8 +236,8 @@ def _related(
 
 def _forbidden_names(prohibitions: str) -> frozenset[str]:
     """Return each hyphenated word, and each run of words that stands before "skill" or the like."""
-    names = re.findall(r"\w+(?:-\w+)+", prohibitions)
-    for before in re.findall(r"((?:\S+ ){1,5})(?:skill|agent|tool|server)\b", prohibitions):
+    names = re.findall(r"\b\w+(?:-\w+)+", prohibitions)
+    for before in re.findall(_BEFORE_A_KIND, prohibitions):
         names += (before.split(maxsplit=skipped)[-1] for skipped in range(5))
     return frozenset(_letters(name.rpartition(":")[2]) for name in names)
 
