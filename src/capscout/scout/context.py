@@ -1,6 +1,6 @@
-"""Loads what a search depends on besides its sources: the matcher, and the user's records.
+"""Reads the user's stored records and project, which decide what a search refuses and prefers.
 
-These functions block. The hook calls them directly, and a `Scout` calls them on a thread.
+Reading blocks. The hook does it directly, and a `Scout` does it on a thread.
 """
 
 import os
@@ -12,8 +12,6 @@ from attrs import evolve
 from capscout.core.errors import ErrorKind, SourceError, UsageError
 from capscout.core.preferences import Outcome, Preferences
 from capscout.core.refusal import refusal_of
-from capscout.core.relevance.fit import Matcher
-from capscout.core.relevance.matcher import LexicalMatcher
 from capscout.core.search.ranking import RefusalCheck
 from capscout.files.row_file import StoreError
 from capscout.inspection.gate import Gate
@@ -21,16 +19,6 @@ from capscout.scout.history import OutcomeFile
 from capscout.scout.stack.reading import Project, read_project
 from capscout.scout.usage import recent_use_counts
 from capscout.settings import Settings
-
-
-def load_matcher(name: str, settings: Settings) -> Matcher:
-    if name == "lexical":
-        return LexicalMatcher()
-    if name != "semantic":
-        raise UsageError(f"unknown matcher {name!r}; choose from lexical, semantic")
-    from capscout.index.semantic import semantic_matcher
-
-    return semantic_matcher(settings)
 
 
 class UserContext(NamedTuple):

@@ -37,8 +37,9 @@ from capscout.files.threads import run_blocking
 from capscout.harnesses.table import harness_in_use
 from capscout.http import HttpClient
 from capscout.index import Listing
+from capscout.index.matchers import load_matcher
 from capscout.inspection.inspector import FileInspector
-from capscout.scout.context import ContextReader, UserContext, load_matcher
+from capscout.scout.context import ContextReader, UserContext
 from capscout.scout.registry import PluginRegistry
 from capscout.settings import Settings
 

@@ -25,8 +25,9 @@ from capscout.harnesses.local_source import LocalSource
 from capscout.harnesses.servers import McpConfig
 from capscout.harnesses.skills import Skills
 from capscout.harnesses.table import harness_in_use
+from capscout.index.matchers import load_matcher
 from capscout.inspection.runs_here import Machine
-from capscout.scout.context import ContextReader, load_matcher
+from capscout.scout.context import ContextReader
 from capscout.settings import Settings
 
 _MAX_PROMPT_CHARACTERS = 20_000
@@ -49,7 +50,8 @@ class InstalledSearch:
         no_http = cast(Http, None)  # These sources make no request.
         deadline = time.monotonic() + MAX_WORK_SECONDS
         self._query = query = query_for(request, load_matcher(matcher, settings), no_http, deadline)
-        context, machine = ContextReader(settings).read(True), Machine(settings.env, query.harness)
+        context = ContextReader(settings).read(project=True)
+        machine = Machine(settings.env, query.harness)
         self._ranker = Ranker(
             request, FitCache(query, checkpoint), machine.runs, context.refusal, context.preferences
         )

@@ -16,14 +16,13 @@ from typing import NamedTuple
 from attrs import evolve
 
 from capscout.core.candidate import Candidate
-from capscout.core.errors import UsageError
 from capscout.core.protocols.optional import supports
 from capscout.core.relevance import tables
 from capscout.core.relevance.fit import FindsNearest, Fit, Match, Matcher
 from capscout.core.relevance.matcher import LexicalMatcher
 from capscout.core.relevance.task import parse_task
 from capscout.files.threads import checkpoint
-from capscout.index.semantic import semantic_matcher
+from capscout.index.matchers import load_matcher
 from capscout.index.term_index import TermIndex
 from capscout.settings import Settings
 from capscout.tools.inventory import Inventory
@@ -78,7 +77,9 @@ class ToolPool:
             _log.warning("skipped in the toolbox: %s: %s", error.path, error.error)
         self.inventory, self.tools, self.settings = inventory, inventory.latest, settings
         self.stable_lists: StableLists = previous.stable_lists if previous else StableLists()
-        self._matcher: Matcher = previous._matcher if previous else _matcher(settings)
+        self._matcher: Matcher = previous._matcher if previous else LexicalMatcher()
+        if settings and not previous:
+            self._matcher = load_matcher(settings.matcher, settings)
         self._index: TermIndex = previous._index if previous else TermIndex()
         self._numbered: dict[int, Candidate] = self._update_index(previous)
         self._snapshot = self._index.snapshot()
@@ -211,12 +212,3 @@ def _candidate_to_match(name: str, tool: Tool) -> Candidate:
     """Return the tool with its server's name moved to the tags, where it dilutes no match."""
     tags = [_SERVER_WORD.sub(" ", t) if t == tool.group else t for t in tool.candidate.tags]
     return evolve(tool.candidate, id=name, name=_SERVER_PREFIX.sub("", tool.short_name), tags=tags)
-
-
-def _matcher(settings: Settings | None) -> Matcher:
-    name = settings.matcher.strip().lower() if settings else "lexical"
-    if settings and name == "semantic":
-        return semantic_matcher(settings)
-    if name != "lexical":
-        raise UsageError(f"unknown matcher {name!r}; choose from lexical, semantic")
-    return LexicalMatcher()
