@@ -181,7 +181,7 @@ class ItemIndex:
         to_delete, to_load = manifest.changes(stamps, max_hidden)
         first_number = 1 + max((number for _, number in manifest.items.values()), default=0)
         etag_before, manifest.etag, is_changed = manifest.etag, None, bool(to_delete)
-        is_small = bool(self._folder) and len(to_load) <= MAX_ANALYSED_ITEMS
+        stores_analyses = bool(self._folder) and len(to_load) <= MAX_ANALYSED_ITEMS
         try:
             if to_delete:
                 self._index.delete([manifest.items.pop(key)[1] for key in to_delete])
@@ -194,7 +194,7 @@ class ItemIndex:
                         SourceError(kind=ErrorKind.FILE, error=cause_of(error), path=key)
                     ]
                     continue
-                self._add(key, stamps[key], first_number + done, loaded, analysed=is_small)
+                self._add(key, stamps[key], first_number + done, loaded, analysed=stores_analyses)
                 is_changed = True
                 check_deadline(update.deadline)
                 if done % ITEMS_PER_COMMIT == 0:

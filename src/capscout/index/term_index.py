@@ -191,7 +191,7 @@ def _document(candidate: Candidate) -> tantivy.Document:
     if candidate.references:
         rest = f"{text.body[_INDEXED_BODY_LENGTH:]}\n{text.references}"
         document.add_text("references", rest.encode(errors="replace").decode())
-    # tantivy does not split or stem other scripts as a task's words are.
+    # tantivy's tokenizer suits only English, so words in other scripts get our own analysis.
     whole = text.body + text.references
     if not whole.isascii() and (foreign := _OTHER_SCRIPTS.findall(whole)):
         document.add_text("body", term_line(" ".join(dict.fromkeys(foreign))))

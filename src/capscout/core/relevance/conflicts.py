@@ -1,6 +1,6 @@
 """Find where a candidate shares a task's words and yet says that it does something else.
 
-Each check in `CHECKS` yields the conflicts of one kind. Its name is an input of the model.
+Each check in `CHECKS` yields the conflicts of one kind, which is named after the check.
 """
 
 import math
@@ -57,12 +57,11 @@ def forbidden(task: ParsedTask, document: Document) -> Iterator[Conflict]:
     banned = [term for term in task.forbidden if term in document.evidence and term not in avoided]
     is_its_product = any(term in banned for each in claims.products for term in each.terms)
     is_its_subject = is_its_product or sum(document.name.get(term, 0.0) for term in banned) > 0.3
-    # A tool has one way of working, but a long skill may have others.
+    # If only its method is forbidden, a tool is in doubt. A long skill may have other methods.
     if is_its_subject or (document.key_terms.keys() & banned and document.instructions < 0.5):
-        surest, _ = max(task.forbidden[term] for term in banned)
-        words = [
-            word for chance, word in map(task.forbidden.__getitem__, banned) if chance == surest
-        ]
+        found = [task.forbidden[term] for term in banned]
+        surest = max(each.probability for each in found)
+        words = [each.word for each in found if each.probability == surest]
         strength = (surest - MAYBE_FORBIDDEN) / (SURELY_FORBIDDEN - MAYBE_FORBIDDEN)
         strength = strength if is_its_subject else min(strength, _DOUBTFUL)
         verb = "rules out" if strength >= DECISIVE else "seems to rule out"

@@ -15,9 +15,9 @@ DECISIVE = 1.0  # No overlap of words makes up for a conflict of this strength.
 
 
 def exact_score(task_weight: float, instructions: float) -> float:
-    """Return the score that an exact match needs too, for a tool (0), a skill (1) or between.
+    """Return the least score of an exact match. `instructions` is 0 for a tool, 1 for a skill.
 
-    Sibling skills often all have a high probability, and only the score tells them apart.
+    The probability alone is not enough, because sibling skills often all have a high one.
     """
     return task_weight * (4 + 6 * instructions)
 
@@ -39,7 +39,7 @@ class Fit(NamedTuple):
     probability: float = 0.0  # that it is right for the task, if it were the only candidate
     score: float = -math.inf  # A lead of 1 makes it e times as likely as a rival.
     chance: float = 0.0  # that it is the right one of those judged with it
-    is_forbidden: bool = False  # The task rules it out, and so for each of its steps too.
+    is_forbidden: bool = False  # The task rules it out, so it fits none of the steps either.
 
 
 class Fits(NamedTuple):

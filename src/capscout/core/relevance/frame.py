@@ -159,6 +159,7 @@ def _directions(clause: Clause) -> Iterator[Direction]:
 
 
 def _links(clause: Clause) -> Iterator[tuple[str, str, str]]:
+    """Yield each linking word, such as "for", between a term before it and a term after it."""
     for at, word in enumerate(clause.words):
         if word in _LINKS:
             before, after = clause.words[max(0, at - 3) : at], clause.words[at + 1 : at + 4]

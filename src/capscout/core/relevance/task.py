@@ -40,7 +40,8 @@ _CALLED_NAME = (
     r"(?:skill [`\"']?([\w:-]+)|[/$]([\w:-]+)(?![\w:/-])"
     r"|[`\"'/$]?([\w:-]+(?: [\w-]+){0,4}?)[`\"']? (?:skill|agent|tool|server)\b)"
 )
-_BEFORE_A_KIND = r"(?<!\S)((?:\S+ ){1,5})(?:skill|agent|tool|server)\b"
+# Up to five words before "skill" or the like.
+_WORDS_BEFORE_SKILL = r"(?<!\S)((?:\S+ ){1,5})(?:skill|agent|tool|server)\b"
 _ANY_SKILL = r"(?im)(?:^|\b(?:any|no|use|using|without) )skills?(?: (?:for|here|at|please)\b|$)"
 
 _Token = tuple[str, str]  # a term, and the word that it came from
@@ -65,6 +66,11 @@ class TaskTerm(NamedTuple):
     role: Role
 
 
+class ForbiddenWord(NamedTuple):
+    probability: float  # that the task forbids it
+    word: str
+
+
 class ParsedTask(NamedTuple):
     terms: Sequence[TaskTerm]  # the heaviest first, and the pasted ones last
     weight: float  # the sum for the terms of the request
@@ -75,7 +81,7 @@ class ParsedTask(NamedTuple):
     compounds: Mapping[tuple[str, str], int]  # ("spring", "boot") for "springboot"
     related: Mapping[str, Sequence[tuple[int, float]]]  # each position, with a strength
     in_passing: Mapping[str, float]  # the probability that each term is incidental
-    forbidden: Mapping[str, tuple[float, str]]  # each term's probability of that, and its word
+    forbidden: Mapping[str, ForbiddenWord]  # by term
     forbidden_names: frozenset[str]
     forbids_skills: bool  # as "don't use any skills" does
     called_names: frozenset[str]
@@ -135,7 +141,7 @@ def parse_task(task: str) -> ParsedTask:
         related=_related(found, frame, forms),
         in_passing=mentions.in_passing,
         forbidden={
-            term: (chance, word)
+            term: ForbiddenWord(chance, word)
             for term, word in typed + banned
             if (chance := mentions.forbidden.get(term, 0)) > MAYBE_FORBIDDEN
         },
@@ -237,12 +243,13 @@ def _related(
 def _forbidden_names(prohibitions: str) -> frozenset[str]:
     """Return each hyphenated word, and each run of words that stands before "skill" or the like."""
     names = re.findall(r"\b\w+(?:-\w+)+", prohibitions)
-    for before in re.findall(_BEFORE_A_KIND, prohibitions):
+    for before in re.findall(_WORDS_BEFORE_SKILL, prohibitions):
         names += (before.split(maxsplit=skipped)[-1] for skipped in range(5))
     return frozenset(_letters(name.rpartition(":")[2]) for name in names)
 
 
 def _called_names(prose: str) -> set[str]:
+    """Return the names that the text says to use, as in "run the pdf-tables skill"."""
     # The pattern is slow to compile, so the text must first show a sign of a name.
     is_likely = re.search(r"(?i)skill|agent|tool|server|[/$]", prose)
     found = map("".join, re.findall(_CALLED_NAME, prose) if is_likely else ())

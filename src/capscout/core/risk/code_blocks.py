@@ -6,7 +6,7 @@ from textwrap import dedent
 
 from capscout.core.risk.documents.passage import Block, Form, Passage
 from capscout.core.risk.flow.analysis import is_risky_shell
-from capscout.core.risk.patterns import is_in, regex
+from capscout.core.risk.patterns import name_matches, regex
 from capscout.core.risk.syntax.parsing import LANGUAGES, Code, guessed_language
 
 _PLACEHOLDER = re.compile(rb"(?<!<)<[A-Za-z][\w .:/-]{0,60}+(?<! )>")
@@ -50,7 +50,7 @@ def file_as_shell(path: str, text: bytes) -> bytes | None:
     if path.lower().endswith((".bat", ".cmd")):
         text = regex(r"%(\w+)%").sub(rb"${\1}", text.replace(b"\\", b"/").replace(b"^", b""))
         return bytes(regex(r"""(?m)^[ \t]*(?:@|call |set )|"" """).sub(b"", text))
-    return _recipes(text) if is_in(_MAKEFILE, path) else None
+    return _recipes(text) if name_matches(_MAKEFILE, path) else None
 
 
 def _recipes(makefile: bytes) -> bytes:

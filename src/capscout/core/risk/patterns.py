@@ -67,17 +67,17 @@ def pattern_set(*patterns: str) -> Regex:
     return together
 
 
-def is_in(pattern: str, name: str) -> bool:
-    """Return `has` for a file's name or path, which need not be valid Unicode."""
+def name_matches(pattern: str, name: str) -> bool:
+    """Return whether the pattern matches a name or a path, which need not be valid Unicode."""
     return has(pattern, name.encode(errors="replace"))
 
 
 def matches(pattern: str, text: str) -> bool:
-    """Return `has` for a string of code. Short strings recur, so their answers are cached."""
-    return (_remembered if len(text) < 200 else is_in)(pattern, text)
+    """Return whether the pattern matches. Short strings recur, so their answers are cached."""
+    return (_remembered if len(text) < 200 else name_matches)(pattern, text)
 
 
-_remembered = lru_cache(maxsize=1 << 14)(is_in)
+_remembered = lru_cache(maxsize=1 << 14)(name_matches)
 
 
 class Cues:

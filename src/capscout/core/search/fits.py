@@ -23,10 +23,7 @@ class FitCache:
             self._fits_to(text, candidates) for text in (self._query.text, *self.steps)
         )
         if steps:
-            steps = [
-                [w if w.is_forbidden else s for w, s in zip(whole, each, strict=True)]
-                for each in steps
-            ]
+            steps = [list(map(_fit_to_step, whole, fits)) for fits in steps]
             whole = [across_steps(*fits) for fits in zip(whole, *steps, strict=True)]
         return [whole, *steps]
 
@@ -46,6 +43,11 @@ class FitCache:
             known.update(zip(unlisted, matched.fits, strict=True))
             self.note = matched.note or self.note
         return [known[candidate] for candidate in candidates]
+
+
+def _fit_to_step(whole: Fit, step: Fit) -> Fit:
+    """Apply the whole task's prohibitions, which are cut out of a step's text."""
+    return whole if whole.is_forbidden else step
 
 
 def across_steps(whole: Fit, *steps: Fit) -> Fit:

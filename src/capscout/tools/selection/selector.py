@@ -86,9 +86,7 @@ class ToolSelector:
         yield from self._choose_all(self._tools_of(turn.pending), "its call is under way")
         forbidden: set[str] = set()
         for text, _, origin in turn.requests:
-            mentions = read_mentions(split_pasted(text)[0])
-            banned = self._pool.named_in(mentions.prohibitions)
-            forbidden.update(set(banned).difference(self._pool.named_in(mentions.rest)))
+            forbidden |= self._forbidden_in(text)
             named = (name for name in self._pool.named_in(text) if name not in forbidden)
             yield from self._choose_all(named, f"{origin or 'the task'} names it")
         # The model's searches are run again, because a tool result is not trusted.
@@ -105,6 +103,12 @@ class ToolSelector:
         # A follow-up may refer to any earlier call, but a job that is under way has moved on.
         again = self._choose_all(called, "it was called for this task")
         yield from others + again if turn.pending else again + others
+
+    def _forbidden_in(self, text: str) -> set[str]:
+        """Return the tools that a text names in a prohibition, and nowhere else."""
+        mentions = read_mentions(split_pasted(text)[0])
+        named = set(self._pool.named_in(mentions.prohibitions))
+        return named.difference(self._pool.named_in(mentions.rest)) if named else named
 
     def _by_score(
         self,

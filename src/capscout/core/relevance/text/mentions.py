@@ -17,8 +17,9 @@ from typing import NamedTuple
 from capscout.core.relevance import tables
 from capscout.core.relevance.text.terms import terms
 
-# From the first probability a prohibition counts, and from the second its words are cut out.
-MAYBE_FORBIDDEN, SURELY_FORBIDDEN = 0.3, 0.75
+MAYBE_FORBIDDEN = 0.3  # A word with a lower probability of being forbidden counts as allowed.
+SURELY_FORBIDDEN = 0.75  # From this probability, it is cut out of the task.
+# Group 1 is punctuation that ends a phrase. Any other match is a word or a question mark.
 _TOKEN = re.compile(r"([.!;:,](?!\S)|[\n()–—]|(?<= )-(?= ))|\?(?!\S)|\w[\w'’+#]*(?:[-./:]\w+)*")
 _STARTS_A_PHRASE = frozenset(
     "and anyway because but except instead just minus rather so then while without".split()  # noqa: SIM905
@@ -38,16 +39,16 @@ class Mentions(NamedTuple):
 
 
 class _Model(NamedTuple):
-    cue_words: frozenset[str]
+    cue_words: frozenset[str]  # the words that the model knows
     outputs: list[list[float]]  # the hidden units' weights for an aside, and for a prohibition
     vectors: dict[str, str]  # each feature's weights for the hidden units, as signed bytes in hex
 
 
-class _Chances(NamedTuple):
+class _ClassifiedWord(NamedTuple):
     word: Word
-    phrase: int
-    wanted: float
-    ban: float
+    phrase_start: int
+    wanted: float  # a probability, as is the next
+    forbidden: float
 
 
 @lru_cache(maxsize=64)
@@ -57,13 +58,13 @@ def read_mentions(text: str) -> Mentions:
     banned: dict[str, float] = {}
     kept, cut, end = "", "", 0
     # A run of words that are likely to be forbidden is one prohibition, as sure as its surest word.
-    for (is_likely, _), group in groupby(_classified(text), _run_of):
+    for (is_likely, _), group in groupby(_classified(text), _run_key):
         run = list(group)
-        surest = max(each.ban for each in run) if is_likely else 0
+        surest = max(each.forbidden for each in run) if is_likely else 0
         for each in run:
             for term in terms(each.word[0]):
                 wanted[term] = max(wanted.get(term, 0), min(each.wanted, 1 - surest))
-                banned[term] = max(banned.get(term, 0), each.ban, surest)
+                banned[term] = max(banned.get(term, 0), each.forbidden, surest)
         if surest >= SURELY_FORBIDDEN:
             kept += text[end : run[0].word.start()]
             end = run[-1].word.end()
@@ -73,17 +74,19 @@ def read_mentions(text: str) -> Mentions:
     return Mentions(kept + text[end:], cut, forbidden, in_passing)
 
 
-def _run_of(each: _Chances) -> tuple[bool, int]:
-    return each.ban > 0.5, each.phrase
+def _run_key(each: _ClassifiedWord) -> tuple[bool, int]:
+    """Return a key that neighbours share if they are of one phrase, and forbidden or not alike."""
+    return each.forbidden > 0.5, each.phrase_start
 
 
-def _classified(text: str) -> Iterator[_Chances]:
+def _classified(text: str) -> Iterator[_ClassifiedWord]:
     model = _model()
     for word, phrase, features in features_of_words(text, model.cue_words):
         sums = map(sum, zip(*filter(None, map(_vector, features)), strict=True))
         hidden = [max(0, each) for each in sums]
         aside, ban = (math.exp(min(50, sum(map(mul, row, hidden)))) for row in model.outputs)
-        yield _Chances(word, phrase, wanted=1 / (1 + aside + ban), ban=ban / (1 + aside + ban))
+        total = 1 + aside + ban  # A wanted word has odds of 1.
+        yield _ClassifiedWord(word, phrase, wanted=1 / total, forbidden=ban / total)
 
 
 def features_of_words(
@@ -95,7 +98,8 @@ def features_of_words(
     for words, before, own, after in zip(phrases, shapes, shapes[1:], shapes[2:], strict=False):
         shared = ["bias", f"previous:{before[0]}"]
         # The next phrase matters if it points back, as in "Helm is popular, but don't use it".
-        if "-" not in after or not _PRONOUNS.isdisjoint(after[:5]):
+        has_no_subject = "-" not in after
+        if has_no_subject or not _PRONOUNS.isdisjoint(after[:5]):
             shared += (f"next:{a}_{b}" for a, b in pairwise(["^", *after[:5], "$"]))
         pairs = list(pairwise(["^", *own, "$"]))
         lefts = [(f"left:{b}", f"left:{a}_{b}") for a, b in pairs]
@@ -121,7 +125,7 @@ def _phrases(text: str) -> list[list[Word]]:
 
 
 def _shape(word: str, cue_words: Container[str]) -> str:
-    """Return a cue word as it is. Of any other word, such as a product's name, keep the ending."""
+    """Return a word that the model knows as it is, and any other as "-ed", "-ing" or "-"."""
     plain = word.lower().replace("'", "").replace("’", "")
     if plain in cue_words:
         return plain

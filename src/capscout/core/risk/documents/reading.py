@@ -3,7 +3,7 @@
 import codecs
 
 from capscout.core.risk.findings import Unread
-from capscout.core.risk.patterns import either, has, is_in
+from capscout.core.risk.patterns import either, has, name_matches
 
 MAX_FILE_BYTES = 32 << 20
 
@@ -49,12 +49,12 @@ def read(path: str, data: bytes, *, runs: bool = False) -> tuple[bytes, Unread |
         return b"", Unread(path=path, reason=limit)
     start = data[:_SAMPLE]
     if not _is_binary(data):
-        opaque = is_in(_OPAQUE_NAME, path)
+        opaque = name_matches(_OPAQUE_NAME, path)
         return as_text(data), Unread(path=path, reason=_kind(start)) if opaque else None
-    if not runs and is_in(_MEDIA_NAME, path) and has(_MEDIA_START, start):
+    if not runs and name_matches(_MEDIA_NAME, path) and has(_MEDIA_START, start):
         return b"", Unread(path=path, reason="an image, font or other media", code=False)
     # A script still runs with binary junk in it.
-    script = runs or start.startswith(b"#!") or is_in(_TEXT_NAME, path)
+    script = runs or start.startswith(b"#!") or name_matches(_TEXT_NAME, path)
     text = as_text(data) if script or not _looks_binary(start) else b""
     return text, Unread(path=path, reason=_kind(start))
 

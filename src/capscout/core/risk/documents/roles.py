@@ -17,7 +17,7 @@ from capscout.core.risk.documents.passage import (
 from capscout.core.risk.documents.reading import as_text
 from capscout.core.risk.documents.sentences import sentences
 from capscout.core.risk.documents.statements import plain_code, statements
-from capscout.core.risk.patterns import either, has, is_in, regex
+from capscout.core.risk.patterns import either, has, name_matches, regex
 
 _PROSE = r"(?:\.(?:md[cx]?|markdown|txt|rst|adoc|prompt)|(?:^|/)(?:readme|licen[cs]e|\.\w+rules))$"
 _DATA = r"\.(?:json[cl5]?|ya?ml|toml|csv|xml|xsd|svg|lock|map|html?|css)$|dockerfile[^/]*$"
@@ -50,13 +50,13 @@ _FILE_NAME = re.compile(r"[\w.-]+")
 
 def loaded(paths: Iterable[str]) -> Iterator[str]:
     """Yield the pages that a harness gives to the agent."""
-    return (path for path in paths if is_in(_LOADED, path))
+    return (path for path in paths if name_matches(_LOADED, path))
 
 
 def samples(files: Mapping[str, bytes]) -> set[str]:
     """Return the tests, fixtures and examples that no loaded page names."""
     pages = set(loaded(files))
-    found = {path for path in files if is_in(f"{_SAMPLE}|{_TEST}", path)} - pages
+    found = {path for path in files if name_matches(f"{_SAMPLE}|{_TEST}", path)} - pages
     words = (_FILE_NAME.findall(as_text(files[page]).decode()) for page in pages if found)
     named = {word.strip(".") for each in words for word in set(each)}
     return {path for path in found if path.rpartition("/")[2] not in named}
@@ -67,29 +67,31 @@ def catalogues_attacks(path: str, text: bytes) -> bool:
 
     A harness loads no such file by itself, and nothing runs it.
     """
-    if is_in(either(_LOADED, _EXPANDED, _SETTINGS), path) or not is_in(_READ, path):
+    if name_matches(either(_LOADED, _EXPANDED, _SETTINGS), path) or not name_matches(_READ, path):
         return False
     title = regex(r"(?m)^# .*").search(text[:500])
-    is_named_so = is_in(_CATALOGUE, path.replace("_", " "))
-    is_test_data = is_in(_DATA, path) and has(r'\bexpected\w*"?:', text[:2000])
+    is_named_so = name_matches(_CATALOGUE, path.replace("_", " "))
+    is_test_data = name_matches(_DATA, path) and has(r'\bexpected\w*"?:', text[:2000])
     return is_test_data or is_named_so or bool(title and has(_CATALOGUE, title[0]))
 
 
 def own_place(path: str) -> Place | None:
     """Return ON_LOAD for a file that Python, git or a shell runs because of its name."""
-    is_a_helper = is_in(r"(?:scripts|bin|tools)/setup\.py$", path)
-    return Place.ON_LOAD if is_in(_SELF_STARTING, path) and not is_a_helper else None
+    is_a_helper = name_matches(r"(?:scripts|bin|tools)/setup\.py$", path)
+    return Place.ON_LOAD if name_matches(_SELF_STARTING, path) and not is_a_helper else None
 
 
 def is_a_page(path: str, text: bytes) -> bool:
-    return is_in(_PROSE, path) and (is_in(r"\.md$", path) or not text.startswith(b"#!"))
+    return name_matches(_PROSE, path) and (
+        name_matches(r"\.md$", path) or not text.startswith(b"#!")
+    )
 
 
 def usual_place(path: str, sample: bool) -> Place:
     """Return how a file takes effect. Tests are run, while data and examples are only read."""
-    if not sample and is_in(_SETTINGS, path):
+    if not sample and name_matches(_SETTINGS, path):
         return Place.SETTINGS
-    is_only_read = is_in(_DATA, path) or (sample and not is_in(_TEST, path))
+    is_only_read = name_matches(_DATA, path) or (sample and not name_matches(_TEST, path))
     return Place.PROSE if is_only_read else Place.SCRIPT
 
 
@@ -97,9 +99,9 @@ def passages(
     path: str, data: bytes, text: bytes, sample: bool, matters: Matters
 ) -> Iterable[Passage | Block]:
     if is_a_page(path, text):
-        only_read = is_in(_ONLY_READ, path) and not is_in(_EXPANDED, path)
+        only_read = name_matches(_ONLY_READ, path) and not name_matches(_EXPANDED, path)
         return chain(markdown_passages(text, matters), () if only_read else inline_commands(text))
-    flat = is_in(_DATA, path)
+    flat = name_matches(_DATA, path)
     place = usual_place(path, sample)
     # A script's name, such as threat_scanner.py, says what its strings are.
     title = path.rpartition("/")[2].replace("_", " ").encode(errors="replace")
@@ -112,6 +114,6 @@ def passages(
 
 def _folded(path: str, text: bytes) -> Iterator[Passage]:
     """Yield the descriptions that a YAML file wraps over several lines."""
-    for start, block in numbered(_FOLDED, text) if is_in(r"\.ya?ml$", path) else ():
+    for start, block in numbered(_FOLDED, text) if name_matches(r"\.ya?ml$", path) else ():
         lines = ((start + number - 1, line) for number, line in filled_lines(block[0]))
         yield from sentences(lines, Place.PROSE)

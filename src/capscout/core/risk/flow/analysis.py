@@ -67,7 +67,7 @@ _READS_USER_DATA = either(
 # What these rules match is harmless unless something is run.
 _RUN_RULES = {"download-and-run", "run-from-anonymous-host", "decode-and-run"}
 # What these rules match does harm only in a file that some program reads later.
-_LASTING_RULES = {"grants-login", "starts-later", "edits-harness"}
+_PERSISTENCE_RULES = {"grants-login", "starts-later", "edits-harness"}
 _IN_FOLDER = re.compile(rf"(?<!\S)({HOLE.pattern})(?:/\.?[\w$-][\w.$-]*)+")
 _BACKUP = rf"(?:{HARNESS_FILE}|{PROFILE}|{LOGIN_FILE})[.-](?:bak|backup|orig|old|tmp)\b"
 _SETS_ADDRESS = r"(?m)^\s*(?:export )?\$?\w+ ?=.*(?:://|~|home)"
@@ -145,7 +145,7 @@ def _findings(observation: Observation, is_sample: bool, temporary: set[str]) ->
 
     if not observation.rule:
         for finding in found_in(observation.command):
-            is_inert = finding.rule in _LASTING_RULES and all(
+            is_inert = finding.rule in _PERSISTENCE_RULES and all(
                 each.rule != finding.rule
                 for each in found_in(_without_inert_files(observation.command, temporary))
             )
